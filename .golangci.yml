@@ -1,0 +1,17 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, misspell, revive, unconvert]
+  settings:
+    misspell:
+      ignore-rules: [modelled, cancelled, cancelling, labelled, licence, initialise, initialised, vectorise, vectorised, optimise, serialise, serialised, behaviour, recognise, normalise, honoured, neighbour, flavour, centre, colour]
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
