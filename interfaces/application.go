@@ -1,0 +1,73 @@
+package interfaces
+
+import "io"
+
+// IApplicationMgr describes the job to its services. Its name is ApplicationMgr.
+type IApplicationMgr interface {
+	IService
+	// Settings are the job-wide options.
+	Settings() Settings
+	// Graph returns the job's algorithms and products. It is ready once every component has been
+	// validated, and must not be changed.
+	Graph() *Graph
+	// Accumulators lists the job's accumulators, histograms included, by name. It is ready when
+	// Graph is.
+	Accumulators() []IAccumulator
+	// NewSlot makes the storage for one more event in flight.
+	NewSlot(index int) *Event
+	// Err is why the job has failed or been interrupted so far, or nil. A service asks in Stop or
+	// Finalize, to decide whether its output is complete.
+	Err() error
+}
+
+// Settings are the options of ApplicationMgr that concern other services.
+type Settings struct {
+	// EvtMax is the most events to process, or -1 for all input. SkipEvents come before those.
+	EvtMax, SkipEvents int64
+	// OutputDir is where all outputs go. It may not exist yet.
+	OutputDir string
+	// Device is "auto", "cpu" or "gpu".
+	Device string
+	// Log is where messages go.
+	Log io.Writer
+}
+
+// IAccumulator is the running total of a core.Accumulator, Counter or histogram. Its methods may
+// be called only while no event is in flight.
+type IAccumulator interface {
+	// Name is a histogram's name, or "Component.Field".
+	Name() string
+	// Save returns the total as JSON. Equal totals give equal bytes.
+	Save() ([]byte, error)
+	// Merge adds a saved total.
+	Merge(saved []byte) error
+}
+
+// IHistogram is an accumulator that is a histogram.
+type IHistogram interface {
+	IAccumulator
+	Contents() HistogramContents
+}
+
+// Axis is the binning of one dimension: Bins equal bins from Low to High, or the given Edges.
+// A bin includes its lower edge.
+type Axis struct {
+	Label     string    `json:",omitempty"`
+	Bins      int       `json:",omitempty"`
+	Low, High float64   `json:",omitempty"`
+	Edges     []float64 `json:",omitempty"`
+}
+
+// HistogramContents is a copy of a histogram's total. Sums are exact until rounded here.
+type HistogramContents struct {
+	Name, Title string
+	// Axes has one or two elements. Bins, Low and High are set also where there are Edges.
+	Axes []Axis
+	// Entries counts all fills.
+	Entries int64
+	// SumW and SumW2 hold the weights and their squares for each cell, in ROOT's order: along an
+	// axis come the underflow, the bins and the overflow, and x varies fastest.
+	SumW, SumW2 []float64
+	// The moments of the fills that are inside all axes.
+	SumWX, SumWX2, SumWY, SumWY2, SumWXY float64
+}

@@ -1,0 +1,43 @@
+package interfaces
+
+// IComponent is anything that a job file can name. Embedding core.Algorithm, core.Service or
+// core.Tool implements it.
+type IComponent interface {
+	// Name is the instance name, as typed in the job file.
+	Name() string
+}
+
+// IService is a component that serves the whole job.
+type IService interface{ IComponent }
+
+// IAlgorithm is a component that runs once for each event that reaches it.
+type IAlgorithm interface {
+	IComponent
+	// Execute is called for several events at once, unless Cardinality says otherwise. An error
+	// or a panic fails the event.
+	Execute(evt *Event) error
+}
+
+// The life cycle, each step of which is optional. Every component is validated, then every one
+// initialised, then every one started, each after the services and tools that it uses. Stop and
+// Finalize run in the reverse order for whatever was started or initialised, also after a failure.
+type (
+	// IValidator checks its properties. It must have no effect outside the component. Services
+	// and tools are injected but not initialised, and handles may still be added.
+	IValidator interface{ Validate() error }
+	// IInitializer acquires what the component needs. If it fails, Finalize is not called.
+	IInitializer interface{ Initialize() error }
+	// IStarter runs last before the first event. If it fails, Stop is not called.
+	IStarter interface{ Start() error }
+	// IStopper runs after the last event. Accumulators hold their totals by then.
+	IStopper interface{ Stop() error }
+	// IFinalizer releases what Initialize acquired.
+	IFinalizer interface{ Finalize() error }
+)
+
+// IReporter is a service with something to add to the job's summary.
+type IReporter interface {
+	// Report is called once, after Finalize. It is also called when the job was refused or
+	// abandoned, so the service may not have been initialised, or may still be running.
+	Report(summary *Summary)
+}

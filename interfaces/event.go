@@ -1,0 +1,54 @@
+package interfaces
+
+import (
+	"fmt"
+
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// EventID is an event's place in the data taking.
+type EventID struct {
+	Run, Lumi uint32
+	Event     uint64
+}
+
+// Event is one algorithm's view of the event being processed. It is valid until the call that
+// received it returns, and only on that goroutine.
+type Event slot.Cursor
+
+func (e *Event) cursor() *slot.Cursor { return (*slot.Cursor)(e) }
+
+// Entry is the event's position in the job's input, from 0, counted over all files and including
+// skipped events.
+func (e *Event) Entry() int64 { return e.cursor().Slot().Entry }
+
+// ID returns the event's numbers. Where the input has none, run and luminosity block are 1 and the
+// event number is the entry.
+func (e *Event) ID() EventID { return EventID(e.cursor().Slot().ID) }
+
+// Slot is the number of the slot that stores the event. No two events in flight share one.
+func (e *Event) Slot() int { return e.cursor().Slot().Index }
+
+// Reject makes the running algorithm's filter decision false. It returns nil, so that a filter can
+// end with "return evt.Reject()".
+func (e *Event) Reject() error {
+	e.cursor().Reject()
+	return nil
+}
+
+// Block runs wait, which must wait rather than compute, and lends the worker to other algorithms
+// meanwhile.
+func (e *Event) Block(wait func()) {
+	c := e.cursor()
+	defer c.Resume(c.Suspend())
+	wait()
+}
+
+// String names the event as error messages do.
+func (e *Event) String() string {
+	s := e.cursor().Slot()
+	if !s.Numbered {
+		return fmt.Sprintf("event %d", s.Entry)
+	}
+	return fmt.Sprintf("event %d (run %d, lumi %d, number %d)", s.Entry, s.ID.Run, s.ID.Lumi, s.ID.Event)
+}

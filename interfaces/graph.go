@@ -1,0 +1,84 @@
+package interfaces
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// Graph is a job's control flow and data flow. Nodes and keys are referred to by index.
+type Graph struct {
+	Nodes []Node
+	// Top holds the entries of TopAlg, which all start together.
+	Top  []int
+	Keys []Key
+}
+
+// Node is an algorithm or a sequence.
+type Node struct {
+	Name, Type string
+	// Sequence is nil for an algorithm.
+	Sequence *Sequence
+
+	// Instances holds the algorithm and its clones.
+	Instances []IAlgorithm
+	// Exclusive means that an instance runs one event at a time.
+	Exclusive bool
+	Blocking  bool
+	// Resources names what the algorithm holds one unit of while it runs.
+	Resources []string
+	// OnDemand marks a condition algorithm. It is in no sequence, and is reached with the
+	// algorithms that read its outputs.
+	OnDemand bool
+	Inputs   []Input
+	Outputs  []int
+}
+
+// Sequence is the control flow of a Sequencer.
+type Sequence struct {
+	Members                                                      []int
+	ModeOR, Sequential, ShortCircuit, IgnoreFilterPassed, Invert bool
+}
+
+// Skips reports whether the sequence can end before its last member.
+func (s *Sequence) Skips() bool { return s.Sequential && s.ShortCircuit && !s.IgnoreFilterPassed }
+
+// Input is an algorithm's need for a key.
+type Input struct {
+	Key      int
+	Optional bool
+}
+
+// Key is a product. One without producers must come from the input, and appears once for each type
+// that it is read as.
+type Key struct {
+	Name                 string
+	Type                 reflect.Type
+	Producers, Consumers []int
+}
+
+// Execute runs one instance of the algorithm on an event and returns its filter decision. The
+// error names the algorithm; a panic becomes one.
+func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
+	c := evt.cursor()
+	c.Enter(&n.Name)
+	defer func() {
+		if value := recover(); value != nil {
+			err = slot.Recovered(value)
+		}
+		if passed = c.Leave() && err == nil; err != nil {
+			err = fmt.Errorf("%s: %w", n.Name, err)
+		}
+	}()
+	return true, n.Instances[instance].Execute(evt)
+}
+
+// IPrecedenceSvc checks the graph when it is validated, and answers questions about it.
+type IPrecedenceSvc interface {
+	IService
+	// Unmet returns an error that names each required input that no algorithm produces, or nil.
+	Unmet() error
+	// Order returns all nodes, each after the producers of its inputs.
+	Order() []int
+}

@@ -1,0 +1,67 @@
+package interfaces
+
+import "encoding/json"
+
+// Summary is the report that --summary writes as JSON.
+type Summary struct {
+	// Error is why the job did not succeed.
+	Error       string       `json:"error,omitempty"`
+	Events      EventSummary `json:"events"`
+	LoopSeconds float64      `json:"loop_seconds"`
+	// Algorithms has every algorithm and sequence, by instance name.
+	Algorithms map[string]AlgorithmSummary `json:"algorithms"`
+	Tasks      TaskSummary                 `json:"tasks"`
+	Kernels    map[string]KernelSummary    `json:"kernels,omitempty"`
+	Histograms map[string]HistogramSummary `json:"histograms"`
+	// Accumulators has the totals of counters and users' accumulators, by "Component.Field".
+	Accumulators map[string]json.RawMessage `json:"accumulators,omitempty"`
+}
+
+// EventSummary counts events. Read is Processed plus Failed, unless the job was abandoned.
+type EventSummary struct {
+	Read      int64 `json:"read"`
+	Processed int64 `json:"processed"`
+	Failed    int64 `json:"failed"`
+	// Failures lists the failed events in input order.
+	Failures []EventFailure `json:"failures,omitempty"`
+}
+
+// EventFailure is one failed event.
+type EventFailure struct {
+	Entry int64  `json:"entry"`
+	Error string `json:"error"`
+}
+
+// AlgorithmSummary counts the executions of an algorithm, or the decisions of a sequence.
+type AlgorithmSummary struct {
+	Executed int64 `json:"executed"`
+	Passed   int64 `json:"passed"`
+	// Seconds is the time spent in Execute on a worker, and WaitSeconds the time without one.
+	Seconds     float64 `json:"seconds,omitempty"`
+	WaitSeconds float64 `json:"wait_seconds,omitempty"`
+}
+
+// TaskSummary counts kernel tasks. GPU counts only those that ran on a real GPU.
+type TaskSummary struct {
+	All int64 `json:"all"`
+	GPU int64 `json:"gpu"`
+}
+
+// KernelSummary describes the tasks of one kernel, or of one hand-written task type.
+type KernelSummary struct {
+	// Tasks counts them by where they ran: "cpu", "gpu0", "host0" and so on.
+	Tasks     map[string]int64 `json:"tasks"`
+	Launches  int64            `json:"launches"`
+	MeanBatch float64          `json:"mean_batch"`
+	// BytesIn and BytesOut crossed the bus to and from devices, copied or mapped.
+	BytesIn  int64 `json:"bytes_in"`
+	BytesOut int64 `json:"bytes_out"`
+}
+
+// HistogramSummary holds a histogram's sums of weights. For two dimensions Counts goes row by row,
+// x varying fastest, and a fill counts as underflow if it is below either axis.
+type HistogramSummary struct {
+	Counts    []float64 `json:"counts"`
+	Underflow float64   `json:"underflow"`
+	Overflow  float64   `json:"overflow"`
+}

@@ -1,0 +1,114 @@
+package gpu
+
+import (
+	"sync"
+	"time"
+)
+
+// Event marks a point in a stream. A stream that is waiting for a callback holds its later
+// operations back, so a record may reach the driver long after it was asked for.
+type Event struct {
+	raw RawEvent
+
+	mu      sync.Mutex
+	changed sync.Cond
+	asked   uint64 // records asked for
+	issued  uint64 // the latest that has reached the driver
+	err     error  // of a callback before that record
+}
+
+// NewEvent makes an event. Its Wait sleeps if sleepy, and may spin otherwise.
+func (d *Device) NewEvent(sleepy bool) (*Event, error) {
+	raw, err := d.driver.NewEvent(sleepy)
+	if err != nil {
+		return nil, err
+	}
+	e := &Event{raw: raw}
+	e.changed.L = &e.mu
+	return e, nil
+}
+
+// Query reports whether the work before the latest record has ended, and its error.
+func (e *Event) Query() (bool, error) {
+	e.mu.Lock()
+	issued, failed := e.issued == e.asked, e.err
+	e.mu.Unlock()
+	if !issued {
+		return false, nil
+	}
+	if done, err := e.raw.Query(); !done || err != nil {
+		return err != nil, err
+	}
+	return true, failed
+}
+
+// Wait returns when that work has ended.
+func (e *Event) Wait() error {
+	failed := e.awaitIssue(e.latest())
+	if err := e.raw.Synchronize(); err != nil {
+		return err
+	}
+	return failed
+}
+
+// guardInterval is how long a failed device, which sends no signals, goes unnoticed.
+const guardInterval = 20 * time.Millisecond
+
+// WaitSignal is Wait for an event that is followed by an OpSignal. It holds no thread. guard is a
+// timer for its own use.
+func (e *Event) WaitSignal(signal chan struct{}, guard *time.Timer) error {
+	defer guard.Stop()
+	for {
+		guard.Reset(guardInterval)
+		select {
+		case <-signal:
+		case <-guard.C:
+		}
+		if done, err := e.Query(); done {
+			return err
+		}
+	}
+}
+
+// Close destroys the event.
+func (e *Event) Close() error {
+	_ = e.awaitIssue(e.latest()) // a callback's error belongs to Wait and Query
+	return e.raw.Close()
+}
+
+func (e *Event) latest() uint64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.asked
+}
+
+func (e *Event) ask() uint64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.asked++
+	return e.asked
+}
+
+func (e *Event) issue(record uint64, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if record > e.issued {
+		e.issued, e.err = record, err
+		e.changed.Broadcast()
+	}
+}
+
+func (e *Event) isIssued(record uint64) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.issued >= record
+}
+
+func (e *Event) awaitIssue(record uint64) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for e.issued < record {
+		e.changed.Wait()
+	}
+	return e.err
+}

@@ -1,0 +1,217 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// MaxBytes is the size of the largest block.
+const MaxBytes = 1 << 46
+
+// Classes is the number of size classes.
+const Classes = 4*(46-10) + 4
+
+// Class returns the size class that holds bytes, and the size of its blocks. Sizes are multiples
+// of 256, CUDA's alignment, and step by a quarter of a power of two.
+func Class(bytes int64) (class int, size int64) {
+	if bytes <= 1024 {
+		class = int(max(bytes-1, 0) >> 8)
+		return class, int64(class+1) << 8
+	}
+	shift := bits.Len64(uint64(bytes-1)) - 3
+	quarters := (bytes - 1) >> shift // 4 to 7
+	return 4*(shift-8) + int(quarters), (quarters + 1) << shift
+}
+
+// Block is memory from a Pool. The zero Block is none.
+type Block struct {
+	Addr Addr
+	slab *slab
+}
+
+// Pool is where the block came from; nil for the zero Block.
+func (b Block) Pool() *Pool {
+	if b.slab == nil {
+		return nil
+	}
+	return b.slab.pool
+}
+
+// Size is the block's capacity in bytes.
+func (b Block) Size() int64 { return b.slab.each }
+
+// slab is one driver allocation, cut into blocks of one class.
+type slab struct {
+	pool        *Pool
+	base        Addr
+	bytes, each int64
+	class       int
+	lent        int // guarded by pool.mu
+}
+
+// Pool lends memory within a budget, and goes to the driver only while demand is growing.
+type Pool struct {
+	driver Driver
+	pinned bool
+	budget int64
+	held   atomic.Int64 // bytes taken from the driver; written under mu
+
+	mu          sync.Mutex
+	free        [Classes][]Block
+	slabs       []*slab
+	lent        int64
+	allocations int64
+	freed       chan struct{} // closed by the next Put; nil while nobody waits
+	closed      bool
+}
+
+func newPool(driver Driver, pinned bool, budget int64) *Pool {
+	return &Pool{driver: driver, pinned: pinned, budget: budget}
+}
+
+// Budget is the most that the pool takes from the driver.
+func (p *Pool) Budget() int64 { return p.budget }
+
+// Roomy reports whether over half of the budget is untouched.
+func (p *Pool) Roomy() bool { return p.held.Load() < p.budget/2 }
+
+// Usage returns the bytes lent out, the bytes held from the driver and the number of driver
+// allocations so far.
+func (p *Pool) Usage() (lent, held, allocations int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lent, p.held.Load(), p.allocations
+}
+
+// Get lends a block of at least the given size. It never waits.
+func (p *Pool) Get(bytes int64) (Block, error) {
+	if bytes > min(p.budget, MaxBytes) {
+		return Block{}, p.exhausted(bytes)
+	}
+	class, size := Class(bytes)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.free[class]) == 0 {
+		if err := p.grow(class, size); err != nil {
+			return Block{}, err
+		}
+	}
+	last := len(p.free[class]) - 1
+	b := p.free[class][last]
+	p.free[class] = p.free[class][:last]
+	b.slab.lent++
+	p.lent += size
+	return b, nil
+}
+
+// Release returns the block to its pool. It does nothing for the zero Block.
+func (b Block) Release() {
+	p := b.Pool()
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	p.free[b.slab.class] = append(p.free[b.slab.class], b)
+	b.slab.lent--
+	p.lent -= b.slab.each
+	if p.freed != nil {
+		close(p.freed)
+		p.freed = nil
+	}
+}
+
+// AwaitRelease waits until a block comes back, and reports whether one did in time.
+func (p *Pool) AwaitRelease(patience time.Duration) bool {
+	p.mu.Lock()
+	if p.lent == 0 {
+		p.mu.Unlock()
+		return false
+	}
+	if p.freed == nil {
+		p.freed = make(chan struct{})
+	}
+	freed := p.freed
+	p.mu.Unlock()
+	select {
+	case <-freed:
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
+
+func (p *Pool) exhausted(bytes int64) error {
+	kind := "device"
+	if p.pinned {
+		kind = "pinned"
+	}
+	return fmt.Errorf("%w: %d bytes do not fit in the budget of %d bytes of %s memory, of which %d are taken",
+		ErrOutOfMemory, bytes, p.budget, kind, p.held.Load())
+}
+
+func (p *Pool) grow(class int, size int64) error {
+	if p.closed {
+		return errors.New("the device is closed")
+	}
+	// Driver allocations take up to a millisecond, so small blocks come many at a time.
+	bytes := size * max(1, min(2<<20/size, p.budget/64/size, 256))
+	if p.held.Load()+bytes > p.budget {
+		if err := p.trim(); err != nil {
+			return err
+		}
+		if bytes = size; p.held.Load()+bytes > p.budget {
+			return p.exhausted(size)
+		}
+	}
+	base, err := p.driver.Alloc(bytes, p.pinned)
+	if errors.Is(err, ErrOutOfMemory) && p.trim() == nil {
+		bytes = size
+		base, err = p.driver.Alloc(bytes, p.pinned)
+	}
+	if err != nil {
+		return err
+	}
+	s := &slab{pool: p, base: base, bytes: bytes, each: size, class: class}
+	p.slabs = append(p.slabs, s)
+	p.held.Add(bytes)
+	p.allocations++
+	for offset := bytes - size; offset >= 0; offset -= size {
+		p.free[class] = append(p.free[class], Block{base + Addr(offset), s})
+	}
+	return nil
+}
+
+// trim gives the driver back every slab that has nothing lent.
+func (p *Pool) trim() (err error) {
+	p.slabs = slices.DeleteFunc(p.slabs, func(s *slab) bool {
+		if s.lent > 0 {
+			return false
+		}
+		p.free[s.class] = slices.DeleteFunc(p.free[s.class], func(b Block) bool { return b.slab == s })
+		p.held.Add(-s.bytes)
+		if failed := p.driver.Free(s.base, p.pinned); err == nil {
+			err = failed
+		}
+		return true
+	})
+	return err
+}
+
+func (p *Pool) close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	for _, s := range p.slabs {
+		s.lent = 0
+	}
+	return p.trim()
+}

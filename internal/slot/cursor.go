@@ -1,0 +1,103 @@
+package slot
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Worker is a goroutine's share of the scheduler's thread pool.
+type Worker interface {
+	// Release gives up the right to compute, and reports whether the goroutine had it.
+	Release() bool
+	// Acquire waits for the right to compute, and reports whether the goroutine lacked it.
+	Acquire() bool
+	// Spare reports whether the pool has threads with nothing to do.
+	Spare() bool
+}
+
+// Cursor is one goroutine's view of an event; interfaces.Event is this type under another name,
+// which is why it exports no field. A nil Cursor stands for code outside any job.
+type Cursor struct {
+	slot      *Slot
+	worker    Worker
+	algorithm *string
+	rejected  bool
+}
+
+// NewCursor returns a cursor for the worker's goroutine.
+func NewCursor(w Worker) Cursor { return Cursor{worker: w} }
+
+// Slot is the slot that the cursor points at.
+func (c *Cursor) Slot() *Slot { return c.slot }
+
+// Point moves the cursor to a slot.
+func (c *Cursor) Point(s *Slot) { c.slot = s }
+
+// Algorithm identifies the running algorithm by the address of its name; nil if none runs.
+func (c *Cursor) Algorithm() *string {
+	if c == nil {
+		return nil
+	}
+	return c.algorithm
+}
+
+// Enter starts an algorithm's execution.
+func (c *Cursor) Enter(algorithm *string) { c.algorithm, c.rejected = algorithm, false }
+
+// Leave ends it, and reports whether the event passed.
+func (c *Cursor) Leave() bool {
+	c.algorithm = nil
+	return !c.rejected
+}
+
+// Reject makes the running algorithm's decision false.
+func (c *Cursor) Reject() { c.rejected = true }
+
+// Suspend frees the worker before a wait. Pass its result to Resume.
+func (c *Cursor) Suspend() (held bool) { return c != nil && c.worker != nil && c.worker.Release() }
+
+// Resume undoes Suspend.
+func (c *Cursor) Resume(held bool) {
+	if held {
+		c.worker.Acquire()
+	}
+}
+
+// Occupy takes a worker for code that computes inside a blocking algorithm. Pass its result to
+// Vacate.
+func (c *Cursor) Occupy() (taken bool) { return c != nil && c.worker != nil && c.worker.Acquire() }
+
+// Vacate undoes Occupy.
+func (c *Cursor) Vacate(taken bool) {
+	if taken {
+		c.worker.Release()
+	}
+}
+
+// Spare reports whether polling would take no thread from other work.
+func (c *Cursor) Spare() bool { return c == nil || c.worker == nil || c.worker.Spare() }
+
+// Failure is the panic by which a call that returns no error, such as a handle's Get, fails the
+// event. It is reported without a stack.
+type Failure struct{ error }
+
+// Fail panics with a Failure.
+func Fail(format string, args ...any) { panic(Failure{fmt.Errorf(format, args...)}) }
+
+// Recovered turns the value of recover into an error.
+func Recovered(value any) error {
+	if f, ok := value.(Failure); ok {
+		return f.error
+	}
+	return fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+}
+
+// Guard calls users' code, and returns its panic as an error.
+func Guard(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = Recovered(value)
+		}
+	}()
+	return f()
+}

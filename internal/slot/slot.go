@@ -1,0 +1,106 @@
+// Package slot holds the state behind interfaces.Event, which the framework's layers share and
+// authors never see.
+package slot
+
+import (
+	"sync/atomic"
+)
+
+// ID is an event's place in the data taking.
+type ID struct {
+	Run, Lumi uint32
+	Event     uint64
+}
+
+// Layout says what every slot of a job stores. It is fixed before the first slot is made.
+type Layout struct {
+	// Cells makes each cell: first a *T per product, in the order of the graph's keys, then
+	// whatever else handles keep per slot.
+	Cells []func() any
+	// Products counts the cells that are products.
+	Products int
+}
+
+// Add reserves a cell and returns its index.
+func (l *Layout) Add(newCell func() any) int {
+	l.Cells = append(l.Cells, newCell)
+	return len(l.Cells) - 1
+}
+
+// Discarder is a cell that holds effects which must not outlive a failed event.
+type Discarder interface{ Discard(epoch uint64) }
+
+// Arena owns an event's arrays and kernel tasks.
+type Arena interface {
+	// Close waits for the event's tasks, recycles its memory and returns the first task error.
+	Close(c *Cursor) error
+}
+
+// Slot stores one event at a time. Begin and End run while no algorithm of the event does; in
+// between, the scheduler orders each product's writer before its readers.
+type Slot struct {
+	Index int
+	Entry int64
+	ID    ID
+	// Numbered is whether ID came from the input.
+	Numbered bool
+	// Epoch counts the slot's events from 1, so that cells need no clearing.
+	Epoch uint64
+	Cells []any
+	// Written holds the epoch in which each product was last put.
+	Written []uint64
+
+	root  Cursor
+	arena atomic.Pointer[Arena]
+	_     [64]byte // keeps slots off each other's cache lines
+}
+
+// New makes slot number index.
+func New(index int, layout *Layout) *Slot {
+	s := &Slot{Index: index, Cells: make([]any, len(layout.Cells))}
+	s.Written = make([]uint64, layout.Products, layout.Products+8)
+	for i, newCell := range layout.Cells {
+		s.Cells[i] = newCell()
+	}
+	s.root.slot = s
+	return s
+}
+
+// Root is the slot's own cursor, which holds no worker.
+func (s *Slot) Root() *Cursor { return &s.root }
+
+// Begin starts the next event.
+func (s *Slot) Begin(entry int64, id ID, numbered bool) {
+	s.Entry, s.ID, s.Numbered = entry, id, numbered
+	s.Epoch++
+}
+
+// Has reports whether the product has been put in this event.
+func (s *Slot) Has(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
+
+// Arena returns the slot's arena, making it on first use.
+func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
+	if a := s.arena.Load(); a != nil {
+		return *a
+	}
+	a := newArena(s)
+	s.arena.CompareAndSwap(nil, &a)
+	return *s.arena.Load()
+}
+
+// Settle waits for the event's kernel tasks and recycles their memory.
+func (s *Slot) Settle(c *Cursor) error {
+	if a := s.arena.Load(); a != nil {
+		return (*a).Close(c)
+	}
+	return nil
+}
+
+// Discard drops what a failed event has added to accumulators.
+func (s *Slot) Discard() {
+	for _, cell := range s.Cells[len(s.Written):] {
+		if d, ok := cell.(Discarder); ok {
+			d.Discard(s.Epoch)
+		}
+	}
+}
