@@ -2,6 +2,7 @@ package interfaces
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/athrun/athrun/internal/slot"
 )
@@ -35,6 +36,11 @@ func (e *Event) Reject() error {
 	e.cursor().Reject()
 	return nil
 }
+
+// Random returns the running algorithm's random numbers for this event. They depend only on the
+// job's seed, the algorithm's instance name and the event's numbers (or its entry), so they are the
+// same at any thread count and in any shard. Further calls continue the same sequence.
+func (e *Event) Random() *rand.Rand { return e.cursor().Random() }
 
 // Block runs wait, which must wait rather than compute, and lends the worker to other algorithms
 // meanwhile.

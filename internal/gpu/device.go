@@ -1,7 +1,7 @@
 package gpu
 
 import (
-	"errors"
+	"cmp"
 	"sync"
 )
 
@@ -20,7 +20,16 @@ type Device struct {
 	memory, pinned *Pool
 	callbacks      chan struct{} // a semaphore
 
+	// Launch tables are small and must not fail for want of budget.
+	tableMemory, tablePinned *Pool
+
 	programs sync.Map // *Program to func() ([]Function, error)
+
+	copyMu sync.Mutex
+	copier *Stream // guarded by copyMu; made on first use
+
+	attach   sync.Once
+	attached any
 }
 
 // NewDevice takes over a driver.
@@ -31,6 +40,9 @@ func NewDevice(driver Driver, limits Limits) *Device {
 		memory:    newPool(driver, false, limits.DeviceMemory),
 		pinned:    newPool(driver, true, limits.PinnedMemory),
 		callbacks: make(chan struct{}, limits.Callbacks),
+
+		tableMemory: newPool(driver, false, MaxBytes),
+		tablePinned: newPool(driver, true, MaxBytes),
 	}
 }
 
@@ -55,7 +67,37 @@ func (d *Device) Load(p *Program) ([]Function, error) {
 	return load.(func() ([]Function, error))()
 }
 
-// Close frees all of the device's memory. Its streams must be closed first.
-func (d *Device) Close() error {
-	return errors.Join(d.memory.close(), d.pinned.close(), d.driver.Close())
+// Tables are the pools for the runtime's own launch tables, outside the budgets.
+func (d *Device) Tables() (memory, pinned *Pool) { return d.tableMemory, d.tablePinned }
+
+// Attached returns the one value that the layer above keeps with the device.
+func (d *Device) Attached(newValue func(*Device) any) any {
+	d.attach.Do(func() { d.attached = newValue(d) })
+	return d.attached
+}
+
+// Now runs one operation and waits for it, apart from all other streams.
+func (d *Device) Now(op Op) (err error) {
+	d.copyMu.Lock()
+	defer d.copyMu.Unlock()
+	if d.copier == nil {
+		if d.copier, err = d.NewStream(); err != nil {
+			return err
+		}
+	}
+	if err := d.copier.Enqueue(op); err != nil {
+		return err
+	}
+	return d.copier.Synchronize()
+}
+
+// Close frees all of the device's memory. Its streams must be closed first. After a device fault
+// every step fails alike, so only the first error is returned.
+func (d *Device) Close() (err error) {
+	d.copyMu.Lock()
+	defer d.copyMu.Unlock()
+	if d.copier != nil {
+		err = d.copier.Close()
+	}
+	return cmp.Or(err, d.memory.close(), d.pinned.close(), d.tableMemory.close(), d.tablePinned.close(), d.driver.Close())
 }

@@ -22,6 +22,8 @@ type Cursor struct {
 	worker    Worker
 	algorithm *string
 	rejected  bool
+	keyed     bool // random belongs to this execution
+	random    *generator
 }
 
 // NewCursor returns a cursor for the worker's goroutine.
@@ -42,7 +44,7 @@ func (c *Cursor) Algorithm() *string {
 }
 
 // Enter starts an algorithm's execution.
-func (c *Cursor) Enter(algorithm *string) { c.algorithm, c.rejected = algorithm, false }
+func (c *Cursor) Enter(algorithm *string) { c.algorithm, c.rejected, c.keyed = algorithm, false, false }
 
 // Leave ends it, and reports whether the event passed.
 func (c *Cursor) Leave() bool {

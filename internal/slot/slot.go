@@ -19,6 +19,9 @@ type Layout struct {
 	Cells []func() any
 	// Products counts the cells that are products.
 	Products int
+	// Seed keys all random numbers. ByEntry keys them by entry even where events are numbered.
+	Seed    uint64
+	ByEntry bool
 }
 
 // Add reserves a cell and returns its index.
@@ -50,14 +53,15 @@ type Slot struct {
 	// Written holds the epoch in which each product was last put.
 	Written []uint64
 
-	root  Cursor
-	arena atomic.Pointer[Arena]
-	_     [64]byte // keeps slots off each other's cache lines
+	layout *Layout
+	root   Cursor
+	arena  atomic.Pointer[Arena]
+	_      [64]byte // keeps slots off each other's cache lines
 }
 
 // New makes slot number index.
 func New(index int, layout *Layout) *Slot {
-	s := &Slot{Index: index, Cells: make([]any, len(layout.Cells))}
+	s := &Slot{Index: index, layout: layout, Cells: make([]any, len(layout.Cells))}
 	s.Written = make([]uint64, layout.Products, layout.Products+8)
 	for i, newCell := range layout.Cells {
 		s.Cells[i] = newCell()

@@ -1,0 +1,149 @@
+package core
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/wiring"
+)
+
+// State is the total of an Accumulator: a pointer to a type whose zero value is empty, and that
+// encoding/json can save. The result must not depend on the order of Add and Merge, so keep integers,
+// extremes and Sums, never a float that is added to.
+type State[V, S any] interface {
+	Add(value V)
+	Merge(other S)
+}
+
+// Accumulator keeps state across events. Only events that succeed contribute, and the total survives
+// resuming and sharding. An Accumulator[float64, *Sum] is an exact sum.
+//
+// Values are kept for a while before S sees them, so V may not hold pointers, slices or maps.
+type Accumulator[V any, S State[V, S]] struct {
+	ledger *ledger[V]
+}
+
+func (*Accumulator[V, S]) handle() {}
+
+// Add adds a value, provided that the event succeeds.
+func (a *Accumulator[V, S]) Add(evt *Event, value V) { a.ledger.add(evt, value) }
+
+// Total returns the state. Call it while no event is in flight: in Stop or Finalize, say.
+func (a *Accumulator[V, S]) Total() S {
+	if a.ledger == nil {
+		return newState[S]()
+	}
+	a.ledger.Flush()
+	return a.ledger.total.(*userTotal[V, S]).state
+}
+
+func (a *Accumulator[V, S]) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
+	if first != nil {
+		a.ledger = first.(*ledger[V])
+		return first, nil
+	}
+	if value := reflect.TypeFor[V](); !selfContained(value) {
+		return nil, fmt.Errorf("its values of type %v may point to memory that is recycled with the event; use numbers, strings, and arrays and structs of these", value)
+	}
+	state := reflect.TypeFor[S]()
+	if state.Kind() != reflect.Pointer {
+		return nil, fmt.Errorf("its state %v must be a pointer", state)
+	}
+	if lost := unsavedField(state.Elem(), map[reflect.Type]bool{}); lost != "" {
+		return nil, fmt.Errorf("the field %s of its state would not be saved; export it", lost)
+	}
+	a.ledger = newLedger[V](name, &userTotal[V, S]{newState[S]()}, layout, shared)
+	return a.ledger, nil
+}
+
+func newState[S any]() S { return reflect.New(reflect.TypeFor[S]().Elem()).Interface().(S) }
+
+func selfContained(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return selfContained(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !selfContained(field.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
+}
+
+// unsavedField names a field that encoding/json would drop without a word.
+func unsavedField(t reflect.Type, seen map[reflect.Type]bool) string {
+	pointer := reflect.PointerTo(t)
+	if seen[t] || pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return ""
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Array, reflect.Slice, reflect.Map, reflect.Pointer:
+		return unsavedField(t.Elem(), seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !field.IsExported() && !field.Anonymous && field.Tag.Get("json") != "-" {
+				return t.Name() + "." + field.Name
+			}
+			if lost := unsavedField(field.Type, seen); lost != "" {
+				return lost
+			}
+		}
+	}
+	return ""
+}
+
+type userTotal[V any, S State[V, S]] struct{ state S }
+
+func (t *userTotal[V, S]) add(values []V) {
+	for _, v := range values {
+		t.state.Add(v)
+	}
+}
+
+func (t *userTotal[V, S]) save() ([]byte, error) { return json.Marshal(t.state) }
+
+func (t *userTotal[V, S]) merge(saved []byte) error {
+	other := newState[S]()
+	if err := decodeSaved(saved, other); err != nil {
+		return err
+	}
+	t.state.Merge(other)
+	return nil
+}
+
+func decodeSaved(saved []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(saved))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("reading a saved total: %w", err)
+	}
+	return nil
+}
+
+// Counter counts over the events that succeed.
+type Counter struct{ sum Accumulator[int64, *count] }
+
+type count int64
+
+func (c *count) Add(n int64)        { *c += count(n) }
+func (c *count) Merge(other *count) { *c += *other }
+
+func (*Counter) handle() {}
+
+// Add adds n, provided that the event succeeds.
+func (c *Counter) Add(evt *Event, n int64) { c.sum.Add(evt, n) }
+
+// Total returns the count. Call it while no event is in flight.
+func (c *Counter) Total() int64 { return int64(*c.sum.Total()) }
+
+func (c *Counter) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
+	return c.sum.connect(first, name, layout, shared)
+}

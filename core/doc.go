@@ -1,0 +1,13 @@
+// Package core is what the author of an algorithm, service or tool imports.
+//
+// A component is a struct that embeds [Algorithm], [Service] or [Tool] and is given a name by
+// [Declare]. Its exported fields are its contract with the job:
+//
+//   - a handle ([In], [OptionalIn], [Out], [Condition]) reads or writes a product. The tag
+//     key:"..." gives its default key, which is otherwise the field's name;
+//   - an accumulator ([Counter], [Histogram], [Histogram2D], [Accumulator]) keeps state across events;
+//   - a field of interface type, or a slice of such, gets the service or tool that the job names. The
+//     tag use:"Type/Name" gives the default, which is otherwise the interface's name without its I;
+//     use:"" makes it optional;
+//   - anything else is a property, described by the tag doc:"...".
+package core

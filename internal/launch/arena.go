@@ -1,0 +1,103 @@
+package launch
+
+import (
+	"sync"
+
+	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// Pending is a task that its event must wait for.
+type Pending interface {
+	// Settle waits for the task and returns its error.
+	Settle(c *slot.Cursor) error
+	// Recycle is called once every task of the event has settled.
+	Recycle()
+}
+
+// Arena owns the arrays and tasks of one slot's event. mu guards it and the state of its buffers,
+// and is never held while waiting for a task or a worker.
+type Arena struct {
+	mu      sync.Mutex
+	buffers []*Buffer // the first used belong to this event; the rest are kept for the next
+	used    int
+	pending []Pending
+	// pinned is where new arrays get their host memory, once a task of the slot has gone to a device.
+	pinned *gpu.Pool
+	poison bool
+	// holds is whether the event has device memory.
+	holds bool
+}
+
+// loose owns the arrays made outside any event. It keeps no list: the collector frees them.
+var loose Arena
+
+func newArena(*slot.Slot) slot.Arena { return new(Arena) }
+
+// ArenaOf returns the arena of the cursor's event.
+func ArenaOf(c *slot.Cursor) *Arena {
+	if c == nil {
+		return &loose
+	}
+	return c.Slot().Arena(newArena).(*Arena)
+}
+
+// Poison makes the slot overwrite memory as it is recycled.
+func (a *Arena) Poison() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.poison = true
+}
+
+// Track makes the event wait for a task.
+func (a *Arena) Track(p Pending) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.track(p)
+}
+
+func (a *Arena) track(p Pending) {
+	if a != &loose {
+		a.pending = append(a.pending, p)
+	}
+}
+
+func (a *Arena) newBuffer(c *slot.Cursor, size int64) *Buffer {
+	if a == &loose {
+		return &Buffer{arena: a, size: size}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.used == len(a.buffers) {
+		a.buffers = append(a.buffers, &Buffer{arena: a})
+	}
+	b := a.buffers[a.used]
+	a.used++
+	b.size, b.owner = size, c.Algorithm()
+	return b
+}
+
+// keptBuffers and keptBytes bound the host memory that a slot keeps between events. Events mostly
+// make the same arrays in the same order, so this saves the trip to the shared pools.
+const (
+	keptBuffers = 16
+	keptBytes   = 64 << 10
+)
+
+// Close implements slot.Arena. No algorithm of the event is running, so it needs no lock.
+func (a *Arena) Close(c *slot.Cursor) (err error) {
+	for _, p := range a.pending {
+		if failed := p.Settle(c); err == nil {
+			err = failed
+		}
+	}
+	for i, b := range a.buffers[:a.used] {
+		b.recycle(i < keptBuffers)
+	}
+	for _, p := range a.pending {
+		p.Recycle()
+	}
+	clear(a.pending)
+	a.pending, a.used, a.holds = a.pending[:0], 0, false
+	return err
+}

@@ -1,0 +1,54 @@
+package slot
+
+import (
+	"math/rand/v2"
+
+	"github.com/athrun/athrun/internal/philox"
+)
+
+// generator walks the Philox counter (block, lumi, event) under a key derived from the seed, the
+// run and the instance name. Results depend on this layout for good; testdata pins it.
+type generator struct {
+	rand    *rand.Rand
+	key     [2]uint32
+	counter [4]uint32
+	spare   uint64
+	odd     bool
+}
+
+func (g *generator) Uint64() uint64 {
+	if g.odd = !g.odd; !g.odd {
+		return g.spare
+	}
+	bits := philox.Block(g.counter, g.key)
+	g.counter[0]++
+	g.spare = uint64(bits[2])<<32 | uint64(bits[3])
+	return uint64(bits[0])<<32 | uint64(bits[1])
+}
+
+// Random returns the generator of the running algorithm and the current event.
+func (c *Cursor) Random() *rand.Rand {
+	if c.algorithm == nil {
+		Fail("random numbers belong to an algorithm or input source, and none is running")
+	}
+	if c.random == nil {
+		c.random = new(generator)
+		c.random.rand = rand.New(c.random)
+	}
+	g := c.random
+	if !c.keyed {
+		c.keyed = true
+		name := uint64(14695981039346656037) // FNV-1a
+		for _, b := range []byte(*c.algorithm) {
+			name = (name ^ uint64(b)) * 1099511628211
+		}
+		id, byEntry, seed := c.slot.ID, uint32(0), c.slot.layout.Seed
+		if !c.slot.Numbered || c.slot.layout.ByEntry {
+			id, byEntry = ID{Event: uint64(c.slot.Entry)}, 1
+		}
+		key := philox.Block([4]uint32{id.Run, byEntry, uint32(name), uint32(name >> 32)}, [2]uint32{uint32(seed), uint32(seed >> 32)})
+		g.key, g.odd = [2]uint32{key[0], key[1]}, false
+		g.counter = [4]uint32{0, id.Lumi, uint32(id.Event), uint32(id.Event >> 32)}
+	}
+	return g.rand
+}

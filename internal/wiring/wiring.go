@@ -1,0 +1,133 @@
+// Package wiring is the back of what authors declare with package core: the registry of types, and
+// the descriptions through which the application manager connects components, handles and
+// accumulators. It keeps those connections out of core's exported names.
+package wiring
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// Kind is what a component is, by the struct that it embeds.
+type Kind string
+
+// The kinds.
+const (
+	Algorithm Kind = "algorithm"
+	Service   Kind = "service"
+	Tool      Kind = "tool"
+)
+
+// Type is a declared component type.
+type Type struct {
+	Name string
+	Kind Kind
+	// Go is a pointer to a struct.
+	Go  reflect.Type
+	New func() interfaces.IComponent
+}
+
+var registry = struct {
+	sync.Mutex
+	types map[string]Type // by lower-case name
+}{types: map[string]Type{}}
+
+// Declare adds a type, and panics if the name is taken.
+func Declare(t Type) {
+	registry.Lock()
+	defer registry.Unlock()
+	key := strings.ToLower(t.Name)
+	if first, taken := registry.types[key]; taken {
+		panic(fmt.Sprintf("athrun: the component type %q is declared twice, as %v and as %v", t.Name, first.Go, t.Go))
+	}
+	registry.types[key] = t
+}
+
+// Lookup finds a type by name, in any letter case.
+func Lookup(name string) (Type, bool) {
+	registry.Lock()
+	defer registry.Unlock()
+	t, ok := registry.types[strings.ToLower(name)]
+	return t, ok
+}
+
+// Types lists the declared types by name.
+func Types() []Type {
+	registry.Lock()
+	defer registry.Unlock()
+	return slices.SortedFunc(maps.Values(registry.types), func(a, b Type) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Base is the framework's part of a component.
+type Base struct {
+	Name   string
+	Logger zerolog.Logger
+	// Added holds pointers to the handles and accumulators that the component added in Validate.
+	Added []any
+}
+
+// Role is what a handle does with its key.
+type Role int
+
+// The roles.
+const (
+	Reads Role = iota
+	MayRead
+	Writes
+	WritesCondition
+)
+
+// Link is a handle's connection to the store.
+type Link struct {
+	Key string
+	// Cell is one more than the index of the product's cell, so that 0 is unconnected.
+	Cell int
+	// Producers names whoever should write the product, for messages.
+	Producers string
+	// Claim is the index of a cell holding an atomic.Uint64 that the producers of a key race for,
+	// if there are several; otherwise 0.
+	Claim int
+	// Interval is the index of the cell that holds a condition's *Interval.
+	Interval int
+}
+
+// Interval is an inclusive range of run<<32 | luminosity block.
+type Interval struct{ First, Last uint64 }
+
+// Port describes a handle.
+type Port struct {
+	*Link
+	Role    Role
+	Type    reflect.Type
+	NewCell func() any
+	// Accept prepares a reader for a product of another type, and reports whether it can read it.
+	Accept func(product reflect.Type) bool
+}
+
+// Account connects an accumulator handle. It joins the account of first, its twin in another clone,
+// or else opens one under the default name. shared means that algorithms of one event may add at once.
+type Account func(first Ledger, name string, layout *slot.Layout, shared bool) (Ledger, error)
+
+// Ledger is the total behind accumulator handles.
+type Ledger interface {
+	interfaces.IAccumulator
+	// Flush adds what the slots still hold. No event may be in flight.
+	Flush()
+}
+
+// Package core sets these when it is initialised. Each takes a pointer to a struct field or
+// component, and returns the zero value if it is not of that kind.
+var (
+	BaseOf    func(component any) *Base
+	PortOf    func(field any) Port
+	AccountOf func(field any) Account
+)

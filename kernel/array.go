@@ -1,0 +1,55 @@
+package kernel
+
+import (
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+type ref[T any] = launch.Ref[T]
+
+// Array is a kernel's data. It knows where its elements are and which task is still writing them,
+// and they move only when needed. Copies of an Array share the elements; the zero Array is empty.
+//
+// T is a number, a bool, or a fixed array or struct of these. Only the algorithm that made an array
+// may write it.
+type Array[T any] struct{ ref[T] }
+
+func arrayOf[T any](v launch.View) Array[T] { return Array[T]{launch.RefTo[T](v)} }
+
+// Make returns n zeroed elements of pooled memory, which live as long as the event. It fails the
+// event if T has pointers, n is negative or the size is over 256 GiB. Outside a job evt is nil.
+func Make[T any](evt *interfaces.Event, n int) Array[T] {
+	return arrayOf[T](launch.Make[T]((*slot.Cursor)(evt), n, true))
+}
+
+// MakeUnzeroed is Make for a caller that writes every element before reading it.
+func MakeUnzeroed[T any](evt *interfaces.Event, n int) Array[T] {
+	return arrayOf[T](launch.Make[T]((*slot.Cursor)(evt), n, false))
+}
+
+// Wrap makes an ordinary slice an array of the event. What a task writes is in the slice once the
+// task has ended. It costs one more copy than Make on the way to and from a device.
+func Wrap[T any](evt *interfaces.Event, values []T) Array[T] {
+	return arrayOf[T](launch.Wrap((*slot.Cursor)(evt), values))
+}
+
+// Constant returns a read-only copy of a table that every event may use. It is uploaded to each
+// device once.
+func Constant[T any](values []T) Array[T] { return arrayOf[T](launch.Constant(values)) }
+
+// Len is the number of elements.
+func (a Array[T]) Len() int { return launch.ViewOf(a.ref).Len() }
+
+// Slice returns the elements from index from up to to, as a[from:to] would.
+func (a Array[T]) Slice(from, to int) Array[T] {
+	return arrayOf[T](launch.ViewOf(a.ref).Slice(from, to))
+}
+
+// Host returns the elements, after waiting for the task that writes them and copying them back. The
+// wait frees evt's worker; the error is that of the task or the copy.
+//
+// The slice is good until the array is next given to a task, or the event ends.
+func (a Array[T]) Host(evt *interfaces.Event) ([]T, error) {
+	return launch.Host[T]((*slot.Cursor)(evt), launch.ViewOf(a.ref))
+}

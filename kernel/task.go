@@ -1,0 +1,57 @@
+package kernel
+
+import (
+	"errors"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// Task is one call of a compiled kernel, as made by a generated function. Give it to a kernel
+// runner once; it is recycled when the event ends.
+type Task launch.Task
+
+var _ interfaces.IKernelTask = (*Task)(nil)
+
+// Execute implements interfaces.IKernelTask.
+func (t *Task) Execute(stream interfaces.StreamHolder) error {
+	task := (*launch.Task)(t)
+	if err := task.Begin(nil); err != nil {
+		return err
+	}
+	if stream.Empty() {
+		return task.RunCPU(nil)
+	}
+	return task.ExecuteOn((*gpu.Stream)(stream.Stream()))
+}
+
+// Finished implements interfaces.IKernelTask.
+func (t *Task) Finished(err error, _ bool) {
+	if !errors.Is(err, launch.ErrResubmitted) {
+		(*launch.Task)(t).Finish(err)
+	}
+}
+
+// Wait returns the task's outcome, freeing evt's worker meanwhile. Array.Host waits by itself.
+func (t *Task) Wait(evt *interfaces.Event) error { return (*launch.Task)(t).Wait((*slot.Cursor)(evt)) }
+
+// Status lets the caller wait for a hand-written task: embed it, and it is the task's Finished
+// method. The zero value is ready for one execution.
+type Status struct {
+	latch       launch.Latch
+	synchronous bool
+}
+
+// Finished implements that half of interfaces.IKernelTask.
+func (s *Status) Finished(err error, synchronous bool) {
+	s.synchronous = synchronous
+	s.latch.Finish(err)
+}
+
+// Wait returns the task's outcome, freeing evt's worker meanwhile.
+func (s *Status) Wait(evt *interfaces.Event) error { return s.latch.Wait((*slot.Cursor)(evt)) }
+
+// Synchronous reports whether the task has ended and ran on the CPU, in the caller.
+func (s *Status) Synchronous() bool { return s.latch.Done() && s.synchronous }
