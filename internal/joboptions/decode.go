@@ -46,7 +46,7 @@ func settableFields(t reflect.Type) []reflect.StructField {
 	var fields []reflect.StructField
 	for f := range t.Fields() {
 		switch {
-		case f.Anonymous && f.Type.Kind() == reflect.Struct && !isScalarType(f.Type):
+		case f.Anonymous && f.Type.Kind() == reflect.Struct && (!f.IsExported() || !isScalarType(f.Type)):
 			for _, inner := range settableFields(f.Type) {
 				inner.Index = slices.Concat(f.Index, inner.Index)
 				fields = append(fields, inner)
@@ -83,6 +83,8 @@ func (v Value) decode(into reflect.Value, depth int) error {
 		return errors.New(v.text)
 	case depth > 4*maxDepth: // a type such as "type T []T" would wrap a lone value for ever
 		return errTooDeep
+	case v.kind == mapping && t.Kind() == reflect.Struct && len(settableFields(t)) > 0:
+		// A struct that can also be given as text, such as a histogram by its name.
 	case isScalarType(t):
 		return v.decodeScalar(into)
 	}
@@ -113,7 +115,9 @@ func (v Value) decodeScalar(into reflect.Value) error {
 		if !v.scalar() {
 			return v.want("a string")
 		}
-		into.SetZero()
+		if into.Kind() != reflect.Struct { // a struct keeps what the text does not name
+			into.SetZero()
+		}
 		return into.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(v.text))
 	}
 	switch {

@@ -95,6 +95,23 @@ func TestDecodeLeavesDefaultsAlone(t *testing.T) {
 	}
 }
 
+type named struct {
+	Name string
+	Cut  cut
+}
+
+func (n *named) UnmarshalText(text []byte) error {
+	n.Name = string(text)
+	return nil
+}
+
+func TestStructAsTextOrMap(t *testing.T) {
+	for text, want := range map[string]string{"7": "{7 {1 2 []}}", "{Cut: {Max: 3}}": "{a {1 3 []}}"} {
+		got, err := decodeText(text, named{"a", cut{Min: 1, Max: 2}})
+		equal(t, fmt.Sprint(got, err), want+" <nil>")
+	}
+}
+
 func TestDecodable(t *testing.T) {
 	type tree struct{ Children []tree }
 	for want, values := range map[bool][]any{
