@@ -1,0 +1,117 @@
+package columnar
+
+import "reflect"
+
+// Number is any numeric element of a column.
+type Number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+// Element is any element of a column.
+type Element interface{ bool | Number }
+
+// Kind is the type of a column's elements.
+type Kind uint8
+
+// The kinds. Invalid marks a column that cannot be read.
+const (
+	Invalid Kind = iota
+	Bool
+	Int8
+	Int16
+	Int32
+	Int64
+	Uint8
+	Uint16
+	Uint32
+	Uint64
+	Float32
+	Float64
+)
+
+var kinds = [...]struct {
+	goType reflect.Type
+	// digits is the number of bits in the magnitude of the integers that the
+	// kind holds exactly.
+	digits int
+	values func() any
+}{
+	Bool:    {reflect.TypeFor[bool](), 0, newValues[bool]},
+	Int8:    {reflect.TypeFor[int8](), 7, newValues[int8]},
+	Int16:   {reflect.TypeFor[int16](), 15, newValues[int16]},
+	Int32:   {reflect.TypeFor[int32](), 31, newValues[int32]},
+	Int64:   {reflect.TypeFor[int64](), 63, newValues[int64]},
+	Uint8:   {reflect.TypeFor[uint8](), 8, newValues[uint8]},
+	Uint16:  {reflect.TypeFor[uint16](), 16, newValues[uint16]},
+	Uint32:  {reflect.TypeFor[uint32](), 32, newValues[uint32]},
+	Uint64:  {reflect.TypeFor[uint64](), 64, newValues[uint64]},
+	Float32: {reflect.TypeFor[float32](), 24, newValues[float32]},
+	Float64: {reflect.TypeFor[float64](), 53, newValues[float64]},
+}
+
+// Size is the size of one element in bytes.
+func (k Kind) Size() int { return int(kinds[k].goType.Size()) }
+
+// IsInteger reports whether k is a signed or unsigned integer.
+func (k Kind) IsInteger() bool { return Int8 <= k && k <= Uint64 }
+
+func (k Kind) isUnsigned() bool { return Uint8 <= k && k <= Uint64 }
+
+// WidensTo reports whether every value of kind k is also a value of kind to.
+func (k Kind) WidensTo(to Kind) bool {
+	switch {
+	case k <= Bool || to <= Bool:
+		return k == Bool && to == Bool
+	case !k.IsInteger() && to.IsInteger(), !k.isUnsigned() && to.isUnsigned():
+		return false
+	}
+	return kinds[k].digits <= kinds[to].digits
+}
+
+// Type is the type of one entry of a column.
+type Type struct {
+	Kind Kind
+	List bool
+}
+
+// TypeOf gives the column type that a Go type stands for, if there is one.
+func TypeOf(t reflect.Type) (Type, bool) {
+	for k := Bool; k <= Float64; k++ {
+		for _, candidate := range []Type{{k, false}, {k, true}} {
+			if candidate.GoType() == t {
+				return candidate, true
+			}
+		}
+	}
+	return Type{}, false
+}
+
+// GoType is the Go type of one entry. The kind must be valid.
+func (t Type) GoType() reflect.Type {
+	if t.List {
+		return reflect.SliceOf(kinds[t.Kind].goType)
+	}
+	return kinds[t.Kind].goType
+}
+
+// String spells the type as Go does.
+func (t Type) String() string {
+	if t.Kind == Invalid {
+		return "unsupported"
+	}
+	return t.GoType().String()
+}
+
+// Range bounds the values of an integer column.
+type Range struct {
+	Min int64  // at most 0
+	Max uint64 // at least 0
+}
+
+func (r Range) fits(k Kind) bool {
+	if k <= Bool || (r.Min < 0 && k.isUnsigned()) {
+		return false
+	}
+	largest := ^uint64(0) >> (64 - kinds[k].digits)
+	return r.Max <= largest && (r.Min == 0 || uint64(-(r.Min+1)) <= largest)
+}

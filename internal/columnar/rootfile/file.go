@@ -1,0 +1,225 @@
+package rootfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/athrun/athrun/internal/columnar"
+)
+
+// Magic starts every ROOT file.
+const Magic = "root\x00"
+
+const (
+	// maxRecord bounds a basket or a tree's record, before and after
+	// decompression. It is ROOT's own limit.
+	maxRecord = 1 << 30
+	// maxDirectories bounds the search for trees.
+	maxDirectories = 10000
+)
+
+// File is an open ROOT file.
+type File struct {
+	r       io.ReaderAt
+	size    int64
+	header  []byte
+	objects []Object
+}
+
+// Object is the latest cycle of something stored in a file.
+type Object struct {
+	Path  string // with its directories
+	Class string
+	key   key
+}
+
+// IsTree reports whether the object is a TTree.
+func (o Object) IsTree() bool {
+	return o.Class == "TTree" || o.Class == "TNtuple" || o.Class == "TNtupleD"
+}
+
+// Open reads the directories of a ROOT file.
+func Open(r io.ReaderAt, size int64) (*File, error) {
+	const headerLen = 100
+	if size < headerLen {
+		return nil, fmt.Errorf("the ROOT file is truncated: it has only %d bytes", size)
+	}
+	f := &File{r: r, size: size}
+	var err error
+	if f.header, err = f.read(nil, 0, headerLen); err != nil {
+		return nil, err
+	}
+	b := buffer{data: f.header, pos: 4}
+	wide := b.i32() >= 1000000
+	begin := int64(b.i32())
+	end := b.seek(wide)
+	b.seek(wide) // the free list, its size and its length
+	b.skip(8)
+	nameLen := int64(b.i32())
+	if end > size {
+		return nil, fmt.Errorf("the ROOT file is truncated: it has %d of %d bytes", size, end)
+	}
+	if err := f.readDirectories(begin + nameLen); err != nil {
+		return nil, fmt.Errorf("the ROOT file's directory is damaged: %w", err)
+	}
+	return f, nil
+}
+
+// Objects lists what the file holds, in all its directories.
+func (f *File) Objects() []Object { return f.objects }
+
+// read reads n bytes, into buf if they fit.
+func (f *File) read(buf []byte, at int64, n int) ([]byte, error) {
+	if n > maxRecord {
+		return buf, fmt.Errorf("a record of %d bytes is over the limit of 1 GiB", n)
+	}
+	return columnar.ReadAt(buf, f.r, f.size, at, int64(n))
+}
+
+func (f *File) readDirectories(top int64) error {
+	type directory struct {
+		prefix string
+		at     int64
+	}
+	queue := []directory{{"", top}}
+	seen := map[int64]bool{}
+	for i := 0; i < len(queue); i++ {
+		dir := queue[i]
+		if seen[dir.at] {
+			return errors.New("a directory contains itself")
+		}
+		if i == maxDirectories {
+			return fmt.Errorf("there are more than %d directories", maxDirectories)
+		}
+		seen[dir.at] = true
+		keys, err := f.readKeys(dir.at)
+		if err != nil {
+			return err
+		}
+		for _, k := range keys {
+			o := Object{Path: dir.prefix + string(k.name), Class: string(k.class), key: k}
+			if o.Class == "TDirectory" || o.Class == "TDirectoryFile" {
+				queue = append(queue, directory{o.Path + "/", k.seek + int64(k.keyLen)})
+			} else {
+				f.objects = append(f.objects, o)
+			}
+		}
+	}
+	return nil
+}
+
+// readKeys lists a directory, keeping the latest cycle of each name.
+func (f *File) readKeys(at int64) ([]key, error) {
+	const directoryLen = 42
+	data, err := f.read(nil, at, directoryLen)
+	if err != nil {
+		return nil, err
+	}
+	b := buffer{data: data}
+	wide := b.i16() > 1000
+	b.skip(8) // dates
+	size := b.i32()
+	b.skip(4)
+	b.seek(wide) // itself
+	b.seek(wide) // its parent
+	list := b.seek(wide)
+	if list == 0 {
+		return nil, errors.New("it has no list of keys, as when the writer did not close the file")
+	}
+	if data, err = f.read(nil, list, size); err != nil {
+		return nil, err
+	}
+	b = buffer{data: data}
+	if b.key().keyLen <= 0 {
+		return nil, errors.New("its list of keys has no header")
+	}
+	var keys []key
+	place := map[string]int{}
+	for n := b.i32(); n > 0 && b.err == nil; n-- {
+		k := b.key()
+		if k.keyLen <= 0 || k.size < k.keyLen {
+			b.fail("a key has an impossible length")
+		}
+		if i, ok := place[string(k.name)]; !ok {
+			place[string(k.name)] = len(keys)
+			keys = append(keys, k)
+		} else if k.cycle > keys[i].cycle {
+			keys[i] = k
+		}
+	}
+	return keys, b.err
+}
+
+// payload reads and decompresses an object.
+func (f *File) payload(o Object) ([]byte, error) {
+	record, err := f.read(nil, o.key.seek, o.key.size)
+	if err != nil {
+		return nil, err
+	}
+	b := buffer{data: record}
+	if k := b.key(); k.size != o.key.size || k.keyLen != o.key.keyLen || k.objectLen != o.key.objectLen {
+		return nil, errors.New("its record does not match the directory")
+	}
+	var buf []byte
+	return decompress(&buf, record[o.key.keyLen:], o.key.objectLen)
+}
+
+// Text reads a TObjString, or the title of a TNamed.
+func (f *File) Text(o Object) (string, error) {
+	data, err := f.payload(o)
+	if err != nil {
+		return "", fmt.Errorf("%s is damaged: %w", o.Path, err)
+	}
+	b := buffer{data: data}
+	var text string
+	switch o.Class {
+	case "TObjString":
+		b.header()
+		b.skipTObject()
+		text = b.str()
+	case "TNamed":
+		_, text = b.named()
+	default:
+		return "", fmt.Errorf("%s is a %s, not text", o.Path, o.Class)
+	}
+	if b.err != nil {
+		return "", fmt.Errorf("%s is damaged: %w", o.Path, b.err)
+	}
+	return text, nil
+}
+
+// ErrNoTree is the error for a file that holds no event data at all.
+var ErrNoTree = errors.New("the ROOT file holds no TTree")
+
+// FindTree looks a tree up by its path. For an empty path it takes the only
+// tree, or else the one with the name that CMS or ATLAS gives to event data.
+func (f *File) FindTree(path string) (Object, error) {
+	var trees []Object
+	var names []string
+	for _, o := range f.objects {
+		if o.IsTree() || strings.HasSuffix(o.Class, "::RNTuple") {
+			trees, names = append(trees, o), append(names, o.Path)
+		}
+	}
+	i := slices.Index(names, path)
+	switch {
+	case len(trees) == 0:
+		return Object{}, ErrNoTree
+	case path != "" && i < 0:
+		return Object{}, fmt.Errorf("there is no tree %q; the file has %s", path, strings.Join(names, ", "))
+	case path == "" && len(trees) == 1:
+		i = 0
+	case path == "":
+		i = slices.IndexFunc(names, func(name string) bool { return name == "Events" || name == "CollectionTree" })
+		if i < 0 {
+			return Object{}, fmt.Errorf("the file has several trees (%s); choose one with EventSelector.Tree", strings.Join(names, ", "))
+		}
+	}
+	if !trees[i].IsTree() {
+		return Object{}, fmt.Errorf("%s is an RNTuple, which athrun cannot read; convert it to a TTree or to Parquet", trees[i].Path)
+	}
+	return trees[i], nil
+}

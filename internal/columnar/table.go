@@ -1,0 +1,78 @@
+package columnar
+
+// Column describes one column of a table.
+type Column struct {
+	Name string
+	Type Type
+	// Stored is the type in the format's own words, such as "vector<float>".
+	Stored string
+	// Problem says why the column cannot be read, if its kind is Invalid.
+	Problem string
+	// Bytes estimates the column's decoded size over all entries.
+	Bytes int64
+	// Range is set by formats such as CSV, whose integers have no width of
+	// their own.
+	Range *Range
+}
+
+// ReadableAs reports whether the column can be read as t with no loss.
+func (c Column) ReadableAs(t Type) bool {
+	if c.Type.List != t.List {
+		return false
+	}
+	return c.Type.Kind.WidensTo(t.Kind) || (c.Range != nil && c.Range.fits(t.Kind))
+}
+
+// A Table is the event data of one file. Its errors name the column but not
+// the file, which the caller adds.
+type Table interface {
+	// Entries is the number of entries in each column.
+	Entries() int64
+	// Columns lists the columns in the file's order.
+	Columns() []Column
+	// Find gives the index of the column that a name refers to, or -1.
+	Find(name string) int
+	// Fingerprint changes when the file is replaced by one with other content.
+	Fingerprint() uint64
+	// Decoders prepares to read distinct, readable columns from entry first
+	// onwards. Between them the decoders fill a vector for each column.
+	Decoders(columns []int, first int64) ([]Decoder, error)
+}
+
+// A Decoder reads some columns in entry order. Different decoders of a table
+// may run at the same time.
+type Decoder interface {
+	// Decode appends the next n entries, which must exist, to the decoder's
+	// own vectors. Vector i is of the type of the i-th column asked for.
+	Decode(n int, vectors []*Vector) error
+	// Close gives the decoder's buffers back.
+	Close()
+}
+
+// Index is the part of a Table that lists and finds columns by exact name.
+type Index struct {
+	columns []Column
+	byName  map[string]int
+}
+
+// Add appends a column. Of two with the same name, the first is found.
+func (x *Index) Add(c Column) {
+	if x.byName == nil {
+		x.byName = map[string]int{}
+	}
+	if _, taken := x.byName[c.Name]; !taken {
+		x.byName[c.Name] = len(x.columns)
+	}
+	x.columns = append(x.columns, c)
+}
+
+// Columns lists the columns in the order they were added.
+func (x *Index) Columns() []Column { return x.columns }
+
+// Find gives the index of the named column, or -1.
+func (x *Index) Find(name string) int {
+	if i, ok := x.byName[name]; ok {
+		return i
+	}
+	return -1
+}

@@ -1,0 +1,150 @@
+package unpack
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/binary"
+	stdadler "hash/adler32"
+	"io"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	fastzlib "github.com/klauspost/compress/zlib"
+)
+
+func compress(t testing.TB, data []byte, level int) []byte {
+	t.Helper()
+	var packed bytes.Buffer
+	w, err := zlib.NewWriterLevel(&packed, level)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Write(data); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return packed.Bytes()
+}
+
+// sample mixes noise, skewed bytes that get long codes, and repeats at near
+// and far distances.
+func sample(rng *rand.Rand, size int) []byte {
+	data := make([]byte, 0, size)
+	for len(data) < size {
+		n := 1 + rng.IntN(600)
+		style, distance := rng.IntN(4), 1+rng.IntN(1<<rng.IntN(16))
+		for range n {
+			switch {
+			case style == 0 && size%2 == 0:
+				data = append(data, byte(rng.Uint32()))
+			case style <= 1 || distance > len(data):
+				data = append(data, byte(rng.ExpFloat64()*6))
+			default:
+				data = append(data, data[len(data)-distance])
+			}
+		}
+	}
+	return data[:size]
+}
+
+// basket imitates a jagged branch: floats, then a table of offsets.
+func basket(entries int) []byte {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var data, offsets []byte
+	for range entries {
+		offsets = binary.BigEndian.AppendUint32(offsets, uint32(len(data)))
+		for range rng.IntN(4) {
+			data = binary.BigEndian.AppendUint32(data, math.Float32bits(float32(30*rng.ExpFloat64())))
+		}
+	}
+	return append(data, offsets...)
+}
+
+func TestRoundTrip(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for i := range 150 {
+		data := sample(rng, rng.IntN(1<<rng.IntN(19)))
+		level := []int{zlib.HuffmanOnly, zlib.NoCompression, 1, 6, 9}[i%5]
+		packed := compress(t, data, level)
+		got := make([]byte, len(data)+1)
+		if err := Zlib(got[:len(data)], packed); err != nil || !bytes.Equal(got[:len(data)], data) {
+			t.Fatalf("%d bytes at level %d do not come back: %v", len(data), level, err)
+		}
+		if Zlib(got, packed) == nil || (len(data) > 0 && Zlib(got[:len(data)-1], packed) == nil) {
+			t.Fatalf("%d bytes at level %d: a wrong size is accepted", len(data), level)
+		}
+	}
+}
+
+func TestDamageIsNoticed(t *testing.T) {
+	data := basket(300)
+	packed := compress(t, data, 6)
+	got := make([]byte, len(data))
+	for i := range packed {
+		if Zlib(got, packed[:i]) == nil {
+			t.Fatalf("the first %d of %d bytes are accepted", i, len(packed))
+		}
+		packed[i] ^= 1 << (i % 8)
+		if Zlib(got, packed) == nil && !bytes.Equal(got, data) {
+			t.Fatalf("a flipped bit in byte %d gives wrong data and no error", i)
+		}
+		packed[i] ^= 1 << (i % 8)
+	}
+}
+
+func TestAdler32(t *testing.T) {
+	for _, data := range [][]byte{nil, basket(7), basket(5000), bytes.Repeat([]byte{255}, 3<<20+77)} {
+		if got, want := adler32(data), stdadler.Checksum(data); got != want {
+			t.Errorf("%d bytes: got %#x, want %#x", len(data), got, want)
+		}
+	}
+}
+
+// FuzzZlib checks that exactly the streams that compress/zlib accepts are
+// accepted, with the same result.
+func FuzzZlib(f *testing.F) {
+	f.Add(compress(f, basket(200), 6))
+	f.Add(compress(f, []byte("abcabcabcabc"), 9))
+	f.Add(compress(f, []byte("stored"), 0))
+	f.Fuzz(func(t *testing.T, packed []byte) {
+		r, err := zlib.NewReader(bytes.NewReader(packed))
+		if err != nil || packed[1]&0x20 != 0 {
+			_ = Zlib(make([]byte, 1000), packed)
+			return
+		}
+		want, wantErr := io.ReadAll(r)
+		got := make([]byte, len(want))
+		if err := Zlib(got, packed); (err == nil) != (wantErr == nil) || (err == nil && !bytes.Equal(got, want)) {
+			t.Fatalf("got error %v, compress/zlib %v", err, wantErr)
+		}
+		_ = Zlib(make([]byte, len(want)+1000), packed)
+	})
+}
+
+func BenchmarkZlib(b *testing.B) {
+	data := basket(10000)
+	packed := compress(b, data, 2)
+	b.Run("unpack", func(b *testing.B) {
+		b.SetBytes(int64(len(data)))
+		for b.Loop() {
+			if err := Zlib(data, packed); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("klauspost", func(b *testing.B) {
+		b.SetBytes(int64(len(data)))
+		r, err := fastzlib.NewReader(bytes.NewReader(packed))
+		for err == nil && b.Loop() {
+			if err = r.(fastzlib.Resetter).Reset(bytes.NewReader(packed), nil); err == nil {
+				_, err = io.ReadFull(r, data)
+			}
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	})
+}
