@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -72,13 +73,13 @@ func Zstd(dst, src []byte) error {
 
 // XZ decompresses an xz stream of one block.
 func XZ(dst, src []byte) error {
-	head, err := shrinkDictionary(src, len(dst))
+	dictionary := 1 << max(bits.Len(uint(len(dst))), 12)
+	head, err := shrinkDictionary(src, dictionary)
 	if err != nil {
 		return err
 	}
-	const smallestDictionary = 4096
 	stream := io.MultiReader(bytes.NewReader(head), bytes.NewReader(src[len(head):]))
-	r, err := xz.ReaderConfig{DictCap: smallestDictionary, SingleStream: true}.NewReader(stream)
+	r, err := xz.ReaderConfig{DictCap: dictionary, SingleStream: true}.NewReader(stream)
 	if err != nil {
 		return err
 	}
@@ -100,9 +101,9 @@ func drain(dst []byte, r io.Reader) error {
 	return nil
 }
 
-// shrinkDictionary returns the headers of an xz stream, changed to ask for no
-// larger a dictionary than size bytes of output can use. The decoder allocates
-// whatever they ask for, which is up to 64 MiB for each basket of a sound file.
+// shrinkDictionary returns the headers of an xz stream, changed to ask for a
+// dictionary of at most size bytes, a power of two. The decoder allocates what
+// they ask for, which can be 64 MiB for each small basket of a sound file.
 func shrinkDictionary(src []byte, size int) ([]byte, error) {
 	const streamHeaderLen = 12
 	if len(src) <= streamHeaderLen || src[streamHeaderLen] == 0 {
