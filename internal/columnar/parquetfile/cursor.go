@@ -67,14 +67,7 @@ func (c *cursor) nextGroup() error {
 // If v is nil they are skipped.
 func (c *cursor) readRows(end int64, v *columnar.Vector) error {
 	start := c.entry
-	for {
-		// A list may go on in the next page, so it ends only where another starts.
-		if c.entry == end && (c.repeats == 0 || c.levels > 0 && c.repetition[0] == 0) {
-			break
-		}
-		if c.levels == 0 && c.levelsLeft <= 0 {
-			break
-		}
+	for (c.levels > 0 || c.levelsLeft > 0) && !c.reached(end) {
 		var err error
 		if c.levels > 0 {
 			if c.repeats > 0 && c.entry == start && c.repetition[0] != 0 {
@@ -96,6 +89,12 @@ func (c *cursor) readRows(end int64, v *columnar.Vector) error {
 		return errRows
 	}
 	return nil
+}
+
+// reached reports whether the entries before end are complete. A list may go on
+// in the next page, so it ends only where another starts.
+func (c *cursor) reached(end int64) bool {
+	return c.entry == end && (c.repeats == 0 || c.levels > 0 && c.repetition[0] == 0)
 }
 
 // takeLevels takes from the current page what belongs to entries before end.

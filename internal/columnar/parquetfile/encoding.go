@@ -34,7 +34,7 @@ func decodeValues(out []uint64, data []byte, encoding format.Encoding, physical 
 			return err
 		}
 		return decodeRuns(out, runs, 1)
-	case encoding == format.PlainDictionary, encoding == format.RLEDictionary:
+	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // old files have it
 		return decodeIndices(out, data, dictionary)
 	case encoding == format.ByteStreamSplit && !boolean:
 		if len(data) != size*len(out) {

@@ -146,7 +146,7 @@ func (f *xrootdFile) authenticate(ctx context.Context, offer string) error {
 	for method := range strings.SplitSeq(strings.TrimPrefix(offer, "&P="), "&P=") {
 		fields := strings.Split(method, ",")
 		names = append(names, fields[0])
-		for _, a := range []auth.Auther{krb5.Default, unix.Default, host.Default} {
+		for _, a := range []auth.Auther{krb5.Default, unix.Default, host.Default} { //nolint:misspell // go-hep's name
 			if a == nil || a.Provider() != fields[0] {
 				continue
 			}
