@@ -1,0 +1,348 @@
+package ir
+
+import (
+	"go/token"
+	"go/types"
+	"math"
+)
+
+// Role says where a variable's first value comes from.
+type Role uint8
+
+// The roles of variables.
+const (
+	Local Role = iota
+	Index      // an index of the kernel
+	Param      // an argument passed by value
+)
+
+// Var is a variable, and the expression that reads it.
+type Var struct {
+	Name string // unique within its kernel or function
+	T    *Type
+	Role Role
+}
+
+// Slice is a kernel argument that lives in memory.
+type Slice struct {
+	Name string
+	Elem *Type
+}
+
+// Expr is a value. A chain of Member and At that ends in a Var or an Elem is
+// also a place that can be assigned to.
+type Expr interface{ Type() *Type }
+
+// The expressions.
+type (
+	// Const is a scalar: an integer extended to 64 bits, 0 or 1, or the bits
+	// of a float64.
+	Const struct {
+		T    *Type
+		Bits uint64
+	}
+	// Len is the length of a slice.
+	Len struct{ Slice *Slice }
+	// Elem is an element of a slice. Where is its file and line.
+	Elem struct {
+		Slice *Slice
+		Index Expr
+		Where string
+	}
+	// Member is the field X.Type().Fields[Field].
+	Member struct {
+		X     Expr
+		Field int
+	}
+	// At is an element of an array.
+	At struct{ X, Index Expr }
+	// Unary is -X, ^X or !X.
+	Unary struct {
+		Op token.Token
+		X  Expr
+	}
+	// Binary has Go's meaning. Plain is set on a shift whose count is known to
+	// be less than the width.
+	Binary struct {
+		Op    token.Token
+		X, Y  Expr
+		Plain bool
+	}
+	// Convert has Go's meaning; from float to integer it saturates, and NaN gives 0.
+	Convert struct {
+		T *Type
+		X Expr
+	}
+	// Call calls a function.
+	Call struct {
+		Func *Func
+		Args []Expr
+	}
+	// Builtin is an operation that each back end provides.
+	Builtin struct {
+		Op   BuiltinOp
+		T    *Type
+		Args []Expr
+	}
+)
+
+// BuiltinOp names a Builtin.
+type BuiltinOp string
+
+// The built-in operations.
+const (
+	Min      BuiltinOp = "min"
+	Max      BuiltinOp = "max"
+	Sqrt     BuiltinOp = "sqrt"
+	Abs      BuiltinOp = "abs"
+	Floor    BuiltinOp = "floor"
+	ToBits   BuiltinOp = "bits"
+	FromBits BuiltinOp = "frombits"
+	MulHigh  BuiltinOp = "mulhi"    // of two U64
+	Leading  BuiltinOp = "clz"      // zeros of a U64
+	Ones     BuiltinOp = "popcount" // of a U64
+)
+
+// Type implements Expr.
+func (e *Var) Type() *Type { return e.T }
+
+// Type implements Expr.
+func (e *Const) Type() *Type { return e.T }
+
+// Type implements Expr.
+func (e *Len) Type() *Type { return I64 }
+
+// Type implements Expr.
+func (e *Elem) Type() *Type { return e.Slice.Elem }
+
+// Type implements Expr.
+func (e *Member) Type() *Type { return e.X.Type().Fields[e.Field].Type }
+
+// Type implements Expr.
+func (e *At) Type() *Type { return e.X.Type().Elem }
+
+// Type implements Expr.
+func (e *Unary) Type() *Type { return e.X.Type() }
+
+// Type implements Expr.
+func (e *Binary) Type() *Type {
+	if IsComparison(e.Op) {
+		return Bool
+	}
+	return e.X.Type()
+}
+
+// Type implements Expr.
+func (e *Convert) Type() *Type { return e.T }
+
+// Type implements Expr.
+func (e *Call) Type() *Type { return e.Func.Result }
+
+// Type implements Expr.
+func (e *Builtin) Type() *Type { return e.T }
+
+// IsComparison reports whether op is one of == != < <= > >=.
+func IsComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
+
+// Int returns v as an I64.
+func Int(v int64) *Const { return &Const{I64, uint64(v)} }
+
+// Int is the value of an integer constant.
+func (e *Const) Int() int64 { return int64(e.Bits) }
+
+// Float is the value of a float constant.
+func (e *Const) Float() float64 { return math.Float64frombits(e.Bits) }
+
+// Stmt is one of the statement types of this package.
+type Stmt interface{ stmt() }
+
+type isStmt struct{}
+
+func (isStmt) stmt() {}
+
+// The statements.
+type (
+	// Declare starts a variable's life, at zero if Init is nil.
+	Declare struct {
+		isStmt
+		Var  *Var
+		Init Expr
+	}
+	// Assign stores Src in the place Dst.
+	Assign struct {
+		isStmt
+		Dst, Src Expr
+	}
+	// Check fails the task unless X meets the rule.
+	Check struct {
+		isStmt
+		Rule     Rule
+		X, Limit Expr
+		Message  string // "file.go:12: index out of range"
+		Hoisted  bool   // the test before the launch covers it
+	}
+	// If chooses.
+	If struct {
+		isStmt
+		Cond       Expr
+		Then, Else []Stmt
+	}
+	// Loop repeats Body and then Post while Cond, which may be nil, holds.
+	Loop struct {
+		isStmt
+		Cond       Expr
+		Body, Post []Stmt
+		Trips      int64 // if not 0, it runs at most so often
+		Unroll     bool
+	}
+	// Block is what Break leaves.
+	Block struct {
+		isStmt
+		Label string
+		Body  []Stmt
+	}
+	// Break continues after an enclosing block.
+	Break struct {
+		isStmt
+		Block *Block
+	}
+	// Return ends a function with X, or an index of a kernel with X nil.
+	Return struct {
+		isStmt
+		X Expr
+	}
+	// Atomic combines X into the place Dst, which is in a slice.
+	Atomic struct {
+		isStmt
+		Op     AtomicOp
+		Dst, X Expr
+		Tally  *Tally // not nil if the fast body may gather it in a register
+	}
+	// Cold assigns the result of a call that is seldom reached.
+	Cold struct {
+		isStmt
+		Dst  *Var
+		Call *Call
+	}
+)
+
+// Rule is what a Check demands.
+type Rule uint8
+
+// The rules.
+const (
+	Below       Rule = iota // 0 <= X < Limit
+	AtMost                  // 0 <= X <= Limit
+	NonZero                 // X != 0
+	NonNegative             // X >= 0
+)
+
+// Fails is the condition under which the check fails.
+func (c *Check) Fails() Expr {
+	unsigned := func(e Expr) Expr {
+		if k, ok := e.(*Const); ok {
+			return &Const{U64, k.Bits}
+		}
+		return &Convert{U64, e}
+	}
+	switch c.Rule {
+	case Below:
+		return &Binary{Op: token.GEQ, X: unsigned(c.X), Y: unsigned(c.Limit)}
+	case AtMost:
+		return &Binary{Op: token.GTR, X: unsigned(c.X), Y: unsigned(c.Limit)}
+	case NonZero:
+		return &Binary{Op: token.EQL, X: c.X, Y: &Const{T: c.X.Type()}}
+	default:
+		return &Binary{Op: token.LSS, X: c.X, Y: &Const{T: c.X.Type()}}
+	}
+}
+
+// AtomicOp is the name of a function of package atomic.
+type AtomicOp string
+
+// Combine is the value that the operation leaves in a place that held old.
+func (op AtomicOp) Combine(old, x Expr) Expr {
+	switch op {
+	case "Min":
+		return &Builtin{Min, x.Type(), []Expr{old, x}}
+	case "Max":
+		return &Builtin{Max, x.Type(), []Expr{old, x}}
+	}
+	tokens := map[AtomicOp]token.Token{"Add": token.ADD, "And": token.AND, "Or": token.OR, "Xor": token.XOR}
+	return &Binary{Op: tokens[op], X: old, Y: x}
+}
+
+// Identity is the operand with which the operation changes nothing.
+func (op AtomicOp) Identity(t *Type) *Const {
+	switch {
+	case op == "Min", op == "And" && t.Kind == Unsigned:
+		return &Const{t, t.Max()}
+	case op == "And":
+		return &Const{t, math.MaxUint64}
+	case op == "Max":
+		return &Const{t, uint64(t.Min())}
+	}
+	return &Const{T: t}
+}
+
+// Tally is a place, the same for all indices, that only one atomic operation
+// touches. Dst has constant subscripts.
+type Tally struct {
+	Op  AtomicOp
+	Dst Expr
+}
+
+// Func is a helper that has no effects and cannot fail.
+type Func struct {
+	Name   string
+	Params []*Var
+	Result *Type
+	Body   []Stmt
+	Cold   bool
+}
+
+// Arg is an argument of a kernel: exactly one of Slice and Var is set.
+type Arg struct {
+	Slice  *Slice
+	Var    *Var
+	Source types.Type // as the author wrote it; for a slice, its element type
+}
+
+// Kernel is a function marked //athrun:kernel.
+type Kernel struct {
+	Name     string // unique in its package: "scale", "Calib_apply"
+	Source   *types.Func
+	Indices  []*Var // i, or x and y
+	Receiver *Arg   // also first in Args
+	Args     []*Arg
+	Body     []Stmt
+}
+
+// Slices lists the slice arguments in order.
+func (k *Kernel) Slices() (list []*Slice) {
+	for _, a := range k.Args {
+		if a.Slice != nil {
+			list = append(list, a.Slice)
+		}
+	}
+	return list
+}
+
+// Values lists the by-value arguments in order.
+func (k *Kernel) Values() (list []*Var) {
+	for _, a := range k.Args {
+		if a.Var != nil {
+			list = append(list, a.Var)
+		}
+	}
+	return list
+}
+
+// BlockSize is the size in bytes of the kernel's parameter block.
+func (k *Kernel) BlockSize() int64 {
+	size := int64(24 + 16*len(k.Slices()))
+	for _, v := range k.Values() {
+		size += -size&(v.T.Align-1) + v.T.Size
+	}
+	return size + -size&7
+}
