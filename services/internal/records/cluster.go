@@ -1,0 +1,111 @@
+package records
+
+import (
+	"encoding/binary"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// clusterBytes is the size at which a cluster ends. Changing it changes every output file.
+const clusterBytes = 8 << 20
+
+// Table is all the rows of a stream.
+type Table struct {
+	Columns  []Column
+	Segments []Segment
+}
+
+// Cluster is consecutive rows, column by column.
+type Cluster struct {
+	Rows   int
+	Chunks []Chunk
+}
+
+// Chunk is one column of a cluster.
+type Chunk struct {
+	// Data holds the numbers of all rows, in big-endian.
+	Data []byte
+	// Lengths has, for a list column, the number of values in each row.
+	Lengths []uint32
+}
+
+// Clusters calls each with the table's rows in order. A cluster is valid during the call.
+func (t Table) Clusters(each func(*Cluster) error) error {
+	c := &Cluster{Chunks: make([]Chunk, len(t.Columns))}
+	sizes := make([]int, len(t.Columns))
+	lists := 0
+	for i, column := range t.Columns {
+		sizes[i] = column.Type.Kind.Size()
+		if column.Type.List {
+			lists++
+		}
+	}
+	held := 0
+	emit := func() error {
+		err := each(c)
+		for i, chunk := range c.Chunks {
+			c.Chunks[i] = Chunk{chunk.Data[:0], chunk.Lengths[:0]}
+		}
+		c.Rows, held = 0, 0
+		return err
+	}
+	var frame []byte
+	for _, s := range t.Segments {
+		var count int64
+		err := s.frames(func(block []byte) error {
+			size, err := s2.DecodedLen(block)
+			if err == nil && size <= maxFrameBytes {
+				frame, err = s2.Decode(frame[:cap(frame)], block)
+			}
+			if err != nil || size > maxFrameBytes {
+				return s.damaged("a frame cannot be decoded")
+			}
+			for rows := frame; len(rows) > 0; count++ {
+				n := c.addRow(t.Columns, sizes, rows)
+				if n == 0 {
+					return s.damaged("its rows do not have the stream's columns")
+				}
+				rows = rows[n:]
+				if held += n + 3*lists; held >= clusterBytes { // a length takes 4 bytes once read
+					if err := emit(); err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if count != s.Rows {
+			return s.damaged("it has the wrong number of rows")
+		}
+	}
+	if c.Rows == 0 {
+		return nil
+	}
+	return emit()
+}
+
+// addRow takes the first of rows and returns its size, or 0 if it is malformed.
+func (c *Cluster) addRow(columns []Column, sizes []int, rows []byte) int {
+	at := 0
+	for i := range c.Chunks {
+		chunk, size := &c.Chunks[i], sizes[i]
+		if columns[i].Type.List {
+			length, n := binary.Uvarint(rows[at:])
+			if n <= 0 || length > MaxRowBytes {
+				return 0
+			}
+			chunk.Lengths = append(chunk.Lengths, uint32(length))
+			at, size = at+n, size*int(length)
+		}
+		if size > len(rows)-at {
+			return 0
+		}
+		chunk.Data = append(chunk.Data, rows[at:at+size]...)
+		at += size
+	}
+	c.Rows++
+	return at
+}

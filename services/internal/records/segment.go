@@ -1,0 +1,146 @@
+package records
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+)
+
+const (
+	header        = "athrun segment 1\n"
+	frameBytes    = 256 << 10 // of rows, before a frame is closed
+	maxFrameBytes = frameBytes + MaxRowBytes
+)
+
+func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
+
+// Segment is a closed file of rows.
+type Segment struct {
+	Path string `json:"file"`
+	Rows int64  `json:"rows"`
+	// Bytes and Checksum, which covers the frames' own checksums, tie the file to this record.
+	Bytes    int64  `json:"bytes"`
+	Checksum uint32 `json:"checksum"`
+}
+
+func (s *Segment) addFrame(head []byte, blockBytes int) {
+	s.Bytes += int64(len(head) + blockBytes)
+	s.Checksum = crc32.Update(s.Checksum, crc32.IEEETable, head)
+}
+
+// Writer writes one segment.
+type Writer struct {
+	file        *os.File
+	segment     Segment
+	rows, frame []byte
+}
+
+// Create starts a segment.
+func Create(path string) (*Writer, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.WriteString(header); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &Writer{file: file, segment: Segment{Path: path, Bytes: int64(len(header))}}, nil
+}
+
+// Append adds one row.
+func (w *Writer) Append(row []byte) error {
+	w.rows = append(w.rows, row...)
+	w.segment.Rows++
+	if len(w.rows) < frameBytes {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *Writer) flush() error {
+	if len(w.rows) == 0 {
+		return nil
+	}
+	size := 8 + s2.MaxEncodedLen(len(w.rows))
+	w.frame = slices.Grow(w.frame[:0], size)[:size]
+	block := s2.Encode(w.frame[8:], w.rows)
+	binary.BigEndian.PutUint32(w.frame, uint32(len(block)))
+	binary.BigEndian.PutUint32(w.frame[4:], checksum(block))
+	w.segment.addFrame(w.frame[:8], len(block))
+	w.rows = w.rows[:0]
+	_, err := w.file.Write(w.frame[:8+len(block)])
+	return err
+}
+
+// Close ends the segment and waits until it is on the disk.
+func (w *Writer) Close() (Segment, error) {
+	err := w.flush()
+	if err == nil {
+		err = w.file.Sync()
+	}
+	return w.segment, errors.Join(err, w.file.Close())
+}
+
+// Abandon closes the file without completing it.
+func (w *Writer) Abandon() { w.file.Close() }
+
+var errDamaged = errors.New("the segment is damaged")
+
+// Verify reads the segment through, and reports whether it is what was written.
+func (s Segment) Verify() error { return s.frames(func([]byte) error { return nil }) }
+
+// frames calls each with every frame's compressed block, which is valid during the call.
+func (s Segment) frames(each func(block []byte) error) error {
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var buffer []byte
+	read := func(n int) error {
+		buffer = slices.Grow(buffer[:0], n)[:n]
+		_, err := io.ReadFull(file, buffer)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return s.damaged("it is cut short")
+		}
+		return err
+	}
+	if err := read(len(header)); err != nil {
+		return err
+	}
+	if string(buffer) != header {
+		return s.damaged("it is not a segment of this version")
+	}
+	seen := Segment{Bytes: int64(len(header))}
+	for seen.Bytes < s.Bytes {
+		if err := read(8); err != nil {
+			return err
+		}
+		size, sum := int(binary.BigEndian.Uint32(buffer)), binary.BigEndian.Uint32(buffer[4:])
+		if seen.addFrame(buffer, size); seen.Bytes > s.Bytes || size > s2.MaxEncodedLen(maxFrameBytes) {
+			return s.damaged("a frame is too long")
+		}
+		if err := read(size); err != nil {
+			return err
+		}
+		if checksum(buffer) != sum {
+			return s.damaged("a checksum is wrong")
+		}
+		if err := each(buffer); err != nil {
+			return err
+		}
+	}
+	if seen.Checksum != s.Checksum {
+		return s.damaged("it is not the one that the checkpoint names")
+	}
+	return nil
+}
+
+func (s Segment) damaged(why string) error { return fmt.Errorf("%s: %w: %s", s.Path, errDamaged, why) }

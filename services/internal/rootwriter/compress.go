@@ -1,0 +1,76 @@
+package rootwriter
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Compression is ROOT's code for an algorithm and a level.
+type Compression int32
+
+// The compressions that can be written.
+const (
+	None Compression = 0
+	Zlib Compression = 101
+	Zstd Compression = 501
+)
+
+// compressor keeps an algorithm's state from one record to the next. One goroutine owns it.
+type compressor struct {
+	method Compression
+	zlib   *zlib.Writer
+	zstd   *zstd.Encoder
+}
+
+// compress appends data to out as ROOT's blocks, or as it is if they would be no shorter.
+func (c *compressor) compress(out, data []byte) ([]byte, error) {
+	const maxBlock, headerBytes = 1<<24 - 1, 9 // sizes have 24 bits
+	start := len(out)
+	if c.method == None || len(data) == 0 {
+		return append(out, data...), nil
+	}
+	for rest := data; len(rest) > 0; {
+		block := rest[:min(len(rest), maxBlock)]
+		rest = rest[len(block):]
+		at := len(out)
+		var err error
+		if out, err = c.block(out, block); err != nil {
+			return nil, fmt.Errorf("compressing: %w", err)
+		}
+		size := len(out) - at - headerBytes
+		if size > maxBlock || len(out)-start >= len(data) {
+			return append(out[:start], data...), nil
+		}
+		for i := range 3 {
+			out[at+3+i], out[at+6+i] = byte(size>>(8*i)), byte(len(block)>>(8*i))
+		}
+	}
+	return out, nil
+}
+
+// block appends a header, with room for the two sizes, and the compressed data.
+func (c *compressor) block(out, data []byte) (_ []byte, err error) {
+	if c.method == Zstd {
+		if c.zstd == nil {
+			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+				zstd.WithAllLitEntropyCompression(true))
+			if err != nil {
+				return nil, err
+			}
+		}
+		return c.zstd.EncodeAll(data, append(out, "ZS\x01......"...)), nil
+	}
+	buffer := bytes.NewBuffer(append(out, "ZL\x08......"...))
+	if c.zlib != nil {
+		c.zlib.Reset(buffer)
+	} else if c.zlib, err = zlib.NewWriterLevel(buffer, zlib.BestSpeed); err != nil {
+		return nil, err
+	}
+	if _, err = c.zlib.Write(data); err == nil {
+		err = c.zlib.Close()
+	}
+	return buffer.Bytes(), err
+}

@@ -1,0 +1,102 @@
+package rootwriter
+
+import (
+	"strings"
+
+	"go-hep.org/x/hep/groot/rbase"
+	"go-hep.org/x/hep/groot/rbytes"
+	"go-hep.org/x/hep/groot/rcont"
+	"go-hep.org/x/hep/groot/rdict"
+	"go-hep.org/x/hep/groot/rvers"
+)
+
+// object writes a class's byte count and version, and then its members.
+func (w *buffer) object(class string, version int16, members func()) {
+	header := w.WriteHeader(class, version)
+	members()
+	_, _ = w.SetHeader(header) // the buffer keeps its first error
+}
+
+// pointer writes an object that is held by pointer, and returns the tag by which later pointers
+// refer to it.
+func (w *buffer) pointer(class string, stream func()) (tag uint32) {
+	const newClass, classMask, countMask, mapOffset = 0xFFFFFFFF, 0x80000000, 0x40000000, 2
+	start := w.Pos()
+	w.WriteU32(0)
+	if known, ok := w.classTags[class]; ok {
+		w.WriteU32(known)
+	} else {
+		w.classTags[class] = uint32(w.Pos()+mapOffset) | classMask
+		w.WriteU32(newClass)
+		w.WriteCString(class)
+	}
+	stream()
+	end := w.Pos()
+	w.SetPos(start)
+	w.WriteU32(uint32(end-start-4) | countMask)
+	w.SetPos(end)
+	return uint32(start + mapOffset)
+}
+
+// objArray writes a TObjArray of n pointers.
+func (w *buffer) objArray(n int, element func(i int)) {
+	w.object("TObjArray", rvers.ObjArray, func() {
+		w.WriteObject(rbase.NewObject())
+		w.WriteString("")
+		w.WriteI32(int32(n))
+		w.WriteI32(0) // the lower bound
+		for i := range n {
+			element(i)
+		}
+	})
+}
+
+// arrayD writes a TArrayD.
+func (w *buffer) arrayD(values []float64) {
+	w.WriteI32(int32(len(values)))
+	w.WriteArrayF64(values)
+}
+
+// drawable writes the bases that TH1 and TTree share.
+func (w *buffer) drawable(name, title string) {
+	w.WriteObject(rbase.NewNamed(name, title))
+	w.WriteObject(rbase.NewAttLine())
+	w.WriteObject(rbase.NewAttFill())
+	w.WriteObject(rbase.NewAttMarker())
+}
+
+// streamerList describes the classes and those that they are made of.
+func streamerList(classes []string) (*rcont.List, error) {
+	list := rcont.NewList("", nil)
+	seen := map[string]bool{}
+	for i := 0; i < len(classes); i++ {
+		class := classes[i]
+		if seen[class] || strings.HasPrefix(class, "TArray") { // readers know these by heart
+			continue
+		}
+		seen[class] = true
+		info, err := rdict.StreamerInfos.StreamerInfo(class, -1)
+		if err != nil {
+			return nil, err
+		}
+		list.Append(info)
+		for _, element := range info.Elements() {
+			if part := classOf(element); part != "" {
+				if _, described := rdict.StreamerInfos.Get(part, -1); described {
+					classes = append(classes, part)
+				}
+			}
+		}
+	}
+	return list, nil
+}
+
+func classOf(element rbytes.StreamerElement) string {
+	switch element.(type) {
+	case *rdict.StreamerBase:
+		return element.Name()
+	case *rdict.StreamerObject, *rdict.StreamerObjectAny, *rdict.StreamerObjectPointer:
+		return strings.TrimSuffix(element.TypeName(), "*")
+	}
+	return ""
+}
