@@ -32,6 +32,10 @@ func (*Algorithm) kind() wiring.Kind { return wiring.Algorithm }
 func (*Service) kind() wiring.Kind   { return wiring.Service }
 func (*Tool) kind() wiring.Kind      { return wiring.Tool }
 
+func (a *Algorithm) wired() *wiring.Base { return a.wiredIn(a) }
+func (s *Service) wired() *wiring.Base   { return s.wiredIn(s) }
+func (t *Tool) wired() *wiring.Base      { return t.wiredIn(t) }
+
 // Component is a pointer to a struct that embeds Algorithm, Service or Tool.
 type Component interface {
 	interfaces.IComponent
@@ -59,7 +63,10 @@ type component struct {
 	base wiring.Base
 }
 
-func (c *component) wired() *wiring.Base { return &c.base }
+func (c *component) wiredIn(embedded any) *wiring.Base {
+	c.base.Level, c.base.Embedded = &c.OutputLevel, embedded
+	return &c.base
+}
 
 // Name is the instance name.
 func (c *component) Name() string { return c.base.Name }

@@ -27,7 +27,11 @@ func Runs(first, last uint32) Interval {
 // It outlives the event, so a table for kernels must be a kernel.Constant.
 type Condition[T any] struct{ link }
 
-func (h *Condition[T]) port() wiring.Port { return portOf[T](&h.link, wiring.WritesCondition) }
+func (h *Condition[T]) port() wiring.Port {
+	port := portOf[T](&h.link, wiring.WritesCondition)
+	port.Copy = func(to, from any) { *to.(*T) = *from.(*T) }
+	return port
+}
 
 // Put stores the value for an interval, which must include the event.
 func (h *Condition[T]) Put(evt *Event, value T, valid Interval) {

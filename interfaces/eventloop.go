@@ -39,6 +39,10 @@ type IEventFeed interface {
 	Done(evt *Event, err error)
 }
 
+// ErrFatal is wrapped by an event's error that must end the job even if failed events may be
+// skipped, such as the fault of a device.
+var ErrFatal = errors.New("fatal")
+
 // ErrAbandoned is wrapped by an error after which algorithms may still be running. The job then
 // ends without Stop and Finalize, which would pull resources from under them.
 var ErrAbandoned = errors.New("the job was abandoned")

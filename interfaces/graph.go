@@ -29,7 +29,7 @@ type Node struct {
 	// Resources names what the algorithm holds one unit of while it runs.
 	Resources []string
 	// OnDemand marks a condition algorithm. It is in no sequence, and is reached with the
-	// algorithms that read its outputs.
+	// algorithms that read its outputs. Its decision is whether it had to produce a value.
 	OnDemand bool
 	Inputs   []Input
 	Outputs  []int
@@ -74,9 +74,11 @@ func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 	return true, n.Instances[instance].Execute(evt)
 }
 
-// IPrecedenceSvc checks the graph when it is validated, and answers questions about it.
+// IPrecedenceSvc checks the graph, and answers questions about it.
 type IPrecedenceSvc interface {
 	IService
+	// Check is called as soon as the graph is ready, before anything is initialised.
+	Check() error
 	// Unmet returns an error that names each required input that no algorithm produces, or nil.
 	Unmet() error
 	// Order returns all nodes, each after the producers of its inputs.

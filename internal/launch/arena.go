@@ -84,13 +84,18 @@ const (
 	keptBytes   = 64 << 10
 )
 
-// Close implements slot.Arena. No algorithm of the event is running, so it needs no lock.
-func (a *Arena) Close(c *slot.Cursor) (err error) {
+// Settle implements slot.Arena. No algorithm of the event is running, so it needs no lock.
+func (a *Arena) Settle(c *slot.Cursor) (err error) {
 	for _, p := range a.pending {
 		if failed := p.Settle(c); err == nil {
 			err = failed
 		}
 	}
+	return err
+}
+
+// Recycle implements slot.Arena.
+func (a *Arena) Recycle() {
 	for i, b := range a.buffers[:a.used] {
 		b.recycle(i < keptBuffers)
 	}
@@ -99,5 +104,4 @@ func (a *Arena) Close(c *slot.Cursor) (err error) {
 	}
 	clear(a.pending)
 	a.pending, a.used, a.holds = a.pending[:0], 0, false
-	return err
 }

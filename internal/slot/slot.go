@@ -35,8 +35,10 @@ type Discarder interface{ Discard(epoch uint64) }
 
 // Arena owns an event's arrays and kernel tasks.
 type Arena interface {
-	// Close waits for the event's tasks, recycles its memory and returns the first task error.
-	Close(c *Cursor) error
+	// Settle waits for the event's tasks and returns the first error.
+	Settle(c *Cursor) error
+	// Recycle takes back the memory of a settled event.
+	Recycle()
 }
 
 // Slot stores one event at a time. Begin and End run while no algorithm of the event does; in
@@ -92,12 +94,19 @@ func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
 	return *s.arena.Load()
 }
 
-// Settle waits for the event's kernel tasks and recycles their memory.
+// Settle waits for the event's kernel tasks.
 func (s *Slot) Settle(c *Cursor) error {
 	if a := s.arena.Load(); a != nil {
-		return (*a).Close(c)
+		return (*a).Settle(c)
 	}
 	return nil
+}
+
+// Recycle takes back the arrays of a settled event.
+func (s *Slot) Recycle() {
+	if a := s.arena.Load(); a != nil {
+		(*a).Recycle()
+	}
 }
 
 // Discard drops what a failed event has added to accumulators.

@@ -71,6 +71,9 @@ func Types() []Type {
 type Base struct {
 	Name   string
 	Logger zerolog.Logger
+	// Level points to the component's OutputLevel, and Embedded to its core.Algorithm, Service or Tool.
+	Level    *interfaces.Level
+	Embedded any
 	// Added holds pointers to the handles and accumulators that the component added in Validate.
 	Added []any
 }
@@ -109,6 +112,8 @@ type Port struct {
 	Role    Role
 	Type    reflect.Type
 	NewCell func() any
+	// Copy assigns one cell's value to another.
+	Copy func(to, from any)
 	// Accept prepares a reader for a product of another type, and reports whether it can read it.
 	Accept func(product reflect.Type) bool
 }

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/joboptions"
+)
+
+// bindings says which property each run flag, and its ATHRUN_ variable, sets.
+var bindings = []joboptions.Binding{
+	{Flag: "evt-max", Component: "ApplicationMgr", Property: "EvtMax"},
+	{Flag: "skip-events", Component: "ApplicationMgr", Property: "SkipEvents"},
+	{Flag: "output-dir", Component: "ApplicationMgr", Property: "OutputDir"},
+	{Flag: "device", Component: "ApplicationMgr", Property: "Device"},
+	{Flag: "threads", Component: "AvalancheSchedulerSvc", Property: "ThreadPoolSize"},
+	{Flag: "concurrent-events", Component: "EventDataSvc", Property: "EventSlots"},
+	{Flag: "input", Component: "EventSelector", Property: "Input"},
+	{Flag: "log-level", Component: "MessageSvc", Property: "OutputLevel"},
+	{Flag: "log-format", Component: "MessageSvc", Property: "Format"},
+}
+
+// athenaFlags are Athena's spellings.
+var athenaFlags = map[string]string{"evtMax": "evt-max", "skipEvents": "skip-events", "filesInput": "input"}
+
+// addOptionFlags adds the flags that change a job's options.
+func addOptionFlags(flags *pflag.FlagSet) {
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(athenaFlags[name], name))
+	})
+	flags.Int64("evt-max", 0, "process at most `N` events; -1 for all input")
+	flags.Int64("skip-events", 0, "pass over the first `N` events")
+	flags.Int("threads", 0, "compute on `N` workers")
+	flags.Int("concurrent-events", 0, "have at most `N` events in flight")
+	flags.StringArray("input", nil, "read this `FILE` or glob; repeatable")
+	flags.String("output-dir", "", "write all outputs to `DIR`")
+	flags.StringArray("set", nil, "set `Name.Property=VALUE`, where the value is YAML; repeatable")
+	flags.String("device", "", "where kernels run: `auto`, cpu or gpu")
+	flags.String("log-level", "", "print messages from this `LEVEL`: verbose, debug, info, warning or error")
+	flags.String("log-format", "", "`text` or json")
+}
+
+// loadOptions merges the job files in order, then the variables, then the flags. It returns what
+// it could read also when there are errors.
+func loadOptions(files []string, flags *pflag.FlagSet) (*joboptions.Options, error) {
+	options := joboptions.New()
+	var errs []error
+	for _, file := range files {
+		errs = append(errs, options.LoadFile(file))
+	}
+	assignments, err := flags.GetStringArray("set")
+	for _, assignment := range assignments {
+		errs = append(errs, options.Set(assignment, joboptions.Origin{File: "--set"}))
+	}
+	return options, appmgr.Refuse(errors.Join(append(errs, err, options.Overlay(flags, bindings))...))
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/appmgr"
+)
+
+func runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "athrun JOB...",
+		Short: "Run algorithms over events, on CPUs and GPUs",
+		Long: `Run a job. Several job files merge in order. Flags win over ATHRUN_* variables, which win over files.
+
+Exit status: 0 success, 1 the run failed, 2 the job was refused before the first event, 128+n after signal n.`,
+		Args: func(_ *cobra.Command, files []string) error {
+			if len(files) == 0 {
+				return errors.New("no job file given")
+			}
+			return nil
+		},
+	}
+	addOptionFlags(command.Flags())
+	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report to `FILE`, also if the run fails")
+	command.RunE = func(command *cobra.Command, files []string) error {
+		return withSummary(*summaryPath, func() (*interfaces.Summary, error) {
+			options, err := loadOptions(files, command.Flags())
+			if err != nil {
+				return appmgr.NewSummary(err), err
+			}
+			return appmgr.Run(command.Context(), options, command.OutOrStdout())
+		})
+	}
+	return command
+}
+
+// withSummary writes the summary of run to path, unless that is empty. The file is written first as
+// well, so that a bad path refuses the job, and a killed one does not leave an earlier job's summary.
+func withSummary(path string, run func() (*interfaces.Summary, error)) error {
+	if path == "" {
+		_, err := run()
+		return err
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+		if err := writeSummary(path, appmgr.NewSummary(errors.New("the job has not ended"))); err != nil {
+			return appmgr.Refuse(err)
+		}
+	}
+	summary, err := run()
+	return errors.Join(err, writeSummary(path, summary))
+}
+
+func writeSummary(path string, summary *interfaces.Summary) error {
+	text, err := json.MarshalIndent(summary, "", " ")
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err == nil {
+		err = os.WriteFile(path, append(text, '\n'), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the summary: %w", err)
+	}
+	return nil
+}

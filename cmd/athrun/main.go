@@ -1,0 +1,9 @@
+// Athrun runs event-processing jobs. This binary has the standard services and the examples; one
+// with your own components is this file with other imports.
+package main
+
+import (
+	"github.com/athrun/athrun/cmd/athrun/cli"
+)
+
+func main() { cli.Main() }

@@ -1,0 +1,65 @@
+// Package app runs a job from a Go program. The program must also import the components that the
+// job names, the standard services among them:
+//
+//	import _ "github.com/athrun/athrun/services"
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/joboptions"
+)
+
+// ErrRefused matches, by errors.Is, the error of a job that ended before its first event.
+var ErrRefused = appmgr.ErrRefused
+
+// Job is a set of job options, of which later ones win. Errors in them are kept for Run to report.
+type Job struct {
+	// Log is where messages go; by default standard output.
+	Log io.Writer
+
+	options *joboptions.Options
+	errs    []error
+}
+
+// NewJob returns a job with the options of the given files.
+func NewJob(files ...string) *Job {
+	j := &Job{Log: os.Stdout, options: joboptions.New()}
+	for _, file := range files {
+		j.errs = append(j.errs, j.options.LoadFile(file))
+	}
+	return j
+}
+
+// Set applies assignments as the flag --set does: "Name.Property=VALUE", where the value is YAML.
+func (j *Job) Set(assignments ...string) *Job {
+	for _, a := range assignments {
+		j.errs = append(j.errs, j.options.Set(a, joboptions.Origin{File: "Set"}))
+	}
+	return j
+}
+
+// SetValue sets a property to a Go value.
+func SetValue[T any](j *Job, component, property string, value T) {
+	v, err := joboptions.ValueOf(value, joboptions.Origin{File: "SetValue"})
+	if err != nil {
+		j.errs = append(j.errs, fmt.Errorf("%s.%s: %w", component, property, err))
+		return
+	}
+	j.options.Put(component, property, v)
+}
+
+// Run runs the job on fresh components, and may be called again. Cancelling ctx finishes the events
+// that have begun and then stops in good order. There is a summary also when there is an error.
+func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
+	if err := appmgr.Refuse(errors.Join(j.errs...)); err != nil {
+		return appmgr.NewSummary(err), err
+	}
+	return appmgr.Run(ctx, j.options, j.Log)
+}

@@ -1,0 +1,87 @@
+package appmgr
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"go.uber.org/fx"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// ErrRefused matches the error of a job that ended before its first event.
+var ErrRefused = errors.New("the job was refused")
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error      { return r.error }
+func (refusal) Is(target error) bool { return target == ErrRefused }
+
+// Refuse marks an error as having come before the first event.
+func Refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusal{err}
+}
+
+// Job is a validated job, of which nothing has been initialised.
+type Job struct {
+	*resolver
+	mgr        *manager
+	app        *fx.App
+	messages   interfaces.IMessageSvc
+	order      []*instance // as fx constructed them
+	conditions []*conditionCache
+}
+
+// Configure makes and checks a job, with no effect outside it. Its messages will go to log.
+func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
+	j := new(Job)
+	err := slot.Guard(func() (err error) {
+		if j.resolver, err = resolve(options); err != nil {
+			return err
+		}
+		j.mgr = j.manager.component.(*manager)
+		j.mgr.log = log
+		if err := j.wire(); err != nil {
+			return err
+		}
+		if err := j.connect(); err != nil {
+			return err
+		}
+		return j.check()
+	})
+	if err != nil {
+		return nil, Refuse(err)
+	}
+	return j, nil
+}
+
+// Run configures a job and runs it. There is a summary whatever happens.
+func Run(ctx context.Context, options *joboptions.Options, log io.Writer) (*interfaces.Summary, error) {
+	j, err := Configure(options, log)
+	if err != nil {
+		return NewSummary(err), err
+	}
+	return j.Run(ctx)
+}
+
+// Run takes the job through its life cycle, once. Cancelling ctx ends the event loop in good order.
+func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
+	// fx gets a context that never ends: with one that does, it leaves hooks running or skips them.
+	endless := context.WithoutCancel(ctx)
+	if j.app.Start(endless) != nil {
+		return j.summarise(Refuse(j.mgr.Err()))
+	}
+	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)
+	if err := j.mgr.fail(slot.Guard(func() error { return loop.Run(ctx) })); errors.Is(err, interfaces.ErrAbandoned) {
+		return j.summarise(err)
+	}
+	_ = j.mgr.fail(j.dropConditions(func(*conditionEntry) bool { return true }))
+	_ = j.app.Stop(endless) // the hooks have recorded their errors
+	return j.summarise(j.mgr.Err())
+}

@@ -1,0 +1,82 @@
+package appmgr
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// NewSummary returns the summary of a job that has done nothing.
+func NewSummary(err error) *interfaces.Summary {
+	s := &interfaces.Summary{
+		Algorithms:   map[string]interfaces.AlgorithmSummary{},
+		Kernels:      map[string]interfaces.KernelSummary{},
+		Histograms:   map[string]interfaces.HistogramSummary{},
+		Accumulators: map[string]json.RawMessage{},
+	}
+	if err != nil {
+		s.Error = err.Error()
+	}
+	return s
+}
+
+func (j *Job) summarise(err error) (*interfaces.Summary, error) {
+	s := NewSummary(nil)
+	for _, node := range j.mgr.graph.Nodes {
+		s.Algorithms[node.Name] = interfaces.AlgorithmSummary{}
+	}
+	failed := slot.Guard(func() error {
+		for _, in := range j.shared {
+			if reporter, ok := in.component.(interfaces.IReporter); ok {
+				reporter.Report(s)
+			}
+		}
+		if errors.Is(err, interfaces.ErrAbandoned) {
+			return nil
+		}
+		return AddTotals(s, j.mgr.accumulators)
+	})
+	if failed != nil {
+		err = errors.Join(err, failed)
+	}
+	if err != nil {
+		s.Error = err.Error()
+	}
+	return s, err
+}
+
+// AddTotals puts accumulators in a summary.
+func AddTotals(s *interfaces.Summary, accumulators []interfaces.IAccumulator) (err error) {
+	for _, a := range accumulators {
+		if h, ok := a.(interfaces.IHistogram); ok {
+			s.Histograms[a.Name()] = summariseHistogram(h.Contents())
+		} else if s.Accumulators[a.Name()], err = a.Save(); err != nil {
+			delete(s.Accumulators, a.Name())
+			return fmt.Errorf("saving %s: %w", a.Name(), err)
+		}
+	}
+	return nil
+}
+
+func summariseHistogram(c interfaces.HistogramContents) (s interfaces.HistogramSummary) {
+	for cell, sum := range c.SumW {
+		under, over := false, false
+		for _, axis := range c.Axes {
+			bin := cell % (axis.Bins + 2)
+			cell /= axis.Bins + 2
+			under, over = under || bin == 0, over || bin > axis.Bins
+		}
+		switch {
+		case under:
+			s.Underflow += sum
+		case over:
+			s.Overflow += sum
+		default:
+			s.Counts = append(s.Counts, sum)
+		}
+	}
+	return s
+}

@@ -1,0 +1,184 @@
+package avalancheschedulersvc
+
+import "github.com/athrun/athrun/internal/slot"
+
+// flow is the control and data flow of one event: plain serial logic, which its slot's lock guards.
+type flow struct {
+	program *program
+	store   *slot.Slot
+	cells   []cell
+	ready   readySet
+	counts  []counts // over all the slot's events
+}
+
+type cell struct {
+	// need counts what an algorithm still waits for, the undecided members of a concurrent sequence,
+	// or a gate's outstanding producers. For a sequential sequence it is the current member.
+	need int32
+	// paths counts the places in sequences from which the node may yet be reached.
+	paths  int32
+	status uint32
+}
+
+// The bits of cell.status.
+const (
+	reached = 1 << iota
+	decided
+	passed
+	// decisive marks a sequence with a member that settles its decision: false for AND, true for OR.
+	decisive
+	// opened marks a gate that has let its consumers go, and supplied one with a finished producer.
+	opened
+	supplied
+)
+
+func (f *flow) reset() {
+	p := f.program
+	copy(f.cells, p.start.cells)
+	f.ready.reset(p.ranking.Load())
+	for _, i := range f.ready.ranking.decided {
+		f.counts[i].add(f.cells[i].status&passed != 0)
+	}
+}
+
+func (f *flow) reach(i int32) {
+	c, n := &f.cells[i], &f.program.nodes[i]
+	if c.status&reached != 0 {
+		return
+	}
+	c.status |= reached
+	switch {
+	case n.Sequence == nil:
+		for _, condition := range n.demands {
+			f.reach(condition)
+		}
+		f.satisfy(i)
+	case n.Sequence.Sequential:
+		f.advance(i)
+	default:
+		for _, member := range n.Sequence.Members {
+			f.reach(int32(member))
+		}
+		if c.need == 0 {
+			f.conclude(i)
+		}
+	}
+}
+
+func (f *flow) satisfy(i int32) {
+	c := &f.cells[i]
+	if c.need--; c.need == 0 {
+		f.ready.add(i)
+	}
+}
+
+// advance moves a sequential sequence past its decided members. Reaching a member may decide it at
+// once and so come back here, which is why each round starts from the cell.
+func (f *flow) advance(i int32) {
+	c, s := &f.cells[i], f.program.nodes[i].Sequence
+	for c.status&decided == 0 {
+		if int(c.need) == len(s.Members) || c.status&decisive != 0 && s.Skips() {
+			f.skipAll(s.Members[c.need:])
+			f.conclude(i)
+			return
+		}
+		member := int32(s.Members[c.need])
+		switch status := f.cells[member].status; {
+		case status&reached == 0:
+			f.reach(member)
+		case status&decided == 0:
+			return
+		default:
+			if status&passed != 0 == s.ModeOR {
+				c.status |= decisive
+			}
+			c.need++
+		}
+	}
+}
+
+// conclude decides a sequence whose started members have all decided.
+func (f *flow) conclude(i int32) {
+	c, s := &f.cells[i], f.program.nodes[i].Sequence
+	if c.status&decided == 0 {
+		result := c.status&decisive != 0 == s.ModeOR
+		f.decide(i, s.IgnoreFilterPassed || result != s.Invert)
+	}
+}
+
+func (f *flow) decide(i int32, pass bool) {
+	f.counts[i].add(pass)
+	if f.cells[i].status |= decided; pass {
+		f.cells[i].status |= passed
+	}
+	for _, parent := range f.program.nodes[i].parents {
+		c, s := &f.cells[parent], f.program.nodes[parent].Sequence
+		if s.Sequential {
+			if c.status&reached != 0 {
+				f.advance(parent)
+			}
+			continue
+		}
+		if pass == s.ModeOR {
+			c.status |= decisive
+		}
+		if c.need--; c.need == 0 && c.status&reached != 0 {
+			f.conclude(parent)
+		}
+	}
+}
+
+// finish records that an algorithm has run.
+func (f *flow) finish(i int32, pass bool) {
+	n := &f.program.nodes[i]
+	for _, consumer := range n.after {
+		f.satisfy(consumer)
+	}
+	for _, g := range n.gates {
+		f.arrive(g, true)
+	}
+	f.decide(i, pass)
+}
+
+// skipAll takes one path from each of the nodes. One with none left will never be reached.
+func (f *flow) skipAll(nodes []int) {
+	for _, i := range nodes {
+		c, n := &f.cells[i], &f.program.nodes[i]
+		if !n.tellsSkip {
+			continue
+		}
+		if c.paths--; c.paths > 0 {
+			continue
+		}
+		if n.Sequence != nil {
+			f.skipAll(n.Sequence.Members)
+		}
+		for _, consumer := range n.afterSkip {
+			f.satisfy(consumer)
+		}
+		for _, g := range n.gates {
+			f.arrive(g, false)
+		}
+	}
+}
+
+// arrive tells a gate that a producer ran or was skipped. It opens once the key is written, or
+// nothing can write it any more.
+func (f *flow) arrive(index int32, ran bool) {
+	g, c := &f.program.gates[index], &f.cells[len(f.program.nodes)+int(index)]
+	if ran {
+		c.status |= supplied
+	}
+	if c.need--; c.status&opened != 0 || c.need > 0 && (!ran || !f.store.Has(g.key)) {
+		return
+	}
+	c.status |= opened
+	for _, consumer := range g.optional {
+		f.satisfy(consumer)
+	}
+	if c.status&supplied != 0 {
+		for _, consumer := range g.required {
+			f.satisfy(consumer)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package avalancheschedulersvc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/athrun/athrun/interfaces"
+)
+
+// shownRows is how much of a table is printed at INFO; the rest is at DEBUG, and in the summary.
+const shownRows = 40
+
+func (s *service) totals() []interfaces.AlgorithmSummary {
+	totals := make([]interfaces.AlgorithmSummary, s.program.root)
+	s.pool.each(func(e *event) {
+		for i, c := range e.counts[:len(totals)] {
+			t := &totals[i]
+			if s.program.nodes[i].OnDemand {
+				c.decided = c.passed
+			}
+			t.Executed += c.decided + c.failed
+			t.Passed += c.passed
+			t.Seconds += float64(c.worked) / 1e9
+			t.WaitSeconds += float64(c.waited) / 1e9
+		}
+	})
+	return totals
+}
+
+func (s *service) Report(summary *interfaces.Summary) {
+	if s.pool != nil {
+		for i, total := range s.totals() {
+			summary.Algorithms[s.program.nodes[i].Name] = total
+		}
+	}
+}
+
+func (s *service) Stop() error {
+	if s.pool != nil && s.Log(nil).Info().Enabled() {
+		totals := s.totals()
+		s.printTable("Cut flow\tExecuted\tPassed\tShare\t", s.cutFlow(totals))
+		s.printTable("Time per algorithm\tExecuted\tWorking (s)\tWaiting (s)\tMean (µs)\t", s.times(totals))
+	}
+	return nil
+}
+
+// cutFlow follows the control flow. A shared sequence shows its members only the first time.
+func (s *service) cutFlow(totals []interfaces.AlgorithmSummary) (rows []string) {
+	expanded := map[int]bool{}
+	var list func(nodes []int, indent string)
+	list = func(nodes []int, indent string) {
+		for _, i := range nodes {
+			n, t, share := &s.program.nodes[i], totals[i], "-"
+			if t.Executed > 0 {
+				share = fmt.Sprintf("%.2f%%", 100*float64(t.Passed)/float64(t.Executed))
+			}
+			rows = append(rows, fmt.Sprintf("%s%s\t%d\t%d\t%s\t", indent, n.Name, t.Executed, t.Passed, share))
+			if n.Sequence != nil && !expanded[i] {
+				expanded[i] = true
+				list(n.Sequence.Members, indent+"  ")
+			}
+		}
+	}
+	list(s.program.graph.Top, "  ")
+	return rows
+}
+
+func (s *service) times(totals []interfaces.AlgorithmSummary) (rows []string) {
+	var algorithms []int
+	for i := range totals {
+		if s.program.nodes[i].Sequence == nil && totals[i].Executed > 0 {
+			algorithms = append(algorithms, i)
+		}
+	}
+	whole := func(i int) float64 { return totals[i].Seconds + totals[i].WaitSeconds }
+	slices.SortStableFunc(algorithms, func(a, b int) int { return cmp.Compare(whole(b), whole(a)) })
+	for _, i := range algorithms {
+		t := totals[i]
+		rows = append(rows, fmt.Sprintf("  %s\t%d\t%.3f\t%.3f\t%.2f\t", s.program.nodes[i].Name, t.Executed, t.Seconds, t.WaitSeconds, 1e6*whole(i)/float64(t.Executed)))
+	}
+	return rows
+}
+
+func (s *service) printTable(header string, rows []string) {
+	log := s.Log(nil)
+	hidden := 0
+	if !log.Debug().Enabled() && len(rows) > shownRows {
+		rows, hidden = rows[:shownRows], len(rows)-shownRows
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.Join(append([]string{header}, rows...), "\n")) // a Builder cannot fail
+	_ = table.Flush()
+	for line := range strings.Lines(text.String()) {
+		log.Info().Msg(strings.TrimRight(line, " \n"))
+	}
+	if hidden > 0 {
+		log.Info().Msgf("  and %d more, shown with OutputLevel DEBUG", hidden)
+	}
+}

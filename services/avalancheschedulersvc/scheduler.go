@@ -1,0 +1,115 @@
+// Package avalancheschedulersvc declares AvalancheSchedulerSvc, which runs a job's algorithms over
+// many events at once.
+//
+// There is no scheduler thread. The graph is compiled into arrays; the goroutine that finishes an
+// algorithm updates its event under that event's lock and runs the next ready one. ThreadPoolSize
+// is a number of tokens, without one of which no goroutine computes. One that has to wait passes its
+// token on, so any number of events can be waiting on a few threads.
+package avalancheschedulersvc
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/joboptions"
+)
+
+func init() { core.Declare("AvalancheSchedulerSvc", func() *service { return new(service) }) }
+
+const maxThreads = 4096
+
+type service struct {
+	core.Service
+	ThreadPoolSize           int            `doc:"most algorithms computing at once; 0 or -1: one for each processor"`
+	PreemptiveBlockingTasks  bool           `doc:"run algorithms marked Blocking without a worker"`
+	MaxBlockingAlgosInFlight int            `doc:"most of those running at once; 0: no limit"`
+	Optimizer                string         `doc:"rank an event's ready algorithms: PCE by consumers, COD by paths downstream, DRE by longest chain downstream, T by run time"`
+	AvailableResources       map[string]int `doc:"units of each resource that algorithms name in NeededResources"`
+	Timeout                  time.Duration  `doc:"end the job if one execution of an algorithm takes longer; 0: never"`
+
+	ApplicationMgr interfaces.IApplicationMgr
+	EventDataSvc   interfaces.IEventDataSvc
+	PrecedenceSvc  interfaces.IPrecedenceSvc
+
+	program *program
+	pool    *pool
+}
+
+func (s *service) Validate() error {
+	var errs []error
+	if s.ThreadPoolSize < -1 || s.ThreadPoolSize > maxThreads {
+		errs = append(errs, fmt.Errorf("ThreadPoolSize is %d; want 1 to %d, or 0 for one for each processor", s.ThreadPoolSize, maxThreads))
+	} else if s.ThreadPoolSize <= 0 {
+		s.ThreadPoolSize = runtime.GOMAXPROCS(0)
+	}
+	if s.MaxBlockingAlgosInFlight < 0 || s.Timeout < 0 {
+		errs = append(errs, errors.New("MaxBlockingAlgosInFlight and Timeout cannot be negative"))
+	}
+	if !slices.Contains([]string{"", "PCE", "COD", "DRE", "T"}, s.Optimizer) {
+		errs = append(errs, fmt.Errorf("the Optimizer is %q; want PCE, COD, DRE or T", s.Optimizer))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.AvailableResources)) {
+		if units := s.AvailableResources[name]; units < 1 {
+			errs = append(errs, fmt.Errorf("AvailableResources has %d of %q; want at least 1", units, name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *service) Initialize() error {
+	s.program = compile(s.ApplicationMgr.Graph())
+	s.program.rank(s.Optimizer, s.PrecedenceSvc.Order())
+	return s.attachLimits()
+}
+
+// attachLimits gives each algorithm the semaphores that it must hold. All take them in the same
+// order (instance, resources by name, blocking limit), so none can deadlock.
+func (s *service) attachLimits() error {
+	resources := map[string]*semaphore{}
+	for name, units := range s.AvailableResources {
+		resources[name] = &semaphore{free: units}
+	}
+	blocking := &semaphore{free: s.MaxBlockingAlgosInFlight}
+	for i := range s.program.nodes {
+		n := &s.program.nodes[i]
+		if n.Exclusive {
+			n.clones = newClonePool(len(n.Instances))
+			n.limits = append(n.limits, &n.clones.semaphore)
+		}
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(n.Resources))) {
+			if resources[name] == nil {
+				return fmt.Errorf("%s needs the resource %q, which AvailableResources lacks%s", n.Name, name, joboptions.Suggest(name, slices.Sorted(maps.Keys(resources))))
+			}
+			n.limits = append(n.limits, resources[name])
+		}
+		if n.preempts = n.Blocking && s.PreemptiveBlockingTasks; n.preempts && s.MaxBlockingAlgosInFlight > 0 {
+			n.limits = append(n.limits, blocking)
+		}
+	}
+	return nil
+}
+
+func (s *service) Start() error {
+	blocking := "run on workers"
+	if s.PreemptiveBlockingTasks && s.MaxBlockingAlgosInFlight > 0 {
+		blocking = fmt.Sprintf("preemptive, at most %d in flight", s.MaxBlockingAlgosInFlight)
+	} else if s.PreemptiveBlockingTasks {
+		blocking = "preemptive, no limit"
+	}
+	log := s.Log(nil)
+	log.Info().Msgf("Events in flight: %d", s.EventDataSvc.Slots())
+	log.Info().Msgf("Thread pool size: %d", s.ThreadPoolSize)
+	log.Info().Msgf("Blocking algorithms: %s", blocking)
+	return nil
+}
+
+func (s *service) Run(feed interfaces.IEventFeed) error {
+	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
+	return s.pool.run(s.Timeout)
+}

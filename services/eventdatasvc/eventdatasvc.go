@@ -1,0 +1,43 @@
+// Package eventdatasvc declares EventDataSvc, the event store: one slot for each event in flight.
+package eventdatasvc
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+)
+
+func init() { core.Declare("EventDataSvc", func() *service { return new(service) }) }
+
+const maxSlots = 1 << 16
+
+type service struct {
+	core.Service
+	EventSlots     int `doc:"most events in flight; 0: four for each processor, and at least 16"`
+	ApplicationMgr interfaces.IApplicationMgr
+
+	// Each element belongs to whoever is processing that slot. A slot that is never needed costs nothing.
+	slots []*interfaces.Event
+}
+
+func (s *service) Validate() error {
+	if s.EventSlots < 0 || s.EventSlots > maxSlots {
+		return fmt.Errorf("EventSlots is %d; want 1 to %d, or 0 for the default", s.EventSlots, maxSlots)
+	}
+	if s.EventSlots == 0 {
+		s.EventSlots = max(16, 4*runtime.GOMAXPROCS(0))
+	}
+	s.slots = make([]*interfaces.Event, s.EventSlots)
+	return nil
+}
+
+func (s *service) Slots() int { return s.EventSlots }
+
+func (s *service) Slot(index int) *interfaces.Event {
+	if s.slots[index] == nil {
+		s.slots[index] = s.ApplicationMgr.NewSlot(index)
+	}
+	return s.slots[index]
+}

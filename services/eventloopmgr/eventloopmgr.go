@@ -1,0 +1,149 @@
+// Package eventloopmgr declares EventLoopMgr, which opens the input, feeds its events to the
+// scheduler, retires them in input order and decides what a failed event means for the job.
+package eventloopmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+)
+
+func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 15} }) }
+
+type service struct {
+	core.Service
+	EventPrintoutInterval int64 `doc:"events between progress messages; 0: a message every ten seconds"`
+	MaxFailedEvents       int   `doc:"failed events to skip and list before the job fails"`
+	MaxLead               int64 `doc:"how many events the loop may run ahead of the oldest unfinished one"`
+
+	ApplicationMgr interfaces.IApplicationMgr
+	EventSelector  interfaces.IEventSelector
+	EventDataSvc   interfaces.IEventDataSvc
+	PrecedenceSvc  interfaces.IPrecedenceSvc
+	IncidentSvc    interfaces.IIncidentSvc
+	Scheduler      interfaces.IScheduler `use:"AvalancheSchedulerSvc"`
+
+	source source
+	// The events are those from first up to end, or to the end of the input.
+	first, end int64
+	// expected is how many there are; -1 if not known.
+	expected int64
+	feed     *feed
+	elapsed  time.Duration
+}
+
+func (s *service) Validate() error {
+	if s.EventPrintoutInterval < 0 || s.MaxFailedEvents < 0 || s.MaxLead < 1 {
+		return errors.New("EventPrintoutInterval and MaxFailedEvents cannot be negative, and MaxLead must be at least 1")
+	}
+	return nil
+}
+
+// Start opens the input, so that a missing file or column refuses the job.
+func (s *service) Start() error {
+	settings := s.ApplicationMgr.Settings()
+	s.first, s.end, s.expected = settings.SkipEvents, math.MaxInt64, settings.EvtMax
+	if settings.EvtMax >= 0 {
+		s.end = s.first + min(settings.EvtMax, math.MaxInt64-s.first)
+	}
+	request := interfaces.InputRequest{Columns: columnsOf(s.ApplicationMgr.Graph()), Skip: settings.SkipEvents, Max: settings.EvtMax}
+	entries, err := int64(0), interfaces.ErrNoInput
+	if s.EventSelector != nil {
+		s.source = s.EventSelector
+		entries, err = s.EventSelector.Open(request)
+	}
+	switch {
+	case errors.Is(err, interfaces.ErrNoInput):
+		if err := s.PrecedenceSvc.Unmet(); err != nil {
+			return err
+		}
+		if settings.EvtMax < 0 {
+			return errors.New("the job has no input and would never end; give --input or --evt-max")
+		}
+		s.source, request.Columns = emptyEvents{}, nil
+	case err != nil:
+		return err
+	case entries >= 0:
+		s.expected = max(0, min(entries, s.end)-s.first)
+	}
+	var names []string
+	for _, column := range request.Columns {
+		names = append(names, column.Name)
+	}
+	if len(names) > 0 {
+		s.Log(nil).Info().Msgf("Inputs taken from %s: %s", s.source.Name(), strings.Join(names, ", "))
+	}
+	s.Log(nil).Info().Msg("No unmet inputs")
+	return nil
+}
+
+func columnsOf(graph *interfaces.Graph) (columns []interfaces.Column) {
+	required := map[int]string{}
+	for _, node := range graph.Nodes {
+		for _, in := range node.Inputs {
+			if !in.Optional && required[in.Key] == "" {
+				required[in.Key] = node.Name
+			}
+		}
+	}
+	for k, key := range graph.Keys {
+		if len(key.Producers) == 0 {
+			column := interfaces.Column{Name: key.Name, Type: key.Type, Key: k, Reader: required[k]}
+			if column.Reader == "" {
+				column.Reader, column.Optional = graph.Nodes[key.Consumers[0]].Name, true
+			}
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+func (s *service) Run(ctx context.Context) error {
+	s.feed = newFeed(ctx, s)
+	err := s.Scheduler.Run(s.feed)
+	s.elapsed = time.Since(s.feed.began)
+	if errors.Is(err, interfaces.ErrAbandoned) {
+		s.feed.abort(err)
+		return err
+	}
+	err = errors.Join(err, s.feed.close())
+	events := s.feed.summary()
+	s.Log(nil).Info().Msgf("Event loop: %d event(s) in %.3f s (%.0f events/s)", events.Processed, s.elapsed.Seconds(), float64(events.Read)/s.elapsed.Seconds())
+	if err == nil && events.Failed > 0 {
+		entries := make([]string, len(events.Failures))
+		for i, f := range events.Failures {
+			entries[i] = fmt.Sprint(f.Entry)
+		}
+		s.Log(nil).Warn().Msgf("Skipped %d failed event(s): %s", events.Failed, strings.Join(entries, ", "))
+	}
+	return err
+}
+
+func (s *service) Report(summary *interfaces.Summary) {
+	if s.feed != nil {
+		summary.Events, summary.LoopSeconds = s.feed.summary(), s.elapsed.Seconds()
+	}
+}
+
+// source is the part of a selector that the loop uses.
+type source interface {
+	Name() string
+	Next(ctx context.Context) (interfaces.IEventBlock, error)
+}
+
+// emptyEvents is the source of a job without input, and its endless block.
+type emptyEvents struct{}
+
+func (emptyEvents) Name() string                                         { return "no input" }
+func (emptyEvents) Next(context.Context) (interfaces.IEventBlock, error) { return emptyEvents{}, nil }
+func (emptyEvents) Len() int                                             { return math.MaxInt }
+func (emptyEvents) File() string                                         { return "" }
+func (emptyEvents) ID(int) (interfaces.EventID, bool)                    { return interfaces.EventID{}, false }
+func (emptyEvents) Load(int, *interfaces.Event) error                    { return nil }
+func (emptyEvents) Release()                                             {}

@@ -1,0 +1,110 @@
+package eventloopmgr
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/athrun/athrun/interfaces"
+)
+
+// position is the loop's place in the input, and the file and run that listeners have been told of.
+type position struct {
+	block interfaces.IEventBlock // nil between blocks
+	// The block's events from offset up to limit can be claimed; there a new run or file may begin.
+	offset, limit, size int
+	// boundary means that listeners must be called, with nothing in flight, before offset is claimed.
+	boundary bool
+
+	file   string
+	inRun  bool
+	lastID interfaces.EventID // of the event before limit
+}
+
+// take claims n events, and reports whether they were the block's last.
+func (p *position) take(n int) bool {
+	if p.offset += n; p.offset < p.size {
+		return false
+	}
+	p.block = nil
+	return true
+}
+
+// step does one thing towards having events to claim, the first of which is entry. It reports
+// whether the input goes on.
+func (p *position) step(f *feed, entry int64) (bool, error) {
+	if p.block == nil {
+		block, err := f.loop.source.Next(f.ctx)
+		if err == io.EOF { // a wrapped one is a truncated file, not the end of the input
+			return false, nil
+		}
+		if err != nil {
+			return false, fmt.Errorf("%s, before event %d: %w", f.sourceName, entry, err)
+		}
+		if block.Len() <= 0 {
+			block.Release()
+			return true, nil
+		}
+		p.block, p.offset, p.limit, p.size = block, 0, 0, block.Len()
+	}
+	runs := f.heard[interfaces.BeginRun] || f.heard[interfaces.EndRun]
+	files := f.heard[interfaces.BeginFile] || f.heard[interfaces.EndFile]
+	id, numbered := idOf(p.block, p.offset, entry)
+	newRun, newFile := runs && (!p.inRun || id.Run != p.lastID.Run), files && p.block.File() != p.file
+	if (newRun || newFile) && !p.boundary {
+		p.boundary = true
+		return true, nil
+	}
+	p.boundary = false
+	if err := p.end(f, entry, newRun, newFile); err != nil {
+		return false, err
+	}
+	fire := f.loop.IncidentSvc.Fire
+	if newFile && p.block.File() != "" {
+		if err := fire(interfaces.Incident{Kind: interfaces.BeginFile, File: p.block.File(), ID: id, Entry: entry}); err != nil {
+			return false, fmt.Errorf("at the beginning of %s: %w", p.block.File(), err)
+		}
+		p.file = p.block.File()
+	}
+	if newRun {
+		if err := fire(interfaces.Incident{Kind: interfaces.BeginRun, ID: id, Entry: entry}); err != nil {
+			return false, fmt.Errorf("at the beginning of run %d: %w", id.Run, err)
+		}
+		p.inRun = true
+	}
+	p.limit = p.offset + int(min(int64(p.size-p.offset), f.loop.end-entry))
+	for i := p.offset + 1; runs && numbered && i < p.limit; i++ {
+		if next, _ := p.block.ID(i); next.Run != id.Run {
+			p.limit = i
+		}
+	}
+	p.lastID, _ = idOf(p.block, p.limit-1, entry+int64(p.limit-1-p.offset))
+	return true, nil
+}
+
+func (p *position) end(f *feed, entry int64, run, file bool) (err error) {
+	fire := f.loop.IncidentSvc.Fire
+	if run && p.inRun {
+		p.inRun = false
+		if failed := fire(interfaces.Incident{Kind: interfaces.EndRun, ID: p.lastID, Entry: entry}); failed != nil {
+			err = fmt.Errorf("at the end of run %d: %w", p.lastID.Run, failed)
+		}
+	}
+	if name := p.file; file && name != "" {
+		p.file = ""
+		if failed := fire(interfaces.Incident{Kind: interfaces.EndFile, File: name, ID: p.lastID, Entry: entry}); failed != nil {
+			err = errors.Join(err, fmt.Errorf("at the end of %s: %w", name, failed))
+		}
+	}
+	return err
+}
+
+func (p *position) close(f *feed, entry int64) error {
+	if p.block != nil {
+		defer p.block.Release()
+		if p.offset > 0 {
+			p.lastID, _ = idOf(p.block, p.offset-1, entry-1)
+		}
+	}
+	return p.end(f, entry, true, true)
+}

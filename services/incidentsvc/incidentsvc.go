@@ -1,0 +1,43 @@
+// Package incidentsvc declares IncidentSvc, through which components hear of the beginning and end
+// of files, runs and events.
+package incidentsvc
+
+import (
+	"errors"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+func init() { core.Declare("IncidentSvc", func() *service { return new(service) }) }
+
+// service needs no lock: listeners are added during initialisation, which is serial.
+type service struct {
+	core.Service
+	listeners [interfaces.EventsRetired + 1][]func(interfaces.Incident) error
+	started   bool
+}
+
+func (s *service) Listen(kind interfaces.IncidentKind, listener func(interfaces.Incident) error) {
+	if s.started {
+		slot.Fail("%s: Listen must be called in Initialize, before the job starts", s.Name())
+	}
+	s.listeners[kind] = append(s.listeners[kind], listener)
+}
+
+func (s *service) Start() error {
+	s.started = true
+	return nil
+}
+
+func (s *service) Heard(kind interfaces.IncidentKind) bool { return len(s.listeners[kind]) > 0 }
+
+func (s *service) Fire(incident interfaces.Incident) (err error) {
+	for _, listener := range s.listeners[incident.Kind] {
+		if failed := slot.Guard(func() error { return listener(incident) }); failed != nil {
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}
