@@ -243,6 +243,9 @@ func (w *writer) wrap(x ir.Expr, op string, y ir.Expr) string {
 
 func (w *writer) binary(e *ir.Binary) (text string, compound bool) {
 	t, op := e.X.Type(), e.Op.String()
+	if e.Op == token.LAND || e.Op == token.LOR {
+		op = op[:1] // the right side cannot fail, and a branch would hinder vectorising
+	}
 	if t.IsInteger() {
 		switch e.Op {
 		case token.SHL, token.SHR:

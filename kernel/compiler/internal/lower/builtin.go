@@ -93,6 +93,17 @@ var intrinsics = map[string]expansion{
 	"math.Float64bits":     direct(ir.ToBits, ir.U64),
 	"math.Float32frombits": direct(ir.FromBits, ir.F32),
 	"math.Float64frombits": direct(ir.FromBits, ir.F64),
+	"math.NaN": func(b *builder, _ []ir.Expr) []ir.Expr {
+		return fromBits(b.variable(&ir.Const{T: ir.U64, Bits: 0x7ff8 << 48}))
+	},
+	"math.Inf": func(b *builder, args []ir.Expr) []ir.Expr {
+		sign := op(b.convert(args[0], ir.U64), token.AND, &ir.Const{T: ir.U64, Bits: 1 << 63})
+		return fromBits(op(sign, token.OR, &ir.Const{T: ir.U64, Bits: 0x7ff << 52}))
+	},
+	"math.IsNaN": func(b *builder, args []ir.Expr) []ir.Expr {
+		x := b.hold(args[0])
+		return []ir.Expr{op(x, token.NEQ, x)}
+	},
 
 	"math/bits.LeadingZeros32": count(ir.Leading, 32),
 	"math/bits.LeadingZeros64": count(ir.Leading, 0),
@@ -111,6 +122,10 @@ var intrinsics = map[string]expansion{
 }
 
 func op(x ir.Expr, op token.Token, y ir.Expr) ir.Expr { return &ir.Binary{Op: op, X: x, Y: y} }
+
+func fromBits(x ir.Expr) []ir.Expr {
+	return []ir.Expr{&ir.Builtin{Op: ir.FromBits, T: ir.F64, Args: []ir.Expr{x}}}
+}
 
 func direct(op ir.BuiltinOp, result *ir.Type) expansion {
 	return func(_ *builder, args []ir.Expr) []ir.Expr {

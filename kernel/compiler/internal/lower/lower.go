@@ -37,7 +37,7 @@ type source struct {
 
 // program is what the kernels of one package share.
 type program struct {
-	pkg      *packages.Package
+	root     *packages.Package
 	universe ir.Universe
 	packages map[*types.Package]*packages.Package
 	funcs    map[string]*ir.Func // by instance; nil for a helper that must be inlined
@@ -71,7 +71,7 @@ type frame struct {
 
 // Kernels translates the kernels of pkg, in source order.
 func Kernels(pkg *packages.Package) ([]*ir.Kernel, error) {
-	p := &program{pkg: pkg, packages: map[*types.Package]*packages.Package{}, funcs: map[string]*ir.Func{}}
+	p := &program{root: pkg, packages: map[*types.Package]*packages.Package{}, funcs: map[string]*ir.Func{}}
 	packages.Visit([]*packages.Package{pkg}, nil, func(dep *packages.Package) { p.packages[dep.Types] = dep })
 	var kernels []*ir.Kernel
 	var errs []error
@@ -91,15 +91,15 @@ func Kernels(pkg *packages.Package) ([]*ir.Kernel, error) {
 }
 
 func (p *program) refuse(at ast.Node, format string, args ...any) {
-	panic(refusal{fmt.Errorf("%s: %s", p.pkg.Fset.Position(at.Pos()), fmt.Sprintf(format, args...))})
+	panic(refusal{fmt.Errorf("%s: %s", p.root.Fset.Position(at.Pos()), fmt.Sprintf(format, args...))})
 }
 
 // where is the file and line that a fault at run time reports.
 func (b *builder) where(at ast.Node) string {
-	pos := b.program.pkg.Fset.Position(at.Pos())
+	pos := b.root.Fset.Position(at.Pos())
 	name := filepath.Base(pos.Filename)
-	if b.source.pkg != b.program.pkg {
-		name = b.source.pkg.Name + "/" + name
+	if b.pkg != b.root {
+		name = b.pkg.Name + "/" + name
 	}
 	return fmt.Sprintf("%s:%d", name, pos.Line)
 }
@@ -177,9 +177,9 @@ func (p *program) kernel(src source, options string) (k *ir.Kernel, err error) {
 		p.refuse(name, "a kernel takes at most %d slices; group them in structs", maxSlices)
 	}
 	for _, suffix := range []string{"Task", "CPU"} {
-		taken := p.pkg.Types.Scope().Lookup(name.Name + suffix)
+		taken := p.root.Types.Scope().Lookup(name.Name + suffix)
 		if sig.Recv() != nil {
-			taken, _, _ = types.LookupFieldOrMethod(sig.Recv().Type(), true, p.pkg.Types, name.Name+suffix)
+			taken, _, _ = types.LookupFieldOrMethod(sig.Recv().Type(), true, p.root.Types, name.Name+suffix)
 		}
 		if taken != nil {
 			p.refuse(position{taken}, "the kernel %s needs the name %s; rename one of them", name.Name, taken.Name())

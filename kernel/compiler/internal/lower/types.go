@@ -98,7 +98,7 @@ func (b *builder) typeOf(e ast.Expr) *ir.Type { return b.irType(e, b.info.TypeOf
 
 func (b *builder) typeName(t types.Type) string {
 	return types.TypeString(t, func(p *types.Package) string {
-		if p == b.source.pkg.Types {
+		if p == b.pkg.Types {
 			return ""
 		}
 		return p.Name()
@@ -113,7 +113,7 @@ func (p *program) globalName(obj types.Object) string {
 			name = named.Obj().Name() + "_" + name
 		}
 	}
-	if obj.Pkg() != p.pkg.Types {
+	if obj.Pkg() != p.root.Types {
 		name = obj.Pkg().Name() + "_" + name
 	}
 	return name
