@@ -49,6 +49,19 @@ var kinds = [...]struct {
 	Float64: {reflect.TypeFor[float64](), 53, newValues[float64]},
 }
 
+// KindOf gives the kind that is laid out as t is, or Invalid. Unlike TypeOf it
+// accepts int, uint and named types.
+func KindOf(t reflect.Type) Kind {
+	for k := Bool; k <= Float64; k++ {
+		switch own := kinds[k].goType; {
+		case own.Size() != t.Size():
+		case own.Kind() == t.Kind(), t.Kind() == reflect.Int && k <= Int64, t.Kind() == reflect.Uint && k.isUnsigned():
+			return k
+		}
+	}
+	return Invalid
+}
+
 // Size is the size of one element in bytes.
 func (k Kind) Size() int { return int(kinds[k].goType.Size()) }
 

@@ -3,6 +3,7 @@ package columnar
 import (
 	"encoding/binary"
 	"math"
+	"reflect"
 	"slices"
 )
 
@@ -21,12 +22,14 @@ type values[T Element] struct{ all []T }
 
 func newValues[T Element]() any { return new(values[T]) }
 
-func (v *values[T]) reset()   { v.all = v.all[:0] }
-func (v *values[T]) len() int { return len(v.all) }
+func (v *values[T]) reset()               { v.all = v.all[:0] }
+func (v *values[T]) len() int             { return len(v.all) }
+func (v *values[T]) slice() reflect.Value { return reflect.ValueOf(&v.all).Elem() }
 
 type anyValues interface {
 	reset()
 	len() int
+	slice() reflect.Value
 }
 
 // NewVector returns an empty vector.
@@ -49,6 +52,9 @@ func (v *Vector) NumValues() int { return v.values.(anyValues).len() }
 
 // Values gives the values of all entries. T must be the vector's kind.
 func Values[T Element](v *Vector) []T { return v.values.(*values[T]).all }
+
+// Slice is Values for a caller that knows the kind only at run time.
+func (v *Vector) Slice() reflect.Value { return v.values.(anyValues).slice() }
 
 // Extend adds n values and returns them, for the caller to set. T must be the
 // vector's kind.

@@ -103,17 +103,17 @@ func (f *File) Table(tree string) (columnar.Table, error) {
 
 // Provenance gives the record that athrun stores in its outputs, or "".
 func (f *File) Provenance() (string, error) {
-	isProvenance := func(name string) bool { return strings.Contains(strings.ToLower(name), "provenance") }
+	const name = "athrun_provenance"
 	if p, ok := f.table.(*parquetfile.File); ok {
 		for _, pair := range p.Metadata() {
-			if isProvenance(pair.Key) {
+			if pair.Key == name {
 				return pair.Value, nil
 			}
 		}
 	}
 	if f.ROOT != nil {
 		for _, o := range f.ROOT.Objects() {
-			if isProvenance(o.Path) && (o.Class == "TObjString" || o.Class == "TNamed") {
+			if o.Path == name {
 				return f.ROOT.Text(o)
 			}
 		}

@@ -41,6 +41,9 @@ func (o Object) IsTree() bool {
 	return o.Class == "TTree" || o.Class == "TNtuple" || o.Class == "TNtupleD"
 }
 
+// IsRNTuple reports whether the object is event data in ROOT's newer format.
+func (o Object) IsRNTuple() bool { return strings.HasSuffix(o.Class, "::RNTuple") }
+
 // Open reads the directories of a ROOT file.
 func Open(r io.ReaderAt, size int64) (*File, error) {
 	const headerLen = 100
@@ -167,24 +170,19 @@ func (f *File) payload(o Object) ([]byte, error) {
 	return decompress(&buf, record[o.key.keyLen:], o.key.objectLen)
 }
 
-// Text reads a TObjString, or the title of a TNamed.
+// Text reads a TObjString.
 func (f *File) Text(o Object) (string, error) {
+	if o.Class != "TObjString" {
+		return "", fmt.Errorf("%s is a %s, not text", o.Path, o.Class)
+	}
 	data, err := f.payload(o)
 	if err != nil {
 		return "", fmt.Errorf("%s is damaged: %w", o.Path, err)
 	}
 	b := buffer{data: data}
-	var text string
-	switch o.Class {
-	case "TObjString":
-		b.header()
-		b.skipTObject()
-		text = b.str()
-	case "TNamed":
-		_, text = b.named()
-	default:
-		return "", fmt.Errorf("%s is a %s, not text", o.Path, o.Class)
-	}
+	b.header()
+	b.skipTObject()
+	text := b.str()
 	if b.err != nil {
 		return "", fmt.Errorf("%s is damaged: %w", o.Path, b.err)
 	}
@@ -200,7 +198,7 @@ func (f *File) FindTree(path string) (Object, error) {
 	var trees []Object
 	var names []string
 	for _, o := range f.objects {
-		if o.IsTree() || strings.HasSuffix(o.Class, "::RNTuple") {
+		if o.IsTree() || o.IsRNTuple() {
 			trees, names = append(trees, o), append(names, o.Path)
 		}
 	}

@@ -1,0 +1,61 @@
+package dimuon
+
+import "github.com/athrun/athrun/core"
+
+func init() {
+	core.Declare("CartesianDimuon", func() *CartesianDimuon { return &CartesianDimuon{Spectrum: newSpectrum()} })
+	core.Declare("PairedDimuon", func() *PairedDimuon { return &PairedDimuon{Spectrum: newSpectrum()} })
+}
+
+// CartesianMuon is filled from the columns Muon_Px, Muon_Py, Muon_Pz, Muon_E and Muon_Charge.
+type CartesianMuon struct {
+	Momentum
+	Charge int
+}
+
+// CartesianDimuon is Dimuon for files that store the components of each momentum.
+type CartesianDimuon struct {
+	core.Algorithm
+	Muons    core.In[[]CartesianMuon] `key:"Muon"`
+	Mass     core.Out[float64]        `key:"DimuonMass"`
+	Spectrum core.Histogram           `doc:"the histogram of the pairs' masses"`
+}
+
+// Execute selects the event and fills the histogram.
+func (a *CartesianDimuon) Execute(evt *core.Event) error {
+	muons := a.Muons.Get(evt)
+	if len(muons) != 2 || muons[0].Charge*muons[1].Charge >= 0 {
+		return evt.Reject()
+	}
+	mass := pairMass(muons[0].Momentum, muons[1].Momentum)
+	a.Mass.Put(evt, mass)
+	a.Spectrum.Fill(evt, mass)
+	return nil
+}
+
+// PairedMuon is one muon of a row. Under the key "*1" it is filled from px1, py1, pz1, E1 and Q1.
+type PairedMuon struct {
+	Momentum
+	Charge int `column:"Q"`
+}
+
+// PairedDimuon is Dimuon for tables with two muons in each row, such as CMS's CSV files.
+type PairedDimuon struct {
+	core.Algorithm
+	First    core.In[PairedMuon] `key:"*1"`
+	Second   core.In[PairedMuon] `key:"*2"`
+	Mass     core.Out[float64]   `key:"DimuonMass"`
+	Spectrum core.Histogram      `doc:"the histogram of the pairs' masses"`
+}
+
+// Execute selects the event and fills the histogram.
+func (a *PairedDimuon) Execute(evt *core.Event) error {
+	first, second := a.First.Get(evt), a.Second.Get(evt)
+	if first.Charge*second.Charge >= 0 {
+		return evt.Reject()
+	}
+	mass := pairMass(first.Momentum, second.Momentum)
+	a.Mass.Put(evt, mass)
+	a.Spectrum.Fill(evt, mass)
+	return nil
+}

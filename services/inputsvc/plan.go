@@ -1,0 +1,126 @@
+package inputsvc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/joboptions"
+)
+
+// A plan says how the products are made from one file. Blocks keep it after the file is closed.
+type plan struct {
+	file string
+	// The columns to decode, each once: their places in the file, and what they are.
+	indices []int
+	columns []columnar.Column
+	// products leaves out the optional ones that the file lacks.
+	products []boundProduct
+	// The columns of the run, luminosity block and event numbers, or -1.
+	run, lumi, event int
+	// unnumbered says why such a column is there but not used.
+	unnumbered string
+	// blockLen is the number of events that a block should have.
+	blockLen int64
+}
+
+type boundProduct struct {
+	*product
+	columns []int // for each field, among the plan's
+}
+
+// newPlan checks that a table has what the products need. Its errors name the file.
+func (s *EventSelector) newPlan(file string, t columnar.Table, products []*product) (*plan, error) {
+	p := &plan{file: file}
+	var errs []error
+	for _, product := range products {
+		if err := p.bind(t, product); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", file, err))
+		}
+	}
+	p.run, p.lumi, p.event = p.bindNumber(t, s.RunColumns), p.bindNumber(t, s.LumiColumns), p.bindNumber(t, s.EventColumns)
+
+	// A block should stay in the cache between its decoding and its use.
+	const blockBytes, shortest, longest = 1 << 20, 1, 8192
+	bytes := 0.0
+	for _, c := range p.columns {
+		bytes += float64(max(c.Bytes, 0))
+	}
+	p.blockLen = int64(max(shortest, min(longest, blockBytes*float64(t.Entries())/(bytes+1))))
+	return p, errors.Join(errs...)
+}
+
+// use adds a column of the file to those decoded.
+func (p *plan) use(t columnar.Table, index int) int {
+	if i := slices.Index(p.indices, index); i >= 0 {
+		return i
+	}
+	p.indices, p.columns = append(p.indices, index), append(p.columns, t.Columns()[index])
+	return len(p.indices) - 1
+}
+
+func (p *plan) bind(t columnar.Table, product *product) error {
+	var found []int
+	var missing []string
+	for _, f := range product.fields {
+		index := product.find(t, f)
+		if index < 0 {
+			missing = append(missing, product.columnNames(f)[0])
+			continue
+		}
+		c, want := t.Columns()[index], columnar.Type{Kind: f.kind, List: product.list}
+		if c.Problem != "" {
+			return fmt.Errorf("%s cannot read column %s (%s) as %v: %s", product.Reader, c.Name, c.Stored, want, c.Problem)
+		}
+		if !c.ReadableAs(want) {
+			return fmt.Errorf("column %s is %v (%s), but %s reads it as %v; only lossless widening is automatic", c.Name, c.Type, c.Stored, product.Reader, want)
+		}
+		found = append(found, index)
+	}
+	if len(found) == 0 && product.Optional {
+		return nil
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("%s reads %q, which no algorithm produces, and the file has no column %s%s",
+			product.Reader, product.Name, strings.Join(missing, ", "), hint(t, missing[0]))
+	}
+	for i, index := range found {
+		found[i] = p.use(t, index)
+	}
+	p.products = append(p.products, boundProduct{product, found})
+	return nil
+}
+
+func hint(t columnar.Table, missing string) string {
+	const fewEnough = 25
+	var names []string
+	for _, c := range t.Columns() {
+		names = append(names, c.Name)
+	}
+	if similar := joboptions.Suggest(missing, names); similar != "" {
+		return similar
+	}
+	if len(names) <= fewEnough {
+		return "; it has " + strings.Join(names, ", ")
+	}
+	return "; athrun inspect lists those it has"
+}
+
+// bindNumber uses the first of the named columns that the table has.
+func (p *plan) bindNumber(t columnar.Table, names []string) int {
+	for _, name := range names {
+		index := t.Find(name)
+		if index < 0 {
+			continue
+		}
+		c := t.Columns()[index]
+		if !c.Type.List && (c.Type.Kind.IsInteger() || c.Range != nil) {
+			return p.use(t, index)
+		}
+		p.unnumbered = fmt.Sprintf("%s: events are not numbered by column %s, which is not an integer (%s)", p.file, c.Name, cmp.Or(c.Problem, c.Stored))
+	}
+	return -1
+}

@@ -1,0 +1,126 @@
+package inputsvc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/slot"
+)
+
+const (
+	// readAhead is the number of finished blocks that may wait for the event loop.
+	readAhead = 3
+	// spareBlocks is the number of released blocks that are kept for their memory.
+	spareBlocks = 8
+)
+
+// A reader decodes blocks on its own goroutine, and on helpers for the columns of each block.
+type reader struct {
+	*EventSelector
+	products []*product
+	ready    chan *block // closed when the goroutine ends
+	err      error       // why it did; set before that
+	spare    chan *block
+}
+
+func (s *EventSelector) startReader(products []*product, skip, most int64) *reader {
+	r := &reader{EventSelector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks)}
+	go func() {
+		defer close(r.ready)
+		r.err = slot.Guard(func() error { return r.readFiles(skip, most) })
+	}()
+	return r
+}
+
+func (r *reader) next(ctx context.Context) (interfaces.IEventBlock, error) {
+	select {
+	case b, ok := <-r.ready:
+		if !ok {
+			return nil, r.err
+		}
+		return b, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// wait returns when the goroutine has ended, which it does once the selector's context has.
+func (r *reader) wait() {
+	for b := range r.ready {
+		b.Release()
+	}
+}
+
+func (r *reader) readFiles(skip, most int64) error {
+	end := int64(math.MaxInt64)
+	if most >= 0 && most < end-skip {
+		end = skip + most
+	}
+	start := int64(0) // of the file, among the entries of all
+	for i, f := range r.files {
+		if first, last := max(skip-start, 0), min(end-start, f.Entries); first < last {
+			if err := r.readFile(i, start, first, last); err != nil {
+				return err
+			}
+		}
+		start += f.Entries
+	}
+	return io.EOF
+}
+
+// readFile delivers the entries of file i from first up to last. start entries come before the file.
+func (r *reader) readFile(i int, start, first, last int64) error {
+	name := r.files[i].Name
+	f, err := r.open(i)
+	if err != nil {
+		return fileError(name, r.products, err)
+	}
+	defer f.close()
+	if f.fingerprint() != r.files[i].Fingerprint {
+		return fileError(name, nil, errReplaced)
+	}
+	p, err := r.newPlan(name, f.Table, r.products)
+	if err != nil {
+		return err
+	}
+	r.Log(nil).Debug().Msgf("Reading %d columns of %s, entries %d to %d", len(p.columns), name, first, last-1)
+	decoders, err := f.Decoders(p.indices, first)
+	if err != nil {
+		return fileError(name, r.products, err)
+	}
+	defer func() {
+		for _, d := range decoders {
+			d.Close()
+		}
+	}()
+	for first < last {
+		b := &block{spare: r.spare}
+		select {
+		case b = <-r.spare:
+		default:
+		}
+		// Blocks of equal length leave no short one at the end of the file.
+		blocks := (last - first + p.blockLen - 1) / p.blockLen
+		b.reset(p, start, first, int((last-first+blocks-1)/blocks))
+		err := inParallel(len(decoders), r.threads(), func(i int) error { return decoders[i].Decode(b.len, b.vectors) })
+		if err == nil {
+			err = inParallel(b.parts(), r.threads(), b.assemble)
+		}
+		if err != nil {
+			// The cause is not wrapped: an io.EOF in it is no end of the input.
+			return fmt.Errorf("%s: %s", name, err.Error())
+		}
+		first += int64(b.len)
+		select {
+		case r.ready <- b:
+		case <-r.ctx.Done():
+		}
+		if err := r.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

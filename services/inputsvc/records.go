@@ -1,0 +1,94 @@
+package inputsvc
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/columnar"
+)
+
+// records holds one product for all the events of a block, laid out as its Go type is.
+//
+// That type is the algorithm author's and is known only at run time, and reflection would allocate
+// for each event, so this file alone uses unsafe. newProduct has checked what makes it sound: a
+// record has no pointers, and each field has the size of its kind.
+type records struct {
+	key     int
+	base    unsafe.Pointer
+	size    uintptr
+	offsets []int // nil unless the product is a slice
+
+	owner   *product
+	widened []*columnar.Vector // by field, where the file's kind is another
+	structs []uint64
+}
+
+// fill makes the records from decoded columns, which it may go on pointing into.
+func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
+	if r.owner != p.product {
+		// Fields that have no column rely on fresh, zeroed memory.
+		*r = records{key: p.Key, size: uintptr(p.size), owner: p.product, widened: make([]*columnar.Vector, len(p.fields))}
+	}
+	n := vectors[p.columns[0]].NumValues()
+	r.offsets = vectors[p.columns[0]].Offsets
+	if p.isStruct {
+		if words := (n*p.size + 7) / 8; words > len(r.structs) {
+			r.structs = make([]uint64, words+words/8)
+		}
+		r.base = unsafe.Pointer(unsafe.SliceData(r.structs))
+	}
+	for i, f := range p.fields {
+		v := vectors[p.columns[i]]
+		if v.Type.Kind != f.kind {
+			r.widened[i] = reuse(r.widened[i], columnar.Type{Kind: f.kind, List: p.list})
+			r.widened[i].Convert(v)
+			v = r.widened[i]
+		}
+		values := v.Slice().UnsafePointer()
+		if !p.isStruct {
+			r.base = values
+			continue
+		}
+		switch offset := uintptr(f.offset); f.kind.Size() {
+		case 1:
+			scatter[uint8](r.base, offset, r.size, values, n)
+		case 2:
+			scatter[uint16](r.base, offset, r.size, values, n)
+		case 4:
+			scatter[uint32](r.base, offset, r.size, values, n)
+		case 8:
+			scatter[uint64](r.base, offset, r.size, values, n)
+		}
+	}
+}
+
+// scatter copies n values into the same field of n records.
+func scatter[T uint8 | uint16 | uint32 | uint64](base unsafe.Pointer, offset, size uintptr, values unsafe.Pointer, n int) {
+	for _, x := range unsafe.Slice((*T)(values), n) {
+		*(*T)(unsafe.Add(base, offset)) = x
+		offset += size
+	}
+}
+
+// put stores event i in a cell, which is a pointer to the product's type.
+func (r *records) put(i int, cell any) {
+	to := reflect.ValueOf(cell).UnsafePointer()
+	if r.offsets != nil {
+		first, n := r.offsets[i], r.offsets[i+1]-r.offsets[i]
+		if n == 0 {
+			first = 0 // or it might point past the end
+		}
+		// All slices have the same header, which counts elements.
+		*(*[]byte)(to) = unsafe.Slice((*byte)(unsafe.Add(r.base, uintptr(first)*r.size)), n)
+		return
+	}
+	from := unsafe.Add(r.base, uintptr(i)*r.size)
+	switch r.size {
+	case 4:
+		*(*[4]byte)(to) = *(*[4]byte)(from)
+	case 8:
+		*(*[8]byte)(to) = *(*[8]byte)(from)
+	default:
+		copy(unsafe.Slice((*byte)(to), r.size), unsafe.Slice((*byte)(from), r.size))
+	}
+}

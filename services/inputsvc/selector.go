@@ -1,0 +1,190 @@
+package inputsvc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/columnar/storage"
+)
+
+func init() { core.Declare("EventSelector", newEventSelector) }
+
+// EventSelector is the standard source of events.
+type EventSelector struct {
+	core.Service
+	Input []string `doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
+	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
+
+	RunColumns   []string `doc:"run numbers come from the first of these columns that a file has"`
+	LumiColumns  []string `doc:"likewise for luminosity blocks"`
+	EventColumns []string `doc:"likewise for event numbers"`
+
+	Threads int     `doc:"most columns decoded at once; 0: one for each core"`
+	Retries int     `doc:"further tries after a request to a server fails"`
+	Timeout float64 `doc:"seconds allowed for each try"`
+
+	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
+
+	names []string               // Input, expanded
+	files []interfaces.InputFile // nil until they have been surveyed
+	// first stays open from the survey until it is read, as most jobs have one file.
+	first *openFile
+
+	ctx    context.Context // ends at Finalize
+	cancel context.CancelFunc
+	reader *reader // from Open
+}
+
+func newEventSelector() *EventSelector {
+	return &EventSelector{
+		RunColumns:   []string{"run", "Run", "runNumber", "EventInfoAuxDyn.runNumber"},
+		LumiColumns:  []string{"luminosityBlock", "lumiBlock", "lumi", "Lumi", "EventInfoAuxDyn.lumiBlock"},
+		EventColumns: []string{"event", "Event", "eventNumber", "EventInfoAuxDyn.eventNumber"},
+		Retries:      storage.DefaultOptions.Retries,
+		Timeout:      storage.DefaultOptions.Timeout.Seconds(),
+		ctx:          context.Background(),
+	}
+}
+
+// Validate expands Input into the names of files.
+func (s *EventSelector) Validate() (err error) {
+	const day = 86400
+	switch {
+	case s.Threads < 0:
+		return fmt.Errorf("Threads is %d; it cannot be negative", s.Threads)
+	case s.Retries < 0:
+		return fmt.Errorf("Retries is %d; it cannot be negative", s.Retries)
+	case !(s.Timeout > 0 && s.Timeout <= day):
+		return fmt.Errorf("Timeout is %v; it must be above 0 and at most %d seconds", s.Timeout, day)
+	}
+	s.names, err = expand(s.Input)
+	return err
+}
+
+// Initialize makes the selector ready for Open.
+func (s *EventSelector) Initialize() error {
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return nil
+}
+
+func (s *EventSelector) storageOptions() storage.Options {
+	opt := storage.DefaultOptions
+	opt.Retries, opt.Timeout = s.Retries, time.Duration(s.Timeout*float64(time.Second))
+	return opt
+}
+
+func (s *EventSelector) threads() int {
+	if s.Threads > 0 {
+		return s.Threads
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// InputFiles implements interfaces.IInputCatalog.
+func (s *EventSelector) InputFiles() ([]interfaces.InputFile, error) {
+	if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok && len(s.names) == 0 {
+		return catalog.InputFiles()
+	}
+	if s.files == nil {
+		if err := s.survey(nil); err != nil {
+			return nil, err
+		}
+	}
+	return s.files, nil
+}
+
+// InputColumns implements interfaces.IInputCatalog.
+func (s *EventSelector) InputColumns() ([]interfaces.Column, error) {
+	if len(s.names) == 0 {
+		if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok {
+			return catalog.InputColumns()
+		}
+		return nil, nil
+	}
+	f, err := s.openAfresh(s.names[0])
+	if err != nil {
+		return nil, fileError(s.names[0], nil, err)
+	}
+	defer f.close()
+	var columns []interfaces.Column
+	for _, c := range f.Columns() {
+		if c.Type.Kind != columnar.Invalid {
+			columns = append(columns, interfaces.Column{Name: c.Name, Type: c.Type.GoType()})
+		}
+	}
+	return columns, nil
+}
+
+// Open implements interfaces.IEventSelector. It checks every file, and starts to read ahead.
+func (s *EventSelector) Open(request interfaces.InputRequest) (entries int64, err error) {
+	if len(s.names) == 0 {
+		if s.Fallback == nil {
+			return 0, interfaces.ErrNoInput
+		}
+		return s.Fallback.Open(request)
+	}
+	products := make([]*product, len(request.Columns))
+	for i, column := range request.Columns {
+		var problem error
+		products[i], problem = newProduct(column)
+		err = errors.Join(err, problem)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := s.survey(products); err != nil {
+		return 0, err
+	}
+	for _, f := range s.files {
+		entries += f.Entries
+	}
+	s.Log(nil).Info().Msgf("Input: %d entries in %d file(s), starting with %s", entries, len(s.files), s.files[0].Name)
+	s.warnOfRepeats()
+	if request.Skip > 0 && request.Skip >= entries {
+		s.Log(nil).Warn().Msgf("Skipping %d events leaves none of the %d", request.Skip, entries)
+	}
+	s.reader = s.startReader(products, request.Skip, request.Max)
+	return entries, nil
+}
+
+func (s *EventSelector) warnOfRepeats() {
+	seen := map[string]string{}
+	for _, f := range s.files {
+		if earlier, ok := seen[f.Fingerprint]; ok && f.Entries > 0 {
+			s.Log(nil).Warn().Msgf("%s repeats %s, so its events count more than once", f.Name, earlier)
+			return
+		}
+		seen[f.Fingerprint] = f.Name
+	}
+}
+
+// Next implements interfaces.IEventSelector.
+func (s *EventSelector) Next(ctx context.Context) (interfaces.IEventBlock, error) {
+	switch {
+	case s.reader != nil:
+		return s.reader.next(ctx)
+	case s.Fallback != nil:
+		return s.Fallback.Next(ctx)
+	}
+	return nil, io.EOF
+}
+
+// Finalize ends the reading ahead and closes the files.
+func (s *EventSelector) Finalize() error {
+	s.cancel()
+	if s.reader != nil {
+		s.reader.wait()
+	}
+	if s.first != nil {
+		s.first.close()
+		s.first = nil
+	}
+	return nil
+}
