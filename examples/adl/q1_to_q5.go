@@ -1,0 +1,106 @@
+package adl
+
+import (
+	"math"
+
+	"github.com/athrun/athrun/core"
+)
+
+func init() {
+	core.Declare("ADLQuery1", func() *Q1 { return &Q1{Hist: histogram("q1", "All events", metLabel, 0, 200)} })
+	core.Declare("ADLQuery2", func() *Q2 { return &Q2{Hist: histogram("q2", "All jets", jetPtLabel, 15, 60)} })
+	core.Declare("ADLQuery3", func() *Q3 { return &Q3{Hist: histogram("q3", "Jets with |eta| < 1", jetPtLabel, 15, 60)} })
+	core.Declare("ADLQuery4", func() *Q4 {
+		return &Q4{Hist: histogram("q4", "Events with two jets above 40 GeV", metLabel, 0, 200)}
+	})
+	core.Declare("ADLQuery5", func() *Q5 {
+		return &Q5{Hist: histogram("q5", "Events with a muon pair of 60 to 120 GeV", metLabel, 0, 200)}
+	})
+}
+
+// Q1 plots the missing transverse momentum of all events. It reads one flat column.
+type Q1 struct {
+	core.Algorithm
+	MET  core.In[float64] `key:"MET_pt"`
+	Hist core.Histogram
+}
+
+// Execute fills the histogram.
+func (a *Q1) Execute(evt *core.Event) error {
+	a.Hist.Fill(evt, a.MET.Get(evt))
+	return nil
+}
+
+// Q2 plots the pt of all jets. It reads one column that has a list in each event.
+type Q2 struct {
+	core.Algorithm
+	Pt   core.In[[]float64] `key:"Jet_pt"`
+	Hist core.Histogram
+}
+
+// Execute fills the histogram.
+func (a *Q2) Execute(evt *core.Event) error {
+	for _, pt := range a.Pt.Get(evt) {
+		a.Hist.Fill(evt, pt)
+	}
+	return nil
+}
+
+// Q3 plots the pt of central jets. It reads several columns as one collection.
+type Q3 struct {
+	core.Algorithm
+	Jets core.In[[]Particle] `key:"Jet"`
+	Hist core.Histogram
+}
+
+// Execute fills the histogram.
+func (a *Q3) Execute(evt *core.Event) error {
+	for _, jet := range a.Jets.Get(evt) {
+		if math.Abs(jet.Eta) < 1 {
+			a.Hist.Fill(evt, jet.Pt)
+		}
+	}
+	return nil
+}
+
+// Q4 plots the missing transverse momentum of events with at least two jets above 40 GeV.
+type Q4 struct {
+	core.Algorithm
+	Jets core.In[[]Particle] `key:"Jet"`
+	MET  core.In[MET]        `key:"MET"`
+	Hist core.Histogram
+}
+
+// Execute selects the event and fills the histogram.
+func (a *Q4) Execute(evt *core.Event) error {
+	hard := 0
+	for _, jet := range a.Jets.Get(evt) {
+		if jet.Pt > 40 {
+			hard++
+		}
+	}
+	if hard < 2 {
+		return evt.Reject()
+	}
+	a.Hist.Fill(evt, a.MET.Get(evt).Pt)
+	return nil
+}
+
+// Q5 plots the missing transverse momentum of events with a pair of muons near the Z mass.
+type Q5 struct {
+	core.Algorithm
+	Muons core.In[[]Lepton] `key:"Muon"`
+	MET   core.In[MET]      `key:"MET"`
+	Hist  core.Histogram
+}
+
+// Execute selects the event and fills the histogram.
+func (a *Q5) Execute(evt *core.Event) error {
+	found := false
+	forPairs(a.Muons.Get(evt), func(_, _ int, mass float64) { found = found || 60 < mass && mass < 120 })
+	if !found {
+		return evt.Reject()
+	}
+	a.Hist.Fill(evt, a.MET.Get(evt).Pt)
+	return nil
+}
