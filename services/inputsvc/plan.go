@@ -44,7 +44,7 @@ func (s *EventSelector) newPlan(file string, t columnar.Table, products []*produ
 	p.run, p.lumi, p.event = p.bindNumber(t, s.RunColumns), p.bindNumber(t, s.LumiColumns), p.bindNumber(t, s.EventColumns)
 
 	// A block should stay in the cache between its decoding and its use.
-	const blockBytes, shortest, longest = 1 << 20, 1, 8192
+	const blockBytes, shortest, longest = 1 << 20, 1, 2048
 	bytes := 0.0
 	for _, c := range p.columns {
 		bytes += float64(max(c.Bytes, 0))

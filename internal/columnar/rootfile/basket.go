@@ -67,9 +67,13 @@ func (b *branch) basketOf(entry int64) int {
 	return sort.Search(b.written, func(i int) bool { return b.firstEntryOf(i+1) > entry })
 }
 
+// A shortcut may make a compressed basket's payload faster than decompress does.
+// If it does not, it returns nil.
+type shortcut func(h basketHeader, packed []byte) (payload []byte)
+
 // readBasket reads basket i of a branch. No checksum covers a basket's header,
 // so all that is taken from it is checked against the tree's record.
-func (f *File) readBasket(b *branch, i int, s *scratch) (basket, error) {
+func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, error) {
 	entries := b.firstEntryOf(i+1) - b.firstEntryOf(i)
 	if k := b.embedded[i]; k != nil && (i == b.written || i < b.written && i64At(b.seeks, i) == 0) {
 		if int64(k.entries) != entries {
@@ -95,9 +99,11 @@ func (f *File) readBasket(b *branch, i int, s *scratch) (basket, error) {
 		int64(h.entries) != entries || entries < 0 || end < 0 || end > h.objectLen {
 		return basket{}, errors.New("its header does not match the tree")
 	}
-	payload, err := decompress(&s.payload, s.record[h.keyLen:], h.objectLen)
-	if err != nil {
-		return basket{}, err
+	payload := try(h, s.record[h.keyLen:])
+	if payload == nil {
+		if payload, err = decompress(&s.payload, s.record[h.keyLen:], h.objectLen); err != nil {
+			return basket{}, err
+		}
 	}
 	k := basket{entries: h.entries, data: payload[:end], origin: h.keyLen, asSizes: h.asSizes}
 	if end < len(payload) {

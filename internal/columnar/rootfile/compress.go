@@ -10,6 +10,9 @@ import (
 	"github.com/athrun/athrun/internal/columnar/unpack"
 )
 
+// blockHeaderLen covers a compressed block's algorithm and its two sizes.
+const blockHeaderLen = 9
+
 // decompress gives the size bytes of a record's payload: src itself if it is
 // not compressed, and otherwise *buf. The buffer grows by one block of at most
 // 16 MiB at a time, so a false size cannot claim much memory.
@@ -20,22 +23,21 @@ func decompress(buf *[]byte, src []byte, size int) ([]byte, error) {
 	if size < 0 || size > maxRecord {
 		return nil, fmt.Errorf("its size of %d bytes is outside the limit of 1 GiB", size)
 	}
-	const headerLen = 9
 	out := (*buf)[:0]
 	for len(out) < size {
-		if len(src) < headerLen {
+		if len(src) < blockHeaderLen {
 			return nil, unpack.ErrSize
 		}
 		packed, plain := uint24(src[3:]), uint24(src[6:])
-		if packed > len(src)-headerLen || plain == 0 || plain > size-len(out) {
+		if packed > len(src)-blockHeaderLen || plain == 0 || plain > size-len(out) {
 			return nil, unpack.ErrSize
 		}
 		out = slices.Grow(out, plain)[:len(out)+plain]
 		*buf = out
-		if err := decompressBlock(string(src[:2]), out[len(out)-plain:], src[headerLen:headerLen+packed]); err != nil {
+		if err := decompressBlock(string(src[:2]), out[len(out)-plain:], src[blockHeaderLen:blockHeaderLen+packed]); err != nil {
 			return nil, err
 		}
-		src = src[headerLen+packed:]
+		src = src[blockHeaderLen+packed:]
 	}
 	if len(src) != 0 {
 		return nil, unpack.ErrSize

@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/columnar/unpack"
 )
 
 var (
@@ -18,8 +20,18 @@ var (
 // Decoders implements columnar.Table, with a decoder for each column.
 func (t *Tree) Decoders(columns []int, first int64) ([]columnar.Decoder, error) {
 	decoders := make([]columnar.Decoder, len(columns))
+	counters := map[*leaf]*counter{}
 	for i, column := range columns {
-		decoders[i] = t.newCursor(t.layouts[column], i, first)
+		c := t.newCursor(t.layouts[column], i, first)
+		if count := c.leaf.count; c.shape == counted && count != nil {
+			if counters[count] == nil {
+				counters[count] = t.newCounter(count)
+			}
+			if c.counter = counters[count]; c.counter != nil {
+				c.counter.join(c, c.branch.firstEntryOf(c.number+1))
+			}
+		}
+		decoders[i] = c
 	}
 	return decoders, nil
 }
@@ -30,6 +42,8 @@ type cursor struct {
 	tree    *Tree
 	vector  int // which one it fills
 	scratch *scratch
+	counter *counter // of an array's elements; may be nil
+	misses  int      // of predict, in a row
 
 	entry  int64 // the next to decode
 	number int   // of the current basket
@@ -46,6 +60,9 @@ func (t *Tree) newCursor(at layout, vector int, first int64) *cursor {
 }
 
 func (c *cursor) Close() {
+	if c.counter != nil {
+		c.counter.leave(c)
+	}
 	scratchPool.Put(c.scratch)
 	c.scratch, c.basket = nil, basket{}
 }
@@ -121,7 +138,8 @@ func (c *cursor) appendLists(v *columnar.Vector, n int) {
 // then be taken with no further checks.
 func (c *cursor) nextBasket() (err error) {
 	c.number++
-	if c.basket, err = c.tree.file.readBasket(c.branch, c.number, c.scratch); err != nil {
+	c.starts = c.starts[:0]
+	if c.basket, err = c.tree.file.readBasket(c.branch, c.number, c.scratch, c.predict); err != nil {
 		return err
 	}
 	first := c.branch.firstEntryOf(c.number)
@@ -137,15 +155,46 @@ func (c *cursor) nextBasket() (err error) {
 		return nil
 	case c.shape == vector:
 		return c.startsFromHeaders()
+	case len(c.starts) > 0: // predicted
+		return nil
 	case c.basket.offsets != nil:
-		err = c.startsFromTable()
-	default:
-		err = c.startsFromCounts(first)
+		return c.startsFromTable()
+	case c.counter != nil: // the writer saved space by leaving the table out
+		return c.startsFromCounts(c.basket.entries, len(c.basket.data))
 	}
-	if err != nil {
-		return err
+	return errOffsets
+}
+
+// predict is the shortcut for arrays in zlib baskets. The table of offsets that
+// follows their values costs about as much to inflate as the values do, and the
+// counter, which all the arrays of a collection share, says the same. So only
+// the values are inflated, the table is written from the counts, and the
+// basket's checksum is verified over the two together.
+func (c *cursor) predict(h basketHeader, packed []byte) []byte {
+	const patience = 3
+	end := h.last - h.keyLen
+	if c.counter == nil || c.misses >= patience || h.asSizes || h.objectLen != end+4*(h.entries+2) ||
+		len(packed) < blockHeaderLen || string(packed[:2]) != "ZL" || uint24(packed[6:]) != h.objectLen {
+		return nil
 	}
-	return c.checkStarts()
+	c.misses++
+	stream := packed[blockHeaderLen:]
+	payload := slices.Grow(c.scratch.payload[:0], h.objectLen)[:h.objectLen]
+	c.scratch.payload = payload
+	if c.startsFromCounts(h.entries, end) == nil && unpack.ZlibPrefix(payload, stream, end) == nil {
+		binary.BigEndian.PutUint32(payload[end:], uint32(h.entries+1))
+		table := payload[end+4:]
+		for i, start := range c.starts {
+			binary.BigEndian.PutUint32(table[4*i:4*i+4:len(table)], uint32(start)+uint32(h.keyLen))
+		}
+		clear(table[4*h.entries:]) // writers leave the last offset unset
+		if unpack.ZlibMatches(payload, stream) {
+			c.misses = 0
+			return payload
+		}
+	}
+	c.starts = c.starts[:0]
+	return nil
 }
 
 func (c *cursor) startsFromHeaders() error {
@@ -171,6 +220,9 @@ func (c *cursor) startsFromHeaders() error {
 
 func (c *cursor) startsFromTable() error {
 	k := &c.basket
+	if c.counter != nil {
+		c.counter.join(c, math.MaxInt64) // so that no counts are kept for its sake
+	}
 	if len(k.offsets)/4 < k.entries {
 		return errOffsets
 	}
@@ -188,46 +240,23 @@ func (c *cursor) startsFromTable() error {
 		}
 	}
 	c.starts[k.entries] = int32(len(k.data))
-	return nil
+	return c.checkStarts()
 }
 
-// startsFromCounts serves files whose writer saved space by leaving out the
-// offsets, which follow from the branch that counts the array.
-func (c *cursor) startsFromCounts(first int64) error {
-	counter := c.tree.counterOf(c.leaf)
-	if counter == nil {
-		return errOffsets
-	}
-	reader := c.tree.newCursor(*counter, 0, first)
-	defer reader.Close()
-	stored := columnar.NewVector(columnar.Type{Kind: counter.kind})
-	if err := reader.Decode(c.basket.entries, []*columnar.Vector{stored}); err != nil {
-		return err
-	}
-	counts := columnar.NewVector(columnar.Type{Kind: columnar.Int64})
-	counts.Convert(stored)
-	at := 0
-	c.starts = append(c.starts[:0], 0)
-	for _, n := range columnar.Values[int64](counts) {
-		if n < 0 || n > maxRecord {
+// startsFromCounts lays out the current basket, whose data has the given size.
+func (c *cursor) startsFromCounts(entries, size int) error {
+	return c.counter.with(c, c.branch.firstEntryOf(c.number), entries, func(counts []uint32) error {
+		c.starts = slices.Grow(c.starts[:0], entries+1)[:entries+1]
+		starts, at, header, element := c.starts[:len(counts)], 0, c.before, c.kind.Size()
+		for i, n := range counts {
+			starts[i] = int32(at)
+			at += header + int(n)*element
+		}
+		if c.starts[entries] = int32(at); at != size {
 			return errEntry
 		}
-		if at += c.before + int(n)*c.kind.Size(); at > len(c.basket.data) {
-			return errEntry
-		}
-		c.starts = append(c.starts, int32(at))
-	}
-	return nil
-}
-
-// counterOf finds the integer column that gives the lengths of an array.
-func (t *Tree) counterOf(array *leaf) *layout {
-	for i, c := range t.Columns() {
-		if t.layouts[i].leaf == array.count && c.Type.Kind.IsInteger() && !c.Type.List {
-			return &t.layouts[i]
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // checkStarts checks that the entries tile the basket with whole elements.

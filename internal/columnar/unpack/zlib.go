@@ -3,6 +3,7 @@ package unpack
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"sync"
 )
 
@@ -14,25 +15,46 @@ var errCorrupt = errors.New("the compressed data is corrupt")
 // for streams: they take input a byte at a time and copy output through a
 // window. With both buffers at hand neither is needed; see BenchmarkZlib.
 func Zlib(dst, src []byte) error {
-	const deflate, presetDictionary = 8, 0x20
-	if len(src) < 6 || src[0]&15 != deflate || binary.BigEndian.Uint16(src)%31 != 0 || src[1]&presetDictionary != 0 {
-		return errCorrupt
-	}
-	d := decoders.Get().(*decoder)
-	d.stream = stream{src: src, in: 2, dst: dst}
-	err := d.blocks()
-	end, written := d.align(), d.out
-	d.stream = stream{}
-	decoders.Put(d)
-	switch {
-	case err != nil:
-		return err
-	case written != len(dst) || end+4 > len(src):
-		return ErrSize
-	case adler32(dst) != binary.BigEndian.Uint32(src[end:]):
+	end, err := inflate(dst, src, math.MaxInt)
+	if err == nil && adler32(dst) != binary.BigEndian.Uint32(src[end:]) {
 		return ErrChecksum
 	}
+	return err
+}
+
+// ZlibPrefix decompresses only the first n bytes, and leaves the rest of dst
+// undefined. It is for a caller that can work out the rest, and must then check
+// the whole with ZlibMatches.
+func ZlibPrefix(dst, src []byte, n int) error {
+	if _, err := inflate(dst, src, n); !errors.Is(err, errStopped) {
+		return err
+	}
 	return nil
+}
+
+// ZlibMatches reports whether data has the checksum with which src ends.
+func ZlibMatches(data, src []byte) bool {
+	return len(src) >= 4 && adler32(data) == binary.BigEndian.Uint32(src[len(src)-4:])
+}
+
+var errStopped = errors.New("the bytes wanted are complete")
+
+// inflate gives the position of the checksum, or errStopped once it has written
+// stop bytes.
+func inflate(dst, src []byte, stop int) (end int, err error) {
+	const deflate, presetDictionary = 8, 0x20
+	if len(src) < 6 || src[0]&15 != deflate || binary.BigEndian.Uint16(src)%31 != 0 || src[1]&presetDictionary != 0 {
+		return 0, errCorrupt
+	}
+	d := decoders.Get().(*decoder)
+	d.stream = stream{src: src, in: 2, dst: dst, stop: stop}
+	err = d.blocks()
+	if end = d.align(); err == nil && (d.out != len(dst) || end+4 > len(src)) {
+		err = ErrSize
+	}
+	d.stream = stream{}
+	decoders.Put(d)
+	return end, err
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -45,6 +67,7 @@ type decoder struct {
 type stream struct {
 	src, dst []byte
 	in, out  int
+	stop     int
 	// bits holds the next count bits of input, from the low bit up. Above them
 	// are zeros or the bits that follow.
 	bits  uint64
@@ -199,7 +222,9 @@ func (d *decoder) readCodes() bool {
 // of it; this one takes the symbols that it leaves, with every check.
 func (d *decoder) codedBlock() error {
 	for {
-		d.fast()
+		if d.fast(); d.out >= d.stop {
+			return errStopped
+		}
 		e, length := d.symbol(&d.literals, literalBits)
 		switch {
 		case e&isInvalid != 0 || d.overrun():
@@ -234,7 +259,8 @@ func (d *decoder) fast() {
 	const inMargin, outMargin = 8, 3 + 258 + 8
 	const literalMask, distanceMask = 1<<literalBits - 1, 1<<distanceBits - 1
 	dst, out, bits, count := d.dst, d.out, d.bits, d.count
-	for d.in <= len(d.src)-inMargin && out <= len(dst)-outMargin {
+	last := min(len(dst)-outMargin, d.stop)
+	for d.in <= len(d.src)-inMargin && out <= last {
 		bits |= binary.LittleEndian.Uint64(d.src[d.in:d.in+8:len(d.src)]) << (count & 63)
 		d.in += int(7 - count>>3&7)
 		count |= 56
