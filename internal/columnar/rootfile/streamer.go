@@ -3,6 +3,7 @@ package rootfile
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +11,8 @@ import (
 const (
 	oldestTree, newestTree     = 16, 20
 	oldestBranch, newestBranch = 10, 13
+	// Geant4 writes those of ROOT 4, which count entries in doubles.
+	geant4Tree, geant4Branch = 5, 8
 )
 
 // maxDepth bounds the nesting of objects in a tree's record.
@@ -59,12 +62,17 @@ func (s *streamer) tree(class string) (entries int64, branches []*branch) {
 		s.header() // TNtuple derives from it
 	}
 	version, _ := s.header()
-	if version < oldestTree || version > newestTree {
+	if (version < oldestTree || version > newestTree) && version != geant4Tree {
 		s.fail("it is of class version %d, and athrun reads %d to %d", version, oldestTree, newestTree)
 	}
 	s.named()
 	for range 3 { // line, fill and marker attributes
 		s.skipObject()
+	}
+	if version == geant4Tree {
+		entries = s.count()
+		s.skip(3*8 + 7*4) // byte totals and settings
+		return entries, s.branches()
 	}
 	entries = s.i64()
 	s.skip(3*8 + 8 + 3*4) // byte totals, weight, settings of the viewer
@@ -195,26 +203,14 @@ func (s *streamer) branch(class string) *branch {
 		outerVersion, _ = s.header()
 	}
 	version, end := s.header()
-	if version < oldestBranch || version > newestBranch {
+	if (version < oldestBranch || version > newestBranch) && version != geant4Branch {
 		s.fail("a branch is of class version %d, and athrun reads %d to %d", version, oldestBranch, newestBranch)
 	}
 	b.name, _ = s.named()
 	s.skipObject() // fill attributes
 	s.skip(3 * 4)  // compression and buffer sizes
 	b.written = s.i32()
-	s.skip(8) // fEntryNumber
-	if version >= 13 {
-		s.skipObject() // fIOFeatures
-	}
-	s.skip(4) // fOffset
-	capacity := s.i32()
-	s.skip(4) // fSplitLevel
-	b.entries = s.i64()
-	if version >= 11 {
-		b.firstEntry = s.i64()
-	}
-	b.bytes = s.i64()
-	s.skip(8) // fZipBytes
+	capacity := s.branchTotals(b, version)
 	b.branches = s.branches()
 	s.each(func(_ int, object any) {
 		if l, ok := object.(*leaf); ok {
@@ -231,7 +227,12 @@ func (s *streamer) branch(class string) *branch {
 			b.bytes += int64(len(k.data))
 		}
 	})
-	b.sizes, b.firsts, b.seeks = s.array(capacity, 4), s.array(capacity, 8), s.array(capacity, 8)
+	b.sizes = s.array(capacity, 4)
+	if version == geant4Branch {
+		b.firsts, b.seeks = s.narrowArray(capacity), s.narrowArray(capacity)
+	} else {
+		b.firsts, b.seeks = s.array(capacity, 8), s.array(capacity, 8)
+	}
 	if b.written < 0 || b.written > min(len(b.sizes)/4, len(b.firsts)/8, len(b.seeks)/8) {
 		s.fail("branch %s has %d baskets but room for %d", b.name, b.written, capacity)
 	}
@@ -252,6 +253,58 @@ func (s *streamer) branch(class string) *branch {
 		b.id, b.branchType = s.i32(), s.i32()
 	}
 	return b
+}
+
+// branchTotals reads the members between a branch's number of baskets and its
+// branches, and gives the length of its tables.
+func (s *streamer) branchTotals(b *branch, version int) (capacity int) {
+	if version == geant4Branch {
+		s.skip(4 + 4) // fEntryNumber, fOffset
+		capacity = s.i32()
+		s.skip(4) // fSplitLevel
+		b.entries, b.bytes = s.count(), s.count()
+		s.skip(8) // fZipBytes
+		return capacity
+	}
+	s.skip(8) // fEntryNumber
+	if version >= 13 {
+		s.skipObject() // fIOFeatures
+	}
+	s.skip(4) // fOffset
+	capacity = s.i32()
+	s.skip(4) // fSplitLevel
+	b.entries = s.i64()
+	if version >= 11 {
+		b.firstEntry = s.i64()
+	}
+	b.bytes = s.i64()
+	s.skip(8) // fZipBytes
+	return capacity
+}
+
+// count reads a number that is stored as a double.
+func (s *streamer) count() int64 {
+	x := math.Float64frombits(s.unsigned(8))
+	if !(x >= 0 && x < 1<<53) {
+		s.fail("it has the impossible count %v", x)
+		return 0
+	}
+	return int64(x)
+}
+
+// narrowArray reads an array whose elements are 4 bytes wide unless its flag
+// says 8, and gives it with the wide ones.
+func (s *streamer) narrowArray(n int) (wide []byte) {
+	switch s.u8() {
+	case 0:
+		return nil
+	case 2:
+		return s.take(8 * n)
+	}
+	for element := range slices.Chunk(s.take(4*n), 4) {
+		wide = append(append(wide, 0, 0, 0, 0), element...)
+	}
+	return wide
 }
 
 // embeddedBasket reads a basket that was still being filled when its tree was
