@@ -4,6 +4,8 @@ package main
 
 import (
 	"github.com/athrun/athrun/cmd/athrun/cli"
+	_ "github.com/athrun/athrun/examples/adl"
+	_ "github.com/athrun/athrun/examples/dimuon"
 )
 
 func main() { cli.Main() }

@@ -38,7 +38,7 @@ type Dimuon struct {
 	Mass     core.Out[float64] `key:"DimuonMass"`
 	Spectrum core.Histogram    `doc:"the histogram of the pairs' masses"`
 
-	EventSelector interfaces.IInputCatalog
+	EventSelector interfaces.IEventSelector
 }
 
 func newSpectrum() core.Histogram {
@@ -48,8 +48,10 @@ func newSpectrum() core.Histogram {
 
 // Validate makes sure that a plot of toy events cannot pass for one of data.
 func (a *Dimuon) Validate() error {
-	if files, err := a.EventSelector.InputFiles(); err == nil && len(files) == 0 {
-		a.Spectrum.Title += " (toy events, not data)"
+	if catalog, ok := a.EventSelector.(interfaces.IInputCatalog); ok {
+		if files, err := catalog.InputFiles(); err == nil && len(files) == 0 {
+			a.Spectrum.Title += " (toy events, not data)"
+		}
 	}
 	return nil
 }

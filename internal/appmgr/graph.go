@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -134,9 +135,14 @@ func (j *Job) connectProducts(bindings []binding) {
 		}
 		k, ok := produced[b.Key]
 		if !ok {
-			if k, ok = columns[column{b.Key, b.Type}]; !ok {
-				k = addKey(b)
-				columns[column{b.Key, b.Type}] = k
+			// The input gives slices, which a reader of a kernel.Array converts.
+			supplied := b
+			if slice := launch.SliceBehind(b.Type); slice != nil {
+				supplied.Type, supplied.NewCell = slice, func() any { return reflect.New(slice).Interface() }
+			}
+			if k, ok = columns[column{b.Key, supplied.Type}]; !ok {
+				k = addKey(supplied)
+				columns[column{b.Key, supplied.Type}] = k
 			}
 		}
 		key, node := &graph.Keys[k], &graph.Nodes[b.node]

@@ -186,6 +186,14 @@ func arrayElem(t reflect.Type) reflect.Type {
 	return array.elem()
 }
 
+// SliceBehind gives the type []T for a kernel.Array[T] that can be made from one, and otherwise nil.
+func SliceBehind(array reflect.Type) reflect.Type {
+	if elem := arrayElem(array); elem != nil && plain(elem) {
+		return reflect.SliceOf(elem)
+	}
+	return nil
+}
+
 // Converter returns the function that reads a product of type from, given a pointer to it, as a T.
 // It is nil unless one is a slice and the other an array of the same element.
 func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {

@@ -58,11 +58,11 @@ func (s *EventSelector) Validate() (err error) {
 	const day = 86400
 	switch {
 	case s.Threads < 0:
-		return fmt.Errorf("Threads is %d; it cannot be negative", s.Threads)
+		return fmt.Errorf("the property Threads is %d; it cannot be negative", s.Threads)
 	case s.Retries < 0:
-		return fmt.Errorf("Retries is %d; it cannot be negative", s.Retries)
+		return fmt.Errorf("the property Retries is %d; it cannot be negative", s.Retries)
 	case !(s.Timeout > 0 && s.Timeout <= day):
-		return fmt.Errorf("Timeout is %v; it must be above 0 and at most %d seconds", s.Timeout, day)
+		return fmt.Errorf("the property Timeout is %v; it must be above 0 and at most %d seconds", s.Timeout, day)
 	}
 	s.names, err = expand(s.Input)
 	return err

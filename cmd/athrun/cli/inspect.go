@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/inspect"
+)
+
+func init() { commands = append(commands, inspectCommand) }
+
+func inspectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "inspect FILE...",
+		Short: "List a data file's entries, columns and types, and its provenance if athrun wrote it",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(c *cobra.Command, files []string) error {
+			var errs []error
+			for i, file := range files {
+				if i > 0 {
+					fmt.Fprintln(c.OutOrStdout())
+				}
+				errs = append(errs, inspect.File(c.Context(), c.OutOrStdout(), file))
+			}
+			return appmgr.Refuse(errors.Join(errs...))
+		},
+	}
+}

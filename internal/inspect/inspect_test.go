@@ -1,0 +1,52 @@
+package inspect
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"go-hep.org/x/hep/groot"
+	"go-hep.org/x/hep/groot/rbase"
+
+	"github.com/athrun/athrun/internal/testenv"
+)
+
+func TestFile(t *testing.T) {
+	const provenance = `{"version":"1"}`
+	rootPath, parquetPath, csvPath := filepath.Join(t.TempDir(), "a.root"), filepath.Join(t.TempDir(), "a.parquet"), filepath.Join(t.TempDir(), "a.csv")
+	f, err := groot.Create(rootPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, err := range []error{
+		f.Put("athrun_provenance", rbase.NewObjString(provenance)), f.Close(),
+		parquet.WriteFile(parquetPath, []struct{ X []int32 }{{}}, parquet.KeyValueMetadata("athrun_provenance", provenance)),
+		os.WriteFile(csvPath, []byte("a;b\n-1;x\n"), 0o600),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, parts := range map[string][]string{
+		testenv.Root(t, "testdata", "input", "types.root"): {"Tree analysis/events: 300 entries, 33 columns",
+			"float64_vector []float64 vector<double>", "uint8_list []uint8 UChar_t[n]", "bad_text unsupported char* (only numbers"},
+		rootPath:    {"Other objects athrun_provenance TObjString", `Provenance { "version": "1" }`},
+		parquetPath: {"Table: 1 entries, 1 columns", "X []int32 list of INT32", `Provenance { "version": "1" }`},
+		csvPath:     {"CSV, 9 bytes", "a int64 integers within -1 to 0", `b unsupported text (line 2 has "x"`},
+	} {
+		var out strings.Builder
+		if err := File(t.Context(), &out, path); err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range parts {
+			if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), part) {
+				t.Errorf("%q is not in\n%s", part, &out)
+			}
+		}
+	}
+	if err := File(t.Context(), new(strings.Builder), "absent.root"); err == nil || !strings.HasPrefix(err.Error(), "absent.root: no such file") {
+		t.Errorf("got %v", err)
+	}
+}
