@@ -19,6 +19,9 @@ func (a Addr) Bytes(n int) []byte { return unsafe.Slice(*(**byte)(unsafe.Pointer
 // ErrOutOfMemory is wrapped by the error of an allocation that the driver or a budget refuses.
 var ErrOutOfMemory = errors.New("out of memory")
 
+// ErrDevice is wrapped by any other error of a driver.
+var ErrDevice = errors.New("device fault")
+
 // Info describes a device.
 type Info struct {
 	ID                 int
@@ -110,4 +113,36 @@ type Op struct {
 	Native             func(stream uintptr) error
 	// Keep is Go memory that Src or Dst points into.
 	Keep unsafe.Pointer
+}
+
+// Signal is the send of an OpSignal.
+func Signal(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// Fill sets every byte to the value.
+func Fill(b []byte, value byte) {
+	if len(b) > 0 {
+		b[0] = value
+	}
+	for n := 1; n < len(b); n *= 2 {
+		copy(b[n:], b[:n])
+	}
+}
+
+// Injector is a driver that can be made to misbehave, as the host device can for tests.
+type Injector interface{ Inject(Faults) }
+
+// Faults are hooks into a driver. Any may be nil.
+type Faults struct {
+	// Alloc reports whether to refuse an allocation.
+	Alloc func(bytes int64, pinned bool) bool
+	// Enqueue's error refuses the operation, as for a launch failure.
+	Enqueue func(Op) error
+	// Run is called on the stream before each operation, and may delay it. Its error breaks the
+	// device for good, as an illegal address does.
+	Run func(Op) error
 }

@@ -92,7 +92,7 @@ func (b *Buffer) initialiseHost() {
 	case b.zeroed:
 		clear(b.host)
 	case b.arena.poison:
-		fill(b.host, poisonByte)
+		gpu.Fill(b.host, poisonByte)
 	}
 }
 
@@ -154,7 +154,7 @@ func (b *Buffer) setDevice(target *Target, block gpu.Block) {
 func (b *Buffer) recycle(keepHost bool) {
 	b.rewritten(nil)
 	if b.arena.poison && !b.foreign {
-		fill(b.host, poisonByte)
+		gpu.Fill(b.host, poisonByte)
 	}
 	if pool := b.memory.pinned.Pool(); !keepHost || len(b.memory.bytes) > keptBytes || pool != nil && !pool.Roomy() {
 		b.memory.release()

@@ -48,13 +48,3 @@ func (m *hostMemory) release() {
 	m.pinned.Release()
 	*m = hostMemory{}
 }
-
-func fill(b []byte, value byte) {
-	if value == 0 {
-		clear(b)
-		return
-	}
-	for i := range b {
-		b[i] = value
-	}
-}

@@ -72,7 +72,7 @@ extern "C" __global__ void athrun_move(const Move* table) {
 func hostMove(grid [3]int, params []byte) {
 	for _, m := range entriesAt[moveEntry](addrIn(params), grid[1]) {
 		if dst := m.dst.Bytes(int(m.words * 16)); m.src == 0 {
-			fill(dst, byte(m.value))
+			gpu.Fill(dst, byte(m.value))
 		} else {
 			copy(dst, m.src.Bytes(len(dst)))
 		}

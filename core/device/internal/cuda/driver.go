@@ -1,0 +1,189 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/athrun/athrun/internal/gpu"
+)
+
+// List describes the usable GPUs, or says why there are none.
+func List() ([]gpu.Info, error) {
+	if err := loadDriver(); err != nil {
+		return nil, err
+	}
+	n, err := cu.NumDevices()
+	if err != nil || n == 0 {
+		return nil, cmp.Or(check("counting GPUs", err), errors.New("the NVIDIA driver finds no GPU"))
+	}
+	if err := loadNVRTC(); err != nil {
+		return nil, err
+	}
+	infos := make([]gpu.Info, n)
+	for id := range infos {
+		d, err := inspect(id)
+		if err != nil {
+			return nil, err
+		}
+		infos[id] = d.info
+	}
+	return infos, nil
+}
+
+type driver struct {
+	device  cu.Device
+	info    gpu.Info
+	arch    int
+	context cu.CUContext
+
+	mu      sync.Mutex
+	modules []cu.Module
+}
+
+func inspect(id int) (*driver, error) {
+	device, err := cu.GetDevice(id)
+	if err != nil {
+		return nil, check(fmt.Sprint("finding GPU ", id), err)
+	}
+	attribute := func(a cu.DeviceAttribute) int {
+		value, failed := device.Attribute(a)
+		err = cmp.Or(err, failed)
+		return value
+	}
+	name, noName := device.Name()
+	memory, noMemory := device.TotalMem()
+	d := &driver{device: device, arch: 10*attribute(cu.ComputeCapabilityMajor) + attribute(cu.ComputeCapabilityMinor)}
+	d.info = gpu.Info{
+		ID: id, Name: name, GPU: true, Memory: memory,
+		MaxThreadsPerBlock: attribute(cu.MaxThreadsPerBlock),
+		ConcurrentKernels:  attribute(cu.ConcurrentKernels) != 0,
+		Multiprocessors:    attribute(cu.MultiprocessorCount),
+	}
+	return d, check(fmt.Sprint("describing GPU ", id), cmp.Or(err, noName, noMemory))
+}
+
+// Open starts using a GPU, through the primary context that libraries such as cuBLAS share.
+func Open(id int) (gpu.Driver, error) {
+	infos, err := List()
+	if err != nil {
+		return nil, err
+	}
+	if id < 0 || id >= len(infos) {
+		return nil, fmt.Errorf("there is no GPU %d: %d visible, numbered from 0", id, len(infos))
+	}
+	d, err := inspect(id)
+	if err != nil {
+		return nil, err
+	}
+	if d.context, err = d.device.RetainPrimaryCtx(); err != nil {
+		return nil, check(fmt.Sprint("opening GPU ", id), err)
+	}
+	return d, nil
+}
+
+// with runs f with the device's context current. That is a property of the thread, so the goroutine
+// must stay on it.
+func (d *driver) with(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := cu.SetCurrentContext(d.context); err != nil {
+		return check("selecting the GPU", err)
+	}
+	return f()
+}
+
+func (d *driver) Info() gpu.Info { return d.info }
+
+func (d *driver) Alloc(bytes int64, pinned bool) (addr gpu.Addr, err error) {
+	err = d.with(func() error {
+		if pinned {
+			addr, err = allocPinned(bytes)
+			return err
+		}
+		pointer, err := cu.MemAlloc(bytes)
+		addr = gpu.Addr(pointer)
+		return check("allocating device memory", err)
+	})
+	return addr, err
+}
+
+func (d *driver) Free(addr gpu.Addr, pinned bool) error {
+	return d.with(func() error {
+		if pinned {
+			return check("freeing pinned memory", cu.MemFreeHost(unsafe.Pointer(&addr.Bytes(1)[0])))
+		}
+		return check("freeing device memory", cu.MemFree(cu.DevicePtr(addr)))
+	})
+}
+
+type function struct {
+	cu        cu.Function
+	launching string // for errors
+	blockSize int
+}
+
+func (f *function) BlockSize() int { return f.blockSize }
+
+func (d *driver) Load(p gpu.Program) (functions []gpu.Function, err error) {
+	code, err := Compile(p, d.arch)
+	if err != nil {
+		return nil, err
+	}
+	err = d.with(func() error {
+		module, err := cu.LoadData(string(code))
+		if err != nil {
+			return check("loading "+p.Name, err)
+		}
+		d.mu.Lock()
+		d.modules = append(d.modules, module)
+		d.mu.Unlock()
+		for _, entry := range p.Entries {
+			f := &function{launching: "launching " + p.Name}
+			if f.cu, err = module.Function(entry.Name); errors.Is(err, cu.NotFound) {
+				return fmt.Errorf("the source has no extern \"C\" __global__ function %s", entry.Name)
+			} else if err != nil {
+				return check("loading "+p.Name, err)
+			}
+			if f.blockSize, err = fullestBlock(f.cu); err != nil {
+				return err
+			}
+			functions = append(functions, f)
+		}
+		return nil
+	})
+	return functions, err
+}
+
+// fullestBlock returns the block size that keeps the most threads resident; the largest among equals.
+func fullestBlock(f cu.Function) (best int, err error) {
+	most := -1
+	for size := 256; size >= 32; size /= 2 {
+		blocks, err := f.MaxActiveBlocksPerMultiProcessor(size, 0)
+		if err != nil {
+			return 0, check("asking for a kernel's occupancy", err)
+		}
+		if blocks*size > most {
+			best, most = size, blocks*size
+		}
+	}
+	return best, nil
+}
+
+func (d *driver) Close() error {
+	err := d.with(func() (err error) {
+		for _, module := range d.modules {
+			err = cmp.Or(err, check("unloading kernels", module.Unload()))
+		}
+		return err
+	})
+	d.modules = nil
+	return cmp.Or(err, check("releasing the GPU", d.device.ReleasePrimaryCtx()))
+}
