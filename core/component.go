@@ -17,9 +17,9 @@ type Event = interfaces.Event
 // Algorithm is embedded by a component that has a method Execute(*Event) error.
 type Algorithm struct {
 	component
-	Blocking        bool     `doc:"it mostly waits, so with PreemptiveBlockingTasks it runs without occupying a worker"`
-	Cardinality     int      `doc:"0: re-entrant; N: N instances, each running one event at a time"`
-	NeededResources []string `doc:"limited resources, of which it holds one unit each while it runs"`
+	Blocking        bool     `provenance:"-" doc:"it mostly waits, so with PreemptiveBlockingTasks it runs without occupying a worker"`
+	Cardinality     int      `provenance:"-" doc:"0: re-entrant; N: N instances, each running one event at a time"`
+	NeededResources []string `provenance:"-" doc:"limited resources, of which it holds one unit each while it runs"`
 }
 
 // Service is embedded by a component that serves the whole job.
@@ -58,7 +58,7 @@ func Declare[T Component](name string, newComponent func() T) {
 }
 
 type component struct {
-	OutputLevel interfaces.Level `doc:"least severe level that it prints; by default that of MessageSvc"`
+	OutputLevel interfaces.Level `provenance:"-" doc:"least severe level that it prints; by default that of MessageSvc"`
 
 	base wiring.Base
 }

@@ -18,6 +18,13 @@ type IApplicationMgr interface {
 	// Err is why the job has failed or been interrupted so far, or nil. A service asks in Stop or
 	// Finalize, to decide whether its output is complete.
 	Err() error
+	// Options returns a job file in JSON with every property that can change the results, defaults
+	// included. It leaves out properties tagged `provenance:"-"`.
+	Options() ([]byte, error)
+	// Counts returns the summary so far, without accumulators. No event may be in flight.
+	Counts() *Summary
+	// CarryOver adds to the summary the Counts of a run over earlier events of the same job.
+	CarryOver(earlier *Summary)
 }
 
 // Settings are the options of ApplicationMgr that concern other services.

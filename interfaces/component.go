@@ -37,7 +37,7 @@ type (
 
 // IReporter is a service with something to add to the job's summary.
 type IReporter interface {
-	// Report is called once, after Finalize. It is also called when the job was refused or
-	// abandoned, so the service may not have been initialised, or may still be running.
+	// Report is called for each checkpoint, and after Finalize. It is also called when the job was
+	// refused or abandoned, so the service may not have been initialised, or may still be running.
 	Report(summary *Summary)
 }

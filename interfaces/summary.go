@@ -22,6 +22,8 @@ type EventSummary struct {
 	Read      int64 `json:"read"`
 	Processed int64 `json:"processed"`
 	Failed    int64 `json:"failed"`
+	// Resumed is how many of the events were read by earlier runs, before a checkpoint or in shards.
+	Resumed int64 `json:"resumed,omitempty"`
 	// Failures lists the failed events in input order.
 	Failures []EventFailure `json:"failures,omitempty"`
 }

@@ -8,8 +8,10 @@ import (
 	_ "github.com/athrun/athrun/services/cpucrunchsvc"
 	_ "github.com/athrun/athrun/services/eventdatasvc"
 	_ "github.com/athrun/athrun/services/eventloopmgr"
+	_ "github.com/athrun/athrun/services/histogramsvc"
 	_ "github.com/athrun/athrun/services/incidentsvc"
 	_ "github.com/athrun/athrun/services/inputsvc"
 	_ "github.com/athrun/athrun/services/messagesvc"
+	_ "github.com/athrun/athrun/services/outputsvc"
 	_ "github.com/athrun/athrun/services/precedencesvc"
 )

@@ -71,7 +71,9 @@ func (j *Job) connect() error {
 		}
 		return b.Key == ""
 	})
+	bindings = j.collect(bindings)
 	j.connectProducts(bindings)
+	j.reserveCells()
 	j.connectConditions(bindings)
 	j.connectAccumulators()
 	scheduled := func(list []*instance) (nodes []int) {

@@ -46,7 +46,7 @@ func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 			return err
 		}
 		j.mgr = j.manager.component.(*manager)
-		j.mgr.log = log
+		j.mgr.job, j.mgr.log = j, log
 		if err := j.wire(); err != nil {
 			return err
 		}

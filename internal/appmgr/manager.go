@@ -31,11 +31,13 @@ type manager struct {
 	EvtSel        string   `doc:"source of events, as Type/Name"`
 	EvtMax        int64    `doc:"most events to process; -1: all input"`
 	SkipEvents    int64    `doc:"events to pass over first"`
-	OutputDir     string   `doc:"folder for all outputs"`
-	Device        string   `doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
+	OutputDir     string   `provenance:"-" doc:"folder for all outputs"`
+	Device        string   `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
 	RandomSeed    uint64   `doc:"key of all random numbers"`
 	RandomByEntry bool     `doc:"key random numbers by entry, for input that repeats its event numbers"`
 
+	job          *Job
+	earlier      *interfaces.Summary // from CarryOver
 	log          io.Writer
 	layout       slot.Layout
 	graph        interfaces.Graph

@@ -25,15 +25,8 @@ func NewSummary(err error) *interfaces.Summary {
 
 func (j *Job) summarise(err error) (*interfaces.Summary, error) {
 	s := NewSummary(nil)
-	for _, node := range j.mgr.graph.Nodes {
-		s.Algorithms[node.Name] = interfaces.AlgorithmSummary{}
-	}
 	failed := slot.Guard(func() error {
-		for _, in := range j.shared {
-			if reporter, ok := in.component.(interfaces.IReporter); ok {
-				reporter.Report(s)
-			}
-		}
+		s = j.mgr.Counts()
 		if errors.Is(err, interfaces.ErrAbandoned) {
 			return nil
 		}

@@ -18,18 +18,22 @@ func init() { core.Declare("EventLoopMgr", func() *service { return &service{Max
 
 type service struct {
 	core.Service
-	EventPrintoutInterval int64 `doc:"events between progress messages; 0: a message every ten seconds"`
+	EventPrintoutInterval int64 `provenance:"-" doc:"events between progress messages; 0: a message every ten seconds"`
 	MaxFailedEvents       int   `doc:"failed events to skip and list before the job fails"`
-	MaxLead               int64 `doc:"how many events the loop may run ahead of the oldest unfinished one"`
+	MaxLead               int64 `provenance:"-" doc:"how many events the loop may run ahead of the oldest unfinished one"`
 
 	ApplicationMgr interfaces.IApplicationMgr
 	EventSelector  interfaces.IEventSelector
 	EventDataSvc   interfaces.IEventDataSvc
 	PrecedenceSvc  interfaces.IPrecedenceSvc
 	IncidentSvc    interfaces.IIncidentSvc
+	OutputSvc      interfaces.IOutputSvc
 	Scheduler      interfaces.IScheduler `use:"AvalancheSchedulerSvc"`
 
-	source source
+	checkpointer interfaces.ICheckpointer // nil if OutputSvc is not one
+	// mayFail is what earlier runs have left of MaxFailedEvents.
+	mayFail int
+	source  source
 	// The events are those from first up to end, or to the end of the input.
 	first, end int64
 	// expected is how many there are; -1 if not known.
@@ -48,6 +52,13 @@ func (s *service) Validate() error {
 // Start opens the input, so that a missing file or column refuses the job.
 func (s *service) Start() error {
 	settings := s.ApplicationMgr.Settings()
+	var failed int64
+	if s.checkpointer, _ = s.OutputSvc.(interfaces.ICheckpointer); s.checkpointer != nil {
+		settings.SkipEvents, settings.EvtMax, failed = s.checkpointer.Remaining()
+	}
+	if s.mayFail = s.MaxFailedEvents - int(failed); s.mayFail < 0 {
+		return fmt.Errorf("%d events have failed already, and MaxFailedEvents is %d", failed, s.MaxFailedEvents)
+	}
 	s.first, s.end, s.expected = settings.SkipEvents, math.MaxInt64, settings.EvtMax
 	if settings.EvtMax >= 0 {
 		s.end = s.first + min(settings.EvtMax, math.MaxInt64-s.first)
@@ -80,6 +91,9 @@ func (s *service) Start() error {
 		s.Log(nil).Info().Msgf("Inputs taken from %s: %s", s.source.Name(), strings.Join(names, ", "))
 	}
 	s.Log(nil).Info().Msg("No unmet inputs")
+	if s.checkpointer != nil {
+		return s.checkpointer.InputOpened()
+	}
 	return nil
 }
 
@@ -111,6 +125,9 @@ func (s *service) Run(ctx context.Context) error {
 	if errors.Is(err, interfaces.ErrAbandoned) {
 		s.feed.abort(err)
 		return err
+	}
+	if err == nil && s.checkpointer != nil && s.feed.interrupted() {
+		err = s.checkpointer.Checkpoint()
 	}
 	err = errors.Join(err, s.feed.close())
 	events := s.feed.summary()

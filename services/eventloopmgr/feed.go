@@ -36,6 +36,7 @@ type feed struct {
 	reading, retiring bool
 	position          position
 	progress          progress
+	checkpoints       checkpoints
 	exhausted         bool
 	counts            interfaces.EventSummary
 	failures          []failure // in input order
@@ -59,6 +60,10 @@ type failure struct {
 func newFeed(ctx context.Context, loop *service) *feed {
 	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first}
 	f.lanes = make([]lane, loop.EventDataSvc.Slots())
+	if loop.checkpointer != nil {
+		interval := loop.checkpointer.Interval()
+		f.checkpoints = checkpoints{interval: interval, next: interval, saved: loop.first}
+	}
 	f.changed.L = &f.mu
 	f.stopAt.Store(math.MaxInt64)
 	for kind := range f.heard {
@@ -144,7 +149,7 @@ func (f *feed) fail(evt *interfaces.Event, err error) {
 	at, _ := slices.BinarySearchFunc(f.failures, failed, func(a, b failure) int { return cmp.Compare(a.entry, b.entry) })
 	f.failures = slices.Insert(f.failures, at, failed)
 	// Earlier events go on, so the failure that ends the job is the same at any thread count.
-	if allowed := f.loop.MaxFailedEvents; len(f.failures) > allowed {
+	if allowed := f.loop.mayFail; len(f.failures) > allowed {
 		f.stopAt.Store(min(f.stopAt.Load(), f.failures[allowed].entry))
 		f.changed.Broadcast()
 	}
@@ -171,10 +176,10 @@ func (f *feed) abortLocked(err error) {
 // close ends the last run and file once no event is in flight, and returns the loop's outcome.
 func (f *feed) close() error {
 	err := errors.Join(f.err, f.position.close(f, f.retired))
-	if allowed := f.loop.MaxFailedEvents; len(f.failures) > allowed && !errors.Is(err, interfaces.ErrFatal) {
+	if allowed := f.loop.mayFail; len(f.failures) > allowed && !errors.Is(err, interfaces.ErrFatal) {
 		failed := f.failures[allowed].err
-		if allowed > 0 {
-			failed = fmt.Errorf("more than %d events failed (MaxFailedEvents); %w", allowed, failed)
+		if f.loop.MaxFailedEvents > 0 {
+			failed = fmt.Errorf("more than %d events failed (MaxFailedEvents); %w", f.loop.MaxFailedEvents, failed)
 		}
 		err = errors.Join(failed, err)
 	}

@@ -73,8 +73,10 @@ func (f *feed) advance(c *slot.Cursor, l *lane) bool {
 		l.span.done, l.span, l.end = true, nil, l.next
 		f.retire(now)
 	}
+	f.checkpoints.check(now, f.claimed)
 	for {
 		p := &f.position
+		inFlight := f.retired < f.claimed || f.retiring
 		lead := max(f.loop.MaxLead, int64(len(f.lanes))) - (f.claimed - f.retired)
 		switch {
 		case f.claimed >= f.loop.end:
@@ -82,11 +84,13 @@ func (f *feed) advance(c *slot.Cursor, l *lane) bool {
 			return false
 		case f.exhausted || f.stopAt.Load() != math.MaxInt64 || f.ctx.Err() != nil:
 			return false
-		case f.reading || lead <= 0 || p.boundary && (f.retired < f.claimed || f.retiring):
+		case f.reading || lead <= 0 || inFlight && (p.boundary || f.checkpoints.draining || f.congested()):
 			// Whatever is waited for is in flight, and will end with a broadcast.
 			held := c.Suspend()
 			f.changed.Wait()
 			f.unlocked(func() { c.Resume(held) })
+		case f.checkpoints.draining:
+			f.checkpoint()
 		case p.offset == p.limit:
 			f.read(c)
 		default:

@@ -19,6 +19,7 @@ var bindings = []joboptions.Binding{
 	{Flag: "threads", Component: "AvalancheSchedulerSvc", Property: "ThreadPoolSize"},
 	{Flag: "concurrent-events", Component: "EventDataSvc", Property: "EventSlots"},
 	{Flag: "input", Component: "EventSelector", Property: "Input"},
+	{Flag: "resume", Component: "OutputSvc", Property: "Resume"},
 	{Flag: "log-level", Component: "MessageSvc", Property: "OutputLevel"},
 	{Flag: "log-format", Component: "MessageSvc", Property: "Format"},
 }
@@ -37,6 +38,7 @@ func addOptionFlags(flags *pflag.FlagSet) {
 	flags.Int("concurrent-events", 0, "have at most `N` events in flight")
 	flags.StringArray("input", nil, "read this `FILE` or glob; repeatable")
 	flags.String("output-dir", "", "write all outputs to `DIR`")
+	flags.Bool("resume", false, "continue from the checkpoint in the output folder, if there is one")
 	flags.StringArray("set", nil, "set `Name.Property=VALUE`, where the value is YAML; repeatable")
 	flags.String("device", "", "where kernels run: `auto`, cpu or gpu")
 	flags.String("log-level", "", "print messages from this `LEVEL`: verbose, debug, info, warning or error")

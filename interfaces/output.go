@@ -1,0 +1,39 @@
+package interfaces
+
+import (
+	"os"
+	"time"
+)
+
+// ProvenanceName is the name under which an output file holds IOutputSvc.Provenance.
+const ProvenanceName = "athrun_provenance"
+
+// IOutputSvc owns the job's output files. They are checked before the first event, and take their
+// names together once the job has succeeded and all of them are complete.
+type IOutputSvc interface {
+	IService
+	// AddFile declares a file; call it in Initialize. A relative name is taken from the output
+	// folder. write is called at most once, after every component's Stop, with an empty file that it
+	// must not close. Several files may be written at once.
+	AddFile(owner IComponent, name string, write func(*os.File) error)
+	// Provenance describes the job in JSON, for write to store. It leaves out whatever may differ
+	// between runs that give the same results.
+	Provenance() string
+}
+
+// ICheckpointer is an output service that can carry a job over from one run to the next. The event
+// loop calls it.
+type ICheckpointer interface {
+	// Remaining gives the events that this run has to process, as in an InputRequest, and how many
+	// failed in earlier runs. It is called after Start.
+	Remaining() (skip, most, failed int64)
+	// InputOpened is called last before the first event. Its error refuses the job.
+	InputOpened() error
+	// Interval is the time between checkpoints, or 0 for none.
+	Interval() time.Duration
+	// Checkpoint is called periodically, and when the job has been interrupted. Every event read so
+	// far has been retired, and none is in flight.
+	Checkpoint() error
+	// Congested reports that so much output waits for earlier events that no more should begin.
+	Congested() bool
+}

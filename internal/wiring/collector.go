@@ -1,0 +1,23 @@
+package wiring
+
+import (
+	"reflect"
+
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// Product is a key that the job's handles use.
+type Product struct {
+	Key  string
+	Type reflect.Type
+	// Produced is false for a key that is only read, and so must come from the input.
+	Produced bool
+}
+
+// Collector is an algorithm that chooses its inputs once it can see what the job has.
+type Collector interface {
+	// Collect returns the handles that it adds. Products come in the order of the algorithms.
+	Collect(products []Product) ([]Port, error)
+	// Reserve adds its own cells, after those of the products.
+	Reserve(layout *slot.Layout)
+}

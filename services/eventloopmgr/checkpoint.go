@@ -1,0 +1,51 @@
+package eventloopmgr
+
+import (
+	"math"
+	"time"
+
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// checkpointShare keeps checkpoints, with the wait for the events in flight, to one part in this
+// many of the loop's time.
+const checkpointShare = 20
+
+// checkpoints is the feed's plan for them, guarded by its mu. Times count from the loop's start.
+type checkpoints struct {
+	interval time.Duration // 0 for never
+	next     time.Duration
+	saved    int64 // the entry that the last one reached
+	// draining means that no event may be claimed until one has been taken; it was set at since.
+	draining bool
+	since    time.Duration
+}
+
+func (c *checkpoints) check(now time.Duration, claimed int64) {
+	if c.interval > 0 && now >= c.next && claimed > c.saved && !c.draining {
+		c.draining, c.since = true, now
+	}
+}
+
+// checkpoint takes one while nothing is in flight. Like read, it keeps other slots out by reading.
+func (f *feed) checkpoint() {
+	var err error
+	f.reading = true
+	f.unlocked(func() {
+		f.loop.elapsed = time.Since(f.began)
+		err = slot.Guard(f.loop.checkpointer.Checkpoint)
+	})
+	c, now := &f.checkpoints, time.Since(f.began)
+	c.next, c.saved, c.draining = now+max(c.interval, checkpointShare*(now-c.since)), f.claimed, false
+	f.reading = false
+	f.abortLocked(err)
+	f.changed.Broadcast()
+}
+
+// congested reports whether the output wants the events in flight to end before more begin.
+func (f *feed) congested() bool { return f.loop.checkpointer != nil && f.loop.checkpointer.Congested() }
+
+// interrupted reports, once the scheduler has returned, whether nothing but a cancellation ended it.
+func (f *feed) interrupted() bool {
+	return !f.exhausted && f.err == nil && f.stopAt.Load() == math.MaxInt64 && f.retired == f.claimed
+}

@@ -1,0 +1,97 @@
+// Package histogramsvc declares HistogramSvc, which writes the job's histograms to a ROOT file and
+// draws each of them as a PNG.
+package histogramsvc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/services/internal/glob"
+	"github.com/athrun/athrun/services/internal/rootwriter"
+)
+
+func init() {
+	core.Declare("HistogramSvc", func() *service { return &service{File: "histograms.root", Plots: []glob.Pattern{"*"}} })
+}
+
+type service struct {
+	core.Service
+	File     string         `provenance:"-" doc:"the ROOT file for all histograms; empty: none"`
+	Plots    []glob.Pattern `doc:"globs of the histograms to draw, each as NAME.png"`
+	LogScale []glob.Pattern `doc:"globs of the histograms to draw on a logarithmic scale"`
+
+	ApplicationMgr interfaces.IApplicationMgr
+	OutputSvc      interfaces.IOutputSvc
+
+	histograms []interfaces.IHistogram
+}
+
+func (s *service) Initialize() error {
+	var names []string
+	for _, a := range s.ApplicationMgr.Accumulators() {
+		if h, ok := a.(interfaces.IHistogram); ok {
+			s.histograms, names = append(s.histograms, h), append(names, h.Name())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	for _, p := range slices.Concat(s.Plots, s.LogScale) {
+		if !slices.ContainsFunc(names, p.Matches) {
+			s.Log(nil).Warn().Msgf("%q matches no histogram%s", p, p.Suggest(names))
+		}
+	}
+	if err := checkNames(names); err != nil {
+		return err
+	}
+	if s.File != "" {
+		s.OutputSvc.AddFile(s, s.File, s.writeROOT)
+	}
+	for _, h := range s.histograms {
+		if glob.Any(s.Plots, h.Name()) {
+			s.OutputSvc.AddFile(s, h.Name()+".png", func(file *os.File) error {
+				return writePlot(file, h.Contents(), glob.Any(s.LogScale, h.Name()))
+			})
+		}
+	}
+	return nil
+}
+
+// checkNames makes sure that each name can be a path, both in a ROOT file and in the output folder.
+func checkNames(names []string) error {
+	taken := map[string]bool{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	var errs []error
+	for _, name := range names {
+		odd := strings.ContainsFunc(name, func(r rune) bool { return r == ';' || r == '\\' || unicode.IsControl(r) })
+		if odd || !filepath.IsLocal(name) || path.Clean(name) != name || name == "." || name == interfaces.ProvenanceName || len(name) > rootwriter.MaxName {
+			errs = append(errs, fmt.Errorf("%.100q cannot name a histogram; want a name or a relative path such as muons/pt, without a semicolon", name))
+			continue
+		}
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			if taken[folder] {
+				errs = append(errs, fmt.Errorf("%q is both a histogram and the folder of %q", folder, name))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *service) writeROOT(file *os.File) error {
+	f := rootwriter.Create(file, rootwriter.Zlib)
+	for _, h := range s.histograms {
+		f.PutHistogram(h.Contents())
+	}
+	f.PutText(interfaces.ProvenanceName, s.OutputSvc.Provenance())
+	return f.Close()
+}

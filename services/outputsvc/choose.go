@@ -1,0 +1,97 @@
+package outputsvc
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/wiring"
+	"github.com/athrun/athrun/services/internal/glob"
+	"github.com/athrun/athrun/services/internal/rootwriter"
+)
+
+// candidates lists the input's columns in their order, then the products in theirs. A product hides
+// a column of its name. Of a source that cannot list its columns, those that algorithms read are known.
+func (s *stream) candidates(products []wiring.Product) ([]wiring.Product, error) {
+	var all []wiring.Product
+	if catalog, ok := s.EventSelector.(interfaces.IInputCatalog); ok {
+		columns, err := catalog.InputColumns()
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range columns {
+			all = append(all, wiring.Product{Key: c.Name, Type: c.Type})
+		}
+	}
+	listed := len(all) > 0
+	index := make(map[string]int, len(all))
+	for i, p := range all {
+		index[p.Key] = i
+	}
+	for _, p := range products {
+		if i, known := index[p.Key]; known && p.Produced {
+			all[i] = p
+		} else if !known && (p.Produced || !listed) {
+			index[p.Key], all = len(all), append(all, p)
+		}
+	}
+	return all, nil
+}
+
+// Collect implements wiring.Collector.
+func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err error) {
+	all, err := s.candidates(products)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var errs []error
+	for _, p := range all {
+		names = append(names, p.Key)
+		if !glob.Any(s.Keep, p.Key) || glob.Any(s.Drop, p.Key) {
+			continue
+		}
+		columns, encode, err := encoderOf(p.Key, p.Type)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("cannot write %q (%v): %w; leave it out with Drop", p.Key, p.Type, err))
+			continue
+		}
+		link := &wiring.Link{Key: p.Key}
+		s.table.Columns, s.sources = append(s.table.Columns, columns...), append(s.sources, source{link, encode})
+		ports = append(ports, wiring.Port{
+			Link: link, Role: wiring.Reads, Type: p.Type,
+			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
+		})
+	}
+	for _, pattern := range s.Keep {
+		if !slices.ContainsFunc(names, pattern.Matches) {
+			errs = append(errs, fmt.Errorf("%q in Keep matches no product or input column%s", pattern, pattern.Suggest(names)))
+		}
+	}
+	for _, pattern := range s.Drop {
+		if !slices.ContainsFunc(names, pattern.Matches) {
+			s.Log(nil).Warn().Msgf("%q in Drop matches no product or input column%s", pattern, pattern.Suggest(names))
+		}
+	}
+	if len(ports) == 0 && len(errs) == 0 {
+		errs = append(errs, errors.New("Keep and Drop leave nothing to write")) //nolint:staticcheck // Keep is a property
+	}
+	return ports, errors.Join(append(errs, s.checkColumnNames())...)
+}
+
+func (s *stream) checkColumnNames() error {
+	seen := map[string]bool{}
+	var errs []error
+	for _, c := range s.table.Columns {
+		if seen[c.Name] {
+			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", c.Name))
+		} else if !s.isParquet() && (strings.ContainsAny(c.Name, "/[]") || len(c.Name) > rootwriter.MaxName) {
+			errs = append(errs, fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", c.Name))
+		}
+		seen[c.Name] = true
+	}
+	return errors.Join(errs...)
+}

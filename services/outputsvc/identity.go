@@ -1,0 +1,133 @@
+package outputsvc
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/columnar/storage"
+)
+
+const (
+	module           = "github.com/athrun/athrun"
+	provenanceFormat = 1
+)
+
+// identity is what decides a job's results. Runs may be joined only if theirs agree.
+type identity struct {
+	Version string                 `json:"version"`
+	Options json.RawMessage        `json:"options"`
+	Inputs  []interfaces.InputFile `json:"inputs"`
+	// Columns has the names and types of each stream's columns.
+	Columns map[string][]string `json:"columns"`
+}
+
+// version is athrun's, followed by that of the user's module if the binary is theirs.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(unknown)"
+	}
+	for _, dep := range info.Deps {
+		if dep.Path == module {
+			return fmt.Sprintf("%s in %s %s", dep.Version, info.Main.Path, info.Main.Version)
+		}
+	}
+	return cmp.Or(info.Main.Version, "(devel)")
+}
+
+// redacted is the identity without the passwords and tokens that URLs may hold.
+func (id identity) redacted() identity {
+	id.Inputs = append([]interfaces.InputFile{}, id.Inputs...)
+	for i := range id.Inputs {
+		id.Inputs[i].Name = storage.Redact(id.Inputs[i].Name)
+	}
+	return id
+}
+
+func (id identity) provenance(first int64, events interfaces.EventSummary) (string, error) {
+	type eventRange struct {
+		First  int64   `json:"first"`
+		Read   int64   `json:"read"`
+		Failed []int64 `json:"failed"`
+	}
+	covered := eventRange{first, events.Read, []int64{}}
+	for _, f := range events.Failures {
+		covered.Failed = append(covered.Failed, f.Entry)
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(struct {
+		Format  int                    `json:"format"`
+		Version string                 `json:"version"`
+		Inputs  []interfaces.InputFile `json:"inputs"`
+		Events  eventRange             `json:"events"`
+		Options json.RawMessage        `json:"options"`
+	}{provenanceFormat, id.Version, id.redacted().Inputs, covered, id.Options})
+	return text.String(), err
+}
+
+// differenceFrom names the first thing that has changed since then, or returns nil. Inputs are
+// known by their contents, so they may have moved.
+func (id identity) differenceFrom(then identity) error {
+	if id.Version != then.Version {
+		return fmt.Errorf("the version has changed from %s to %s", then.Version, id.Version)
+	}
+	if len(id.Inputs) != len(then.Inputs) {
+		return fmt.Errorf("the input has changed from %d file(s) to %d", len(then.Inputs), len(id.Inputs))
+	}
+	for i, now := range id.redacted().Inputs {
+		if was := then.Inputs[i]; now.Entries != was.Entries || now.Fingerprint != was.Fingerprint {
+			return fmt.Errorf("the input has changed: file %d, %s, does not have the contents that %s had", i+1, now.Name, was.Name)
+		}
+	}
+	if !maps.EqualFunc(id.Columns, then.Columns, slices.Equal) {
+		return cmp.Or(id.optionsDifferenceFrom(then), errors.New("the columns of an output stream have changed"))
+	}
+	return id.optionsDifferenceFrom(then)
+}
+
+func (id identity) optionsDifferenceFrom(then identity) error {
+	now, err := flatten(id.Options)
+	if err != nil {
+		return err
+	}
+	was, err := flatten(then.Options)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(was))) {
+		if now[name] != was[name] {
+			return fmt.Errorf("the options have changed: %s was %.200s and is now %.200s", name, cmp.Or(was[name], "not set"), cmp.Or(now[name], "not set"))
+		}
+	}
+	return nil
+}
+
+// flatten maps each Component.Property to its value in one spelling.
+func flatten(options []byte) (map[string]string, error) {
+	var components map[string]map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(options))
+	decoder.UseNumber()
+	if err := decoder.Decode(&components); err != nil {
+		return nil, err
+	}
+	flat := map[string]string{}
+	for component, properties := range components {
+		for property, value := range properties {
+			text, err := json.Marshal(value)
+			if err != nil {
+				return nil, err
+			}
+			flat[component+"."+property] = string(text)
+		}
+	}
+	return flat, nil
+}
