@@ -19,16 +19,16 @@ func init() { core.Declare("EventSelector", newEventSelector) }
 // EventSelector is the standard source of events.
 type EventSelector struct {
 	core.Service
-	Input []string `doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
+	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
 	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
 
 	RunColumns   []string `doc:"run numbers come from the first of these columns that a file has"`
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
 
-	Threads int     `doc:"most columns decoded at once; 0: one for each core"`
-	Retries int     `doc:"further tries after a request to a server fails"`
-	Timeout float64 `doc:"seconds allowed for each try"`
+	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core"`
+	Retries int     `provenance:"-" doc:"further tries after a request to a server fails"`
+	Timeout float64 `provenance:"-" doc:"seconds allowed for each try"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 
