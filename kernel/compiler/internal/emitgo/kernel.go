@@ -33,13 +33,13 @@ func Main(heading string, pkg *types.Package, plans []*prove.Plan, header string
 func Cgo(heading string, pkg *types.Package, plans []*prove.Plan, header string) ([]byte, error) {
 	f := newFile(pkg)
 	abi, unsafe := f.use(abiPath), f.use("unsafe")
-	preamble := "/*\n#cgo CFLAGS: -O3\n#cgo LDFLAGS: -lm\n"
+	preamble := "/*\n#cgo CFLAGS: -O3 -g0\n#cgo LDFLAGS: -lm\n"
 	f.line("\nvar kernels_native = %s.Trust(%q, func(wide int32) bool { return C.exact(C.int(wide)) != 0 })", abi, pkg.Path())
 	for _, p := range plans {
 		k, entry := kernelWriter{f.newWriter(p, nil)}, emitc.Entry(p)
 		preamble += fmt.Sprintf("#cgo noescape %s\n#cgo nocallback %[1]s\n", entry)
 		f.line("\nfunc c_%s(%s) uint64 {", p.Name, k.params())
-		f.line("_wide, _ok := kernels_native.Use()\nif !_ok {\nreturn %s.Declined\n}", abi)
+		f.line("_wide, _ok := kernels_native.Use()\nif !_ok || block.NX*block.NY <= %d {\nreturn %s.Declined\n}", p.Tiny, abi)
 		f.line("return uint64(C.%s(C.int(_wide), (*C.char)(%s.Pointer(block))%s))", entry, unsafe,
 			k.each(",\n(*C.char)("+unsafe+".Pointer("+unsafe+".SliceData(NAME)))"))
 		f.line("}")

@@ -235,6 +235,7 @@ const (
 	AtMost                  // 0 <= X <= Limit
 	NonZero                 // X != 0
 	NonNegative             // X >= 0
+	Unreached               // a panic; X is nil
 )
 
 // Fails is the condition under which the check fails.
@@ -250,6 +251,8 @@ func (c *Check) Fails() Expr {
 		return &Binary{Op: token.GEQ, X: unsigned(c.X), Y: unsigned(c.Limit)}
 	case AtMost:
 		return &Binary{Op: token.GTR, X: unsigned(c.X), Y: unsigned(c.Limit)}
+	case Unreached:
+		return &Const{Bool, 1}
 	case NonZero:
 		return &Binary{Op: token.EQL, X: c.X, Y: &Const{T: c.X.Type()}}
 	default:

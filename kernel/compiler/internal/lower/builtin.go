@@ -40,11 +40,15 @@ func (b *builder) builtin(e *ast.CallExpr, name string) []value {
 	case "cap":
 		advice = "use len"
 	case "panic":
-		advice = "write a status to a slice and return"
+		if text := b.info.Types[e.Args[0]].Value; text != nil && text.Kind() == constant.String {
+			b.emit(&ir.Check{Rule: ir.Unreached, Message: b.where(e) + ": " + constant.StringVal(text)})
+			return nil
+		}
+		advice = "give it a constant string"
 	case "print", "println":
 		advice = "write what you want to see to a slice"
 	}
-	b.refuse(e, "a kernel cannot call %s; %s", name, advice)
+	b.refuse(e, "a kernel cannot make this call to %s; %s", name, advice)
 	return nil
 }
 

@@ -242,7 +242,7 @@ func (b *builder) inline(callee *frame, args []value) (results []value) {
 	}
 	b.namedResults()
 
-	if !returnsEarly(body) {
+	if returnsOnce(body, sig) {
 		b.leave = func(_ ast.Node, values []value) {
 			for i, v := range values {
 				results = append(results, b.keep(v, sig.Results().At(i).Type()))
@@ -286,16 +286,23 @@ func (b *builder) inline(callee *frame, args []value) (results []value) {
 		}
 		b.stmts(body.List)
 	})
+	for _, r := range results {
+		if r.view != nil && r.view.slice == nil {
+			b.refuse(b.decl.Name, "%s never returns; give it a way out", name)
+		}
+	}
 	return results
 }
 
-// returnsEarly reports whether body has a return other than its last statement.
-func returnsEarly(body *ast.BlockStmt) (early bool) {
+// returnsOnce reports whether a function is left only at its end.
+func returnsOnce(body *ast.BlockStmt, sig *types.Signature) bool {
+	early, last := false, false
 	ast.Inspect(body, func(n ast.Node) bool {
-		if r, ok := n.(*ast.ReturnStmt); ok && r != body.List[len(body.List)-1] {
-			early = true
+		if r, ok := n.(*ast.ReturnStmt); ok {
+			last = r == body.List[len(body.List)-1]
+			early = early || !last
 		}
 		return !early
 	})
-	return early
+	return !early && (last || sig.Results().Len() == 0)
 }

@@ -15,11 +15,11 @@ type target struct {
 }
 
 func (b *builder) stmts(list []ast.Stmt) {
+	ended := ir.Ends(*b.out) // then a helper's body is still needed for its results
 	for _, s := range list {
-		if ir.Ends(*b.out) {
+		if b.stmt(s, ""); !ended && ir.Ends(*b.out) {
 			return
 		}
-		b.stmt(s, "")
 	}
 }
 

@@ -88,12 +88,15 @@ func (f *facts) hoist(body []ir.Stmt) (demands []Demand) {
 	shapes := shapeVars(body)
 	demanded := map[string]bool{}
 	demand := func(c *ir.Check) (Demand, string) {
+		if f.checks[c] == nil {
+			return Demand{}, ""
+		}
 		limit := f.resolve(c.Limit)
 		key := f.uniform(limit)
 		if k, ok := limit.(*ir.Const); ok {
 			key = fmt.Sprint(k.Bits)
 		}
-		if key == "" || f.checks[c] == nil {
+		if key == "" {
 			return Demand{}, ""
 		}
 		return Demand{f.checks[c], limit}, f.checks[c].key + "<" + key

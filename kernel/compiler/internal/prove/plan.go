@@ -9,6 +9,7 @@ const (
 	maxUnrollTrips = 36
 	maxUnrollCost  = 12_000
 	maxLightCost   = 48
+	cgoCost        = 200
 	// maxLoosePairs is how many overlap tests the C compiler is trusted to add itself.
 	maxLoosePairs = 6
 )
@@ -35,6 +36,9 @@ type Plan struct {
 	Loose bool
 	// Light says that memory, not arithmetic, limits the kernel.
 	Light bool
+
+	// Tiny is the most indices for which the Go copy beats a call into C.
+	Tiny int64
 
 	// Faults are the messages of the checks, and then those of checking mode.
 	Faults []string
@@ -86,7 +90,9 @@ func Kernel(k *ir.Kernel) *Plan {
 	}
 
 	c := unroll(k.Body, map[*ir.Func]cost{})
-	p.Vector = !c.loops
+	if p.Vector = !c.loops; p.Vector {
+		p.Tiny = cgoCost / (c.size + 8)
+	}
 	ir.Walk(k.Body, func(s ir.Stmt) {
 		switch s := s.(type) {
 		case *ir.Check:

@@ -112,6 +112,9 @@ func binaryRange(op token.Token, x, y interval) (interval, bool) {
 
 // holds reports whether a check always passes.
 func (f *facts) holds(c *ir.Check) bool {
+	if c.Rule == ir.Unreached {
+		return false
+	}
 	x := f.rangeOf(c.X)
 	switch {
 	case c.Rule == ir.NonZero:

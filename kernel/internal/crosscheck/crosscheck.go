@@ -1,0 +1,218 @@
+// Package crosscheck runs a kernel in every form that it has, and fails a test
+// unless all agree to the bit: the author's function, the Go copy, checking
+// mode, each vector width, a task on the CPU and, if there is one, the GPU.
+package crosscheck
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/internal/cpupath"
+)
+
+// Kernel is a function, or a bound method, with the two generated for it.
+// Author is nil where Go leaves the result to the processor.
+type Kernel struct{ Author, CPU, Task any }
+
+// Forms returns a Kernel.
+func Forms(author, cpu, task any) Kernel { return Kernel{author, cpu, task} }
+
+// Slice is a slice argument.
+type Slice struct {
+	*memory
+	from, to int
+}
+
+// memory is what some slice arguments share.
+type memory struct {
+	values reflect.Value
+	// wrap makes a copy of values into an array, and returns what slices that.
+	wrap func(values reflect.Value) func(from, to int) reflect.Value
+}
+
+// Of returns a slice argument. Run leaves the result in values.
+func Of[T any](values []T) Slice {
+	return Slice{to: len(values), memory: &memory{reflect.ValueOf(values), func(v reflect.Value) func(int, int) reflect.Value {
+		array := kernel.Wrap(nil, v.Interface().([]T))
+		return func(from, to int) reflect.Value { return reflect.ValueOf(array.Slice(from, to)) }
+	}}}
+}
+
+// Sub returns an argument that overlaps s.
+func (s Slice) Sub(from, to int) Slice { return Slice{s.memory, s.from + from, s.from + to} }
+
+var fuseA, fuseB = 1 + 0x1p-30, -(1 + 0x1p-29)
+
+// goFuses says whether this build of Go fuses a product with a sum, in which
+// case an author's function is not expected to agree.
+var goFuses = fuseA*fuseA+fuseB != 0
+
+// guard is how many elements on each side of a slice must stay zero.
+const guard = 32
+
+// attempt is one run, on its own copy of the memory.
+type attempt struct {
+	name   string
+	err    error
+	padded map[*memory]reflect.Value
+}
+
+func (a *attempt) result(m *memory) reflect.Value {
+	n := m.values.Len()
+	return a.padded[m].Slice3(guard, guard+n, guard+n)
+}
+
+func try(name string, args []any, arrays bool, run func([]reflect.Value) error) *attempt {
+	a := &attempt{name: name, padded: map[*memory]reflect.Value{}}
+	wrapped := map[*memory]func(int, int) reflect.Value{}
+	var in []reflect.Value
+	for _, arg := range args {
+		s, ok := arg.(Slice)
+		if !ok {
+			in = append(in, reflect.ValueOf(arg))
+			continue
+		}
+		if wrapped[s.memory] == nil {
+			n := s.values.Len() + 2*guard
+			a.padded[s.memory] = reflect.MakeSlice(s.values.Type(), n, n)
+			reflect.Copy(a.result(s.memory), s.values)
+			wrapped[s.memory] = s.wrap(a.result(s.memory))
+		}
+		if arrays {
+			in = append(in, wrapped[s.memory](s.from, s.to))
+		} else {
+			in = append(in, a.result(s.memory).Slice3(s.from, s.to, s.to))
+		}
+	}
+	a.err = run(in)
+	return a
+}
+
+// Run calls the kernel with the arguments of its CPU function, of which slices
+// are given by Of; dims says how many are sizes. It returns the error that all
+// forms gave.
+func (k Kernel) Run(t testing.TB, dims int, args ...any) error {
+	t.Helper()
+	var attempts []*attempt
+	defer cpupath.Set(cpupath.Current())
+	for _, path := range []cpupath.Path{cpupath.Go, cpupath.Check, cpupath.Narrow, cpupath.Wide} {
+		cpupath.Set(path)
+		attempts = append(attempts, try(path.String(), args, false, func(in []reflect.Value) error {
+			err, _ := reflect.ValueOf(k.CPU).Call(in)[0].Interface().(error)
+			return err
+		}))
+	}
+	task := func(in []reflect.Value) *kernel.Task {
+		return reflect.ValueOf(k.Task).Call(in)[0].Interface().(*kernel.Task)
+	}
+	attempts = append(attempts, try("task", args, true, func(in []reflect.Value) error { return execute(task(in), nil) }))
+	want := attempts[0]
+	for _, a := range attempts {
+		if fmt.Sprint(a.err) != fmt.Sprint(want.err) {
+			t.Fatalf("the Go copy gave the error %v, and %s gave %v", want.err, a.name, a.err)
+		}
+	}
+	if k.Author != nil && !goFuses {
+		a := try("author", args, false, func(in []reflect.Value) error { return k.loop(dims, in) })
+		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(want.err.Error(), a.err.Error()) {
+			t.Fatalf("the Go copy gave the error %v, and the author's function %v", want.err, a.err)
+		}
+		attempts = append(attempts, a)
+	}
+	if gpu := GPU(t); gpu != nil {
+		a := try("GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) })
+		// Any failing index may be the one reported.
+		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(a.err.Error(), ".go:") {
+			t.Fatalf("the Go copy gave the error %v, and the GPU %v", want.err, a.err)
+		}
+		attempts = append(attempts, a)
+	}
+	for m := range want.padded {
+		for _, a := range attempts {
+			compare(t, m, want, a)
+		}
+		reflect.Copy(m.values, want.result(m))
+	}
+	return want.err
+}
+
+// loop calls the author's function for each index, until it panics.
+func (k Kernel) loop(dims int, in []reflect.Value) (err error) {
+	nx, ny, flat := int(in[0].Int()), 1, 0
+	if dims == 2 {
+		ny = int(in[1].Int())
+	}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case runtime.Error, string:
+			err = fmt.Errorf("at index %d:", flat) //nolint:staticcheck // a part of the kernel's error
+		default:
+			panic(r)
+		}
+	}()
+	for ; flat < nx*ny; flat++ {
+		copy(in[:dims], []reflect.Value{reflect.ValueOf(flat % nx), reflect.ValueOf(flat / nx)})
+		reflect.ValueOf(k.Author).Call(in)
+	}
+	return nil
+}
+
+func execute(task *kernel.Task, stream *interfaces.Stream) error {
+	var err error
+	if stream == nil {
+		err = task.Execute(interfaces.StreamHolder{})
+	} else if err = task.Execute(interfaces.HoldStream(stream, nil)); err == nil {
+		err = stream.Synchronize()
+	}
+	task.Finished(err, stream == nil)
+	return task.Wait(nil)
+}
+
+func compare(t testing.TB, m *memory, want, got *attempt) {
+	t.Helper()
+	x, y := want.padded[m], got.padded[m]
+	raw := func(v reflect.Value) []byte {
+		return unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(v.Type().Elem().Size()))
+	}
+	if bytes.Equal(raw(x), raw(y)) {
+		return
+	}
+	for i := range x.Len() {
+		// What a failed kernel leaves inside its slices is not defined.
+		inside := i >= guard && i < x.Len()-guard
+		if (want.err == nil || !inside) && !same(x.Index(i), y.Index(i)) {
+			t.Fatalf("element %d of a %v is %v in the Go copy, and %v in %s", i-guard, x.Type(), x.Index(i), y.Index(i), got.name)
+		}
+	}
+}
+
+// same compares bits, except that all NaNs are alike.
+func same(a, b reflect.Value) bool {
+	parts, part := 0, reflect.Value.Index
+	switch a.Kind() {
+	case reflect.Float32, reflect.Float64:
+		x, y := a.Float(), b.Float()
+		return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
+	case reflect.Array:
+		parts = a.Len()
+	case reflect.Struct:
+		parts, part = a.NumField(), reflect.Value.Field
+	default:
+		return a.Equal(b)
+	}
+	for i := range parts {
+		if !same(part(a, i), part(b, i)) {
+			return false
+		}
+	}
+	return true
+}
