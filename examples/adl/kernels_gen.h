@@ -44,8 +44,10 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #else
-// The last three keep branches in a form that can become selects.
-#pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math", "no-thread-jumps", "no-split-paths", "no-ssa-phiopt")
+#pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
+// These passes would leave branches in forms that cannot become selects.
+#pragma GCC optimize("no-thread-jumps", "no-split-paths", "no-ssa-phiopt", "no-jump-tables", "no-bit-tests")
+#pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
 #ifdef __x86_64__

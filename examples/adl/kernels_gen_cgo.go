@@ -5,7 +5,7 @@
 package adl
 
 /*
-#cgo CFLAGS: -O3
+#cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
 #cgo noescape cpu_nearestTrijet
 #cgo nocallback cpu_nearestTrijet
@@ -23,7 +23,7 @@ var kernels_native = abi.Trust("github.com/athrun/athrun/examples/adl", func(wid
 
 func c_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_p4) uint64 {
 	_wide, _ok := kernels_native.Use()
-	if !_ok {
+	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
 	return uint64(C.cpu_nearestTrijet(C.int(_wide), (*C.char)(unsafe.Pointer(block)),

@@ -5,7 +5,7 @@
 package reduce
 
 /*
-#cgo CFLAGS: -O3
+#cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
 #cgo noescape cpu_totalTiles
 #cgo nocallback cpu_totalTiles

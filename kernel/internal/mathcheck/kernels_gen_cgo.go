@@ -5,7 +5,7 @@
 package mathcheck
 
 /*
-#cgo CFLAGS: -O3
+#cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
 #cgo noescape cpu_sqrt32
 #cgo nocallback cpu_sqrt32
