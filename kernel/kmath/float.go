@@ -31,7 +31,8 @@ func Hypot[T Float](x, y T) T {
 	return choose(Abs(x) == inf[T]() || Abs(y) == inf[T](), inf[T](), h)
 }
 
-// mad rounds the product before the sum: the conversion forbids Go to fuse them.
+// mul and mad round the product: the conversion forbids Go to fuse it with a sum.
+func mul[T Float](a, b T) T    { return T(a * b) }
 func mad[T Float](a, b, c T) T { return T(a*b) + c }
 
 // choose takes values already computed, so that it compiles to a select.

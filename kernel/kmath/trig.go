@@ -17,7 +17,7 @@ func reduce[T Float](x T) angle[T] {
 	// π/2 is in four parts. The first two steps, and the third product, are exact.
 	u := mad(k, -pick[T](0x1.922p0, 0x1.921fb544p0), a)
 	u = mad(k, -pick[T](-0x1.2cp-18, 0x1.0b462p-34), u)
-	high, low := exactSum(u, T(k*-pick[T](0x1.111p-26, -0x1.cb3b399ep-55)))
+	high, low := exactSum(u, mul(k, -pick[T](0x1.111p-26, -0x1.cb3b399ep-55)))
 	r := angle[T]{quarters, high, mad(k, -pick[T](-0x1.2e7b96p-40, 0x1.1701b839a252p-88), low)}
 	if a > pick[T](0x1p11, 0x1p20) {
 		r = reduceLarge(a)
@@ -127,8 +127,8 @@ func eighths[T Float](n, t, small T) T {
 func Acos[T Float](x T) T {
 	// Near ±1 it is twice the arcsine of sqrt((1-|x|)/2), measured from 0 or π.
 	near := Abs(x) > 0.5
-	z := choose(near, T(0.5*(1-Abs(x))), T(x*x))
-	t := choose(near, flip(T(2*Sqrt(z)), x), -x)
+	z := choose(near, mul(0.5, 1-Abs(x)), T(x*x))
+	t := choose(near, flip(mul(2, Sqrt(z)), x), -x)
 	return eighths(choose(near, choose[T](x < 0, 4, 0), 2), t, T(T(t*z)*asinTail(z)))
 }
 

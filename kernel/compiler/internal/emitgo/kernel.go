@@ -244,11 +244,14 @@ func (k kernelWriter) goCopy() {
 
 func (k kernelWriter) register(unit []string) {
 	p, abi := k.plan, k.use(abiPath)
-	k.line("\nvar kernel_%s = %s.Register(%[2]s.Spec{", p.Name, abi)
 	name := p.Source.Name()
+	original := name
 	if p.Receiver != nil {
 		name = p.Receiver.Source.(*types.Named).Obj().Name() + "." + name
+		original = "(" + k.sourceName(p.Source.Signature().Recv().Type()) + ")." + original
 	}
+	k.line("\nvar _ = %s // so that linters see it used", original)
+	k.line("\nvar kernel_%s = %s.Register(%[2]s.Spec{", p.Name, abi)
 	k.line("Version: 1,\nName: %q,", k.pkg.Name()+"."+name)
 	k.line("CUDA: kernels_sections.Unit(%q),", strings.Join(unit, " "))
 	k.line("Slices: []%s.Slice{", abi)
