@@ -112,6 +112,8 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 	return 0
 }
 
+var _ = nearestTrijet // so that linters see it used
+
 var kernel_nearestTrijet = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "adl.nearestTrijet",

@@ -93,6 +93,8 @@ func go_totalTiles[_M abi.Mode](watch *abi.Watch, block *block_totalTiles, total
 	return 0
 }
 
+var _ = totalTiles // so that linters see it used
+
 var kernel_totalTiles = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "reduce.totalTiles",
@@ -204,6 +206,8 @@ func go_spreadTiles[_M abi.Mode](watch *abi.Watch, block *block_spreadTiles, off
 	return 0
 }
 
+var _ = spreadTiles // so that linters see it used
+
 var kernel_spreadTiles = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "reduce.spreadTiles",
@@ -288,6 +292,8 @@ func go_flagKept[_M abi.Mode](watch *abi.Watch, block *block_flagKept, flags []i
 	}
 	return 0
 }
+
+var _ = flagKept // so that linters see it used
 
 var kernel_flagKept = abi.Register(abi.Spec{
 	Version: 1,
@@ -375,6 +381,8 @@ func go_placeKept[_M abi.Mode](watch *abi.Watch, block *block_placeKept, positio
 	}
 	return 0
 }
+
+var _ = placeKept // so that linters see it used
 
 var kernel_placeKept = abi.Register(abi.Spec{
 	Version: 1,

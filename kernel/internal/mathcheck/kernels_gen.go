@@ -75,6 +75,8 @@ func go_sqrt32[_M abi.Mode](watch *abi.Watch, block *block_sqrt32, out []float32
 	return 0
 }
 
+var _ = sqrt32 // so that linters see it used
+
 var kernel_sqrt32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sqrt32",
@@ -152,6 +154,8 @@ func go_abs32[_M abi.Mode](watch *abi.Watch, block *block_abs32, out []float32, 
 	}
 	return 0
 }
+
+var _ = abs32 // so that linters see it used
 
 var kernel_abs32 = abi.Register(abi.Spec{
 	Version: 1,
@@ -231,6 +235,8 @@ func go_floor32[_M abi.Mode](watch *abi.Watch, block *block_floor32, out []float
 	return 0
 }
 
+var _ = floor32 // so that linters see it used
+
 var kernel_floor32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.floor32",
@@ -308,6 +314,8 @@ func go_exp32[_M abi.Mode](watch *abi.Watch, block *block_exp32, out []float32, 
 	}
 	return 0
 }
+
+var _ = exp32 // so that linters see it used
 
 var kernel_exp32 = abi.Register(abi.Spec{
 	Version: 1,
@@ -387,6 +395,8 @@ func go_log32[_M abi.Mode](watch *abi.Watch, block *block_log32, out []float32, 
 	return 0
 }
 
+var _ = log32 // so that linters see it used
+
 var kernel_log32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.log32",
@@ -463,7 +473,7 @@ func go_sin32[_M abi.Mode](watch *abi.Watch, block *block_sin32, out []float32, 
 		k := quarters - f_kmath_magic_f32()
 		u := f_kmath_mad_f32(k, -f_kmath_pick_f32(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f32(k, -f_kmath_pick_f32(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f32(u, float32(k*(-f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f32(u, f_kmath_mul_f32(k, -f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -484,10 +494,12 @@ func go_sin32[_M abi.Mode](watch *abi.Watch, block *block_sin32, out []float32, 
 	return 0
 }
 
+var _ = sin32 // so that linters see it used
+
 var kernel_sin32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sin32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_sin32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_sin32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -560,7 +572,7 @@ func go_cos32[_M abi.Mode](watch *abi.Watch, block *block_cos32, out []float32, 
 		k := quarters - f_kmath_magic_f32()
 		u := f_kmath_mad_f32(k, -f_kmath_pick_f32(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f32(k, -f_kmath_pick_f32(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f32(u, float32(k*(-f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f32(u, f_kmath_mul_f32(k, -f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -581,10 +593,12 @@ func go_cos32[_M abi.Mode](watch *abi.Watch, block *block_cos32, out []float32, 
 	return 0
 }
 
+var _ = cos32 // so that linters see it used
+
 var kernel_cos32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cos32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_cos32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_cos32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -657,7 +671,7 @@ func go_tan32[_M abi.Mode](watch *abi.Watch, block *block_tan32, out []float32, 
 		k := quarters - f_kmath_magic_f32()
 		u := f_kmath_mad_f32(k, -f_kmath_pick_f32(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f32(k, -f_kmath_pick_f32(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f32(u, float32(k*(-f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f32(u, f_kmath_mul_f32(k, -f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -678,10 +692,12 @@ func go_tan32[_M abi.Mode](watch *abi.Watch, block *block_tan32, out []float32, 
 	return 0
 }
 
+var _ = tan32 // so that linters see it used
+
 var kernel_tan32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.tan32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_choose_f32 f_kmath_halves_f32 f_kmath_exactProduct_f32 f_kmath_angle_tangent_f32 cpu_tan32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_choose_f32 f_kmath_halves_f32 f_kmath_exactProduct_f32 f_kmath_angle_tangent_f32 cpu_tan32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -755,6 +771,8 @@ func go_sinh32[_M abi.Mode](watch *abi.Watch, block *block_sinh32, out []float32
 	}
 	return 0
 }
+
+var _ = sinh32 // so that linters see it used
 
 var kernel_sinh32 = abi.Register(abi.Spec{
 	Version: 1,
@@ -834,6 +852,8 @@ func go_cosh32[_M abi.Mode](watch *abi.Watch, block *block_cosh32, out []float32
 	return 0
 }
 
+var _ = cosh32 // so that linters see it used
+
 var kernel_cosh32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cosh32",
@@ -911,6 +931,8 @@ func go_tanh32[_M abi.Mode](watch *abi.Watch, block *block_tanh32, out []float32
 	}
 	return 0
 }
+
+var _ = tanh32 // so that linters see it used
 
 var kernel_tanh32 = abi.Register(abi.Spec{
 	Version: 1,
@@ -990,6 +1012,8 @@ func go_asinh32[_M abi.Mode](watch *abi.Watch, block *block_asinh32, out []float
 	return 0
 }
 
+var _ = asinh32 // so that linters see it used
+
 var kernel_asinh32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.asinh32",
@@ -1068,10 +1092,12 @@ func go_acos32[_M abi.Mode](watch *abi.Watch, block *block_acos32, out []float32
 	return 0
 }
 
+var _ = acos32 // so that linters see it used
+
 var kernel_acos32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.acos32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_choose_f32 f_kmath_flip_f32 f_kmath_Sqrt_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_eighths_f32 f_kmath_asinTail_f32 f_kmath_Acos_f32 cpu_acos32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_choose_f32 f_kmath_mul_f32 f_kmath_flip_f32 f_kmath_Sqrt_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_eighths_f32 f_kmath_asinTail_f32 f_kmath_Acos_f32 cpu_acos32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -1151,6 +1177,8 @@ func go_pow32[_M abi.Mode](watch *abi.Watch, block *block_pow32, out []float32, 
 	}
 	return 0
 }
+
+var _ = pow32 // so that linters see it used
 
 var kernel_pow32 = abi.Register(abi.Spec{
 	Version: 1,
@@ -1237,6 +1265,8 @@ func go_arctan32[_M abi.Mode](watch *abi.Watch, block *block_arctan32, out []flo
 	return 0
 }
 
+var _ = arctan32 // so that linters see it used
+
 var kernel_arctan32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.arctan32",
@@ -1322,6 +1352,8 @@ func go_hypot32[_M abi.Mode](watch *abi.Watch, block *block_hypot32, out []float
 	return 0
 }
 
+var _ = hypot32 // so that linters see it used
+
 var kernel_hypot32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.hypot32",
@@ -1401,6 +1433,8 @@ func go_sqrt64[_M abi.Mode](watch *abi.Watch, block *block_sqrt64, out []float64
 	return 0
 }
 
+var _ = sqrt64 // so that linters see it used
+
 var kernel_sqrt64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sqrt64",
@@ -1478,6 +1512,8 @@ func go_abs64[_M abi.Mode](watch *abi.Watch, block *block_abs64, out []float64, 
 	}
 	return 0
 }
+
+var _ = abs64 // so that linters see it used
 
 var kernel_abs64 = abi.Register(abi.Spec{
 	Version: 1,
@@ -1557,6 +1593,8 @@ func go_floor64[_M abi.Mode](watch *abi.Watch, block *block_floor64, out []float
 	return 0
 }
 
+var _ = floor64 // so that linters see it used
+
 var kernel_floor64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.floor64",
@@ -1634,6 +1672,8 @@ func go_exp64[_M abi.Mode](watch *abi.Watch, block *block_exp64, out []float64, 
 	}
 	return 0
 }
+
+var _ = exp64 // so that linters see it used
 
 var kernel_exp64 = abi.Register(abi.Spec{
 	Version: 1,
@@ -1713,6 +1753,8 @@ func go_log64[_M abi.Mode](watch *abi.Watch, block *block_log64, out []float64, 
 	return 0
 }
 
+var _ = log64 // so that linters see it used
+
 var kernel_log64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.log64",
@@ -1789,7 +1831,7 @@ func go_sin64[_M abi.Mode](watch *abi.Watch, block *block_sin64, out []float64, 
 		k := quarters - f_kmath_magic_f64()
 		u := f_kmath_mad_f64(k, -f_kmath_pick_f64(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f64(k, -f_kmath_pick_f64(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f64(u, float64(k*(-f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f64(u, f_kmath_mul_f64(k, -f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle2
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -1810,10 +1852,12 @@ func go_sin64[_M abi.Mode](watch *abi.Watch, block *block_sin64, out []float64, 
 	return 0
 }
 
+var _ = sin64 // so that linters see it used
+
 var kernel_sin64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sin64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_sin64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_sin64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -1886,7 +1930,7 @@ func go_cos64[_M abi.Mode](watch *abi.Watch, block *block_cos64, out []float64, 
 		k := quarters - f_kmath_magic_f64()
 		u := f_kmath_mad_f64(k, -f_kmath_pick_f64(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f64(k, -f_kmath_pick_f64(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f64(u, float64(k*(-f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f64(u, f_kmath_mul_f64(k, -f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle2
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -1907,10 +1951,12 @@ func go_cos64[_M abi.Mode](watch *abi.Watch, block *block_cos64, out []float64, 
 	return 0
 }
 
+var _ = cos64 // so that linters see it used
+
 var kernel_cos64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cos64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_cos64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_cos64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -1983,7 +2029,7 @@ func go_tan64[_M abi.Mode](watch *abi.Watch, block *block_tan64, out []float64, 
 		k := quarters - f_kmath_magic_f64()
 		u := f_kmath_mad_f64(k, -f_kmath_pick_f64(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f64(k, -f_kmath_pick_f64(-4.4703484e-06, 6.077105485502443e-11), u)
-		t := f_kmath_exactSum_f64(u, float64(k*(-f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17))))
+		t := f_kmath_exactSum_f64(u, f_kmath_mul_f64(k, -f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17)))
 		var t2 t_kmath_angle2
 		t2.quarters = quarters
 		t2.high = t.r0
@@ -2004,10 +2050,12 @@ func go_tan64[_M abi.Mode](watch *abi.Watch, block *block_tan64, out []float64, 
 	return 0
 }
 
+var _ = tan64 // so that linters see it used
+
 var kernel_tan64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.tan64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_choose_f64 f_kmath_angle_tangent_f64 cpu_tan64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_choose_f64 f_kmath_angle_tangent_f64 cpu_tan64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -2081,6 +2129,8 @@ func go_sinh64[_M abi.Mode](watch *abi.Watch, block *block_sinh64, out []float64
 	}
 	return 0
 }
+
+var _ = sinh64 // so that linters see it used
 
 var kernel_sinh64 = abi.Register(abi.Spec{
 	Version: 1,
@@ -2160,6 +2210,8 @@ func go_cosh64[_M abi.Mode](watch *abi.Watch, block *block_cosh64, out []float64
 	return 0
 }
 
+var _ = cosh64 // so that linters see it used
+
 var kernel_cosh64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cosh64",
@@ -2237,6 +2289,8 @@ func go_tanh64[_M abi.Mode](watch *abi.Watch, block *block_tanh64, out []float64
 	}
 	return 0
 }
+
+var _ = tanh64 // so that linters see it used
 
 var kernel_tanh64 = abi.Register(abi.Spec{
 	Version: 1,
@@ -2316,6 +2370,8 @@ func go_asinh64[_M abi.Mode](watch *abi.Watch, block *block_asinh64, out []float
 	return 0
 }
 
+var _ = asinh64 // so that linters see it used
+
 var kernel_asinh64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.asinh64",
@@ -2394,10 +2450,12 @@ func go_acos64[_M abi.Mode](watch *abi.Watch, block *block_acos64, out []float64
 	return 0
 }
 
+var _ = acos64 // so that linters see it used
+
 var kernel_acos64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.acos64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_choose_f64 f_kmath_flip_f64 f_kmath_Sqrt_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_eighths_f64 f_kmath_asinTail_f64 f_kmath_Acos_f64 cpu_acos64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_choose_f64 f_kmath_mul_f64 f_kmath_flip_f64 f_kmath_Sqrt_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_eighths_f64 f_kmath_asinTail_f64 f_kmath_Acos_f64 cpu_acos64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -2477,6 +2535,8 @@ func go_pow64[_M abi.Mode](watch *abi.Watch, block *block_pow64, out []float64, 
 	}
 	return 0
 }
+
+var _ = pow64 // so that linters see it used
 
 var kernel_pow64 = abi.Register(abi.Spec{
 	Version: 1,
@@ -2563,6 +2623,8 @@ func go_arctan64[_M abi.Mode](watch *abi.Watch, block *block_arctan64, out []flo
 	return 0
 }
 
+var _ = arctan64 // so that linters see it used
+
 var kernel_arctan64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.arctan64",
@@ -2648,6 +2710,8 @@ func go_hypot64[_M abi.Mode](watch *abi.Watch, block *block_hypot64, out []float
 	return 0
 }
 
+var _ = hypot64 // so that linters see it used
+
 var kernel_hypot64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.hypot64",
@@ -2715,6 +2779,10 @@ func f_kmath_exactSum_f32(a float32, b float32) t_kmath_decompose_f32_results {
 	results.r0 = t
 	results.r1 = t2
 	return results
+}
+
+func f_kmath_mul_f32(a float32, b float32) float32 {
+	return float32(a * b)
 }
 
 type t_kmath_angle struct {
@@ -2837,8 +2905,8 @@ func f_kmath_Asinh_f32(x float32) float32 {
 
 func f_kmath_Acos_f32(x float32) float32 {
 	near := f_kmath_Abs_f32(x) > 0.5
-	z := f_kmath_choose_f32(near, float32(0.5*(1-f_kmath_Abs_f32(x))), float32(x*x))
-	t := f_kmath_choose_f32(near, f_kmath_flip_f32(float32(2*f_kmath_Sqrt_f32(z)), x), -x)
+	z := f_kmath_choose_f32(near, f_kmath_mul_f32(0.5, 1-f_kmath_Abs_f32(x)), float32(x*x))
+	t := f_kmath_choose_f32(near, f_kmath_flip_f32(f_kmath_mul_f32(2, f_kmath_Sqrt_f32(z)), x), -x)
 	return f_kmath_eighths_f32(f_kmath_choose_f32(near, f_kmath_choose_f32(x < 0, 4, 0), 2), t, float32(float32(t*z)*f_kmath_asinTail_f32(z)))
 }
 
@@ -2942,6 +3010,10 @@ func f_kmath_exactSum_f64(a float64, b float64) t_kmath_exactSum_f64_results {
 	results.r0 = t
 	results.r1 = t2
 	return results
+}
+
+func f_kmath_mul_f64(a float64, b float64) float64 {
+	return float64(a * b)
 }
 
 type t_kmath_angle2 struct {
@@ -3063,8 +3135,8 @@ func f_kmath_Asinh_f64(x float64) float64 {
 
 func f_kmath_Acos_f64(x float64) float64 {
 	near := f_kmath_Abs_f64(x) > 0.5
-	z := f_kmath_choose_f64(near, float64(0.5*(1-f_kmath_Abs_f64(x))), float64(x*x))
-	t := f_kmath_choose_f64(near, f_kmath_flip_f64(float64(2*f_kmath_Sqrt_f64(z)), x), -x)
+	z := f_kmath_choose_f64(near, f_kmath_mul_f64(0.5, 1-f_kmath_Abs_f64(x)), float64(x*x))
+	t := f_kmath_choose_f64(near, f_kmath_flip_f64(f_kmath_mul_f64(2, f_kmath_Sqrt_f64(z)), x), -x)
 	return f_kmath_eighths_f64(f_kmath_choose_f64(near, f_kmath_choose_f64(x < 0, 4, 0), 2), t, float64(float64(t*z)*f_kmath_asinTail_f64(z)))
 }
 

@@ -714,6 +714,11 @@ INLINE t_kmath_decompose_f32_results f_kmath_exactSum_f32(f32 a_, f32 b_) {
   return results_;
 }
 
+//// f_kmath_mul_f32
+INLINE f32 f_kmath_mul_f32(f32 a_, f32 b_) {
+  return a_ * b_;
+}
+
 //// t_kmath_angle
 typedef struct {
   f32 quarters_;
@@ -939,7 +944,7 @@ INLINE u32 body_sin32(const int mode, const block_sin32 *b, f32 *out_, const f32
   f32 k_ = quarters_ - f_kmath_magic_f32();
   f32 u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, k_ * (-f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, f_kmath_mul_f32(k_, -f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -1059,7 +1064,7 @@ INLINE u32 body_cos32(const int mode, const block_cos32 *b, f32 *out_, const f32
   f32 k_ = quarters_ - f_kmath_magic_f32();
   f32 u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, k_ * (-f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, f_kmath_mul_f32(k_, -f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -1224,7 +1229,7 @@ INLINE u32 body_tan32(const int mode, const block_tan32 *b, f32 *out_, const f32
   f32 k_ = quarters_ - f_kmath_magic_f32();
   f32 u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, k_ * (-f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(u_, f_kmath_mul_f32(k_, -f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -1749,8 +1754,8 @@ INLINE f32 f_kmath_asinTail_f32(f32 z_) {
 //// f_kmath_Acos_f32
 INLINE f32 f_kmath_Acos_f32(f32 x_) {
   boolean near_ = f_kmath_Abs_f32(x_) > 0.5f;
-  f32 z_ = f_kmath_choose_f32(near_, 0.5f * (1.0f - f_kmath_Abs_f32(x_)), x_ * x_);
-  f32 t_ = f_kmath_choose_f32(near_, f_kmath_flip_f32(2.0f * f_kmath_Sqrt_f32(z_), x_), -x_);
+  f32 z_ = f_kmath_choose_f32(near_, f_kmath_mul_f32(0.5f, 1.0f - f_kmath_Abs_f32(x_)), x_ * x_);
+  f32 t_ = f_kmath_choose_f32(near_, f_kmath_flip_f32(f_kmath_mul_f32(2.0f, f_kmath_Sqrt_f32(z_)), x_), -x_);
   return f_kmath_eighths_f32(f_kmath_choose_f32(near_, f_kmath_choose_f32(x_ < 0.0f, 4.0f, 0.0f), 2.0f), t_, (t_ * z_) * f_kmath_asinTail_f32(z_));
 }
 
@@ -2734,6 +2739,11 @@ static u64 cpu_log64(int wide, char *block, char *out_at, char *x_at, char *v_at
 }
 #endif
 
+//// f_kmath_mul_f64
+INLINE f64 f_kmath_mul_f64(f64 a_, f64 b_) {
+  return a_ * b_;
+}
+
 //// t_kmath_angle2
 typedef struct {
   f64 quarters_;
@@ -2869,7 +2879,7 @@ INLINE u32 body_sin64(const int mode, const block_sin64 *b, f64 *out_, const f64
   f64 k_ = quarters_ - f_kmath_magic_f64();
   f64 u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, k_ * (-f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, f_kmath_mul_f64(k_, -f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle2 t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -2989,7 +2999,7 @@ INLINE u32 body_cos64(const int mode, const block_cos64 *b, f64 *out_, const f64
   f64 k_ = quarters_ - f_kmath_magic_f64();
   f64 u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, k_ * (-f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, f_kmath_mul_f64(k_, -f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle2 t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -3125,7 +3135,7 @@ INLINE u32 body_tan64(const int mode, const block_tan64 *b, f64 *out_, const f64
   f64 k_ = quarters_ - f_kmath_magic_f64();
   f64 u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, k_ * (-f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(u_, f_kmath_mul_f64(k_, -f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
   t_kmath_angle2 t2_ = {};
   t2_.quarters_ = quarters_;
   t2_.high_ = t_.r0_;
@@ -3665,8 +3675,8 @@ INLINE f64 f_kmath_asinTail_f64(f64 z_) {
 //// f_kmath_Acos_f64
 INLINE f64 f_kmath_Acos_f64(f64 x_) {
   boolean near_ = f_kmath_Abs_f64(x_) > 0.5;
-  f64 z_ = f_kmath_choose_f64(near_, 0.5 * (1.0 - f_kmath_Abs_f64(x_)), x_ * x_);
-  f64 t_ = f_kmath_choose_f64(near_, f_kmath_flip_f64(2.0 * f_kmath_Sqrt_f64(z_), x_), -x_);
+  f64 z_ = f_kmath_choose_f64(near_, f_kmath_mul_f64(0.5, 1.0 - f_kmath_Abs_f64(x_)), x_ * x_);
+  f64 t_ = f_kmath_choose_f64(near_, f_kmath_flip_f64(f_kmath_mul_f64(2.0, f_kmath_Sqrt_f64(z_)), x_), -x_);
   return f_kmath_eighths_f64(f_kmath_choose_f64(near_, f_kmath_choose_f64(x_ < 0.0, 4.0, 0.0), 2.0), t_, (t_ * z_) * f_kmath_asinTail_f64(z_));
 }
 
