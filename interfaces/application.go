@@ -35,6 +35,8 @@ type Settings struct {
 	OutputDir string
 	// Device is "auto", "cpu" or "gpu".
 	Device string
+	// Compare asks that every kernel task run on both a device and the CPU, and fail if they differ.
+	Compare bool
 	// Log is where messages go.
 	Log io.Writer
 }

@@ -25,6 +25,8 @@ type IEventDataSvc interface {
 // IScheduler runs the graph's algorithms on events.
 type IScheduler interface {
 	IService
+	// Threads is the most algorithms that compute at once.
+	Threads() int
 	// Run returns when the feed has no more events and none is in flight. Failed events go to the
 	// feed; an error means that the scheduler itself gave up.
 	Run(feed IEventFeed) error

@@ -1,5 +1,7 @@
 package interfaces
 
+import "reflect"
+
 // IKernelTask is work that can run on a device or on the CPU. The kernel compiler writes tasks
 // from Go functions; implement it yourself for hand-written CUDA.
 type IKernelTask interface {
@@ -9,6 +11,25 @@ type IKernelTask interface {
 	// Finished is called exactly once, when the work has ended or could not start. synchronous is
 	// whether it ran on the CPU in the caller. It must not block.
 	Finished(err error, synchronous bool)
+}
+
+// IComparableTask is a hand-written task that "athrun compare" can check. Its Execute is then called
+// twice, first with a stream, and must have put its results in place when that stream has drained.
+type IComparableTask interface {
+	IKernelTask
+	// Results lists the slices that Execute writes.
+	Results() []TaskResult
+}
+
+// TaskResult is a slice that a task writes.
+type TaskResult struct {
+	Name  string
+	Slice reflect.Value
+}
+
+// ResultOf describes a slice of numbers, or of structs of them.
+func ResultOf[T any](name string, values []T) TaskResult {
+	return TaskResult{name, reflect.ValueOf(values)}
 }
 
 // IKernelRunnerSvc runs kernel tasks.
@@ -22,8 +43,8 @@ type IKernelRunnerSvc interface {
 // IStreamPoolSvc owns devices and lends their streams.
 type IStreamPoolSvc interface {
 	IService
-	// Devices lists the devices, once initialised. With none, everything runs on the CPU.
-	Devices() []*Device
+	// Opened lists the devices, once initialised. With none, everything runs on the CPU.
+	Opened() []*Device
 	// Empty reports whether every stream is lent, or there are none.
 	Empty() bool
 	// Get lends a stream of the device, waiting for one without holding evt's worker. The holder

@@ -11,7 +11,9 @@ import (
 	_ "github.com/athrun/athrun/services/histogramsvc"
 	_ "github.com/athrun/athrun/services/incidentsvc"
 	_ "github.com/athrun/athrun/services/inputsvc"
+	_ "github.com/athrun/athrun/services/kernelrunnersvc"
 	_ "github.com/athrun/athrun/services/messagesvc"
 	_ "github.com/athrun/athrun/services/outputsvc"
 	_ "github.com/athrun/athrun/services/precedencesvc"
+	_ "github.com/athrun/athrun/services/streampoolsvc"
 )

@@ -6,6 +6,7 @@ import (
 	"github.com/athrun/athrun/cmd/athrun/cli"
 	_ "github.com/athrun/athrun/examples/adl"
 	_ "github.com/athrun/athrun/examples/dimuon"
+	_ "github.com/athrun/athrun/examples/linear_transform"
 )
 
 func main() { cli.Main() }

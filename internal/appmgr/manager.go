@@ -26,15 +26,16 @@ func init() {
 // manager is the component ApplicationMgr.
 type manager struct {
 	core.Service
-	TopAlg        []string `doc:"algorithms and sequences, as Type/Name; they all start together"`
-	ExtSvc        []string `doc:"services, as Type/Name, besides those that components ask for"`
-	EvtSel        string   `doc:"source of events, as Type/Name"`
-	EvtMax        int64    `doc:"most events to process; -1: all input"`
-	SkipEvents    int64    `doc:"events to pass over first"`
-	OutputDir     string   `provenance:"-" doc:"folder for all outputs"`
-	Device        string   `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
-	RandomSeed    uint64   `doc:"key of all random numbers"`
-	RandomByEntry bool     `doc:"key random numbers by entry, for input that repeats its event numbers"`
+	TopAlg         []string `doc:"algorithms and sequences, as Type/Name; they all start together"`
+	ExtSvc         []string `doc:"services, as Type/Name, besides those that components ask for"`
+	EvtSel         string   `doc:"source of events, as Type/Name"`
+	EvtMax         int64    `doc:"most events to process; -1: all input"`
+	SkipEvents     int64    `doc:"events to pass over first"`
+	OutputDir      string   `provenance:"-" doc:"folder for all outputs"`
+	Device         string   `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
+	CompareDevices bool     `provenance:"-" doc:"run every kernel task on both a device and the CPU, and fail at the first difference"`
+	RandomSeed     uint64   `doc:"key of all random numbers"`
+	RandomByEntry  bool     `doc:"key random numbers by entry, for input that repeats its event numbers"`
 
 	job          *Job
 	earlier      *interfaces.Summary // from CarryOver
@@ -65,7 +66,7 @@ func (m *manager) Validate() error {
 }
 
 func (m *manager) Settings() interfaces.Settings {
-	return interfaces.Settings{EvtMax: m.EvtMax, SkipEvents: m.SkipEvents, OutputDir: m.OutputDir, Device: m.Device, Log: m.log}
+	return interfaces.Settings{EvtMax: m.EvtMax, SkipEvents: m.SkipEvents, OutputDir: m.OutputDir, Device: m.Device, Compare: m.CompareDevices, Log: m.log}
 }
 
 func (m *manager) Graph() *interfaces.Graph { return &m.graph }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -17,6 +18,7 @@ type Buffer struct {
 	// generation counts recyclings, which gives away a view that has outlived its event.
 	generation uint32
 	size       int64
+	elem       reflect.Type
 	// owner is the algorithm that may write the array.
 	owner *string
 	// constant is set, and arena nil, for an array that outlives events and never changes.

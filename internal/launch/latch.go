@@ -12,19 +12,24 @@ type Latch struct {
 	done atomic.Bool // set under mu, after err
 
 	mu       sync.Mutex
-	finished sync.Cond
 	err      error
+	sleepers []slot.Sleeper
 }
 
 // Finish sets the outcome and wakes the waiters. Only the first call counts.
 func (l *Latch) Finish(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.done.Load() {
-		l.err = err
-		l.done.Store(true)
-		l.finished.Broadcast()
+	if l.done.Load() {
+		return
 	}
+	l.err = err
+	l.done.Store(true)
+	for _, s := range l.sleepers {
+		s.Wake()
+	}
+	clear(l.sleepers)
+	l.sleepers = l.sleepers[:0]
 }
 
 // Done reports whether Finish has been called.
@@ -33,22 +38,23 @@ func (l *Latch) Done() bool { return l.done.Load() }
 // Wait returns the outcome, freeing the cursor's worker if it has to sleep.
 func (l *Latch) Wait(c *slot.Cursor) error {
 	if !l.Done() {
-		held := c.Suspend()
-		l.sleep()
-		c.Resume(held)
+		l.sleep(c, c.Suspend())
 	}
 	return l.err
 }
 
-func (l *Latch) sleep() {
+// sleep waits on a suspended cursor, and resumes it.
+func (l *Latch) sleep(c *slot.Cursor, held bool) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	for !l.done.Load() {
-		if l.finished.L == nil {
-			l.finished.L = &l.mu
-		}
-		l.finished.Wait()
+	if l.done.Load() {
+		l.mu.Unlock()
+		c.Resume(held)
+		return
 	}
+	sleeper := c.Sleeper(held)
+	l.sleepers = append(l.sleepers, sleeper)
+	l.mu.Unlock()
+	sleeper.Sleep()
 }
 
 // Reset makes the latch unfinished again. Nobody may be waiting.

@@ -18,8 +18,9 @@ type Target struct {
 	MappedBytes int64
 	// Insist makes a task that finds no device memory wait for some, and then use mapped memory.
 	Insist bool
-	// Help lets a waiter with nothing else to do drive the device. It may return at any time.
-	Help func(*Task)
+	// Awaited is called by whoever is about to sleep on a staged task. With spare set, no other work
+	// wants its thread, and it may poll the device for a while.
+	Awaited func(t *Task, spare bool)
 
 	mu      sync.Mutex
 	kernels atomic.Pointer[[]*KernelUse] // by Kernel.ID; replaced under mu

@@ -30,6 +30,9 @@ type Task struct {
 	// staged is set once the task is bound for a device; other algorithms' waits read it.
 	staged atomic.Pointer[KernelUse]
 
+	// awaited is set before anyone sleeps on the task.
+	awaited atomic.Bool
+
 	in, out []move
 	// direct is the batch of one that ExecuteOn made.
 	direct *Batch
@@ -69,6 +72,9 @@ func (t *Task) Indices() int64 { return t.header().nx * t.header().ny }
 
 // Entry is that of the task's event, or -1.
 func (t *Task) Entry() int64 { return t.entry }
+
+// Awaited reports whether anyone is waiting for the task.
+func (t *Task) Awaited() bool { return t.awaited.Load() }
 
 // Done reports whether the task has finished.
 func (t *Task) Done() bool { return t.latch.Done() }
@@ -257,11 +263,11 @@ func (t *Task) Wait(c *slot.Cursor) error {
 		return fmt.Errorf("kernel %s: waiting for a task that has not been executed", t.kernel.Name)
 	}
 	held := c.Suspend()
-	if use := t.staged.Load(); use != nil && use.target.Help != nil && c.Spare() {
-		use.target.Help(t)
+	t.awaited.Store(true)
+	if use := t.staged.Load(); use != nil && use.target.Awaited != nil {
+		use.target.Awaited(t, c.Spare())
 	}
-	t.latch.sleep()
-	c.Resume(held)
+	t.latch.sleep(c, held)
 	return t.latch.err
 }
 
@@ -279,7 +285,12 @@ func Blame(algorithm *string, err error) error {
 // Recycle implements Pending.
 func (t *Task) Recycle() {
 	t.latch.Reset()
-	t.staged.Store(nil)
+	if t.staged.Load() != nil {
+		t.staged.Store(nil)
+	}
+	if t.awaited.Load() {
+		t.awaited.Store(false)
+	}
 	clear(t.args)
 	clear(t.uses)
 	t.arena, t.uses = nil, t.uses[:0]

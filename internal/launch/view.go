@@ -97,21 +97,22 @@ func Make[T any](c *slot.Cursor, n int, zeroed bool) View {
 		return View{}
 	}
 	b := ArenaOf(c).newBuffer(c, int64(n)*size)
-	b.zeroed = zeroed
+	b.zeroed, b.elem = zeroed, reflect.TypeFor[T]()
 	return View{buffer: b, generation: b.generation, n: n, elemBytes: size}
 }
 
 // Wrap returns an array of the cursor's event whose host memory is the slice.
 func Wrap[T any](c *slot.Cursor, values []T) View {
-	return wrap(c, unsafe.Pointer(unsafe.SliceData(values)), len(values), ElemBytes[T]())
+	return wrap(c, unsafe.Pointer(unsafe.SliceData(values)), len(values), reflect.TypeFor[T]())
 }
 
-func wrap(c *slot.Cursor, data unsafe.Pointer, n int, size int64) View {
+func wrap(c *slot.Cursor, data unsafe.Pointer, n int, elem reflect.Type) View {
+	size := elemBytes(elem)
 	if n == 0 {
 		return View{}
 	}
 	b := ArenaOf(c).newBuffer(c, int64(n)*size)
-	b.host, b.foreign, b.onHost = unsafe.Slice((*byte)(data), b.size), true, true
+	b.host, b.foreign, b.onHost, b.elem = unsafe.Slice((*byte)(data), b.size), true, true, elem
 	return View{buffer: b, generation: b.generation, n: n, elemBytes: size}
 }
 
@@ -177,7 +178,7 @@ func (a *Arena) await(c *slot.Cursor, t *Task) {
 	a.mu.Lock()
 }
 
-// arrayElem returns E if t is kernel.Array[E].
+// arrayElem returns E if t is kernel.Array[E], and nil otherwise.
 func arrayElem(t reflect.Type) reflect.Type {
 	array, ok := reflect.Zero(t).Interface().(interface{ elem() reflect.Type })
 	if !ok || t.Kind() != reflect.Struct || t.Size() != unsafe.Sizeof(View{}) {
@@ -210,10 +211,9 @@ func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
 		}
 	}
 	if from.Kind() == reflect.Slice && arrayElem(to) == from.Elem() && plain(from.Elem()) {
-		size := int64(from.Elem().Size())
 		return func(c *slot.Cursor, product any) T {
 			slice := reflect.ValueOf(product).Elem()
-			v := wrap(c, slice.UnsafePointer(), slice.Len(), size)
+			v := wrap(c, slice.UnsafePointer(), slice.Len(), from.Elem())
 			if v.buffer != nil {
 				v.buffer.owner = unwritable
 			}

@@ -13,6 +13,43 @@ type Worker interface {
 	Acquire() bool
 	// Spare reports whether the pool has threads with nothing to do.
 	Spare() bool
+	// Sleep parks the goroutine until another calls Wake. With acquire, both bring it back with the
+	// right to compute, which spares it waking only to queue for that.
+	Sleep(acquire bool)
+	Wake(acquire bool)
+}
+
+// Sleeper is a suspended cursor's goroutine, to be woken once.
+type Sleeper struct {
+	worker Worker
+	held   bool
+	plain  chan struct{} // without a worker
+}
+
+// Sleeper prepares to wait. held is the result of Suspend, which Sleep undoes.
+func (c *Cursor) Sleeper(held bool) Sleeper {
+	if c == nil || c.worker == nil {
+		return Sleeper{plain: make(chan struct{})}
+	}
+	return Sleeper{worker: c.worker, held: held}
+}
+
+// Sleep returns after Wake, which may come first.
+func (s Sleeper) Sleep() {
+	if s.worker == nil {
+		<-s.plain
+	} else {
+		s.worker.Sleep(s.held)
+	}
+}
+
+// Wake never blocks.
+func (s Sleeper) Wake() {
+	if s.worker == nil {
+		close(s.plain)
+	} else {
+		s.worker.Wake(s.held)
+	}
 }
 
 // Cursor is one goroutine's view of an event; interfaces.Event is this type under another name,

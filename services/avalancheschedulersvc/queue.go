@@ -54,7 +54,8 @@ func (s *semaphore) take(w *worker) {
 	s.waiters.push(w.entry, w)
 	s.mu.Unlock()
 	w.Release()
-	w.standBy()
+	w.queuing.Store(true)
+	w.Sleep(false)
 }
 
 func (s *semaphore) give() {
@@ -64,9 +65,7 @@ func (s *semaphore) give() {
 		s.free++
 	}
 	s.mu.Unlock()
-	if ok {
-		w.wake <- struct{}{}
-	}
+	w.rouse()
 }
 
 // clonePool holds the idle instances of an algorithm that is not re-entrant. Whoever has a unit of

@@ -109,6 +109,8 @@ func (s *service) Start() error {
 	return nil
 }
 
+func (s *service) Threads() int { return s.ThreadPoolSize }
+
 func (s *service) Run(feed interfaces.IEventFeed) error {
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
 	return s.pool.run(s.Timeout)

@@ -28,7 +28,7 @@ const (
 type worker struct {
 	pool   *pool
 	cursor slot.Cursor
-	// wake brings a token or, during semaphore.take, a unit.
+	// wake ends the one thing that the worker is parked for.
 	wake    chan struct{}
 	holding bool
 	// assigned and hasWork are set by whoever takes the worker from the spare ones.
@@ -62,12 +62,6 @@ func (w *worker) rouse() {
 	if w != nil {
 		w.wake <- struct{}{}
 	}
-}
-
-func (w *worker) standBy() {
-	w.queuing.Store(true)
-	<-w.wake
-	w.queuing.Store(false)
 }
 
 func (w *worker) main() {
@@ -146,19 +140,47 @@ func (w *worker) Acquire() bool {
 	if w.holding {
 		return false
 	}
+	if w.request() {
+		w.resume()
+	} else {
+		w.Sleep(true)
+	}
+	return true
+}
+
+// request takes a free token for the worker, or else queues it for one.
+func (w *worker) request() (granted bool) {
 	p := w.pool
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.free > 0 {
 		p.setFree(p.free - 1)
-		p.mu.Unlock()
-	} else {
-		p.push(w.entry, demand{worker: w})
-		p.mu.Unlock()
-		w.standBy()
+		return true
 	}
+	w.queuing.Store(true)
+	p.push(w.entry, demand{worker: w})
+	return false
+}
+
+func (w *worker) resume() {
 	w.holding, w.debt = true, 0
 	w.watch.resume()
-	return true
+}
+
+// Wake implements slot.Worker.
+func (w *worker) Wake(acquire bool) {
+	if !acquire || w.request() {
+		w.rouse()
+	}
+}
+
+// Sleep implements slot.Worker.
+func (w *worker) Sleep(acquire bool) {
+	<-w.wake
+	w.queuing.Store(false)
+	if acquire {
+		w.resume()
+	}
 }
 
 // Spare implements slot.Worker.

@@ -11,34 +11,49 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/joboptions"
 )
 
 func runCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "athrun JOB...",
-		Short: "Run algorithms over events, on CPUs and GPUs",
-		Long: `Run a job. Several job files merge in order. Flags win over ATHRUN_* variables, which win over files.
+	command := jobCommand(nil, nil)
+	command.Use = "athrun JOB..."
+	command.Short = "Run algorithms over events, on CPUs and GPUs"
+	command.Long = `Run a job. Several job files merge in order. Flags win over ATHRUN_* variables, which win over files.
 
-Exit status: 0 success, 1 the run failed, 2 the job was refused before the first event, 128+n after signal n.`,
-		Args: func(_ *cobra.Command, files []string) error {
-			if len(files) == 0 {
-				return errors.New("no job file given")
-			}
-			return nil
-		},
-	}
+Exit status: 0 success, 1 the run failed, 2 the job was refused before the first event, 128+n after signal n.`
+	return command
+}
+
+// jobCommand returns a command that runs a job with some assignments on top, and calls succeeded,
+// unless that is nil, if it does.
+func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces.Summary)) *cobra.Command {
+	command := &cobra.Command{Args: needJobFiles}
 	addOptionFlags(command.Flags())
 	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report to `FILE`, also if the run fails")
 	command.RunE = func(command *cobra.Command, files []string) error {
 		return withSummary(*summaryPath, func() (*interfaces.Summary, error) {
 			options, err := loadOptions(files, command.Flags())
+			for _, assignment := range assignments {
+				err = errors.Join(err, options.Set(assignment, joboptions.Origin{File: command.CommandPath()}))
+			}
 			if err != nil {
 				return appmgr.NewSummary(err), err
 			}
-			return appmgr.Run(command.Context(), options, command.OutOrStdout())
+			summary, err := appmgr.Run(command.Context(), options, command.OutOrStdout())
+			if err == nil && succeeded != nil {
+				succeeded(command, summary)
+			}
+			return summary, err
 		})
 	}
 	return command
+}
+
+func needJobFiles(_ *cobra.Command, files []string) error {
+	if len(files) == 0 {
+		return errors.New("no job file given")
+	}
+	return nil
 }
 
 // withSummary writes the summary of run to path, unless that is empty. The file is written first as

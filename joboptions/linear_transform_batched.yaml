@@ -1,0 +1,7 @@
+# The same algorithm with hundreds of events in flight, so that waiting tasks share launches.
+Include: [linear_transform_task.yaml]
+ApplicationMgr: {EvtMax: 1000000}
+CUDAKernelRunnerSvc: {Placement: gpu}
+Transform: {Blocking: false}
+EventDataSvc: {EventSlots: 256}
+EventLoopMgr: {EventPrintoutInterval: 100000}

@@ -1,0 +1,127 @@
+package kernelrunnersvc
+
+import (
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/launch"
+)
+
+const (
+	// waiterPatience is how long a waiter polls its own flight before leaving it to the background.
+	waiterPatience = 200 * time.Microsecond
+	// yieldPeriod is how often a poller lets other goroutines have its thread.
+	yieldPeriod = 20 * time.Microsecond
+	// After drowsyAfter without news, the kernels are long, and napping between polls costs them little.
+	drowsyAfter = 5 * time.Millisecond
+	nap         = 100 * time.Microsecond
+)
+
+// origin makes reading the clock a single monotonic read.
+var origin = time.Now()
+
+func clock() time.Duration { return time.Since(origin) }
+
+// watchAll has the progress goroutine attend every flight that nobody does. The caller holds mu.
+func (e *engine) watchAll() {
+	for _, f := range e.flights {
+		if f.attended == nobody {
+			f.attended = background
+		}
+	}
+	gpu.Signal(e.wake)
+}
+
+// awaited is called by a goroutine that is about to sleep on a task. If its thread is spare it polls
+// the task's flight itself, which saves two hand-overs.
+func (e *engine) awaited(t *launch.Task, spare bool) {
+	e.mu.Lock()
+	at := slices.IndexFunc(e.flights, func(f *flight) bool { return f.attended == nobody && slices.Contains(f.batch.Tasks, t) })
+	if at < 0 {
+		e.mu.Unlock()
+		return
+	}
+	f := e.flights[at]
+	if spare {
+		f.attended = waiter
+		e.mu.Unlock()
+		for pace := e.newPacer(); pace.idle() < waiterPatience; {
+			if done, err := f.event.Query(); done {
+				e.land(f, err)
+				return
+			}
+		}
+		e.mu.Lock()
+	}
+	f.attended = background
+	gpu.Signal(e.wake)
+	e.mu.Unlock()
+}
+
+// pacer keeps a polling loop from starving other goroutines.
+type pacer struct {
+	since, yielded time.Duration
+	period         time.Duration
+}
+
+func (e *engine) newPacer() pacer {
+	p := pacer{since: clock()}
+	// The host device's work is done by goroutines, which need the thread.
+	if p.yielded = p.since; e.device.Info().GPU {
+		p.period = yieldPeriod
+	}
+	return p
+}
+
+// idle returns how long the loop has gone without news.
+func (p *pacer) idle() time.Duration {
+	now := clock()
+	if now-p.yielded >= p.period {
+		runtime.Gosched()
+		p.yielded = now
+	}
+	return now - p.since
+}
+
+// progress launches what is waiting and polls the flights left to it. It sleeps when there is neither.
+func (e *engine) progress() {
+	var watched []*flight
+	for pace := e.newPacer(); ; {
+		e.mu.Lock()
+		next, closed := e.board(), e.closed
+		// If tasks are waiting and a launch is free, others hold the streams, and will not say when
+		// they are done.
+		starved := next == nil && len(e.waiting) > 0 && e.launches == 0
+		watched = watched[:0]
+		for _, f := range e.flights {
+			if f.attended == background {
+				watched = append(watched, f)
+			}
+		}
+		e.mu.Unlock()
+
+		news := next != nil
+		if news {
+			e.launch(next, true)
+		}
+		for _, f := range watched {
+			if done, err := f.event.Query(); done {
+				e.land(f, err)
+				news = true
+			}
+		}
+		switch {
+		case closed:
+			return
+		case news:
+			pace = e.newPacer()
+		case len(watched) == 0 && !starved:
+			<-e.wake
+			pace = e.newPacer()
+		case starved || pace.idle() > drowsyAfter:
+			time.Sleep(nap)
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package streampoolsvc declares StreamPoolSvc, which opens the job's devices and lends their streams.
+package streampoolsvc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/core/device"
+	"github.com/athrun/athrun/interfaces"
+)
+
+func init() {
+	core.Declare("StreamPoolSvc", func() *service { return &service{NStreams: 8, Backend: "cuda"} })
+}
+
+const maxStreams = 1024
+
+type service struct {
+	core.Service
+	NStreams        int    `doc:"streams on each device"`
+	Backend         string `doc:"cuda, or host for devices made of goroutines, which are for tests"`
+	Devices         []int  `doc:"devices to use, numbered as CUDA_VISIBLE_DEVICES has them; by default all"`
+	DeviceMemory    int64  `doc:"most bytes to take on each device; 0: nine tenths of it"`
+	PinnedMemory    int64  `doc:"most bytes of host memory to pin for each device; 0: 16 GiB"`
+	CallbackWorkers int    `doc:"most stream callbacks running at once on each device; 0: 4"`
+	ApplicationMgr  interfaces.IApplicationMgr
+
+	devices []*interfaces.Device
+	shelves map[*interfaces.Device]*shelf // fixed by Initialize
+}
+
+// shelf holds one device's streams.
+type shelf struct {
+	all     []*interfaces.Stream
+	free    chan *interfaces.Stream
+	release func(*interfaces.Stream) // made once, so that lending allocates nothing
+}
+
+func (s *service) Validate() error {
+	var errs []error
+	if s.NStreams < 0 || s.NStreams > maxStreams {
+		errs = append(errs, fmt.Errorf("NStreams is %d; want 0 to %d", s.NStreams, maxStreams))
+	}
+	if s.Backend != "cuda" && s.Backend != "host" {
+		errs = append(errs, fmt.Errorf("the Backend is %q; want cuda or host", s.Backend))
+	}
+	if s.DeviceMemory < 0 || s.PinnedMemory < 0 || s.CallbackWorkers < 0 {
+		errs = append(errs, errors.New("DeviceMemory, PinnedMemory and CallbackWorkers cannot be negative"))
+	}
+	if ids := slices.Compact(slices.Sorted(slices.Values(s.Devices))); len(ids) != len(s.Devices) || len(ids) > 0 && ids[0] < 0 {
+		errs = append(errs, fmt.Errorf("the Devices are %v; want distinct numbers from 0", s.Devices))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *service) Initialize() error {
+	ids, why := s.choose()
+	if s.ApplicationMgr.Settings().Device == "gpu" {
+		if s.Backend == "host" {
+			why = errors.New("the Backend is host")
+		}
+		if why != nil {
+			return fmt.Errorf("the device is to be gpu, but %w", why)
+		}
+	}
+	if why != nil {
+		s.Log(nil).Info().Msgf("No GPU is used: %v", why)
+		s.Log(nil).Info().Msg("Everything will run on the CPU")
+	}
+	s.shelves = map[*interfaces.Device]*shelf{}
+	for _, id := range ids {
+		if err := s.open(id); err != nil {
+			return errors.Join(err, s.close())
+		}
+	}
+	s.Log(nil).Info().Msgf("Allocated %d stream(s)", s.NStreams*len(ids))
+	return nil
+}
+
+// choose returns the devices to open, or why there are none.
+func (s *service) choose() ([]int, error) {
+	switch {
+	case s.ApplicationMgr.Settings().Device == "cpu":
+		return nil, errors.New("the device is set to cpu")
+	case s.NStreams == 0:
+		return nil, errors.New("NStreams is 0")
+	case s.Backend == "host" && len(s.Devices) == 0:
+		return []int{0}, nil
+	case s.Backend == "host":
+		return s.Devices, nil
+	}
+	gpus, err := device.GPUs()
+	if err != nil {
+		return nil, err
+	}
+	ids := s.Devices
+	for i := range gpus {
+		if len(s.Devices) == 0 {
+			ids = append(ids, i)
+		}
+	}
+	return ids, nil
+}
+
+func (s *service) open(id int) error {
+	open := device.OpenGPU
+	if s.Backend == "host" {
+		open = device.OpenHost
+	}
+	d, err := open(id, device.Limits{DeviceMemory: s.DeviceMemory, PinnedMemory: s.PinnedMemory, Callbacks: s.CallbackWorkers})
+	if err != nil {
+		return err
+	}
+	shelf := &shelf{free: make(chan *interfaces.Stream, s.NStreams)}
+	shelf.release = func(stream *interfaces.Stream) {
+		select {
+		case shelf.free <- stream:
+		default:
+			s.Log(nil).Error().Msg("A stream was released twice, through copies of one holder")
+		}
+	}
+	s.devices, s.shelves[d] = append(s.devices, d), shelf
+	for range s.NStreams {
+		stream, err := d.NewStream()
+		if err != nil {
+			return err
+		}
+		shelf.all = append(shelf.all, stream)
+		shelf.free <- stream
+	}
+	s.printBox(d.Info())
+	return nil
+}
+
+func (s *service) printBox(info interfaces.DeviceInfo) {
+	lines := []string{
+		fmt.Sprint("Device ID: ", info.ID),
+		"Name: " + info.Name,
+		fmt.Sprint("Max. threads per block: ", info.MaxThreadsPerBlock),
+		fmt.Sprint("Concurrent kernels: ", info.ConcurrentKernels),
+		fmt.Sprintf("Total memory: %d MiB", info.Memory>>20),
+	}
+	width := len(slices.MaxFunc(lines, func(a, b string) int { return len(a) - len(b) }))
+	rule := "+" + strings.Repeat("-", width+2) + "+"
+	s.Log(nil).Info().Msg(rule)
+	for _, line := range lines {
+		s.Log(nil).Info().Msgf("| %-*s |", width, line)
+	}
+	s.Log(nil).Info().Msg(rule)
+}
+
+func (s *service) Finalize() error {
+	for _, d := range s.devices {
+		if shelf := s.shelves[d]; len(shelf.free) < len(shelf.all) {
+			s.Log(nil).Warn().Msgf("%d stream holder(s) were never released", len(shelf.all)-len(shelf.free))
+		}
+	}
+	streams := s.NStreams * len(s.devices)
+	err := s.close()
+	s.Log(nil).Info().Msgf("Destroyed %d stream(s)", streams)
+	if s.ApplicationMgr.Err() != nil && err != nil {
+		// A device that has failed the job fails again as it is closed.
+		s.Log(nil).Debug().Msg(err.Error())
+		return nil
+	}
+	return err
+}
+
+func (s *service) close() (err error) {
+	for _, d := range s.devices {
+		for _, stream := range s.shelves[d].all {
+			err = cmp.Or(err, stream.Close())
+		}
+		err = cmp.Or(err, d.Close())
+	}
+	return err
+}
+
+func (s *service) Opened() []*interfaces.Device { return s.devices }
+
+func (s *service) Empty() bool {
+	return !slices.ContainsFunc(s.devices, func(d *interfaces.Device) bool { return len(s.shelves[d].free) > 0 })
+}
+
+func (s *service) TryGet(d *interfaces.Device) interfaces.StreamHolder {
+	if shelf := s.shelves[d]; shelf != nil {
+		select {
+		case stream := <-shelf.free:
+			return interfaces.HoldStream(stream, shelf.release)
+		default:
+		}
+	}
+	return interfaces.StreamHolder{}
+}
+
+func (s *service) Get(evt *interfaces.Event, d *interfaces.Device) interfaces.StreamHolder {
+	holder := s.TryGet(d)
+	if shelf := s.shelves[d]; holder.Empty() && shelf != nil {
+		evt.Block(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
+	}
+	return holder
+}
