@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
@@ -82,7 +83,10 @@ func (p *product) columnNames(f field) (names []string) {
 	}
 	spellings := []string{f.name}
 	if !f.tagged {
-		spellings = []string{strings.ToLower(f.name[:1]) + f.name[1:], f.name}
+		spellings = append(spellings, strings.ToLower(f.name[:1])+f.name[1:])
+		if len(f.name) > 1 { // Muon_pt is usual, and so is Muon_E
+			slices.Reverse(spellings)
+		}
 	}
 	for _, spelling := range spellings {
 		if strings.Contains(p.Name, "*") {

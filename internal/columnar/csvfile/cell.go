@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"math"
 	"strconv"
 	"strings"
 )
@@ -28,6 +29,51 @@ type cell struct {
 
 // parseCell takes a lone point or comma for the decimal mark.
 func parseCell(s string) cell {
+	if c, ok := parsePlain(s); ok {
+		return c
+	}
+	return parseAny(s)
+}
+
+// parsePlain takes the usual cell in one pass: a sign, and up to 15 digits with
+// perhaps a mark among them. The digits and the power of ten are then both exact
+// in a float64, so their quotient is correctly rounded.
+func parsePlain(s string) (c cell, ok bool) {
+	digits := strings.TrimPrefix(s, "-")
+	if len(digits) == 0 || len(digits) > 15 {
+		return c, false
+	}
+	whole := -1 // digits before the mark
+	for i := range len(digits) {
+		if d := digits[i]; d-'0' <= 9 {
+			c.bits = 10*c.bits + uint64(d-'0')
+		} else if (d == '.' || d == ',') && whole < 0 && i > 0 {
+			whole, c.mark = i, d
+		} else {
+			return c, false
+		}
+	}
+	c.kind, c.float = intCell, float64(c.bits)
+	if whole >= 0 {
+		c.kind, c.bits, c.float = floatCell, 0, c.float/math.Pow10(len(digits)-whole-1)
+		c.doubtful = mayGroup(digits[:whole], digits[whole+1:])
+	}
+	if len(digits) < len(s) && (c.bits != 0 || whole >= 0) {
+		c.bits, c.float = -c.bits, -c.float
+	}
+	return c, true
+}
+
+// mayGroup reports whether a mark between two strings of digits could be setting
+// off thousands.
+func mayGroup(before, after string) bool {
+	return len(after) == 3 && len(before) >= 1 && len(before) <= 3 && before[0] != '0'
+}
+
+func parseAny(s string) cell {
+	if len(s) == 1 && s[0]-'0' > 9 {
+		return cell{} // a common label, and strconv's errors are costly
+	}
 	if rest, ok := strings.CutPrefix(s, "−"); ok { // the typographic minus
 		s = "-" + rest
 	}
@@ -48,9 +94,7 @@ func parseCell(s string) cell {
 	}
 	c := cell{kind: floatCell}
 	if mark >= 0 {
-		whole := strings.TrimLeft(s[:mark], "+-")
-		c.mark = s[mark]
-		c.doubtful = len(s)-mark == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
+		c.mark, c.doubtful = s[mark], mayGroup(strings.TrimLeft(s[:mark], "+-"), s[mark+1:])
 		if c.mark == ',' {
 			s = s[:mark] + "." + s[mark+1:]
 		}

@@ -3,6 +3,7 @@ package csvfile
 import (
 	"bytes"
 	"compress/gzip"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -118,4 +119,16 @@ func TestAmbiguousNameIsNotGuessed(t *testing.T) {
 	if err != nil || f.Find("PT") != 1 || f.Find("Pt") != -1 || f.Find("Eta") != 2 {
 		t.Errorf("got %+v, %v", f, err)
 	}
+}
+
+func FuzzPlainCells(f *testing.F) {
+	for _, s := range []string{"0", "-0", "-0.0", "1.", "12,345", "-0.432396", "999999999999999", "0.0000000000001", "-", "1.2.3"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		got, ok := parsePlain(s)
+		if want := parseAny(s); ok && (got != want || math.Signbit(got.float) != math.Signbit(want.float)) {
+			t.Errorf("%q: got %+v, want %+v", s, got, want)
+		}
+	})
 }

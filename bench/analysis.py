@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Runs the dimuon and ADL jobs beside the same analyses in ROOT's RDataFrame, and prints the ratios.
+
+It needs Go, and ROOT with its compiler on PATH:
+
+    micromamba create -n root -c conda-forge root_base cxx-compiler
+    micromamba run -n root bench/analysis.py ../shared/data/Run2012B_SingleMu_10000.root
+
+Both programs are confined to the same cores, and both rates are those of the event loop, as the
+median of three runs after a warm-up. The script fails unless all histograms agree in every bin.
+"""
+
+import argparse
+import json
+import os
+import pathlib
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+
+CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
+
+
+def run(*command, **options):
+    """Returns a command's output, its CPU seconds and its peak memory in MiB."""
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True, **options) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"{output}{command[0]} exited with {process.returncode}")
+    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def prepare(work, sample, copies):
+    """Builds both programs and the merged file. It reuses the baseline and the file."""
+    baseline, merged = work / "rdataframe", work / f"{sample.stem}-x{copies}.root"
+    source = CHECKOUT / "bench/baselines/rdataframe.cpp"
+    if not baseline.exists() or baseline.stat().st_mtime < source.stat().st_mtime:
+        compiler, flags = run("root-config", "--cxx")[0], run("root-config", "--cflags", "--libs")[0]
+        run(*shlex.split(compiler), "-O3", "-march=native", source, *shlex.split(flags), "-o", baseline)
+    if not merged.exists():
+        run("hadd", "-v", "0", "-f", work / "merging.root", *[sample] * copies)
+        (work / "merging.root").rename(merged)
+    # ROOT's environment names its own C compiler and flags; athrun is built as its users build it.
+    plain = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS")}
+    run("go", "build", "-o", work / "athrun", "./cmd/athrun", cwd=CHECKOUT, env=plain)
+    return merged
+
+
+def measure_baseline(work, job, threads, merged):
+    output, cpu, memory = run(work / "rdataframe", job, threads, merged)
+    first, *rows = (line.split() for line in output.splitlines())
+    events = int(first[2].removeprefix("events="))
+    histograms = {name: [float(n) for n in bins] for name, *bins in rows}
+    return float(first[3]), cpu / (4 * events), memory, histograms  # it runs the loop four times
+
+
+def measure_athrun(work, job, threads, merged):
+    runs = []
+    for _ in range(4):
+        _, cpu, memory = run(work / "athrun", CHECKOUT / f"joboptions/{job}.yaml", "--input", merged, "--threads", threads,
+                             "--device", "cpu", "--output-dir", work / job, "--summary", work / "summary.json")
+        summary = json.loads((work / "summary.json").read_text())
+        events = summary["events"]["processed"]
+        runs.append((events / summary["loop_seconds"], cpu / events, memory))
+    rates, cpus, memories = zip(*runs[1:])
+    histograms = {name: [h["underflow"], *h["counts"], h["overflow"]] for name, h in summary["histograms"].items()}
+    return statistics.median(rates), statistics.median(cpus), max(memories), histograms
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sample", type=pathlib.Path, help="a NanoAOD-style file with the branch Jet_btag")
+    parser.add_argument("--copies", type=int, default=200, help="times to merge it (default: 200)")
+    parser.add_argument("--threads", type=int, default=2, help="threads and cores (default: 2)")
+    parser.add_argument("--work", type=pathlib.Path, help="a folder in which to keep the programs and the merged file")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        work = (args.work or pathlib.Path(temporary)).resolve()
+        work.mkdir(parents=True, exist_ok=True)
+        merged = prepare(work, args.sample.resolve(), args.copies)
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
+        print(f"{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}")
+        for job in "dimuon", "adl":
+            theirs, ours = (measure(work, job, args.threads, merged) for measure in (measure_baseline, measure_athrun))
+            for program, (rate, cpu, memory, _) in ("RDataFrame", theirs), ("athrun", ours):
+                print(f"{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}", flush=True)
+            if differing := [name for name, bins in theirs[3].items() if ours[3].get(name) != bins]:
+                sys.exit(f"the histograms differ: {', '.join(differing)}")
+
+
+if __name__ == "__main__":
+    main()
