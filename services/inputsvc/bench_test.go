@@ -19,7 +19,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(format, func(b *testing.B) {
 			events := 0
 			for b.Loop() {
-				s := newEventSelector()
+				s := newSelector()
 				s.Input, s.Threads = slices.Repeat([]string{testenv.Shared(b, "data", name)}, 20), 1
 				if s.Validate() != nil || s.Initialize() != nil {
 					b.Fatal("cannot start")

@@ -15,14 +15,14 @@ import (
 	"github.com/athrun/athrun/core"
 )
 
-func init() { core.Declare("LumiMaskFilter", func() *LumiMaskFilter { return new(LumiMaskFilter) }) }
+func init() { core.Declare("LumiMaskFilter", func() *lumiMaskFilter { return new(lumiMaskFilter) }) }
 
-// LumiMaskFilter passes the events of the luminosity blocks that a JSON file lists as good, in the
+// lumiMaskFilter passes the events of the luminosity blocks that a JSON file lists as good, in the
 // form that CMS certifies its data in: {"190645": [[10, 110], [115, 120]], ...}. Ranges include
 // both ends.
 //
 // It reads the numbers as columns, so that a file without them is refused.
-type LumiMaskFilter struct {
+type lumiMaskFilter struct {
 	core.Algorithm
 	Mask string         `doc:"path of the JSON file"`
 	Run  core.In[int64] `key:"run"`
@@ -35,7 +35,7 @@ type LumiMaskFilter struct {
 type lumiRange struct{ first, last uint64 }
 
 // Validate reads the mask.
-func (a *LumiMaskFilter) Validate() error {
+func (a *lumiMaskFilter) Validate() error {
 	const largest = 64 << 20
 	if a.Mask == "" {
 		return errors.New("set Mask to the path of a JSON file of good luminosity blocks")
@@ -103,7 +103,7 @@ func parseMask(text []byte) ([]lumiRange, error) {
 }
 
 // Execute rejects an event outside the mask.
-func (a *LumiMaskFilter) Execute(evt *core.Event) error {
+func (a *lumiMaskFilter) Execute(evt *core.Event) error {
 	run, lumi := uint64(a.Run.Get(evt)), uint64(a.Lumi.Get(evt))
 	at := run<<32 | lumi
 	i, _ := slices.BinarySearchFunc(a.good, at, func(r lumiRange, at uint64) int { return cmp.Compare(r.last, at) })

@@ -33,7 +33,7 @@ type boundProduct struct {
 }
 
 // newPlan checks that a table has what the products need. Its errors name the file.
-func (s *EventSelector) newPlan(file string, t columnar.Table, products []*product) (*plan, error) {
+func (s *selector) newPlan(file string, t columnar.Table, products []*product) (*plan, error) {
 	p := &plan{file: file}
 	var errs []error
 	for _, product := range products {
@@ -99,6 +99,9 @@ func hint(t columnar.Table, missing string) string {
 	var names []string
 	for _, c := range t.Columns() {
 		names = append(names, c.Name)
+	}
+	if t.Find("EventInfoAuxDyn.eventNumber") >= 0 && !strings.Contains(missing, "AuxDyn") {
+		return "; it is an ATLAS xAOD file such as PHYSLITE, with columns like AnalysisMuonsAuxDyn.pt, in MeV"
 	}
 	if similar := joboptions.Suggest(missing, names); similar != "" {
 		return similar

@@ -19,15 +19,15 @@ const (
 
 // A reader decodes blocks on its own goroutine, and on helpers for the columns of each block.
 type reader struct {
-	*EventSelector
+	*selector
 	products []*product
 	ready    chan *block // closed when the goroutine ends
 	err      error       // why it did; set before that
 	spare    chan *block
 }
 
-func (s *EventSelector) startReader(products []*product, skip, most int64) *reader {
-	r := &reader{EventSelector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks)}
+func (s *selector) startReader(products []*product, skip, most int64) *reader {
+	r := &reader{selector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks)}
 	go func() {
 		defer close(r.ready)
 		r.err = slot.Guard(func() error { return r.readFiles(skip, most) })

@@ -14,10 +14,10 @@ import (
 	"github.com/athrun/athrun/internal/columnar/storage"
 )
 
-func init() { core.Declare("EventSelector", newEventSelector) }
+func init() { core.Declare("EventSelector", newSelector) }
 
-// EventSelector is the standard source of events.
-type EventSelector struct {
+// selector is EventSelector, the standard source of events.
+type selector struct {
 	core.Service
 	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
 	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
@@ -26,14 +26,16 @@ type EventSelector struct {
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
 
-	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core"`
-	Retries int     `provenance:"-" doc:"further tries after a request to a server fails"`
-	Timeout float64 `provenance:"-" doc:"seconds allowed for each try"`
+	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core" provenance:"-"`
+	Retries int     `provenance:"-" doc:"further tries after a request to a server fails" provenance:"-"`
+	Timeout float64 `provenance:"-" doc:"seconds allowed for each try" provenance:"-"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 
 	names []string               // Input, expanded
 	files []interfaces.InputFile // nil until they have been surveyed
+	// samples has the first file with each distinct set of columns.
+	samples []int
 	// first stays open from the survey until it is read, as most jobs have one file.
 	first *openFile
 
@@ -42,8 +44,8 @@ type EventSelector struct {
 	reader *reader // from Open
 }
 
-func newEventSelector() *EventSelector {
-	return &EventSelector{
+func newSelector() *selector {
+	return &selector{
 		RunColumns:   []string{"run", "Run", "runNumber", "EventInfoAuxDyn.runNumber"},
 		LumiColumns:  []string{"luminosityBlock", "lumiBlock", "lumi", "Lumi", "EventInfoAuxDyn.lumiBlock"},
 		EventColumns: []string{"event", "Event", "eventNumber", "EventInfoAuxDyn.eventNumber"},
@@ -54,7 +56,7 @@ func newEventSelector() *EventSelector {
 }
 
 // Validate expands Input into the names of files.
-func (s *EventSelector) Validate() (err error) {
+func (s *selector) Validate() (err error) {
 	const day = 86400
 	switch {
 	case s.Threads < 0:
@@ -69,18 +71,18 @@ func (s *EventSelector) Validate() (err error) {
 }
 
 // Initialize makes the selector ready for Open.
-func (s *EventSelector) Initialize() error {
+func (s *selector) Initialize() error {
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return nil
 }
 
-func (s *EventSelector) storageOptions() storage.Options {
+func (s *selector) storageOptions() storage.Options {
 	opt := storage.DefaultOptions
 	opt.Retries, opt.Timeout = s.Retries, time.Duration(s.Timeout*float64(time.Second))
 	return opt
 }
 
-func (s *EventSelector) threads() int {
+func (s *selector) threads() int {
 	if s.Threads > 0 {
 		return s.Threads
 	}
@@ -88,20 +90,16 @@ func (s *EventSelector) threads() int {
 }
 
 // InputFiles implements interfaces.IInputCatalog.
-func (s *EventSelector) InputFiles() ([]interfaces.InputFile, error) {
+func (s *selector) InputFiles() ([]interfaces.InputFile, error) {
 	if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok && len(s.names) == 0 {
 		return catalog.InputFiles()
 	}
-	if s.files == nil {
-		if err := s.survey(nil); err != nil {
-			return nil, err
-		}
-	}
-	return s.files, nil
+	err := s.survey(nil)
+	return s.files, err
 }
 
 // InputColumns implements interfaces.IInputCatalog.
-func (s *EventSelector) InputColumns() ([]interfaces.Column, error) {
+func (s *selector) InputColumns() ([]interfaces.Column, error) {
 	if len(s.names) == 0 {
 		if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok {
 			return catalog.InputColumns()
@@ -123,7 +121,7 @@ func (s *EventSelector) InputColumns() ([]interfaces.Column, error) {
 }
 
 // Open implements interfaces.IEventSelector. It checks every file, and starts to read ahead.
-func (s *EventSelector) Open(request interfaces.InputRequest) (entries int64, err error) {
+func (s *selector) Open(request interfaces.InputRequest) (entries int64, err error) {
 	if len(s.names) == 0 {
 		if s.Fallback == nil {
 			return 0, interfaces.ErrNoInput
@@ -142,6 +140,9 @@ func (s *EventSelector) Open(request interfaces.InputRequest) (entries int64, er
 	if err := s.survey(products); err != nil {
 		return 0, err
 	}
+	if err := s.check(products); err != nil {
+		return 0, err
+	}
 	for _, f := range s.files {
 		entries += f.Entries
 	}
@@ -154,7 +155,7 @@ func (s *EventSelector) Open(request interfaces.InputRequest) (entries int64, er
 	return entries, nil
 }
 
-func (s *EventSelector) warnOfRepeats() {
+func (s *selector) warnOfRepeats() {
 	seen := map[string]string{}
 	for _, f := range s.files {
 		if earlier, ok := seen[f.Fingerprint]; ok && f.Entries > 0 {
@@ -166,7 +167,7 @@ func (s *EventSelector) warnOfRepeats() {
 }
 
 // Next implements interfaces.IEventSelector.
-func (s *EventSelector) Next(ctx context.Context) (interfaces.IEventBlock, error) {
+func (s *selector) Next(ctx context.Context) (interfaces.IEventBlock, error) {
 	switch {
 	case s.reader != nil:
 		return s.reader.next(ctx)
@@ -177,7 +178,7 @@ func (s *EventSelector) Next(ctx context.Context) (interfaces.IEventBlock, error
 }
 
 // Finalize ends the reading ahead and closes the files.
-func (s *EventSelector) Finalize() error {
+func (s *selector) Finalize() error {
 	s.cancel()
 	if s.reader != nil {
 		s.reader.wait()

@@ -294,6 +294,22 @@ func TestEventNumbersOfPublicFiles(t *testing.T) {
 	}
 }
 
+func TestPHYSLITE(t *testing.T) {
+	type muon struct{ Pt, Charge float32 }
+	inputs := []string{testenv.Shared(t, "data", "PHYSLITE_example.root")}
+	if _, err := run(t, inputs, reading[[]muon]("Muon")); err == nil || !strings.Contains(err.Error(), "ATLAS xAOD file such as PHYSLITE") {
+		t.Errorf("got %v", err)
+	}
+	_, err := run(t, inputs, reading[[]muon]("AnalysisMuonsAuxDyn"))
+	muons, numbers := 0, uint64(0)
+	for entry, text := range seen.values {
+		muons, numbers = muons+strings.Count(text, "{"), numbers+seen.ids[entry].Event
+	}
+	if err != nil || muons != 5 || numbers != 760861348 {
+		t.Errorf("got %d muons, and event numbers that sum to %d, %v", muons, numbers, err)
+	}
+}
+
 func TestLumiMask(t *testing.T) {
 	dir := t.TempDir()
 	events := "run,luminosityBlock\n"

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/internal/columnar/anyfile"
@@ -25,7 +27,7 @@ func (f *openFile) close() { _ = f.file.Close() }
 func (f *openFile) fingerprint() string { return fmt.Sprintf("%016x", f.Fingerprint()) }
 
 // open opens file i. The caller closes it.
-func (s *EventSelector) open(i int) (*openFile, error) {
+func (s *selector) open(i int) (*openFile, error) {
 	if i == 0 && s.first != nil {
 		f := s.first
 		s.first = nil
@@ -34,7 +36,7 @@ func (s *EventSelector) open(i int) (*openFile, error) {
 	return s.openAfresh(s.names[i])
 }
 
-func (s *EventSelector) openAfresh(name string) (*openFile, error) {
+func (s *selector) openAfresh(name string) (*openFile, error) {
 	file, err := anyfile.Open(s.ctx, name, s.storageOptions())
 	if err != nil {
 		return nil, err
@@ -63,52 +65,87 @@ func fileError(name string, products []*product, err error) error {
 	return fmt.Errorf("%s: %w", storage.Redact(name), err)
 }
 
-// survey opens every file, a few at a time, to learn its size and to check that it has the
-// products. Only a line about each is kept.
-func (s *EventSelector) survey(products []*product) error {
-	const atOnce, mostErrors = 4, 5
-	files := make([]interfaces.InputFile, len(s.names))
-	errs := make([]error, len(s.names))
-	var failures atomic.Int32
-	_ = inParallel(len(files), atOnce, func(i int) error {
-		if failures.Load() < mostErrors {
-			errs[i] = slot.Guard(func() (err error) {
-				files[i], err = s.surveyFile(i, products)
-				return err
-			})
+// survey opens every file to learn its size and identity. Only a line about each is kept.
+func (s *selector) survey(products []*product) error {
+	if s.files != nil {
+		return nil
+	}
+	files, schemas := make([]interfaces.InputFile, len(s.names)), make([]uint64, len(s.names))
+	all := make([]int, len(s.names))
+	for i := range all {
+		all[i] = i
+	}
+	err := s.visit(all, products, func(i int, f *openFile) error {
+		files[i] = interfaces.InputFile{Name: storage.Redact(s.names[i]), Entries: f.Entries(), Fingerprint: f.fingerprint()}
+		schemas[i] = schemaOf(f)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.files = files
+	seen := map[uint64]bool{}
+	for i, schema := range schemas {
+		if !seen[schema] {
+			seen[schema], s.samples = true, append(s.samples, i)
 		}
-		if errs[i] != nil {
+	}
+	return nil
+}
+
+// schemaOf is the same for tables that can give the same products.
+func schemaOf(f *openFile) uint64 {
+	hash := xxhash.New()
+	fmt.Fprint(hash, f.file.Format)
+	for _, c := range f.Columns() {
+		fmt.Fprintln(hash, c.Name, uint8(c.Type.Kind), c.Type.List, c.Range)
+	}
+	return hash.Sum64()
+}
+
+// check makes sure that every file has the products.
+func (s *selector) check(products []*product) error {
+	return s.visit(s.samples, products, func(i int, f *openFile) error {
+		p, err := s.newPlan(s.files[i].Name, f.Table, products)
+		if err == nil && p.unnumbered != "" {
+			s.Log(nil).Warn().Msg(p.unnumbered)
+		}
+		return err
+	})
+}
+
+// visit opens files, a few at a time, and reports the first few that fail.
+func (s *selector) visit(files []int, products []*product, use func(i int, f *openFile) error) error {
+	const atOnce, mostErrors = 4, 5
+	errs := make([]error, len(files))
+	var failures atomic.Int32
+	panicked := inParallel(len(files), atOnce, func(k int) error {
+		if failures.Load() >= mostErrors {
+			return nil
+		}
+		i := files[k]
+		if f, err := s.open(i); err != nil {
+			errs[k] = fileError(s.names[i], products, err)
+		} else {
+			defer s.keepOrClose(i, f)
+			errs[k] = use(i, f)
+		}
+		if errs[k] != nil {
 			failures.Add(1)
 		}
 		return nil
 	})
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	s.files = files
-	return nil
+	return errors.Join(append(errs, panicked)...)
 }
 
-func (s *EventSelector) surveyFile(i int, products []*product) (interfaces.InputFile, error) {
-	f, err := s.open(i)
-	if err != nil {
-		return interfaces.InputFile{}, fileError(s.names[i], products, err)
-	}
-	// Before Initialize there is no promise of a Finalize to close it.
-	if i == 0 && s.cancel != nil {
+func (s *selector) keepOrClose(i int, f *openFile) {
+	// Before Initialize no Finalize is promised. The garbage collector closes a local file, but
+	// not the goroutines of a connection.
+	if i == 0 && (s.cancel != nil || !storage.IsRemote(s.names[0])) {
 		s.first = f
 	} else {
-		defer f.close()
+		f.close()
 	}
-	described := interfaces.InputFile{Name: storage.Redact(s.names[i]), Entries: f.Entries(), Fingerprint: f.fingerprint()}
-	if s.files != nil && s.files[i] != described {
-		return described, fileError(s.names[i], nil, errReplaced)
-	}
-	p, err := s.newPlan(described.Name, f.Table, products)
-	if err == nil && i == 0 && p.unnumbered != "" {
-		s.Log(nil).Warn().Msg(p.unnumbered)
-	}
-	return described, err
 }
 
 var errReplaced = errors.New("the file changed after the job had started")
