@@ -30,7 +30,8 @@ func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces
 	command := &cobra.Command{Args: needJobFiles}
 	addOptionFlags(command.Flags())
 	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report to `FILE`, also if the run fails")
-	command.RunE = func(command *cobra.Command, files []string) error {
+	profilePath := command.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`, for go tool pprof")
+	run := func(files []string) error {
 		return withSummary(*summaryPath, func() (*interfaces.Summary, error) {
 			options, err := loadOptions(files, command.Flags())
 			for _, assignment := range assignments {
@@ -45,6 +46,9 @@ func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces
 			}
 			return summary, err
 		})
+	}
+	command.RunE = func(_ *cobra.Command, files []string) error {
+		return withProfile(*profilePath, func() error { return run(files) })
 	}
 	return command
 }
