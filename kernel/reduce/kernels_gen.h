@@ -43,12 +43,14 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wparentheses-equality"
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
+#define UNROLL_VECTORS
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
 #pragma GCC optimize("no-thread-jumps", "no-split-paths", "no-ssa-phiopt", "no-jump-tables", "no-bit-tests")
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
+#define UNROLL_VECTORS _Pragma("GCC unroll 4")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,bmi,bmi2,popcnt")))
@@ -379,6 +381,7 @@ INLINE u64 vector_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_
   const block_flagKept copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_flagKept(SURE, b, flags_, keep_, x);
   return 0;
 }

@@ -22,8 +22,16 @@ import (
 // Author is nil where Go leaves the result to the processor.
 type Kernel struct{ Author, CPU, Task any }
 
-// Forms returns a Kernel.
-func Forms(author, cpu, task any) Kernel { return Kernel{author, cpu, task} }
+// Forms returns a Kernel, without its author's function if this build of Go fuses.
+func Forms(author, cpu, task any) Kernel {
+	if goFuses {
+		author = nil
+	}
+	return Kernel{author, cpu, task}
+}
+
+// Rounded is Forms for a function that rounds each product explicitly.
+func Rounded(author, cpu, task any) Kernel { return Kernel{author, cpu, task} }
 
 // Slice is a slice argument.
 type Slice struct {
@@ -99,7 +107,7 @@ func try(name string, args []any, arrays bool, run func([]reflect.Value) error) 
 // Run calls the kernel with the arguments of its CPU function, of which slices
 // are given by Of; dims says how many are sizes. It returns the error that all
 // forms gave.
-func (k Kernel) Run(t testing.TB, dims int, args ...any) error {
+func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 	t.Helper()
 	var attempts []*attempt
 	defer cpupath.Set(cpupath.Current())
@@ -120,7 +128,7 @@ func (k Kernel) Run(t testing.TB, dims int, args ...any) error {
 			t.Fatalf("the Go copy gave the error %v, and %s gave %v", want.err, a.name, a.err)
 		}
 	}
-	if k.Author != nil && !goFuses {
+	if k.Author != nil {
 		a := try("author", args, false, func(in []reflect.Value) error { return k.loop(dims, in) })
 		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(want.err.Error(), a.err.Error()) {
 			t.Fatalf("the Go copy gave the error %v, and the author's function %v", want.err, a.err)

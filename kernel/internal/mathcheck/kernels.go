@@ -1,5 +1,5 @@
-// Package mathcheck holds a kernel for each function of kmath, for the tests
-// that measure its error and compare its bits on every path.
+// Package mathcheck holds a kernel for each function of kmath, for the test
+// that compares its bits in every form.
 package mathcheck
 
 import "github.com/athrun/athrun/kernel/kmath"

@@ -43,12 +43,14 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wparentheses-equality"
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
+#define UNROLL_VECTORS
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
 #pragma GCC optimize("no-thread-jumps", "no-split-paths", "no-ssa-phiopt", "no-jump-tables", "no-bit-tests")
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
+#define UNROLL_VECTORS _Pragma("GCC unroll 4")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,bmi,bmi2,popcnt")))
@@ -184,6 +186,7 @@ INLINE u64 vector_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const 
   const block_sqrt32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_sqrt32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -273,6 +276,7 @@ INLINE u64 vector_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f3
   const block_abs32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_abs32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -362,6 +366,7 @@ INLINE u64 vector_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, cons
   const block_floor32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_floor32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -546,6 +551,7 @@ INLINE u64 vector_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f3
   const block_exp32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_exp32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -684,6 +690,7 @@ INLINE u64 vector_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f3
   const block_log32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_log32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -1826,6 +1833,7 @@ INLINE u64 vector_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const 
   const block_acos32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_acos32(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -2284,6 +2292,7 @@ INLINE u64 vector_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, cons
   const block_hypot32 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_hypot32(SURE, b, out_, x_, y_, x);
   return 0;
 }
@@ -2373,6 +2382,7 @@ INLINE u64 vector_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const 
   const block_sqrt64 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_sqrt64(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -2457,6 +2467,7 @@ INLINE u64 vector_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f6
   const block_abs64 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_abs64(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -2546,6 +2557,7 @@ INLINE u64 vector_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, cons
   const block_floor64 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_floor64(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -3747,6 +3759,7 @@ INLINE u64 vector_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const 
   const block_acos64 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_acos64(SURE, b, out_, x_, v_, x);
   return 0;
 }
@@ -4104,6 +4117,7 @@ INLINE u64 vector_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, cons
   const block_hypot64 copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_hypot64(SURE, b, out_, x_, y_, x);
   return 0;
 }

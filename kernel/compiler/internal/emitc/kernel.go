@@ -237,6 +237,9 @@ func (k *kernelWriter) vectorLoop() {
 		k.line("}")
 		k.line("}")
 	} else {
+		if k.plan.Light {
+			k.line("UNROLL_VECTORS")
+		}
 		k.line("for (i64 x = 0; x < nx; x++) %s;", k.run("SURE", "x"))
 	}
 	k.endTallies()
@@ -246,7 +249,13 @@ func (k *kernelWriter) vectorLoop() {
 func (k *kernelWriter) gpu() {
 	p := k.plan
 	k.gpuLoop("fast", "FAST")
-	twoBodies := len(p.Demands)+len(p.Apart) > 0
+	aligned := ""
+	for _, s := range p.Slices() {
+		if n := wideAlignment(s); n > 0 {
+			aligned += fmt.Sprintf(" & ((u64)%s %% %d == 0)", local(s.Name), n)
+		}
+	}
+	twoBodies := len(p.Demands)+len(p.Apart)+len(aligned) > 0
 	if twoBodies {
 		k.gpuLoop("checked", "CHECKED")
 	}
@@ -257,7 +266,7 @@ func (k *kernelWriter) gpu() {
 		k.line("%s *%s = GLOBAL(%[1]s, b->%[2]s);", k.storedName(s.Elem), local(s.Name))
 	}
 	if twoBodies {
-		k.line("if (!(fits_%s(%s) & apart_%[1]s(%[2]s))) return checked_%[1]s(%[2]s, first, n);", k.name, k.args())
+		k.line("if (!(fits_%s(%s) & apart_%[1]s(%[2]s)%[3]s)) return checked_%[1]s(%[2]s, first, n);", k.name, k.args(), aligned)
 	}
 	k.line("fast_%s(%s, first, n);", k.name, k.args())
 	k.line("}")
@@ -278,10 +287,24 @@ func (k *kernelWriter) gpu() {
 	k.line("}")
 }
 
+// wideAlignment is the size of the loads, if over their own alignment, with which
+// a GPU can read the elements of s when it starts on such a boundary; otherwise 0.
+func wideAlignment(s *ir.Slice) int64 {
+	if n := min(s.Elem.Size&-s.Elem.Size, 16); n > s.Elem.Align {
+		return n
+	}
+	return 0
+}
+
 func (k *kernelWriter) gpuLoop(name, mode string) {
 	fast := mode == "FAST"
 	k.line("INLINE void %s_%s(%s, i64 flat, i64 n) {", name, k.name, k.params(fast))
 	k.line("const i64 stride = (i64)gridDim.x * blockDim.x;")
+	for _, s := range k.plan.Slices() {
+		if n := wideAlignment(s); n > 0 && fast {
+			k.line("%s = (%s *)__builtin_assume_aligned(%[1]s, %[3]d);", local(s.Name), k.storedName(s.Elem), n)
+		}
+	}
 	k.startTallies()
 	x := "flat"
 	if len(k.plan.Indices) == 1 && fast && k.plan.Light {
