@@ -43,12 +43,14 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wparentheses-equality"
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
+#define UNROLL_VECTORS
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
 #pragma GCC optimize("no-thread-jumps", "no-split-paths", "no-ssa-phiopt", "no-jump-tables", "no-bit-tests")
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
+#define UNROLL_VECTORS _Pragma("GCC unroll 4")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,bmi,bmi2,popcnt")))
@@ -196,6 +198,7 @@ INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_
 #ifdef __CUDACC__
 INLINE void fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_p4 *__restrict__ jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  jets_ = (t_p4 *)__builtin_assume_aligned(jets_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_nearestTrijet(FAST, b, best_, jets_, flat);
     if (site) {
@@ -219,7 +222,7 @@ INLINE void gpu_nearestTrijet(const block_nearestTrijet *b) {
   if (first >= n) return;
   t_trijet *best_ = GLOBAL(t_trijet, b->best_);
   t_p4 *jets_ = GLOBAL(t_p4, b->jets_);
-  if (!(fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_))) return checked_nearestTrijet(b, best_, jets_, first, n);
+  if (!(fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_) & ((u64)jets_ % 16 == 0))) return checked_nearestTrijet(b, best_, jets_, first, n);
   fast_nearestTrijet(b, best_, jets_, first, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_nearestTrijet b) { gpu_nearestTrijet(&b); }

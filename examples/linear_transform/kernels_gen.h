@@ -43,12 +43,14 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wparentheses-equality"
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
+#define UNROLL_VECTORS
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
 #pragma GCC optimize("no-thread-jumps", "no-split-paths", "no-ssa-phiopt", "no-jump-tables", "no-bit-tests")
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
+#define UNROLL_VECTORS _Pragma("GCC unroll 4")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,bmi,bmi2,popcnt")))
@@ -174,6 +176,7 @@ INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, i64 y) {
   const block_multiply copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_multiply(SURE, b, values_, x);
   return 0;
 }
@@ -251,6 +254,7 @@ INLINE u64 vector_fill(const block_fill *b, f32 *values_, i64 y) {
   const block_fill copy = *b;
   b = &copy;
   const i64 nx = b->nx;
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_fill(SURE, b, values_, x);
   return 0;
 }
@@ -351,6 +355,7 @@ INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ coun
   b = &copy;
   const i64 nx = b->nx;
   tally_countOthers tally = {0};
+  UNROLL_VECTORS
   for (i64 x = 0; x < nx; x++) body_countOthers(SURE, b, count_, values_, x, &tally);
   if (tally.t0 != 0) atomic_add_i32(&count_[0LL], tally.t0);
   return 0;
