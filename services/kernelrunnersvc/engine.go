@@ -146,7 +146,7 @@ func (e *engine) admit(c *slot.Cursor, r *record) (admitted bool, promise int, e
 func (e *engine) submit(c *slot.Cursor, r *record, t *launch.Task, measure trial) (taken bool, err error) {
 	admitted, promise, err := e.admit(c, r)
 	if admitted {
-		err = t.Stage(c, &e.target)
+		err = slot.Guard(func() error { return t.Stage(c, &e.target) })
 		measure.staged()
 		if err = e.enqueue(r, t, promise, measure, err); err == nil {
 			return true, nil

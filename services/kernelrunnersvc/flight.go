@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/launch"
+"github.com/athrun/athrun/internal/slot"
 )
 
 // flight is one launch on one stream: a batch with its copies, or a hand-written task. It belongs to
@@ -70,7 +71,7 @@ func (f *flight) close() error {
 
 // launch enqueues a boarded flight. watch has the progress goroutine attend it from the start.
 func (e *engine) launch(f *flight, watch bool) {
-	f.err = f.batch.Enqueue(f.stream())
+	f.err = slot.Guard(func() error { return f.batch.Enqueue(f.stream()) })
 	e.depart(f, watch)
 }
 

@@ -33,6 +33,10 @@ func Compile(p gpu.Program, arch int) ([]byte, error) {
 		target = "compute"
 	}
 	options := append([]string{fmt.Sprintf("--gpu-architecture=%s_%d", target, known), "--std=c++17"}, exact...)
+	if 100*major+minor >= 1209 {
+		// Otherwise NVRTC goes through the driver to a second cache.
+		options = append(options, "--no-cache")
+	}
 	key := append([]string{fmt.Sprintf("nvrtc %d.%d", major, minor), p.Name, p.CUDA}, options...)
 	return codecache.Get(codecache.Dir(), key, func() ([]byte, error) {
 		program, err := nvrtc.CreateProgram(p.CUDA, p.Name+".cu")

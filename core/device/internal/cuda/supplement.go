@@ -83,9 +83,14 @@ func allocPinned(bytes int64) (gpu.Addr, error) {
 }
 
 func launch(f *function, stream cu.Stream, grid, block [3]int, params []byte) error {
+	bytes := len(params)
+	if bytes == 0 {
+		params = make([]byte, 1)
+	}
+	// Written as &params[0], cgo checks only these bytes for Go pointers, not the object around them.
 	code := C.athrun_launch(handleOf(f.cu), handleOf(stream),
 		C.uint(grid[0]), C.uint(grid[1]), C.uint(grid[2]), C.uint(block[0]), C.uint(block[1]), C.uint(block[2]),
-		unsafe.Pointer(unsafe.SliceData(params)), C.size_t(len(params)))
+		unsafe.Pointer(&params[0]), C.size_t(bytes))
 	return status(f.launching, code)
 }
 
