@@ -98,7 +98,9 @@ func (g *ledger[V]) Flush() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, l := range g.lanes {
-		g.emptyLocked(l)
+		if len(l.values) > 0 { // so that, once flushed, the total can be read from several goroutines
+			g.emptyLocked(l)
+		}
 	}
 }
 

@@ -140,7 +140,7 @@ func setAxis(a *plot.Axis, s scale, label string) {
 	a.Min, a.Max, a.Padding = s.low, s.high, 0
 	a.Label.Text, a.Label.TextStyle.Font, a.Label.Padding = label, sans(16), 8
 	a.Tick.Label.Font, a.Tick.Marker, a.Tick.Length = sans(14), plot.ConstantTicks(s.ticks()), 7
-	a.LineStyle.Width, a.Tick.LineStyle.Width = 0, 1 // outline draws the axes' lines
+	a.Width, a.Tick.Width = 0, 1 // outline draws the axes' lines
 	if s.log {
 		a.Scale = plot.LogScale{}
 	}

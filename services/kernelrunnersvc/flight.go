@@ -12,7 +12,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/launch"
-"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/slot"
 )
 
 // flight is one launch on one stream: a batch with its copies, or a hand-written task. It belongs to

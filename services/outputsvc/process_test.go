@@ -26,7 +26,6 @@ func TestMain(m *testing.M) {
 	var err error
 	switch kind {
 	case "kill":
-		// The first checkpoint is taken as soon as any event has been claimed.
 		kill := func(evt *core.Event) {
 			if evt.Entry() == n {
 				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
@@ -71,6 +70,7 @@ func TestSameBytesFromSeparateProcesses(t *testing.T) {
 func TestResumeAfterKill(t *testing.T) {
 	whole, killed := t.TempDir(), t.TempDir()
 	run(t, whole, noPlots)
+	// At this interval the first checkpoint is taken as soon as any event has ended.
 	for _, at := range []string{"kill=1000", "kill=2900"} {
 		if out, err := child(at, killed, noPlots, resume, "OutputSvc.CheckpointInterval=1ns", "EventLoopMgr.MaxLead=20"); err == nil || !strings.Contains(err.Error(), "killed") {
 			t.Fatal(out, err)

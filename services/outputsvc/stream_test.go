@@ -173,7 +173,7 @@ func TestSlowEventBoundsBufferedOutput(t *testing.T) {
 			duringStall.Store(begun.Load())
 		}
 	})
-	run(t, t.TempDir(), noPlots, "Maker.BlobSize=10kB", "All.Keep=Blob", "OutputSvc.MaxBuffer=100kB", "EventDataSvc.EventSlots=3")
+	run(t, t.TempDir(), noPlots, "Maker.BlobSize=100", "All.Keep=Blob", "OutputSvc.MaxBuffer=1kB", "EventDataSvc.EventSlots=3")
 	// Ten rows fill the buffer, and each other slot may finish the span of at most 256 that it holds.
 	if n := duringStall.Load(); n > 11+2*256 {
 		t.Errorf("%d events ran behind the slow one", n)

@@ -1,18 +1,21 @@
 package records
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
 )
 
-// clusterBytes is the size at which a cluster ends. Changing it changes every output file.
-const clusterBytes = 8 << 20
+// defaultClusterBytes is part of what fixes the bytes of every output file.
+const defaultClusterBytes = 8 << 20
 
 // Table is all the rows of a stream.
 type Table struct {
 	Columns  []Column
 	Segments []Segment
+	// ClusterBytes is the size at which a cluster ends; 0 means 8 MiB.
+	ClusterBytes int
 }
 
 // Cluster is consecutive rows, column by column.
@@ -40,7 +43,7 @@ func (t Table) Clusters(each func(*Cluster) error) error {
 			lists++
 		}
 	}
-	held := 0
+	held, clusterBytes := 0, cmp.Or(t.ClusterBytes, defaultClusterBytes)
 	emit := func() error {
 		err := each(c)
 		for i, chunk := range c.Chunks {

@@ -94,7 +94,7 @@ func newSample() *sample {
 
 // table writes rows into segments of the given size.
 func (s *sample) table(t testing.TB, rows, perSegment int) records.Table {
-	table, dir := records.Table{Columns: s.columns}, t.TempDir()
+	table, dir := records.Table{Columns: s.columns, ClusterBytes: 256 << 10}, t.TempDir()
 	var row []byte
 	for first := 0; first < rows; first += perSegment {
 		w, err := records.Create(filepath.Join(dir, fmt.Sprint(first)))
@@ -145,11 +145,12 @@ func writeFiles(t testing.TB, table records.Table, compression rootwriter.Compre
 	return stem
 }
 
-const twoClusters = 60_000
+// fewClusters rows make three clusters of the size that the tests use.
+const fewClusters = 3000
 
 func TestBytesDependOnTheRowsAlone(t *testing.T) {
-	a := writeFiles(t, newSample().table(t, twoClusters, twoClusters), rootwriter.Zstd, 1)
-	b := writeFiles(t, newSample().table(t, twoClusters, 7001), rootwriter.Zstd, 3)
+	a := writeFiles(t, newSample().table(t, fewClusters, fewClusters), rootwriter.Zstd, 1)
+	b := writeFiles(t, newSample().table(t, fewClusters, 701), rootwriter.Zstd, 3)
 	for _, ending := range []string{".root", ".parquet"} {
 		first, err := os.ReadFile(a + ending)
 		check(t, err)
@@ -167,8 +168,8 @@ func TestPythonReadsBack(t *testing.T) {
 		testenv.Missing(t, "needs ATHRUN_TEST_PYTHON, a Python with uproot and pyarrow")
 	}
 	args := []string{"testdata/read_back.py"}
-	for rows, compression := range map[int]rootwriter.Compression{0: rootwriter.Zstd, 5: rootwriter.None, 999: rootwriter.Zlib, twoClusters: rootwriter.Zstd} {
-		args = append(args, writeFiles(t, newSample().table(t, rows, 25_000), compression, 2), fmt.Sprint(rows))
+	for rows, compression := range map[int]rootwriter.Compression{0: rootwriter.Zstd, 5: rootwriter.None, 999: rootwriter.Zlib, fewClusters: rootwriter.Zstd} {
+		args = append(args, writeFiles(t, newSample().table(t, rows, 2500), compression, 2), fmt.Sprint(rows))
 	}
 	if out, err := exec.Command(python, args...).CombinedOutput(); err != nil || len(out) > 0 {
 		t.Fatalf("%v\n%s", err, out)
@@ -215,6 +216,7 @@ func TestDamagedSegmentsAreRefused(t *testing.T) {
 
 func BenchmarkJoin(b *testing.B) {
 	table := newSample().table(b, 500_000, 100_000)
+	table.ClusterBytes = 0
 	for b.Loop() {
 		writeFiles(b, table, rootwriter.Zstd, 2)
 	}

@@ -7,6 +7,7 @@ import (
 	"hash"
 	"io"
 	"strings"
+	"sync"
 
 	"go-hep.org/x/hep/groot/rbase"
 	"go-hep.org/x/hep/groot/rbytes"
@@ -170,6 +171,9 @@ func (f *File) PutText(path, text string) {
 	f.put(path, "TObjString", "", func(w *buffer) { w.WriteObject(rbase.NewObjString(text)) })
 }
 
+// streamersMu guards groot's shared streamer information, which changes itself while it is written.
+var streamersMu sync.Mutex
+
 // Close completes the file. It does not close the writer.
 func (f *File) Close() error {
 	info := key{class: "TList", name: "StreamerInfo", title: "Doubly linked list", parent: firstRecord}
@@ -177,7 +181,11 @@ func (f *File) Close() error {
 	if f.fail(err); f.err != nil {
 		return f.err
 	}
-	f.appendObject(&info, func(w *buffer) { w.WriteObject(streamers) })
+	f.appendObject(&info, func(w *buffer) {
+		streamersMu.Lock()
+		defer streamersMu.Unlock()
+		w.WriteObject(streamers)
+	})
 	for _, d := range f.directories {
 		f.closeDirectory(d)
 	}
