@@ -3,6 +3,7 @@ package appmgr
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -37,28 +38,54 @@ func leavesResultsAlone(c interfaces.IComponent) bool {
 	return false
 }
 
-// record puts an instance's properties as the job set them, or else their defaults. Both are taken
-// before Validate, which may fit them to the machine.
+// record puts an instance's properties as they were before Validate, which may fit them to the machine.
 func (j *Job) record(in *instance, into *joboptions.Options) error {
 	fields, err := Fields(in.typ)
 	if err != nil {
 		return err
 	}
-	defaults := (&instance{component: in.typ.New()}).value()
-	setDefaultKeys(defaults)
+	fresh := func() reflect.Value {
+		v := reflect.ValueOf(in.typ.New()).Elem()
+		setDefaultKeys(v)
+		return v
+	}
+	resolved, check := fresh(), fresh()
 	for _, f := range fields {
 		v, set := j.setting(in, f.Name)
 		if f.Tag.Get("provenance") == "-" || !set && f.Wants != nil {
 			continue
 		}
-		if !set {
-			if v, err = joboptions.ValueOf(defaults.FieldByIndex(f.Index).Interface(), joboptions.Origin{}); err != nil {
+		if f.Wants == nil {
+			if v, err = canonical(v, set, resolved.FieldByIndex(f.Index), check.FieldByIndex(f.Index)); err != nil {
 				return fmt.Errorf("%s.%s: %w", in.name, f.Name, err)
 			}
 		}
 		into.Put(in.name, f.Name, v)
 	}
 	return nil
+}
+
+// canonical spells a property in one way, so that 1e3 and 1000 are the same setting. field and check
+// hold its default. A type that cannot be written out in full keeps the job's own spelling.
+func canonical(typed joboptions.Value, set bool, field, check reflect.Value) (joboptions.Value, error) {
+	if set {
+		if err := typed.Decode(field); err != nil {
+			return typed, err
+		}
+	}
+	v, err := joboptions.ValueOf(field.Interface(), typed.Origin())
+	if !set {
+		return v, err
+	}
+	if err != nil || v.Decode(check) != nil || !sameSetting(field, check) {
+		return typed, nil
+	}
+	return v, nil
+}
+
+// sameSetting is deep equality in which an empty list or map equals none, and NaN itself.
+func sameSetting(a, b reflect.Value) bool {
+	return reflect.DeepEqual(a.Interface(), b.Interface()) || fmt.Sprint(a) == fmt.Sprint(b)
 }
 
 // collect lets each wiring.Collector choose from what the other handles use.

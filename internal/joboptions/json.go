@@ -15,7 +15,7 @@ func parseJSON(file string, text []byte, errs *problems) []statement {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			at = lines.at(int(syntax.Offset) - 1)
 		}
-		errs.addf(at, "invalid JSON: %w", err)
+		errs.addf(at, "invalid JSON: %w%s", err, spaceHint(text, at.Line, false))
 		return nil
 	}
 	r := jsonReader{decoder: json.NewDecoder(bytes.NewReader(text)), lines: lines}

@@ -1,6 +1,7 @@
 package joboptions
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -128,6 +129,7 @@ func TestErrors(t *testing.T) {
 			"j.opts:5: A.z: B.y has not been set", "j.opts:6: #endif without", "j.opts:7: #ifdef has no #endif", "j.opts:8: want a value, got a string that is never closed"}},
 		"cycle":          {[]string{"a.yaml", "Include: b.opts", "b.opts", "\n#include 'a.yaml'"}, []string{"b.opts:2: include cycle: a.yaml -> b.opts -> a.yaml"}},
 		"yaml syntax":    {[]string{"j.yaml", "A:\n\tx: 1"}, []string{"j.yaml:2: invalid YAML", "not tabs"}},
+		"no-break space": {[]string{"j.yaml", "A:\n  x:\u00a01\n  y: 2"}, []string{"line 2 has a no-break space"}},
 		"json syntax":    {[]string{"j.json", "{\n\"A\": {},\n}"}, []string{"j.json:3: invalid JSON"}},
 		"json duplicate": {[]string{"j.json", "{\"A\": {\"x\": 1,\n\"x\": 2}}"}, []string{"j.json:2: duplicate key"}},
 		"toml syntax":    {[]string{"j.toml", "[A]\nx = 1\ny = 20*GeV\nz = 1"}, []string{"j.toml:3: invalid TOML"}},
@@ -240,4 +242,12 @@ func FuzzLoad(f *testing.F) {
 		}
 		equal(t, dump(mustLoad(t, "frozen.json", string(frozen)), false), dump(o, false))
 	})
+}
+
+func TestShippedOptsJobEqualsItsYAML(t *testing.T) {
+	yaml, opts := New(), New()
+	if err := errors.Join(yaml.LoadFile("../../joboptions/linear_transform_task.yaml"), opts.LoadFile("../../joboptions/linear_transform_task.opts")); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, dump(opts, false), dump(yaml, false))
 }

@@ -2,6 +2,7 @@ package joboptions
 
 import (
 	"bytes"
+	"fmt"
 	"sort"
 	"unicode/utf8"
 
@@ -41,6 +42,22 @@ func utf16Order(text []byte) (unicode.Endianness, bool) {
 		return unicode.BigEndian, true
 	}
 	return unicode.BigEndian, false
+}
+
+// spaceHint names a cause of a syntax error that cannot be seen. Parsers may notice it a line
+// early or late.
+func spaceHint(text []byte, line int, tabsMatter bool) string {
+	n := 0
+	for content := range bytes.Lines(text) {
+		switch n++; {
+		case n < line-1 || n > line+1:
+		case bytes.ContainsRune(content, '\u00a0'):
+			return fmt.Sprintf("; line %d has a no-break space, as text from a web page may", n)
+		case tabsMatter && bytes.HasPrefix(bytes.TrimLeft(content, " "), []byte("\t")):
+			return "; indent with spaces, not tabs"
+		}
+	}
+	return ""
 }
 
 // lineIndex turns byte offsets in a file into origins.

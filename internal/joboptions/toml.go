@@ -30,7 +30,7 @@ func parseTOML(file string, text []byte, errs *problems) []statement {
 			// Highlight is a part of text, so their capacities differ by its offset.
 			r.at = r.lines.at(cap(text) - cap(syntax.Highlight))
 		}
-		errs.addf(r.at, "invalid TOML: %w", err)
+		errs.addf(r.at, "invalid TOML: %w%s", err, spaceHint(text, r.at.Line, false))
 		return nil
 	}
 	return documentStatements(root.finish(), errs)

@@ -21,7 +21,7 @@ func parseYAML(file string, text []byte, errs *problems) []statement {
 			return statements
 		} else if err != nil {
 			line, cause := splitYAMLError(err)
-			errs.addf(Origin{file, line}, "invalid YAML: %s%s", cause, tabHint(text, line))
+			errs.addf(Origin{file, line}, "invalid YAML: %s%s", cause, spaceHint(text, line, true))
 			return statements
 		}
 		doc, err := r.value(&node, 0)
@@ -60,15 +60,6 @@ func splitYAMLError(err error) (line int, cause string) {
 		return 0, cause
 	}
 	return 1, cause // the library leaves out the number of the first line
-}
-
-func tabHint(text []byte, line int) string {
-	for content := range bytes.Lines(text) {
-		if line--; line <= 0 && line > -2 && bytes.HasPrefix(bytes.TrimLeft(content, " "), []byte("\t")) {
-			return "; indent with spaces, not tabs"
-		}
-	}
-	return ""
 }
 
 type yamlReader struct {

@@ -31,6 +31,7 @@ func results(t *testing.T, s *interfaces.Summary) string {
 
 func TestResumeEqualsAnUnbrokenRun(t *testing.T) {
 	whole, broken := t.TempDir(), t.TempDir()
+	twoFailures := slices.Clip(append(twoFailures, noPlots))
 	want := results(t, run(t, whole, twoFailures...))
 	for i, at := range []int64{0, 700, 2100} {
 		interrupt(t, broken, at, append(twoFailures, resume, "OutputSvc.CheckpointInterval=1ns", fmt.Sprint("AvalancheSchedulerSvc.ThreadPoolSize=", 1+i))...)
@@ -40,7 +41,7 @@ func TestResumeEqualsAnUnbrokenRun(t *testing.T) {
 			}
 		}
 	}
-	summary := run(t, broken, append(twoFailures, resume, "EventDataSvc.EventSlots=1", "ApplicationMgr.Device=cpu")...)
+	summary := run(t, broken, append(twoFailures, resume, "EventDataSvc.EventSlots=1", "ApplicationMgr.Device=cpu", "ApplicationMgr.EvtMax=3e3", "Maker.Line=line")...)
 	if n := summary.Events.Resumed; n <= 2100 || n >= 3000 {
 		t.Errorf("it resumed after %d events", n)
 	}
@@ -103,7 +104,7 @@ func TestResumeRefusesChanges(t *testing.T) {
 }
 
 func TestMergedShardsEqualOneRun(t *testing.T) {
-	common := append(twoFailures, "ApplicationMgr.SkipEvents=3")
+	common := append(twoFailures, noPlots, "ApplicationMgr.SkipEvents=3")
 	whole, merged := t.TempDir(), t.TempDir()
 	want := results(t, run(t, whole, common...))
 	shard := func(entries string, more ...string) string {

@@ -62,7 +62,7 @@ func writeChunk(w *parquet.ColumnWriter, column int, t columnar.Type, chunk reco
 	for row := 0; len(data) > 0 || row < len(chunk.Lengths); row++ {
 		switch {
 		case !t.List:
-			values, data = append(values, valueOf(data).Level(0, 0, column)), data[size:]
+			values, data = append(values, valueOf(data)), data[size:] // a required column has no levels
 		case chunk.Lengths[row] == 0:
 			values = append(values, parquet.Value{}.Level(0, 0, column))
 		default:

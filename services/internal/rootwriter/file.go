@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash"
+	"hash/crc32"
 	"io"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ var be = binary.BigEndian
 type File struct {
 	out         io.WriterAt
 	end         int64
-	digest      hash.Hash // of the records so far; it gives the UUID
+	digest      hash.Hash // of the records' checksums; it gives the UUID
 	compressor  compressor
 	directories []*directory // the top one first
 	byPath      map[string]*directory
@@ -111,7 +112,7 @@ func (f *File) appendRecord(k *key, stored []byte) {
 	k.seek, k.stored = f.end, len(stored)
 	for _, part := range [][]byte{k.appendTo(nil), stored} {
 		f.writeAt(part, f.end)
-		f.digest.Write(part)
+		f.digest.Write(be.AppendUint32(nil, crc32.ChecksumIEEE(part)))
 		f.end += int64(len(part))
 	}
 }
