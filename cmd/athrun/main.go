@@ -7,6 +7,7 @@ import (
 	_ "github.com/athrun/athrun/examples/adl"
 	_ "github.com/athrun/athrun/examples/dimuon"
 	_ "github.com/athrun/athrun/examples/linear_transform"
+	_ "github.com/athrun/athrun/examples/tracking"
 )
 
 func main() { cli.Main() }

@@ -1,0 +1,10 @@
+# Simulates about 6,500 hits an event in a silicon barrel, then finds, fits and checks the tracks.
+# The kernels run on a GPU if there is one; --device cpu gives the same histograms without it.
+ApplicationMgr:
+  EvtMax: 1000
+  TopAlg: [SimulateBarrel, BinHits, FindSeeds, FollowSeeds, FitTracks, CheckTracks]
+# One event is too small to fill a GPU, so many are in flight and share launches.
+EventDataSvc: {EventSlots: 256}
+KernelRunnerSvc: {Placement: gpu, NParallelKernels: 8}
+StreamPoolSvc: {NStreams: 8}
+EventLoopMgr: {EventPrintoutInterval: 10000}
