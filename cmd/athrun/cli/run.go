@@ -48,6 +48,9 @@ func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces
 		})
 	}
 	command.RunE = func(_ *cobra.Command, files []string) error {
+		if err := errors.Join(checkReportPath("--summary", *summaryPath, files), checkReportPath("--cpuprofile", *profilePath, files)); err != nil {
+			return appmgr.Refuse(err)
+		}
 		return withProfile(*profilePath, func() error { return run(files) })
 	}
 	return command

@@ -1,0 +1,35 @@
+package outputsvc
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/services/internal/records"
+)
+
+// The fixture is the shard [2, 6] of testdata/job.yaml, in which event 4 failed.
+func TestCheckpointAndSegmentsOfFormat1(t *testing.T) {
+	c, err := readCheckpoint("testdata/format1/shard")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(c.First, c.Next, c.End, c.Failed, c.Complete, c.Counts.Events.Processed, c.Job.Columns["All"], " ", string(c.Accumulators["Maker.Seen"]))
+	if want := "2 6 6 1 true 3 [Entry int64 Hit_energy []float32 Hit_L []int64] 3"; got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+	table := records.Table{Segments: c.Segments["All"], Columns: []records.Column{
+		{Type: columnar.Type{Kind: columnar.Int64}},
+		{Type: columnar.Type{Kind: columnar.Float32, List: true}},
+		{Type: columnar.Type{Kind: columnar.Int64, List: true}},
+	}}
+	table.Segments[0].Path = filepath.Join(c.folder, table.Segments[0].Path)
+	err = table.Clusters(func(cluster *records.Cluster) error {
+		got = fmt.Sprintf("%x %v", cluster.Chunks[0].Data, cluster.Chunks[2].Lengths)
+		return nil
+	})
+	if want := "000000000000000200000000000000030000000000000005 [2 3 1]"; err != nil || got != want {
+		t.Errorf("the rows are %s, %v", got, err)
+	}
+}
