@@ -39,6 +39,15 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
 	}
 	for i, f := range p.fields {
 		v := vectors[p.columns[i]]
+		// The usual widenings go straight into the records.
+		switch from, offset := v.Type.Kind, uintptr(f.offset); {
+		case p.isStruct && from == columnar.Float32 && f.kind == columnar.Float64:
+			scatter[float64](r.base, offset, r.size, columnar.Values[float32](v))
+			continue
+		case p.isStruct && from == columnar.Int32 && f.kind == columnar.Int64:
+			scatter[int64](r.base, offset, r.size, columnar.Values[int32](v))
+			continue
+		}
 		if v.Type.Kind != f.kind {
 			r.widened[i] = reuse(r.widened[i], columnar.Type{Kind: f.kind, List: p.list})
 			r.widened[i].Convert(v)
@@ -51,21 +60,21 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
 		}
 		switch offset := uintptr(f.offset); f.kind.Size() {
 		case 1:
-			scatter[uint8](r.base, offset, r.size, values, n)
+			scatter[uint8](r.base, offset, r.size, unsafe.Slice((*uint8)(values), n))
 		case 2:
-			scatter[uint16](r.base, offset, r.size, values, n)
+			scatter[uint16](r.base, offset, r.size, unsafe.Slice((*uint16)(values), n))
 		case 4:
-			scatter[uint32](r.base, offset, r.size, values, n)
+			scatter[uint32](r.base, offset, r.size, unsafe.Slice((*uint32)(values), n))
 		case 8:
-			scatter[uint64](r.base, offset, r.size, values, n)
+			scatter[uint64](r.base, offset, r.size, unsafe.Slice((*uint64)(values), n))
 		}
 	}
 }
 
-// scatter copies n values into the same field of n records.
-func scatter[T uint8 | uint16 | uint32 | uint64](base unsafe.Pointer, offset, size uintptr, values unsafe.Pointer, n int) {
-	for _, x := range unsafe.Slice((*T)(values), n) {
-		*(*T)(unsafe.Add(base, offset)) = x
+// scatter stores values in the same field of consecutive records.
+func scatter[Field, T columnar.Number](base unsafe.Pointer, offset, size uintptr, values []T) {
+	for _, x := range values {
+		*(*Field)(unsafe.Add(base, offset)) = Field(x)
 		offset += size
 	}
 }
@@ -88,6 +97,8 @@ func (r *records) put(i int, cell any) {
 		*(*[4]byte)(to) = *(*[4]byte)(from)
 	case 8:
 		*(*[8]byte)(to) = *(*[8]byte)(from)
+	case 16:
+		*(*[16]byte)(to) = *(*[16]byte)(from)
 	default:
 		copy(unsafe.Slice((*byte)(to), r.size), unsafe.Slice((*byte)(from), r.size))
 	}

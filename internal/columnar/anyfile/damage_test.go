@@ -129,3 +129,9 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("title\r\n\r\na;\"b\";c\r\n1,5;2;true\r\n"))
 	f.Fuzz(func(t *testing.T, data []byte) { readAll(t, data) })
 }
+
+func TestDamagedPublicFiles(t *testing.T) {
+	for _, name := range []string{"uproot-HZZ-zlib.root", "uproot-HZZ-lz4.root"} {
+		t.Run(name, func(t *testing.T) { tryDamage(t, testenv.Shared(t, "data", name), 15, true) })
+	}
+}
