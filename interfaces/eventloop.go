@@ -32,11 +32,13 @@ type IScheduler interface {
 	Run(feed IEventFeed) error
 }
 
-// IEventFeed supplies a scheduler. Different slots may call it at once, and both methods may wait.
+// IEventFeed supplies a scheduler. Different slots may call it at once, and its methods may wait.
 type IEventFeed interface {
 	// Next loads an event into evt's slot. A slot that has been given one must be offered again
-	// after Done until Next reports false, as events are reserved for slots in runs.
+	// after Done until Next reports false or Pause true, as events are reserved for slots in runs.
 	Next(evt *Event) bool
+	// Pause reports whether the slot may be left empty for as long as the scheduler likes.
+	Pause(evt *Event) bool
 	// Done ends the event once none of its algorithms is running. err is why it failed, or nil.
 	Done(evt *Event, err error)
 }

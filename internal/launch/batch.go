@@ -33,11 +33,15 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	kernel := b.Tasks[0].staged.Load()
 	n, blockBytes := len(b.Tasks), kernel.Kernel.BlockBytes
 	moves, ins, indices := 1, 0, int64(0)
+	var bytesIn, bytesOut int64
 	for _, t := range b.Tasks {
+		bytesIn, bytesOut = bytesIn+t.bytesIn, bytesOut+t.bytesOut
 		ins += len(t.in)
 		moves += len(t.in) + len(t.out)
 		indices = max(indices, t.Indices())
 	}
+	kernel.BytesIn.Add(bytesIn)
+	kernel.BytesOut.Add(bytesOut)
 	blocksEnd := align(n * blockBytes)
 	faultsEnd := blocksEnd + align(n*8)
 	memory, pinned := stream.Device().Tables()

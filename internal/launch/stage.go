@@ -47,6 +47,7 @@ func (t *Task) Stage(c *slot.Cursor, target *Target) error {
 			a.mu.Lock()
 		}
 	}
+	t.bytesIn, t.bytesOut = 0, 0
 	for i := range t.uses {
 		if u := &t.uses[i]; u.buffer.constant == nil {
 			t.plan(kernel, u)
@@ -156,10 +157,10 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 			if !b.onHost {
 				b.initialiseHost()
 			}
-			kernel.BytesIn.Add(b.size)
+			t.bytesIn += b.size
 		}
 		if u.write {
-			kernel.BytesOut.Add(b.size)
+			t.bytesOut += b.size
 		}
 		u.addr, b.onHost, b.onDevice = gpu.AddrOf(b.host), true, b.onDevice && !u.write
 		return
@@ -174,7 +175,7 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 		switch {
 		case b.onHost:
 			t.in = append(t.in, b.transfer(target, true))
-			kernel.BytesIn.Add(b.size)
+			t.bytesIn += b.size
 		case b.zeroed:
 			t.in = append(t.in, move{dst: u.addr, bytes: b.size})
 		case t.arena.poison:
@@ -185,7 +186,7 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 	if u.write {
 		if b.onHost = b.foreign || t.arena != &loose && kernel.args[u.arg].readBack.Load(); b.onHost {
 			t.out = append(t.out, b.transfer(target, false))
-			kernel.BytesOut.Add(b.size)
+			t.bytesOut += b.size
 		}
 	}
 }

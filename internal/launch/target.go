@@ -28,14 +28,15 @@ type Target struct {
 
 // KernelUse is what a target knows about one kernel.
 type KernelUse struct {
-	Kernel *Kernel
-	// BytesIn and BytesOut have crossed the bus.
-	BytesIn, BytesOut atomic.Int64
-
+	Kernel    *Kernel
 	target    *Target
 	many, one gpu.Function // one is nil for a block too large for a launch
 	mover     gpu.Function
 	args      []argumentUse
+	_         [64]byte // every submitter reads the above
+
+	// BytesIn and BytesOut have crossed the bus.
+	BytesIn, BytesOut atomic.Int64
 }
 
 // argumentUse predicts whether the host will read what a kernel writes to one argument: it does if

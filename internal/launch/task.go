@@ -34,6 +34,9 @@ type Task struct {
 	awaited atomic.Bool
 
 	in, out []move
+	// bytesIn and bytesOut will cross the bus. They are added up for a whole batch.
+	bytesIn, bytesOut int64
+	below             *Task // in a Stack
 	// direct is the batch of one that ExecuteOn made.
 	direct *Batch
 }

@@ -23,33 +23,39 @@ type event struct {
 	_      [64]byte
 }
 
-// demand is what waits for a token: a goroutine that wants to go on, an event with ready algorithms
-// or, with neither, a slot not yet in use.
+// demand is what wants a seat: a goroutine that can go on, an event with ready algorithms or, if
+// fresh is set, a slot that needs an event. That slot is made first if event is nil.
 type demand struct {
 	worker *worker
 	event  *event
+	fresh  bool
 	slot   int
 }
 
-// pool hands tokens from goroutine to goroutine. A token is free only while the queue is empty.
+// pool hands seats from goroutine to goroutine. A seat is free only while the queue and all inboxes
+// are empty.
 type pool struct {
 	program *program
 	feed    interfaces.IEventFeed
 	store   interfaces.IEventDataSvc
 	slots   int
+	seats   []seat
 
-	// Copies of what mu guards, which workers read between algorithms; they seldom change.
+	// Copies of what mu guards, which workers read between algorithms.
 	oldest atomic.Int64 // the entry at the head of the queue
-	idle   atomic.Int32 // free
+	idle   atomic.Bool  // whether a seat is free
 	_      [64]byte
 
-	mu        sync.Mutex
-	free      int32
-	queue     ageQueue[demand]
-	spare     []*worker // parked with no token and no event
-	events    []*event
-	opened    int // slots put to use; a further one only when a token has nothing else to do
-	active    int // of those, the ones that the feed has not turned away
+	mu     sync.Mutex
+	free   []*seat
+	queue  ageQueue[demand]
+	spare  []*worker // parked with no seat and no event
+	events []*event
+	// A further slot is put to use only when a seat has nothing else to do, and one is rested when
+	// seats stay behind. The fewer events in flight, the more of them is in the caches.
+	opened    int
+	resting   []*event
+	active    int
 	exhausted bool
 
 	done    chan struct{} // closed when active reaches 0
@@ -57,19 +63,19 @@ type pool struct {
 	workers sync.WaitGroup
 }
 
+const noEntry = math.MaxInt64
+
 func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, threads int) *pool {
-	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), free: int32(threads), done: make(chan struct{}), lost: make(chan error, 1)}
-	pool.oldest.Store(math.MaxInt64)
+	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), seats: make([]seat, threads), done: make(chan struct{}), lost: make(chan error, 1)}
+	pool.oldest.Store(noEntry)
 	return pool
 }
 
 func (p *pool) start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tokens := p.free
-	p.setFree(0)
-	for range tokens {
-		p.pass(true).rouse()
+	for i := range p.seats {
+		p.pass(&p.seats[i], true).rouse()
 	}
 }
 
@@ -84,10 +90,15 @@ func (p *pool) stop() {
 	p.workers.Wait()
 }
 
-func (p *pool) setFree(n int32) {
-	if p.free = n; (p.idle.Load() > 0) != (n > 0) {
-		p.idle.Store(n)
+// The methods from here to dispatch need mu held.
+
+func (p *pool) takeFree() *seat {
+	last := len(p.free) - 1
+	s := p.free[last]
+	if p.free = p.free[:last]; last == 0 {
+		p.idle.Store(false)
 	}
+	return s
 }
 
 func (p *pool) push(entry int64, d demand) {
@@ -95,44 +106,89 @@ func (p *pool) push(entry int64, d demand) {
 	p.oldest.Store(p.queue.items[0].entry)
 }
 
-// next removes the most urgent demand. The caller holds mu.
-func (p *pool) next(mayOpen bool) (demand, bool) {
-	if d, ok := p.queue.pop(); ok {
-		oldest := int64(math.MaxInt64)
-		if len(p.queue.items) > 0 {
-			oldest = p.queue.items[0].entry
-		}
-		p.oldest.Store(oldest)
-		return d, true
+// flush moves a seat's inbox to the queue.
+func (p *pool) flush(s *seat) {
+	for w := s.pop(noEntry); w != nil; w = s.pop(noEntry) {
+		w.queuing.Store(true)
+		p.push(w.entry, demand{worker: w})
 	}
-	if !mayOpen || p.exhausted || p.opened == p.slots {
-		return demand{}, false
-	}
-	p.opened++
-	p.active++
-	return demand{slot: p.opened - 1}, true
 }
 
-// pass finds a use for a token that the caller, who holds mu, has given up. It returns the worker
-// to rouse, or nil if the token is now free.
-func (p *pool) pass(mayOpen bool) *worker {
-	d, ok := p.next(mayOpen)
+// claim returns the most urgent demand for a seat that has been given up, or else leaves it free.
+func (p *pool) claim(s *seat, mayOpen bool) (demand, bool) {
+	if w := s.pop(p.oldest.Load()); w != nil {
+		return demand{worker: w}, true
+	}
+	if len(p.queue.items) == 0 {
+		s.backlog = 0
+		if mayOpen && !p.exhausted && p.active < p.slots && (len(p.resting) > 0 || p.opened < p.slots) {
+			return p.activate(), true
+		}
+		// Whoever fills an inbox looks at idle afterwards, so one of the two sees the other.
+		if p.free = append(p.free, s); len(p.free) == 1 {
+			p.idle.Store(true)
+		}
+		for i := range p.seats {
+			p.flush(&p.seats[i])
+		}
+		if len(p.queue.items) == 0 {
+			return demand{}, false
+		}
+		p.takeFree()
+	}
+	d, _ := p.queue.pop()
+	oldest := int64(noEntry)
+	if len(p.queue.items) > 0 {
+		oldest = p.queue.items[0].entry
+	}
+	p.oldest.Store(oldest)
+	return d, true
+}
+
+func (p *pool) activate() demand {
+	p.active++
+	if last := len(p.resting) - 1; last >= 0 {
+		e := p.resting[last]
+		p.resting = p.resting[:last]
+		return demand{fresh: true, event: e}
+	}
+	p.opened++
+	return demand{fresh: true, slot: p.opened - 1}
+}
+
+// pass finds a use for a seat. It returns the worker to rouse, or nil if the seat is now free.
+func (p *pool) pass(s *seat, mayOpen bool) *worker {
+	d, ok := p.claim(s, mayOpen)
 	if !ok {
-		p.setFree(p.free + 1)
 		return nil
 	}
-	if d.worker != nil {
-		return d.worker
+	w := d.worker
+	if w == nil {
+		if last := len(p.spare) - 1; last >= 0 {
+			w, p.spare = p.spare[last], p.spare[:last]
+		} else {
+			w = newWorker(p)
+			p.workers.Go(w.main)
+		}
+		w.assigned = d
 	}
-	var w *worker
-	if last := len(p.spare) - 1; last >= 0 {
-		w, p.spare = p.spare[last], p.spare[:last]
-	} else {
-		w = newWorker(p)
-		p.workers.Go(w.main)
-	}
-	w.assigned, w.hasWork = d, true
+	w.granted = s
 	return w
+}
+
+// dispatch gives free seats to what is queued.
+func (p *pool) dispatch() {
+	for len(p.free) > 0 && len(p.queue.items) > 0 {
+		p.pass(p.takeFree(), false).rouse()
+	}
+}
+
+// publish lets any seat serve a seat's inbox.
+func (p *pool) publish(s *seat) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.flush(s)
+	p.dispatch()
 }
 
 // offer lets another goroutine run the event's ready algorithms. The caller holds e.mu.
@@ -141,15 +197,10 @@ func (p *pool) offer(e *event) {
 		return
 	}
 	e.offered = true
-	var w *worker
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.push(e.entry, demand{event: e})
-	if p.free > 0 {
-		p.setFree(p.free - 1)
-		w = p.pass(false)
-	}
-	p.mu.Unlock()
-	w.rouse()
+	p.dispatch()
 }
 
 // open makes the state of a slot that is used for the first time.
@@ -163,6 +214,18 @@ func (p *pool) open(index int) *event {
 	return e
 }
 
+// rest puts an empty slot aside, unless it is the last in use, and reports whether it did.
+func (p *pool) rest(e *event) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.active == 1 {
+		return false
+	}
+	p.active--
+	p.resting = append(p.resting, e)
+	return true
+}
+
 // retire takes a slot out of use, as the feed has nothing more for it.
 func (p *pool) retire() {
 	p.mu.Lock()
@@ -173,7 +236,7 @@ func (p *pool) retire() {
 	}
 }
 
-// each visits every slot in use, under its lock.
+// each visits every slot that has been used, under its lock.
 func (p *pool) each(visit func(*event)) {
 	p.mu.Lock()
 	events := p.events

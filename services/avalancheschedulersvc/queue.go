@@ -43,7 +43,7 @@ type semaphore struct {
 	waiters ageQueue[*worker]
 }
 
-// take waits for a unit, without a token if it has to.
+// take waits for a unit, without a seat if it has to.
 func (s *semaphore) take(w *worker) {
 	s.mu.Lock()
 	if s.free > 0 {

@@ -3,8 +3,8 @@
 //
 // There is no scheduler thread. The graph is compiled into arrays; the goroutine that finishes an
 // algorithm updates its event under that event's lock and runs the next ready one. ThreadPoolSize
-// is a number of tokens, without one of which no goroutine computes. One that has to wait passes its
-// token on, so any number of events can be waiting on a few threads.
+// is a number of seats, without one of which no goroutine computes. One that has to wait passes its
+// seat on, so any number of events can be waiting on a few threads.
 package avalancheschedulersvc
 
 import (
@@ -75,7 +75,7 @@ func (s *service) attachLimits() error {
 	for name, units := range s.AvailableResources {
 		resources[name] = &semaphore{free: units}
 	}
-	blocking := &semaphore{free: s.MaxBlockingAlgosInFlight}
+	var preempting []*node
 	for i := range s.program.nodes {
 		n := &s.program.nodes[i]
 		if n.Exclusive {
@@ -88,7 +88,14 @@ func (s *service) attachLimits() error {
 			}
 			n.limits = append(n.limits, resources[name])
 		}
-		if n.preempts = n.Blocking && s.PreemptiveBlockingTasks; n.preempts && s.MaxBlockingAlgosInFlight > 0 {
+		if n.preempts = n.Blocking && s.PreemptiveBlockingTasks; n.preempts {
+			preempting = append(preempting, n)
+		}
+	}
+	// A limit that cannot be reached is not worth its lock.
+	if limit := s.MaxBlockingAlgosInFlight; limit > 0 && limit < len(preempting)*s.EventDataSvc.Slots() {
+		blocking := &semaphore{free: limit}
+		for _, n := range preempting {
 			n.limits = append(n.limits, blocking)
 		}
 	}

@@ -18,7 +18,7 @@ func timingWeight(cost int64, serial uint64) int64 {
 	return 0
 }
 
-// stopwatch splits an execution's time into that with a token and that without.
+// stopwatch splits an execution's time into that with a seat and that without.
 type stopwatch struct {
 	on, holding    bool
 	since          int64

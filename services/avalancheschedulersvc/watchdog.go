@@ -10,8 +10,8 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-// patrolPeriod is how often the pool is looked over. It bounds how long ready algorithms wait beside
-// an idle thread for one that was expected to be short.
+// patrolPeriod is how often the pool is looked over. It bounds how long other work waits
+// behind an algorithm that was expected to be short.
 const patrolPeriod = 50 * time.Millisecond
 
 // sighting is a worker's execution, and since when the watchdog has seen it run.
@@ -34,16 +34,19 @@ func (p *pool) run(timeout time.Duration) error {
 		case err := <-p.lost:
 			return err
 		case now := <-patrol.C:
-			if p.idle.Load() == 0 && timeout == 0 {
+			for i := range p.seats {
+				p.publish(&p.seats[i])
+			}
+			if !p.idle.Load() && timeout == 0 {
 				continue
 			}
 			var stuck *overrun
 			p.each(func(e *event) {
-				if p.idle.Load() > 0 && e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
+				if p.idle.Load() && e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
 					p.offer(e)
 				}
 				for _, w := range e.running {
-					// Time spent queuing for a token or a resource is not the algorithm's.
+					// Time spent queuing for a seat or a resource is not the algorithm's.
 					if was := seen[w]; timeout > 0 && (was.serial != w.serial || w.queuing.Load()) {
 						seen[w] = sighting{w.serial, now}
 					} else if timeout > 0 && now.Sub(was.since) >= timeout && (stuck == nil || e.entry < stuck.entry) {

@@ -21,7 +21,13 @@ const (
 	handOver = 20_000
 	// overhead is about what scheduling adds to each algorithm.
 	overhead = 100
+	// inboxPatience is the most that a seat does while goroutines wait in its inbox.
+	inboxPatience = 100_000
 )
+
+// surplusBacklog is how many waits in a row must find other work waiting before a slot is rested. Waits
+// end in bursts, which should not count.
+const surplusBacklog = 48
 
 // worker is a goroutine that runs algorithms. It implements slot.Worker. Its fields are its own,
 // except as noted.
@@ -29,11 +35,12 @@ type worker struct {
 	pool   *pool
 	cursor slot.Cursor
 	// wake ends the one thing that the worker is parked for.
-	wake    chan struct{}
-	holding bool
-	// assigned and hasWork are set by whoever takes the worker from the spare ones.
+	wake chan struct{}
+	// seat is the one that it holds, if any, and home the one that it last held.
+	seat, home *seat
+	// granted and assigned are set by whoever is about to rouse the worker.
+	granted  *seat
 	assigned demand
-	hasWork  bool
 
 	event *event
 	entry int64
@@ -58,12 +65,6 @@ func newWorker(p *pool) *worker {
 	return w
 }
 
-func (w *worker) rouse() {
-	if w != nil {
-		w.wake <- struct{}{}
-	}
-}
-
 func (w *worker) main() {
 	w.goroutine = goroutineID()
 	returned := false
@@ -72,8 +73,8 @@ func (w *worker) main() {
 			w.reportLoss(recover())
 		}
 	}()
-	for <-w.wake; w.hasWork; w.findWork() {
-		w.holding, w.debt = true, 0
+	<-w.wake
+	for more := w.sit(); more; more = w.findWork() {
 		w.work(w.assigned)
 	}
 	returned = true
@@ -91,101 +92,6 @@ func (w *worker) reportLoss(panicked any) {
 	}
 }
 
-// findWork takes the most urgent demand, or passes the token on and parks until there is one.
-func (w *worker) findWork() {
-	p := w.pool
-	p.mu.Lock()
-	d, ok := p.next(true)
-	if ok && d.worker == nil {
-		p.mu.Unlock()
-		w.assigned = d
-		return
-	}
-	if !ok {
-		p.setFree(p.free + 1)
-	}
-	w.hasWork = false
-	finished := p.active == 0
-	if !finished {
-		p.spare = append(p.spare, w)
-	}
-	p.mu.Unlock()
-	if d.worker.rouse(); !finished {
-		<-w.wake
-	}
-}
-
-// Release implements slot.Worker.
-func (w *worker) Release() bool {
-	if !w.holding {
-		return false
-	}
-	w.holding = false
-	w.watch.pause()
-	p, e := w.pool, w.event
-	e.mu.Lock()
-	if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
-		p.offer(e)
-	}
-	e.mu.Unlock()
-	p.mu.Lock()
-	next := p.pass(!w.feeding)
-	p.mu.Unlock()
-	next.rouse()
-	return true
-}
-
-// Acquire implements slot.Worker.
-func (w *worker) Acquire() bool {
-	if w.holding {
-		return false
-	}
-	if w.request() {
-		w.resume()
-	} else {
-		w.Sleep(true)
-	}
-	return true
-}
-
-// request takes a free token for the worker, or else queues it for one.
-func (w *worker) request() (granted bool) {
-	p := w.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.free > 0 {
-		p.setFree(p.free - 1)
-		return true
-	}
-	w.queuing.Store(true)
-	p.push(w.entry, demand{worker: w})
-	return false
-}
-
-func (w *worker) resume() {
-	w.holding, w.debt = true, 0
-	w.watch.resume()
-}
-
-// Wake implements slot.Worker.
-func (w *worker) Wake(acquire bool) {
-	if !acquire || w.request() {
-		w.rouse()
-	}
-}
-
-// Sleep implements slot.Worker.
-func (w *worker) Sleep(acquire bool) {
-	<-w.wake
-	w.queuing.Store(false)
-	if acquire {
-		w.resume()
-	}
-}
-
-// Spare implements slot.Worker.
-func (w *worker) Spare() bool { return w.pool.idle.Load() > 0 }
-
 // work runs a slot's algorithms, event after event, until none is ready or an older event is due.
 func (w *worker) work(d demand) {
 	p, e := w.pool, d.event
@@ -194,7 +100,7 @@ func (w *worker) work(d demand) {
 	}
 	w.event = e
 	w.cursor.Point(e.store)
-	if d.event != nil {
+	if !d.fresh {
 		e.mu.Lock()
 		e.offered = false
 	} else if !w.load(e) {
@@ -204,25 +110,46 @@ func (w *worker) work(d demand) {
 		i := e.ready.best()
 		n := &p.program.nodes[i]
 		cost := n.cost.Load()
-		if w.entry = e.entry; p.oldest.Load() >= e.entry {
-			w.debt = 0
-		} else if w.debt += cost + overhead; w.debt > handOver {
+		if w.entry = e.entry; w.mustYield(cost) {
 			p.offer(e)
 			break
 		}
 		e.ready.dropBest()
-		if others := int64(e.ready.count); others > 0 && (cost >= longAlgorithm || others*cost >= handOver && p.idle.Load() > 0) {
+		if others := int64(e.ready.count); others > 0 && (cost >= longAlgorithm || others*cost >= handOver && p.idle.Load()) {
 			p.offer(e)
 		}
 		w.execute(e, i, n, cost)
 		if len(e.running) == 0 && (e.ready.count == 0 || e.err != nil) {
-			w.end(e)
-			if !w.load(e) {
+			if w.end(e); w.rest(e) || !w.load(e) {
 				return
 			}
 		}
 	}
 	e.mu.Unlock()
+}
+
+// mustYield reports whether an older event has waited long enough for a seat, counting an algorithm
+// of the given cost.
+func (w *worker) mustYield(cost int64) bool {
+	p, s := w.pool, w.seat
+	s.mark(cost > inboxPatience)
+	if p.oldest.Load() >= w.entry && s.waiting.Load() == 0 {
+		w.debt = 0
+		return false
+	}
+	if w.debt += cost + overhead; w.debt > inboxPatience && s.waiting.Load() > 0 {
+		p.publish(s)
+	}
+	return w.debt > handOver && p.oldest.Load() < w.entry
+}
+
+// rest puts the slot aside if more events are in flight than keep the seat busy.
+func (w *worker) rest(e *event) bool {
+	if w.seat.backlog < surplusBacklog || !w.pool.feed.Pause((*interfaces.Event)(&w.cursor)) {
+		return false
+	}
+	w.seat.backlog = 0
+	return w.pool.rest(e)
 }
 
 // execute runs one algorithm. It is called with e.mu held, and lets go of it meanwhile.
@@ -273,7 +200,7 @@ func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 	if n.clones != nil {
 		instance = <-n.clones.idle
 	}
-	w.watch.start(weight, w.holding)
+	w.watch.start(weight, w.seat != nil)
 	pass, err = n.Execute(instance, (*interfaces.Event)(&w.cursor))
 	w.watch.stop(n)
 	if n.clones != nil {

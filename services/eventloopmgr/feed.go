@@ -24,6 +24,7 @@ type feed struct {
 	began      time.Time
 	heard      [interfaces.EventsRetired + 1]bool
 	lanes      []lane
+	threads    int
 	// stopAt is the entry from which events need not be begun, once the job has failed.
 	stopAt atomic.Int64
 
@@ -32,6 +33,7 @@ type feed struct {
 	// Events before claimed have been given to slots, and those before retired have all ended.
 	claimed, retired int64
 	spans            spanQueue
+	working          int // lanes that have a span
 	// reading is set while one goroutine, without mu, uses position; retiring likewise for progress.
 	reading, retiring bool
 	position          position
@@ -45,11 +47,11 @@ type feed struct {
 
 // lane is a slot's place in its span. It belongs to whoever is loading or ending the slot's event.
 type lane struct {
-	span      *span
-	next, end int64
-	size      int64
-	claimedAt time.Duration
-	_         [88]byte
+	span             *span
+	next, end        int64
+	size             int64
+	claimedAt, short time.Duration
+	_                [80]byte
 }
 
 type failure struct {
@@ -59,7 +61,7 @@ type failure struct {
 
 func newFeed(ctx context.Context, loop *service) *feed {
 	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first}
-	f.lanes = make([]lane, loop.EventDataSvc.Slots())
+	f.lanes, f.threads = make([]lane, loop.EventDataSvc.Slots()), max(1, loop.Scheduler.Threads())
 	if loop.checkpointer != nil {
 		interval := loop.checkpointer.Interval()
 		f.checkpoints = checkpoints{interval: interval, next: interval, saved: loop.first}

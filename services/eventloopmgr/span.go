@@ -8,10 +8,11 @@ import (
 	"github.com/athrun/athrun/internal/slot"
 )
 
-// A slot's spans double or halve in length until they take between these times.
+// A slot's spans double or halve in length until they take between shortSpan and four times that.
+// Where many slots share the threads the times stretch, by at most maxStretch.
 const (
-	shortSpan     = 25 * time.Microsecond
-	longSpan      = 100 * time.Microsecond
+	shortSpan     = 100 * time.Microsecond
+	maxStretch    = 16
 	maxSpanEvents = 256
 )
 
@@ -55,24 +56,19 @@ func (q *spanQueue) pop() span {
 // advance ends the lane's span and claims the next, and reports whether there is one.
 func (f *feed) advance(c *slot.Cursor, l *lane) bool {
 	now := time.Since(f.began)
-	switch took := now - l.claimedAt; {
+	switch took, long := now-l.claimedAt, 4*l.short; {
 	case l.span == nil:
 		l.size = 1
-	case took < shortSpan:
+	case took < l.short:
 		l.size = min(2*l.size, maxSpanEvents)
-	case took > longSpan:
-		l.size = max(1, min(l.size/2, l.size*int64(longSpan)/int64(took)))
+	case took > long:
+		l.size = max(1, min(l.size/2, l.size*int64(long)/int64(took)))
 	}
 	l.claimedAt = now
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if l.span != nil {
-		f.counts.Read -= l.end - l.next
-		f.counts.Processed += l.next - l.span.first
-		l.span.done, l.span, l.end = true, nil, l.next
-		f.retire(now)
-	}
+	f.endSpan(l, now)
 	f.checkpoints.check(now, f.claimed)
 	for {
 		p := &f.position
@@ -98,11 +94,35 @@ func (f *feed) advance(c *slot.Cursor, l *lane) bool {
 			l.span = f.spans.push(span{first: f.claimed, end: f.claimed + n, block: p.block, offset: p.offset})
 			l.next, l.end = l.span.first, l.span.end
 			l.span.last = p.take(int(n))
+			f.working++
+			l.short = shortSpan * time.Duration(min(max(f.working/f.threads, 1), maxStretch))
 			f.claimed += n
 			f.counts.Read += n
 			return true
 		}
 	}
+}
+
+// endSpan hands in the lane's span, if it has one. The caller holds mu.
+func (f *feed) endSpan(l *lane, now time.Duration) {
+	if l.span != nil {
+		f.counts.Read -= l.end - l.next
+		f.counts.Processed += l.next - l.span.first
+		l.span.done, l.span, l.end = true, nil, l.next
+		f.working--
+		f.retire(now)
+	}
+}
+
+func (f *feed) Pause(evt *interfaces.Event) bool {
+	l := &f.lanes[evt.Slot()]
+	if l.next < l.end {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endSpan(l, time.Since(f.began))
+	return true
 }
 
 func (f *feed) unlocked(do func()) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
@@ -28,14 +29,26 @@ type engine struct {
 	wake       chan struct{}
 	goroutines sync.WaitGroup
 
+	// busy is set, under mu, while the progress goroutine is polling with many tasks about. It then
+	// collects arrivals and attends every flight unasked, so submitters and waiters need not take mu.
+	busy    atomic.Bool
+	failure atomic.Pointer[error]
+	_       [64]byte
+
+	// queued counts the tasks that have been admitted and are not yet in a flight.
+	queued   atomic.Int64
+	arrivals launch.Stack
+	_        [64]byte
+
 	mu sync.Mutex
 	// room is signalled when a launch ends or the queue shrinks, if anybody is crowding.
 	room     sync.Cond
 	crowding int
-	// waiting holds a group for each kernel with tasks to launch, in order of arrival.
-	waiting []*group
-	groups  map[*record]*group
-	queued  int // tasks waiting, or admitted and about to
+	// waiting holds a group for each kernel with collected tasks, in order of arrival.
+	waiting   []*group
+	groups    map[*record]*group
+	collected []*launch.Task // scratch
+	trials    []trial        // of tasks not yet in a flight
 	// promised counts admitted tasks that will need a launch of their own, and wanted the
 	// hand-written tasks that are waiting for one.
 	promised, wanted int
@@ -45,7 +58,6 @@ type engine struct {
 	flights          []*flight
 	idle             []*flight
 	usage            map[*record]*usage
-	failure          error
 	closed           bool
 }
 
@@ -53,7 +65,6 @@ type engine struct {
 type group struct {
 	record *record
 	tasks  []*launch.Task
-	trials []trial
 }
 
 func newEngine(s *service, d *interfaces.Device) *engine {
@@ -73,17 +84,16 @@ func newEngine(s *service, d *interfaces.Device) *engine {
 // close waits for tasks that were executed outside any event, and ends the engine's goroutines.
 func (e *engine) close() (err error) {
 	e.mu.Lock()
-	for e.launches+e.landing+e.queued > 0 {
+	for e.launches+e.landing > 0 || e.queued.Load() > 0 {
 		e.crowd(nil)
 	}
 	e.closed = true
-	failed := e.failure != nil
 	e.mu.Unlock()
 	gpu.Signal(e.wake)
 	for _, f := range e.idle {
 		err = errors.Join(err, f.close())
 	}
-	if e.goroutines.Wait(); failed {
+	if e.goroutines.Wait(); e.failed() != nil {
 		return nil // the job has that error already
 	}
 	return err
@@ -114,45 +124,72 @@ func (e *engine) hasLaunch() bool {
 	return e.launches+len(e.waiting)+e.promised < e.limit && !e.service.StreamPoolSvc.Empty()
 }
 
+// failed returns the error that ended the use of the device, or nil.
+func (e *engine) failed() error {
+	if failure := e.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+// reserve takes a place in the queue if there is one.
+func (e *engine) reserve() bool {
+	for {
+		n := e.queued.Load()
+		if n >= int64(e.service.MaxQueuedTasks) {
+			return false
+		}
+		if e.queued.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+}
+
 // admit gives a task a place in the queue, or reports that it is to run on the CPU.
 func (e *engine) admit(c *slot.Cursor, r *record) (admitted bool, promise int, err error) {
+	placement := e.service.Placement
+	if err := e.failed(); err != nil {
+		return false, 0, err
+	}
+	if placement != overflow && e.reserve() {
+		return true, 0, nil
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s := e.service
-	for s.Placement == onGPU && e.queued >= s.MaxQueuedTasks && e.failure == nil {
-		e.crowd(c)
+	if placement == onGPU {
+		for !e.reserve() {
+			e.crowd(c)
+		}
+		return true, 0, nil
 	}
-	switch g := e.groups[r]; {
-	case e.failure != nil:
-		return false, 0, e.failure
-	case e.closed:
-		return false, 0, errors.New("the kernel runner has been finalised")
-	case e.queued >= s.MaxQueuedTasks:
-		return false, 0, nil
-	case s.Placement != overflow || g != nil && len(g.tasks) > 0:
-	case e.hasLaunch():
-		promise = 1
-	default:
-		// The launches in the way may have ended without anybody having looked.
-		e.watchAll()
-		return false, 0, nil
+	if g := e.groups[r]; g != nil && len(g.tasks) > 0 {
+		return e.reserve(), 0, nil
 	}
-	e.queued++
-	e.promised += promise
-	return true, promise, nil
+	if e.hasLaunch() && e.reserve() {
+		e.promised++
+		return true, 1, nil
+	}
+	// The launches in the way may have ended without anybody having looked.
+	e.watchAll()
+	return false, 0, nil
 }
 
 // submit takes a begun task, unless it is to run on the CPU. A task that is taken will be finished.
 func (e *engine) submit(c *slot.Cursor, r *record, t *launch.Task, measure trial) (taken bool, err error) {
 	admitted, promise, err := e.admit(c, r)
 	if admitted {
-		err = slot.Guard(func() error { return t.Stage(c, &e.target) })
-		measure.staged()
-		if err = e.enqueue(r, t, promise, measure, err); err == nil {
+		if err = slot.Guard(func() error { return t.Stage(c, &e.target) }); err == nil {
+			measure.staged()
+			e.enqueue(t, promise, measure)
 			return true, nil
 		}
+		e.mu.Lock()
+		e.promised -= promise
+		e.queued.Add(-1)
+		e.madeRoom()
+		e.mu.Unlock()
 	}
-	if err == nil || !e.target.Insist && admitted && errors.Is(err, gpu.ErrOutOfMemory) && !errors.Is(err, interfaces.ErrFatal) {
+	if err == nil || admitted && !e.target.Insist && errors.Is(err, gpu.ErrOutOfMemory) {
 		return false, nil
 	}
 	err = e.judge(err)
@@ -160,43 +197,51 @@ func (e *engine) submit(c *slot.Cursor, r *record, t *launch.Task, measure trial
 	return true, err
 }
 
-// enqueue queues an admitted task and may launch it. After an error it only gives up the place.
-func (e *engine) enqueue(r *record, t *launch.Task, promise int, measure trial, err error) error {
+// enqueue queues a staged task, and launches it if it is alone.
+func (e *engine) enqueue(t *launch.Task, promise int, measure trial) {
+	plain := promise == 0 && measure.estimate == nil
+	if plain {
+		if e.arrivals.Push(t); e.busy.Load() {
+			return
+		}
+	}
 	e.mu.Lock()
-	e.promised -= promise
-	if err == nil {
-		err = e.failure
+	if !plain {
+		e.promised -= promise
+		if measure.task = t; measure.estimate != nil {
+			e.trials = append(e.trials, measure)
+		}
+		e.arrivals.Push(t)
 	}
-	if err != nil {
-		e.queued--
-		e.madeRoom()
-		e.mu.Unlock()
-		return err
-	}
-	g := e.groups[r]
-	if g == nil {
-		g = &group{record: r}
-		e.groups[r] = g
-	}
-	if len(g.tasks) == 0 {
-		e.waiting = append(e.waiting, g)
-	}
-	if g.tasks = append(g.tasks, t); measure.estimate != nil {
-		measure.task = t
-		g.trials = append(g.trials, measure)
-	}
+	e.collect()
 	var f *flight
-	if e.flying < fewTasks && len(e.waiting) == 1 && len(g.tasks) == 1 {
+	if e.flying < fewTasks && len(e.waiting) == 1 && len(e.waiting[0].tasks) == 1 {
 		f = e.board()
 	}
-	if f == nil && len(g.tasks) == 1 {
+	if len(e.waiting) > 0 {
 		e.watchAll()
 	}
 	e.mu.Unlock()
 	if f != nil {
 		e.launch(f, false)
 	}
-	return nil
+}
+
+// collect sorts the arrivals into groups. The caller holds mu.
+func (e *engine) collect() {
+	e.collected = e.arrivals.Drain(e.collected[:0])
+	var g *group
+	for _, t := range e.collected {
+		if r := e.service.records.ofKernel(t.Kernel()); g == nil || g.record != r {
+			if g = e.groups[r]; g == nil {
+				g = &group{record: r}
+				e.groups[r] = g
+			}
+		}
+		if g.tasks = append(g.tasks, t); len(g.tasks) == 1 {
+			e.waiting = append(e.waiting, g)
+		}
+	}
 }
 
 // board moves the oldest group's tasks to a flight, if one can start. The caller holds mu.
@@ -213,13 +258,17 @@ func (e *engine) board() *flight {
 	n := min(len(g.tasks), e.service.MaxBatchTasks)
 	f.record, f.batch.Tasks = g.record, append(f.batch.Tasks, g.tasks[:n]...)
 	g.tasks = slices.Delete(g.tasks, 0, n)
-	for len(g.trials) > 0 && slices.Contains(f.batch.Tasks, g.trials[0].task) {
-		f.trials, g.trials = append(f.trials, g.trials[0]), slices.Delete(g.trials, 0, 1)
-	}
+	e.trials = slices.DeleteFunc(e.trials, func(measure trial) bool {
+		aboard := slices.Contains(f.batch.Tasks, measure.task)
+		if aboard {
+			f.trials = append(f.trials, measure)
+		}
+		return aboard
+	})
 	if e.waiting = slices.Delete(e.waiting, 0, 1); len(g.tasks) > 0 {
 		e.waiting = append(e.waiting, g)
 	}
-	e.queued -= n
+	e.queued.Add(int64(-n))
 	e.flying += n
 	e.madeRoom()
 	return f
@@ -231,12 +280,13 @@ func (e *engine) takeFlight(c *slot.Cursor) (*flight, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.wanted++
-	for insist && e.launches >= e.limit && e.failure == nil {
+	for insist && e.launches >= e.limit {
 		e.crowd(c)
 	}
 	e.wanted--
-	if e.failure != nil {
-		return nil, e.failure
+	if err := e.failed(); err != nil {
+		e.watchAll()
+		return nil, err
 	}
 	var holder interfaces.StreamHolder
 	if insist || e.hasLaunch() {

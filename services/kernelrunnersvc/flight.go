@@ -71,7 +71,9 @@ func (f *flight) close() error {
 
 // launch enqueues a boarded flight. watch has the progress goroutine attend it from the start.
 func (e *engine) launch(f *flight, watch bool) {
-	f.err = slot.Guard(func() error { return f.batch.Enqueue(f.stream()) })
+	if f.err = e.failed(); f.err == nil {
+		f.err = slot.Guard(func() error { return f.batch.Enqueue(f.stream()) })
+	}
 	e.depart(f, watch)
 }
 
@@ -185,12 +187,11 @@ func (e *engine) judge(err error) error {
 		return err
 	}
 	err = fmt.Errorf("%w on %s: %w", interfaces.ErrFatal, e.label, err)
-	e.mu.Lock()
-	if e.failure != nil {
-		e.mu.Unlock()
+	if !e.failure.CompareAndSwap(nil, new(err)) {
 		return err
 	}
-	e.failure = err
+	e.mu.Lock()
+	e.collect()
 	inFlight := map[string][]int64{}
 	note := func(r *record, tasks []*launch.Task) {
 		for _, t := range tasks {
@@ -202,14 +203,10 @@ func (e *engine) judge(err error) error {
 			inFlight[f.record.name] = append(inFlight[f.record.name], f.written.entry)
 		}
 	}
-	var orphans []*launch.Task
 	for _, g := range e.waiting {
 		note(g.record, g.tasks)
-		orphans, g.tasks, g.trials = append(orphans, g.tasks...), nil, nil
 	}
-	e.waiting, e.queued = nil, e.queued-len(orphans)
 	e.watchAll()
-	e.madeRoom()
 	e.mu.Unlock()
 
 	log := e.service.Log(nil)
@@ -217,9 +214,6 @@ func (e *engine) judge(err error) error {
 	for _, name := range slices.Sorted(maps.Keys(inFlight)) {
 		slices.Sort(inFlight[name])
 		log.Error().Msgf("In flight on %s: %s for event(s) %s", e.label, name, strings.Trim(fmt.Sprint(inFlight[name]), "[]"))
-	}
-	for _, t := range orphans {
-		t.Finish(err)
 	}
 	return err
 }

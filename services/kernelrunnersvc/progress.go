@@ -13,7 +13,7 @@ const (
 	// waiterPatience is how long a waiter polls its own flight before leaving it to the background.
 	waiterPatience = 200 * time.Microsecond
 	// yieldPeriod is how often a poller lets other goroutines have its thread.
-	yieldPeriod = 20 * time.Microsecond
+	yieldPeriod = 50 * time.Microsecond
 	// After drowsyAfter without news, the kernels are long, and napping between polls costs them little.
 	drowsyAfter = 5 * time.Millisecond
 	nap         = 100 * time.Microsecond
@@ -37,6 +37,9 @@ func (e *engine) watchAll() {
 // awaited is called by a goroutine that is about to sleep on a task. If its thread is spare it polls
 // the task's flight itself, which saves two hand-overs.
 func (e *engine) awaited(t *launch.Task, spare bool) {
+	if e.busy.Load() {
+		return
+	}
 	e.mu.Lock()
 	at := slices.IndexFunc(e.flights, func(f *flight) bool { return f.attended == nobody && slices.Contains(f.batch.Tasks, t) })
 	if at < 0 {
@@ -47,7 +50,7 @@ func (e *engine) awaited(t *launch.Task, spare bool) {
 	if spare {
 		f.attended = waiter
 		e.mu.Unlock()
-		for pace := e.newPacer(); pace.idle() < waiterPatience; {
+		for pace := e.newPacer(waiterPatience); pace.idle() < waiterPatience; {
 			if done, err := f.event.Query(); done {
 				e.land(f, err)
 				return
@@ -66,11 +69,11 @@ type pacer struct {
 	period         time.Duration
 }
 
-func (e *engine) newPacer() pacer {
+func (e *engine) newPacer(period time.Duration) pacer {
 	p := pacer{since: clock()}
 	// The host device's work is done by goroutines, which need the thread.
 	if p.yielded = p.since; e.device.Info().GPU {
-		p.period = yieldPeriod
+		p.period = period
 	}
 	return p
 }
@@ -88,14 +91,24 @@ func (p *pacer) idle() time.Duration {
 // progress launches what is waiting and polls the flights left to it. It sleeps when there is neither.
 func (e *engine) progress() {
 	var watched []*flight
-	for pace := e.newPacer(); ; {
+	for pace := e.newPacer(yieldPeriod); ; {
 		e.mu.Lock()
+		wasBusy := e.busy.Load()
+		if busy := e.flying >= fewTasks && e.service.Completion == poll; busy != wasBusy {
+			e.busy.Store(busy)
+		}
+		if !e.busy.Load() || e.launches < e.limit {
+			e.collect()
+		}
 		next, closed := e.board(), e.closed
 		// If tasks are waiting and a launch is free, others hold the streams, and will not say when
 		// they are done.
 		starved := next == nil && len(e.waiting) > 0 && e.launches == 0
 		watched = watched[:0]
 		for _, f := range e.flights {
+			if f.attended == nobody && (wasBusy || e.busy.Load()) {
+				f.attended = background
+			}
 			if f.attended == background {
 				watched = append(watched, f)
 			}
@@ -116,10 +129,10 @@ func (e *engine) progress() {
 		case closed:
 			return
 		case news:
-			pace = e.newPacer()
-		case len(watched) == 0 && !starved:
+			pace = e.newPacer(yieldPeriod)
+		case len(watched) == 0 && !starved && !e.busy.Load():
 			<-e.wake
-			pace = e.newPacer()
+			pace = e.newPacer(yieldPeriod)
 		case starved || pace.idle() > drowsyAfter:
 			time.Sleep(nap)
 		}
