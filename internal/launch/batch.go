@@ -10,8 +10,19 @@ import (
 // MaxBatch is the most tasks in one launch.
 const MaxBatch = 1024
 
-// indicesPerThread sizes the grid of a generated kernel, which strides over what is left.
-const indicesPerThread = 1
+// indicesPerThread sizes the grid of a generated kernel, which strides over what is left. Once a
+// launch has enough indices to fill the device anyway, a thread takes several: it then keeps four
+// loads in flight, and makes the test before the launch only once.
+func indicesPerThread(indices int64, multiprocessors int) int64 {
+	const threadsPerMultiprocessor = 2048
+	switch full := int64(multiprocessors) * threadsPerMultiprocessor; {
+	case indices >= 32*full:
+		return 8
+	case indices >= 4*full:
+		return 4
+	}
+	return 1
+}
 
 // Batch takes staged tasks of one kernel through stage-in, execution and stage-out on one stream.
 // It can be used again after Complete.
@@ -74,7 +85,8 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	entries, err := b.enqueueMoves(stream, kernel, entries, true)
 	if err == nil && indices > 0 {
 		b.pointer = table
-		err = launch(stream, function, (indices+indicesPerThread-1)/indicesPerThread, n, params)
+		each := indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
+		err = launch(stream, function, (indices+each-1)/each, n, params)
 	}
 	if err == nil {
 		_, err = b.enqueueMoves(stream, kernel, entries, false)
