@@ -53,8 +53,8 @@ func (a *Accumulator[V, S]) connect(first wiring.Ledger, name string, layout *sl
 	if state.Kind() != reflect.Pointer {
 		return nil, fmt.Errorf("its state %v must be a pointer", state)
 	}
-	if lost := unsavedField(state.Elem(), map[reflect.Type]bool{}); lost != "" {
-		return nil, fmt.Errorf("the field %s of its state would not be saved; export it", lost)
+	if err := checkSaved(state.Elem(), map[reflect.Type]bool{}); err != nil {
+		return nil, err
 	}
 	a.ledger = newLedger[V](name, &userTotal[V, S]{newState[S]()}, layout, shared)
 	return a.ledger, nil
@@ -77,27 +77,46 @@ func selfContained(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
-// unsavedField names a field that encoding/json would drop without a word.
-func unsavedField(t reflect.Type, seen map[reflect.Type]bool) string {
-	pointer := reflect.PointerTo(t)
-	if seen[t] || pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
-		return ""
+// checkSaved refuses a type of which encoding/json would drop or change a part without a word.
+func checkSaved(t reflect.Type, seen map[reflect.Type]bool) error {
+	if seen[t] {
+		return nil
 	}
 	seen[t] = true
+	if t.Kind() == reflect.Struct && t.NumField() > 1 {
+		if field, ok := t.FieldByName("Sum"); ok && field.Anonymous && field.Type == reflect.TypeFor[Sum]() {
+			return fmt.Errorf("%v embeds Sum, so nothing else in it would be saved; give the field a name", t)
+		}
+	}
+	if p := reflect.PointerTo(t); p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return nil
+	}
 	switch t.Kind() {
-	case reflect.Array, reflect.Slice, reflect.Map, reflect.Pointer:
-		return unsavedField(t.Elem(), seen)
+	case reflect.Interface:
+		return fmt.Errorf("a %v in its state would not keep its type when saved; use a concrete type", t)
+	case reflect.Map:
+		if _, err := json.Marshal(reflect.Zero(t).Interface()); err != nil {
+			return fmt.Errorf("a %v in its state cannot be saved; use strings or integers as keys", t)
+		}
+		return checkSaved(t.Elem(), seen)
+	case reflect.Array, reflect.Slice, reflect.Pointer:
+		return checkSaved(t.Elem(), seen)
+	case reflect.Chan, reflect.Func, reflect.Complex64, reflect.Complex128, reflect.UnsafePointer:
+		return fmt.Errorf("a %v in its state cannot be saved", t)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if !field.IsExported() && !field.Anonymous && field.Tag.Get("json") != "-" {
-				return t.Name() + "." + field.Name
+			if field.Tag.Get("json") == "-" {
+				continue
 			}
-			if lost := unsavedField(field.Type, seen); lost != "" {
-				return lost
+			if !field.IsExported() && (!field.Anonymous || field.Type.Kind() != reflect.Struct) {
+				return fmt.Errorf("the field %s.%s of its state would not be saved; export it", t.Name(), field.Name)
+			}
+			if err := checkSaved(field.Type, seen); err != nil {
+				return err
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
 type userTotal[V any, S State[V, S]] struct{ state S }

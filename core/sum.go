@@ -104,6 +104,9 @@ func (s *Sum) set(n *big.Int, position int) {
 
 // Value is the sum, rounded once.
 func (s Sum) Value() float64 {
+	if math.IsNaN(s.special) {
+		return math.NaN() // its own bits depend on which NaN came first
+	}
 	if s.special != 0 {
 		return s.special
 	}

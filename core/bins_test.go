@@ -1,0 +1,212 @@
+package core
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/athrun/athrun/interfaces"
+)
+
+func anyAxis(rng *rand.Rand) Axis {
+	low := float64(rng.IntN(9) - 4)
+	if rng.IntN(2) == 0 {
+		return Axis{Bins: 1 << rng.IntN(4), Low: low, High: low + float64(int(1)<<rng.IntN(3))} // edges are exact
+	}
+	edges := []float64{low}
+	for range 1 + rng.IntN(6) {
+		edges = append(edges, edges[len(edges)-1]+0.01+rng.Float64())
+	}
+	return Axis{Edges: edges}
+}
+
+func edgesOf(a Axis) []float64 {
+	if len(a.Edges) > 0 {
+		return a.Edges
+	}
+	edges := make([]float64, a.Bins+1)
+	for i := range edges {
+		edges[i] = a.Low + (a.High-a.Low)*float64(i)/float64(a.Bins)
+	}
+	return edges
+}
+
+func anyCoordinate(rng *rand.Rand, edges []float64) float64 {
+	switch rng.IntN(8) {
+	case 0:
+		return []float64{math.NaN(), math.Inf(1), math.Inf(-1)}[rng.IntN(3)]
+	case 1, 2:
+		return edges[rng.IntN(len(edges))]
+	}
+	return edges[0] - 0.5 + (edges[len(edges)-1]-edges[0]+1)*rng.Float64()
+}
+
+func anyFills(rng *rand.Rand, axes []Axis) []fill {
+	fills := make([]fill, rng.IntN(60))
+	for i := range fills {
+		fills[i] = fill{x: anyCoordinate(rng, edgesOf(axes[0])), weight: 1}
+		if len(axes) == 2 {
+			fills[i].y = anyCoordinate(rng, edgesOf(axes[1]))
+		}
+		if rng.IntN(2) == 0 {
+			fills[i].weight = math.Ldexp(float64(rng.IntN(2001)-1000)/7, rng.IntN(120)-60)
+		}
+	}
+	return fills
+}
+
+// plainContents fills a histogram by its definition.
+func plainContents(axes []Axis, fills []fill) interfaces.HistogramContents {
+	cells := 1
+	for _, a := range axes {
+		cells *= len(edgesOf(a)) + 1
+	}
+	w, w2 := make([][]float64, cells), make([][]float64, cells)
+	var moments [5][]float64
+	for _, f := range fills {
+		cell, stride, inside := 0, 1, true
+		for i, a := range axes {
+			edges, x := edgesOf(a), []float64{f.x, f.y}[i]
+			bin := 0
+			for bin < len(edges) && !(x < edges[bin]) {
+				bin++
+			}
+			cell, stride, inside = cell+bin*stride, stride*(len(edges)+1), inside && bin > 0 && bin < len(edges)
+		}
+		w[cell], w2[cell] = append(w[cell], f.weight), append(w2[cell], f.weight*f.weight)
+		for i, term := range []float64{f.weight * f.x, f.weight * f.x * f.x, f.weight * f.y, f.weight * f.y * f.y, f.weight * f.x * f.y} {
+			if inside {
+				moments[i] = append(moments[i], term)
+			}
+		}
+	}
+	c := interfaces.HistogramContents{
+		Entries: int64(len(fills)), SumWX: exactSum(moments[0]...), SumWX2: exactSum(moments[1]...),
+		SumWY: exactSum(moments[2]...), SumWY2: exactSum(moments[3]...), SumWXY: exactSum(moments[4]...),
+	}
+	for cell := range cells {
+		c.SumW, c.SumW2 = append(c.SumW, exactSum(w[cell]...)), append(c.SumW2, exactSum(w2[cell]...))
+	}
+	return c
+}
+
+func filledBins(t testing.TB, axes []Axis, fills []fill) *bins {
+	t.Helper()
+	b, err := newBins("", slices.Clone(axes))
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.add(fills)
+	return b
+}
+
+func savedBins(t testing.TB, b *bins) string {
+	t.Helper()
+	saved, err := b.save()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(saved)
+}
+
+func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 400 {
+		axes := []Axis{anyAxis(rng), anyAxis(rng)}[:1+rng.IntN(2)]
+		fills := anyFills(rng, axes)
+		whole := filledBins(t, axes, fills)
+		got, want := whole.contents(), plainContents(axes, fills)
+		if want.Axes = got.Axes; !reflect.DeepEqual(got, want) {
+			t.Fatalf("the fills %v give\n%+v, want\n%+v", fills, got, want)
+		}
+		rng.Shuffle(len(fills), func(i, j int) { fills[i], fills[j] = fills[j], fills[i] })
+		merged := filledBins(t, axes, nil)
+		for part := range slices.Chunk(fills, 1+rng.IntN(20)) {
+			if rng.IntN(2) == 0 {
+				merged.add(part)
+			} else if err := merged.merge([]byte(savedBins(t, filledBins(t, axes, part)))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, want := savedBins(t, merged), savedBins(t, whole); got != want {
+			t.Fatalf("in parts it is saved as\n%s, and as a whole as\n%s", got, want)
+		}
+	}
+}
+
+func TestValueJustBelowHighIsInTheLastBin(t *testing.T) {
+	a := Axis{Bins: 3, Low: -1e6, High: 0.1} // x-Low rounds to High-Low
+	if got := locate(&a, math.Nextafter(a.High, 0)); got != 3 {
+		t.Errorf("it is in cell %d", got)
+	}
+}
+
+func TestBadAxesAreRefused(t *testing.T) {
+	good := Axis{Bins: 5000, High: 1}
+	for _, c := range []struct {
+		want string
+		axes []Axis
+	}{
+		{"axis X needs Bins", []Axis{{High: 1}}},
+		{"axis X needs Bins", []Axis{{Edges: []float64{1}}}},
+		{"axis Y needs a finite range", []Axis{good, {Bins: 1, Low: 2, High: 2}}},
+		{"needs a finite range", []Axis{{Bins: 1, High: math.NaN()}}},
+		{"needs a finite range", []Axis{{Bins: 1, Low: -math.MaxFloat64, High: math.MaxFloat64}}},
+		{"needs a finite range", []Axis{{Edges: []float64{0, math.Inf(1)}}}},
+		{"2 is followed by 2", []Axis{{Edges: []float64{1, 2, 2}}}},
+		{"more than 16777216 cells", []Axis{good, good}},
+		{"more than 16777216 cells", []Axis{{Bins: math.MaxInt, High: 1}}},
+	} {
+		if _, err := newBins("", c.axes); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v gives %v, want %q", c.axes, err, c.want)
+		}
+	}
+}
+
+func TestHistogramWithOtherBinsIsNotMerged(t *testing.T) {
+	b := filledBins(t, []Axis{{Bins: 2, High: 2}}, []fill{{x: 1, weight: 3}})
+	before := savedBins(t, b)
+	for _, saved := range []string{
+		savedBins(t, filledBins(t, []Axis{{Bins: 2, High: 3}}, nil)),
+		savedBins(t, filledBins(t, []Axis{{Edges: []float64{0, 0.5, 2}}}, nil)),
+		strings.Replace(before, `"2":`, `"4":`, 1),
+		strings.Replace(before, `"Entries"`, `"Fills"`, 1),
+		before[:len(before)-1], "null",
+	} {
+		if err := b.merge([]byte(saved)); err == nil || savedBins(t, b) != before {
+			t.Errorf("merging %s gives %v and %s", saved, err, savedBins(t, b))
+		}
+	}
+}
+
+func FuzzSavedHistogram(f *testing.F) {
+	axes := []Axis{{Bins: 1, High: 2}, {Edges: []float64{0, 1}}}
+	f.Add(savedBins(f, filledBins(f, axes, []fill{{1, 0.5, 3}, {1, 0.5, 1}})))
+	f.Fuzz(func(t *testing.T, saved string) {
+		if b := filledBins(t, axes, nil); b.merge([]byte(saved)) == nil && len(b.contents().SumW) != 9 {
+			t.Errorf("%s changes the cells", saved)
+		}
+	})
+}
+
+func BenchmarkFill(b *testing.B) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for _, name := range []string{"unweighted", "weighted"} {
+		fills := make([]fill, 4096)
+		for i := range fills {
+			if fills[i] = (fill{x: 15 + 20*rng.ExpFloat64(), weight: 1}); name == "weighted" {
+				fills[i].weight = rng.NormFloat64()
+			}
+		}
+		total := filledBins(b, []Axis{{Bins: 100, Low: 15, High: 60}}, nil)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				total.add(fills)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(fills)), "ns/fill")
+		})
+	}
+}
