@@ -36,11 +36,7 @@ func (s *stream) enqueue(op *gpu.Op) error {
 	case gpu.OpCopy:
 		return check("copying", cu.MemcpyAsync(dst, src, op.Bytes, s.cu))
 	case gpu.OpCopy2D:
-		return check("copying", cu.Memcpy2DAsync(cu.Memcpy2dParam{
-			WidthInBytes: op.Bytes, Height: op.Rows,
-			DstMemoryType: cu.UnifiedMemory, DstDevice: dst, DstPitch: op.DstPitch,
-			SrcMemoryType: cu.UnifiedMemory, SrcDevice: src, SrcPitch: op.SrcPitch,
-		}, s.cu))
+		return copy2D(s.cu, op)
 	case gpu.OpFill:
 		return check("filling memory", cu.MemsetD8Async(dst, op.Value, op.Bytes, s.cu))
 	case gpu.OpLaunch:
