@@ -22,6 +22,8 @@ type selector struct {
 	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
 	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
 
+	Catalog string `provenance:"-" doc:"what athrun submit found in the input, to use in place of Input"`
+
 	RunColumns   []string `doc:"run numbers come from the first of these columns that a file has"`
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
@@ -34,6 +36,8 @@ type selector struct {
 
 	names []string               // Input, expanded
 	files []interfaces.InputFile // nil until they have been surveyed
+	// catalogued has the columns that Catalog lists.
+	catalogued []interfaces.Column
 	// samples has the first file with each distinct set of columns.
 	samples []int
 	// first stays open from the survey until it is read, as most jobs have one file.
@@ -65,6 +69,9 @@ func (s *selector) Validate() (err error) {
 		return fmt.Errorf("the property Retries is %d; it cannot be negative", s.Retries)
 	case !(s.Timeout > 0 && s.Timeout <= day):
 		return fmt.Errorf("the property Timeout is %v; it must be above 0 and at most %d seconds", s.Timeout, day)
+	}
+	if s.Catalog != "" {
+		return s.useCatalog()
 	}
 	s.names, err = expand(s.Input)
 	return err
@@ -105,6 +112,9 @@ func (s *selector) InputColumns() ([]interfaces.Column, error) {
 			return catalog.InputColumns()
 		}
 		return nil, nil
+	}
+	if s.Catalog != "" {
+		return s.catalogued, nil
 	}
 	f, err := s.openAfresh(s.names[0])
 	if err != nil {
