@@ -79,8 +79,8 @@ var kernel_multiply = abi.Register(abi.Spec{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:73: index out of range",
-		"task.go:73: another index touches this element of values too, and one of them writes it",
+		"task.go:74: index out of range",
+		"task.go:74: another index touches this element of values too, and one of them writes it",
 	},
 }, func(block *block_multiply) {
 	block.Report(run_multiply(block, abi.View[float32](block.values)))
@@ -148,8 +148,8 @@ var kernel_fill = abi.Register(abi.Spec{
 		{Name: "values", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:76: index out of range",
-		"task.go:76: another index touches this element of values too, and one of them writes it",
+		"task.go:77: index out of range",
+		"task.go:77: another index touches this element of values too, and one of them writes it",
 	},
 }, func(block *block_fill) {
 	block.Report(run_fill(block, abi.View[float32](block.values)))
@@ -229,10 +229,10 @@ var kernel_countOthers = abi.Register(abi.Spec{
 		{Name: "values", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:80: index out of range",
 		"task.go:81: index out of range",
-		"task.go:80: another index touches this element of values too, and one of them writes it",
-		"task.go:81: another index touches this element of count too, and one of them writes it",
+		"task.go:82: index out of range",
+		"task.go:81: another index touches this element of values too, and one of them writes it",
+		"task.go:82: another index touches this element of count too, and one of them writes it",
 	},
 }, func(block *block_countOthers) {
 	block.Report(run_countOthers(block, abi.View[int32](block.count), abi.View[float32](block.values)))

@@ -20,7 +20,8 @@ extern "C" __global__ void multiply(long long n, float* values, float by) {
 
 // standaloneAlg is the escape hatch: its own CUDA C, and explicit calls in place of the runner.
 type standaloneAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"does the linear transform with its own CUDA C and explicit calls"`
+
 	sum
 	StreamPoolSvc interfaces.IStreamPoolSvc
 	OnGPU         core.Counter

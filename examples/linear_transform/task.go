@@ -46,7 +46,8 @@ func (s *sum) check(values []float32) error {
 
 // taskAlg leaves it to the kernel runner where the multiplication happens.
 type taskAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"fills an array, multiplies it in a kernel task and checks it"`
+
 	sum
 	KernelRunnerSvc interfaces.IKernelRunnerSvc
 }

@@ -26,7 +26,8 @@ const noHit = -1
 
 // binAlg sorts the hits, so that those near a point can be looked up.
 type binAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"sorts each layer's hits by azimuth"`
+
 	Digits core.In[kernel.Array[digit]] `key:"Digits"`
 	Hits   core.Out[kernel.Array[hit]]  `key:"Hits"`
 	// Edges has bins+1 positions in Hits for each layer: where each bin starts and the last ends.

@@ -39,7 +39,8 @@ type match struct {
 
 // checkAlg histograms the tracks and counts how many particles they account for.
 type checkAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"compares tracks with the simulated truth and histograms them"`
+
 	Particles  core.In[kernel.Array[perigee]]   `key:"Particles"`
 	Hits       core.In[kernel.Array[hit]]       `key:"Hits"`
 	Candidates core.In[kernel.Array[candidate]] `key:"TrackCandidates"`

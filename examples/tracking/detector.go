@@ -37,7 +37,8 @@ type geometry interface{ barrel() barrel }
 
 // barrelSvc gives simulation and reconstruction the same detector.
 type barrelSvc struct {
-	core.Service
+	core.Service `doc:"describes a silicon barrel in a magnetic field"`
+
 	Field          float32 `doc:"magnetic field, in tesla"`
 	Material       float32 `doc:"thickness of each layer, in radiation lengths"`
 	ResolutionRPhi float32 `doc:"error of a hit around the beam, in mm"`

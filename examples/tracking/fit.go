@@ -18,7 +18,8 @@ type track struct {
 
 // fitAlg finds each candidate's parameters at the beam, and their errors.
 type fitAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"fits each candidate inward to the beam"`
+
 	Hits       core.In[kernel.Array[hit]]       `key:"Hits"`
 	Candidates core.In[kernel.Array[candidate]] `key:"TrackCandidates"`
 	Tracks     core.Out[kernel.Array[track]]    `key:"Tracks"`

@@ -18,7 +18,8 @@ type candidate struct {
 
 // followAlg extends each seed to the last layer.
 type followAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"extends each seed outward with a Kalman filter"`
+
 	Hits       core.In[kernel.Array[hit]]        `key:"Hits"`
 	Edges      core.In[kernel.Array[int32]]      `key:"HitBinEdges"`
 	Seeds      core.In[kernel.Array[seed]]       `key:"Seeds"`

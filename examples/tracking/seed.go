@@ -20,7 +20,8 @@ type seed struct {
 
 // seedAlg finds at most one seed for each hit in the second layer.
 type seedAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"finds triplets of hits that may start a track"`
+
 	Hits  core.In[kernel.Array[hit]]   `key:"Hits"`
 	Edges core.In[kernel.Array[int32]] `key:"HitBinEdges"`
 	Seeds core.Out[kernel.Array[seed]] `key:"Seeds"`

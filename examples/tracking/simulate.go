@@ -30,7 +30,8 @@ type digit struct {
 
 // simulateAlg makes an event's particles and the digits that they leave.
 type simulateAlg struct {
-	core.Algorithm
+	core.Algorithm `doc:"simulates particles and their hits in the barrel"`
+
 	Particles core.Out[kernel.Array[perigee]] `key:"Particles"`
 	Digits    core.Out[kernel.Array[digit]]   `key:"Digits"`
 

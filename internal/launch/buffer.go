@@ -105,7 +105,7 @@ func (b *Buffer) bringToHost(c *slot.Cursor, overwrite bool) error {
 	b.hostRead = b.hostRead || !overwrite
 	switch {
 	case b.onHost || overwrite:
-	case b.onDevice:
+	case b.onDevice && b.writer != nil: // otherwise a reader may still be giving the device its first contents
 		held := c.Suspend()
 		err := b.download()
 		if held {

@@ -135,7 +135,7 @@ func (u *use) standIn(target *Target, why error) (err error) {
 		return nil
 	}
 	if u.fresh, err = target.Device.Pinned().Get(u.buffer.size); err != nil {
-		return errors.Join(why, err)
+		return fmt.Errorf("%w; nor is there pinned memory: %w", why, err)
 	}
 	return nil
 }

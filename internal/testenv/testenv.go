@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,15 @@ func NoGPU(t testing.TB, why error) {
 		t.Fatalf("needs a GPU: %v", why)
 	}
 	t.Skipf("needs a GPU: %v", why)
+}
+
+// RunSeeded is a TestMain under which rapid's property tests draw the same cases every time, unless
+// -rapid.seed asks for others.
+func RunSeeded(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 // Root returns the path of a file in the checkout.

@@ -192,7 +192,7 @@ func (e *engine) submit(c *slot.Cursor, r *record, t *launch.Task, measure trial
 	if err == nil || admitted && !e.target.Insist && errors.Is(err, gpu.ErrOutOfMemory) {
 		return false, nil
 	}
-	err = e.judge(err)
+	err = e.judge(err, t)
 	t.Finish(err)
 	return true, err
 }

@@ -181,8 +181,8 @@ func (e *engine) land(f *flight, err error) {
 }
 
 // judge decides what an error means for the device. One from the driver ends its use: the log gets
-// what was in flight, every waiting task fails, and so does the job.
-func (e *engine) judge(err error) error {
+// what was in flight or being staged, every waiting task fails, and so does the job.
+func (e *engine) judge(err error, staging ...*launch.Task) error {
 	if errors.Is(err, interfaces.ErrFatal) || !errors.Is(err, gpu.ErrDevice) && !errors.Is(err, gpu.ErrOutOfMemory) {
 		return err
 	}
@@ -205,6 +205,9 @@ func (e *engine) judge(err error) error {
 	}
 	for _, g := range e.waiting {
 		note(g.record, g.tasks)
+	}
+	for i, t := range staging {
+		note(e.service.records.ofKernel(t.Kernel()), staging[i:i+1])
 	}
 	e.watchAll()
 	e.mu.Unlock()

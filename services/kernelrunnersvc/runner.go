@@ -38,7 +38,8 @@ const (
 )
 
 type service struct {
-	core.Service
+	core.Service `doc:"runs each kernel task on a GPU or the CPU, and batches those that wait"`
+
 	NParallelKernels int    `doc:"most launches in flight on each device; 0: CPU only; negative: no limit"`
 	Placement        string `doc:"overflow: GPU if there is room, else CPU; gpu; cpu; adaptive: whichever is measured to be faster"`
 	Completion       string `doc:"how a launch's end is noticed: poll, blocking (sleeping waits) or callback"`

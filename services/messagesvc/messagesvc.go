@@ -17,7 +17,8 @@ import (
 func init() { core.Declare("MessageSvc", func() *service { return &service{Format: "text"} }) }
 
 type service struct {
-	core.Service
+	core.Service `doc:"writes the job's log"`
+
 	Format         string `doc:"text or json"`
 	ApplicationMgr interfaces.IApplicationMgr
 

@@ -20,7 +20,8 @@ func init() {
 const maxStreams = 1024
 
 type service struct {
-	core.Service
+	core.Service `doc:"opens the job's devices and lends their streams"`
+
 	NStreams        int    `doc:"streams on each device"`
 	Backend         string `doc:"cuda, or host for devices made of goroutines, which are for tests"`
 	Devices         []int  `doc:"devices to use, numbered as CUDA_VISIBLE_DEVICES has them; by default all"`

@@ -1,0 +1,28 @@
+// Package sample has the kernels that the runner's tests run.
+package sample
+
+//go:generate go run github.com/athrun/athrun/kernel/gen
+
+// Ramp writes every element.
+//
+//athrun:kernel
+func Ramp(i int, out []int64, from int64) { out[i] = from + int64(i) }
+
+// Scale works in place.
+//
+//athrun:kernel
+func Scale(i int, values []int64, by int64) { values[i] *= by }
+
+// Gather reads anywhere in a table, and fails on a position outside it.
+//
+//athrun:kernel
+func Gather(i int, out, table, positions []int64) { out[i] = table[positions[i]] }
+
+// Evens writes only half of its slice.
+//
+//athrun:kernel
+func Evens(i int, out []int64) {
+	if i%2 == 0 {
+		out[i] = 1
+	}
+}
