@@ -97,9 +97,9 @@ func (b *Buffer[T]) copy(stream *interfaces.Stream, values []T, in bool) error {
 		return nil
 	}
 	data := unsafe.Pointer(&values[0])
-	op := gpu.Op{Kind: gpu.OpCopy, Dst: b.block.Addr, Src: gpu.Addr(uintptr(data)), Bytes: int64(len(values)) * int64(unsafe.Sizeof(values[0])), Keep: data}
+	op := gpu.Op{Kind: gpu.OpCopy, Dst: b.block.Addr, Src: gpu.Addr(uintptr(data)), Bytes: int64(len(values)) * int64(unsafe.Sizeof(values[0])), Keep: data, Label: gpu.CopyIn}
 	if !in {
-		op.Dst, op.Src = op.Src, op.Dst
+		op.Dst, op.Src, op.Label = op.Src, op.Dst, gpu.CopyOut
 	}
 	return (*gpu.Stream)(stream).Enqueue(op)
 }

@@ -14,6 +14,7 @@ import (
 type Function struct {
 	device   *gpu.Device
 	function gpu.Function
+	name     string
 }
 
 // Compile compiles CUDA C with NVRTC and returns its extern "C" __global__ function of that name.
@@ -24,7 +25,7 @@ func Compile(device *interfaces.Device, source, name string) (*Function, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Function{d, functions[0]}, nil
+	return &Function{d, functions[0], name}, nil
 }
 
 // BlockSize is a number of threads in a block that fills the device with this kernel.
@@ -60,7 +61,7 @@ func (f *Function) Launch(stream *interfaces.Stream, grid, block Dim, args ...Ar
 	if (*gpu.Stream)(stream).Device() != f.device {
 		return errors.New("the function was compiled for another device than the stream's")
 	}
-	op := gpu.Op{Kind: gpu.OpLaunch, Function: f.function}
+	op := gpu.Op{Kind: gpu.OpLaunch, Function: f.function, Label: f.name}
 	var badGrid, badBlock error
 	op.Grid, badGrid = grid.array()
 	op.Block, badBlock = block.array()

@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 const managerName = "ApplicationMgr"
@@ -40,6 +41,7 @@ type manager struct {
 	job          *Job
 	earlier      *interfaces.Summary // from CarryOver
 	log          io.Writer
+	recorder     *timeline.Recorder // nil unless the job is being observed
 	layout       slot.Layout
 	graph        interfaces.Graph
 	accumulators []interfaces.IAccumulator

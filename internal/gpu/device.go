@@ -3,6 +3,8 @@ package gpu
 import (
 	"cmp"
 	"sync"
+
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 // Limits are a device's budgets.
@@ -18,7 +20,8 @@ type Device struct {
 	driver         Driver
 	info           Info
 	memory, pinned *Pool
-	callbacks      chan struct{} // a semaphore
+	callbacks      chan struct{}    // a semaphore
+	observer       *timeline.Device // nil unless the job is being observed
 
 	// Launch tables are small and must not fail for want of budget.
 	tableMemory, tablePinned *Pool

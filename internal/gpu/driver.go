@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 	"unsafe"
 )
 
@@ -31,6 +32,14 @@ type Info struct {
 	ConcurrentKernels  bool
 	Multiprocessors    int
 	Memory             int64
+}
+
+// Label names the device in summaries and traces: gpu0, or host0 for one that is no GPU.
+func (i Info) Label() string {
+	if i.GPU {
+		return fmt.Sprint("gpu", i.ID)
+	}
+	return fmt.Sprint("host", i.ID)
 }
 
 // Driver is one opened device. Any goroutine may call any method.
@@ -113,6 +122,8 @@ type Op struct {
 	Native             func(stream uintptr) error
 	// Keep is Go memory that Src or Dst points into.
 	Keep unsafe.Pointer
+	// Label names the work in traces and reports. A launch that only copies also gives Bytes.
+	Label string
 }
 
 // Signal is the send of an OpSignal.

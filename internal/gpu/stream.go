@@ -16,6 +16,7 @@ import (
 type Stream struct {
 	device *Device
 	raw    RawStream
+	watch  *stopwatch // nil unless the job is being observed
 
 	// Owned by the goroutine that drains held.
 	reached *Event
@@ -50,7 +51,7 @@ func (d *Device) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{device: d, raw: raw, signal: make(chan struct{}, 1), guard: time.NewTimer(0)}
+	s := &Stream{device: d, raw: raw, watch: d.newStopwatch(raw), signal: make(chan struct{}, 1), guard: time.NewTimer(0)}
 	s.guard.Stop()
 	if s.reached, err = d.NewEvent(false); err != nil {
 		return nil, errors.Join(err, raw.Close())
@@ -100,7 +101,7 @@ func (s *Stream) Close() error {
 	s.closed = true
 	s.mu.Unlock()
 	s.drainers.Wait()
-	closing := errors.Join(s.reached.Close(), s.synced.Close(), s.raw.Close())
+	closing := errors.Join(s.watch.close(), s.reached.Close(), s.synced.Close(), s.raw.Close())
 	if err != nil {
 		return err
 	}
@@ -130,8 +131,12 @@ func (s *Stream) add(st step) error {
 }
 
 // issue passes a step to the driver. The caller holds mu.
-func (s *Stream) issue(st *step) error {
-	err := s.raw.Enqueue(st.op)
+func (s *Stream) issue(st *step) (err error) {
+	if s.watch != nil {
+		err = s.watch.enqueue(&st.op)
+	} else {
+		err = s.raw.Enqueue(st.op)
+	}
 	if st.op.Kind == OpRecord {
 		st.event.issue(st.record, errors.Join(s.err, err))
 		s.err = nil

@@ -86,7 +86,7 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	if err == nil && indices > 0 {
 		b.pointer = table
 		each := indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
-		err = launch(stream, function, (indices+each-1)/each, n, params)
+		err = launch(stream, gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}, (indices+each-1)/each, n)
 	}
 	if err == nil {
 		_, err = b.enqueueMoves(stream, kernel, entries, false)
@@ -96,6 +96,10 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 
 // enqueueMoves does one stage's moves, with those already in entries, and returns the unused table.
 func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []moveEntry, in bool) ([]moveEntry, error) {
+	label := gpu.CopyOut
+	if in {
+		label = gpu.CopyIn
+	}
 	for _, t := range b.Tasks {
 		moves := t.out
 		if in {
@@ -104,19 +108,20 @@ func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []mo
 		for i := range moves {
 			if m := &moves[i]; m.gathered() {
 				entries = append(entries, m.entry())
-			} else if err := stream.Enqueue(m.op()); err != nil {
+			} else if err := stream.Enqueue(m.op(label)); err != nil {
 				return nil, err
 			}
 		}
 	}
 	const maxGridY, wordsPerThread = 65535, 4
 	for len(entries) > 0 {
-		n, words := min(len(entries), maxGridY), int64(0)
+		n, words, bytes := min(len(entries), maxGridY), int64(0), int64(0)
 		for _, e := range entries[:n] {
-			words = max(words, e.words)
+			words, bytes = max(words, e.words), bytes+16*e.words
 		}
 		b.pointer = gpu.Addr(uintptr(unsafe.Pointer(&entries[0])))
-		if err := launch(stream, kernel.mover, (words+wordsPerThread-1)/wordsPerThread, n, b.pointerParam()); err != nil {
+		op := gpu.Op{Function: kernel.mover, Params: b.pointerParam(), Label: label, Bytes: bytes}
+		if err := launch(stream, op, (words+wordsPerThread-1)/wordsPerThread, n); err != nil {
 			return nil, err
 		}
 		entries = entries[n:]
@@ -126,11 +131,13 @@ func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []mo
 
 func (b *Batch) pointerParam() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&b.pointer)), 8) }
 
-func launch(stream *gpu.Stream, f gpu.Function, threads int64, tasks int, params []byte) error {
+// launch enqueues op.Function with at least so many threads for each task.
+func launch(stream *gpu.Stream, op gpu.Op, threads int64, tasks int) error {
 	const maxGridX = 1 << 30
-	block := f.BlockSize()
+	block := op.Function.BlockSize()
 	grid := int(min((threads+int64(block)-1)/int64(block), maxGridX))
-	return stream.Enqueue(gpu.Op{Kind: gpu.OpLaunch, Function: f, Grid: [3]int{grid, tasks, 1}, Block: [3]int{block, 1, 1}, Params: params})
+	op.Kind, op.Grid, op.Block = gpu.OpLaunch, [3]int{grid, tasks, 1}, [3]int{block, 1, 1}
+	return stream.Enqueue(op)
 }
 
 // Complete finishes the tasks: all with the device's error if there is one, or each with its own.

@@ -25,11 +25,11 @@ type move struct {
 // aligned and padded to 16 bytes.
 func (m *move) gathered() bool { return m.bytes <= maxMoveBytes && !m.pageable }
 
-func (m *move) op() gpu.Op {
+func (m *move) op(label string) gpu.Op {
 	if m.src == 0 {
 		return gpu.Op{Kind: gpu.OpFill, Dst: m.dst, Bytes: m.bytes, Value: m.value}
 	}
-	return gpu.Op{Kind: gpu.OpCopy, Dst: m.dst, Src: m.src, Bytes: m.bytes, Keep: unsafe.Pointer(unsafe.SliceData(m.host))}
+	return gpu.Op{Kind: gpu.OpCopy, Dst: m.dst, Src: m.src, Bytes: m.bytes, Keep: unsafe.Pointer(unsafe.SliceData(m.host)), Label: label}
 }
 
 // land ends a move, first copying its staging block to the host memory if deliver is set.

@@ -12,6 +12,9 @@ func (w *worker) rouse() {
 func (w *worker) sit() bool {
 	w.seat, w.granted, w.debt = w.granted, nil, 0
 	w.watch.resume()
+	if w.trace != nil && w.seat != nil {
+		w.trace.Sit(w.seat.index)
+	}
 	return w.seat != nil
 }
 
@@ -19,6 +22,7 @@ func (w *worker) stand() *seat {
 	s := w.seat
 	w.seat, w.home = nil, s
 	w.watch.pause()
+	w.trace.Stand()
 	s.mark(false)
 	return s
 }

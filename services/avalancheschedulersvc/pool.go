@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 // event is a slot as the scheduler sees it. mu guards every field, and is taken before the pool's.
@@ -35,11 +36,12 @@ type demand struct {
 // pool hands seats from goroutine to goroutine. A seat is free only while the queue and all inboxes
 // are empty.
 type pool struct {
-	program *program
-	feed    interfaces.IEventFeed
-	store   interfaces.IEventDataSvc
-	slots   int
-	seats   []seat
+	program  *program
+	feed     interfaces.IEventFeed
+	store    interfaces.IEventDataSvc
+	slots    int
+	seats    []seat
+	recorder *timeline.Recorder // may be nil
 
 	// Copies of what mu guards, which workers read between algorithms.
 	oldest atomic.Int64 // the entry at the head of the queue
@@ -68,6 +70,9 @@ const noEntry = math.MaxInt64
 func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, threads int) *pool {
 	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), seats: make([]seat, threads), done: make(chan struct{}), lost: make(chan error, 1)}
 	pool.oldest.Store(noEntry)
+	for i := range pool.seats {
+		pool.seats[i].index = i
+	}
 	return pool
 }
 

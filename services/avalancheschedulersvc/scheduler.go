@@ -18,6 +18,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 func init() { core.Declare("AvalancheSchedulerSvc", func() *service { return new(service) }) }
@@ -120,5 +121,6 @@ func (s *service) Threads() int { return s.ThreadPoolSize }
 
 func (s *service) Run(feed interfaces.IEventFeed) error {
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
+	s.pool.recorder = timeline.Of(s.ApplicationMgr)
 	return s.pool.run(s.Timeout)
 }

@@ -9,6 +9,7 @@ import (
 // are busy, through the inbox of the one that it left. Its event then stays in one core's cache, and
 // short waits by the hundred thousand do not meet at the pool's lock.
 type seat struct {
+	index int
 	// These belong to the holder. backlog counts the waits since the seat last ran out of work.
 	backlog int
 	// long is set while the holder runs an algorithm that the inbox should not wait for.

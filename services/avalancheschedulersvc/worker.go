@@ -9,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 // Moving work to another thread costs a wake-up and cold caches. These say, in nanoseconds of
@@ -49,6 +50,8 @@ type worker struct {
 	// debt is the work done since an older event began to wait.
 	debt  int64
 	watch stopwatch
+	// trace is nil unless the job is being traced or profiled.
+	trace *timeline.Thread
 
 	// The watchdog reads these under the lock of the event in whose running list the worker is.
 	goroutine uint64
@@ -66,7 +69,7 @@ func newWorker(p *pool) *worker {
 }
 
 func (w *worker) main() {
-	w.goroutine = goroutineID()
+	w.goroutine, w.trace = goroutineID(), w.pool.recorder.NewThread()
 	returned := false
 	defer func() {
 		if !returned {
@@ -162,6 +165,7 @@ func (w *worker) execute(e *event, i int32, n *node, cost int64) {
 
 	var pass bool
 	var err error
+	w.trace.Enter(i, e.store)
 	if n.preempts || n.limits != nil {
 		pass, err = w.executeLimited(n, weight)
 	} else {
@@ -169,6 +173,7 @@ func (w *worker) execute(e *event, i int32, n *node, cost int64) {
 		pass, err = n.Execute(0, (*interfaces.Event)(&w.cursor))
 		w.watch.stop(n)
 	}
+	w.trace.Leave()
 
 	e.mu.Lock()
 	last := len(e.running) - 1
@@ -226,14 +231,18 @@ func (w *worker) end(e *event) {
 	if rerank {
 		p.rankByTime()
 	}
+	w.trace.Enter(timeline.EndEvent, e.store)
 	w.pool.feed.Done((*interfaces.Event)(&w.cursor), err)
+	w.trace.Leave()
 }
 
 // load starts the slot's next event, and returns with e.mu held if there is one.
 func (w *worker) load(e *event) bool {
 	for {
 		w.feeding = true
+		w.trace.Enter(timeline.LoadEvent, e.store)
 		ok := w.pool.feed.Next((*interfaces.Event)(&w.cursor))
+		w.trace.Leave()
 		if w.feeding = false; !ok {
 			w.pool.retire()
 			return false

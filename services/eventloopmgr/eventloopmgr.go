@@ -12,6 +12,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 15} }) }
@@ -120,8 +121,12 @@ func columnsOf(graph *interfaces.Graph) (columns []interfaces.Column) {
 
 func (s *service) Run(ctx context.Context) error {
 	s.feed = newFeed(ctx, s)
+	recorder := timeline.Of(s.ApplicationMgr)
+	s.feed.progress.shown = recorder.ShowsProgress()
+	unwatch := recorder.BeginLoop(timeline.Loop{Threads: s.feed.threads, Slots: len(s.feed.lanes), Expected: s.expected, Ended: s.feed.ended})
 	err := s.Scheduler.Run(s.feed)
 	s.elapsed = time.Since(s.feed.began)
+	unwatch()
 	if errors.Is(err, interfaces.ErrAbandoned) {
 		s.feed.abort(err)
 		return err

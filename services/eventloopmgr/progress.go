@@ -1,8 +1,9 @@
 package eventloopmgr
 
 import (
-	"fmt"
 	"time"
+
+	meter "github.com/athrun/athrun/internal/progress"
 )
 
 const progressPeriod = 10 * time.Second
@@ -11,13 +12,22 @@ const progressPeriod = 10 * time.Second
 type progress struct {
 	events int64
 	at     time.Duration
+	// shown means that a progress bar stands in for the periodic message.
+	shown bool
+}
+
+// ended counts the events that have ended, whether or not earlier ones have.
+func (f *feed) ended() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.counts.Processed
 }
 
 func (p *progress) due(loop *service, retired int64, now time.Duration) bool {
 	if every := loop.EventPrintoutInterval; every > 0 {
 		return retired-loop.first-p.events >= every
 	}
-	return now-p.at >= progressPeriod
+	return !p.shown && now-p.at >= progressPeriod
 }
 
 func (p *progress) print(loop *service, retired int64, now time.Duration) {
@@ -26,10 +36,6 @@ func (p *progress) print(loop *service, retired int64, now time.Duration) {
 		if loop.EventPrintoutInterval == 0 {
 			p.events = retired - loop.first
 		}
-		total := ""
-		if loop.expected >= 0 {
-			total = fmt.Sprintf(" of %d", loop.expected)
-		}
-		loop.Log(nil).Info().Msgf("Processed %d%s events (%.0f events/s)", p.events, total, float64(retired-loop.first)/now.Seconds())
+		loop.Log(nil).Info().Msg(meter.Line(p.events, loop.expected, float64(retired-loop.first)/now.Seconds()))
 	}
 }

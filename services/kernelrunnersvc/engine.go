@@ -2,7 +2,6 @@ package kernelrunnersvc
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -74,9 +73,7 @@ func newEngine(s *service, d *interfaces.Device) *engine {
 	if e.limit < 0 {
 		e.limit = math.MaxInt
 	}
-	if e.label = fmt.Sprint("host", d.Info().ID); d.Info().GPU {
-		e.label = fmt.Sprint("gpu", d.Info().ID)
-	}
+	e.label = e.target.Device.Info().Label()
 	e.goroutines.Go(e.progress)
 	return e
 }

@@ -45,6 +45,7 @@ const (
 
 // flightOn returns a flight for a launch that has been counted. The caller holds mu.
 func (e *engine) flightOn(holder interfaces.StreamHolder) *flight {
+	(*gpu.Stream)(holder.Stream()).BeginBatch()
 	last := len(e.idle) - 1
 	if last < 0 {
 		return &flight{holder: holder}
@@ -146,6 +147,7 @@ func (e *engine) land(f *flight, err error) {
 	for _, measure := range f.trials {
 		measure.ranOnDevice()
 	}
+	f.stream().EndBatch(f.record.name, f.size())
 	// The room is given back first: whoever is woken below may submit again at once.
 	f.holder.Release()
 	e.mu.Lock()

@@ -11,6 +11,8 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/timeline"
 )
 
 func init() {
@@ -116,6 +118,7 @@ func (s *service) open(id int) error {
 	if err != nil {
 		return err
 	}
+	(*gpu.Device)(d).Observe(timeline.Of(s.ApplicationMgr))
 	shelf := &shelf{free: make(chan *interfaces.Stream, s.NStreams)}
 	shelf.release = func(stream *interfaces.Stream) {
 		select {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/slot"
@@ -122,6 +123,9 @@ type event struct {
 	// Records are numbered from 1. Streams may reach them in any order.
 	records   uint64
 	unreached []uint64
+	// A stamp notes when it was last reached.
+	stamped   bool
+	reachedAt time.Time
 }
 
 func (d *driver) NewEvent(bool) (gpu.RawEvent, error) {
@@ -143,6 +147,9 @@ func (e *event) latest(record bool) uint64 {
 func (e *event) reach(record uint64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.stamped {
+		e.reachedAt = time.Now()
+	}
 	i := slices.Index(e.unreached, record)
 	e.unreached = slices.Delete(e.unreached, i, i+1)
 	e.changed.Broadcast()

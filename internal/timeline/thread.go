@@ -1,0 +1,111 @@
+package timeline
+
+import (
+	"context"
+	"runtime/pprof"
+	"sync"
+	"time"
+
+	"github.com/athrun/athrun/internal/slot"
+)
+
+// What a thread can do besides running a node of the graph.
+const (
+	LoadEvent = -1
+	EndEvent  = -2
+	idle      = -3
+)
+
+const noWorker = -1
+
+// Thread follows one of the scheduler's goroutines, which alone may call it. Its time is cut into
+// spans wherever it changes activity, or takes or gives up a worker.
+type Thread struct {
+	recorder *Recorder
+	current  threadSpan // begin is 0 outside the trace
+
+	mu    sync.Mutex // an abandoned job still runs while its trace is written
+	spans []threadSpan
+}
+
+type threadSpan struct {
+	begin, end             time.Duration
+	entry                  int64
+	activity, worker, slot int32
+}
+
+// NewThread returns the calling goroutine's thread; nil unless a trace or labels are wanted.
+func (r *Recorder) NewThread() *Thread {
+	if r == nil || r.options.Spans == 0 && !r.options.Labels {
+		return nil
+	}
+	t := &Thread{recorder: r, current: threadSpan{activity: idle, worker: noWorker}}
+	t.label() // a goroutine inherits the labels of the one that started it
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.threads = append(r.threads, t)
+	return t
+}
+
+// Enter begins a node's execution, LoadEvent or EndEvent.
+func (t *Thread) Enter(activity int32, in *slot.Slot) {
+	if t != nil {
+		t.change(activity, in)
+	}
+}
+
+// Leave ends the activity.
+func (t *Thread) Leave() {
+	if t != nil {
+		t.change(idle, nil)
+	}
+}
+
+// Sit says that the goroutine has become worker number worker.
+func (t *Thread) Sit(worker int) {
+	if t != nil {
+		t.move(worker)
+	}
+}
+
+// Stand says that it has given that up.
+func (t *Thread) Stand() { t.Sit(noWorker) }
+
+func (t *Thread) change(activity int32, in *slot.Slot) {
+	t.lap()
+	if t.current.activity = activity; in != nil {
+		t.current.slot, t.current.entry = int32(in.Index), in.Entry
+	}
+	t.label()
+}
+
+func (t *Thread) move(worker int) {
+	if t.current.worker != int32(worker) {
+		t.lap()
+		t.current.worker = int32(worker)
+	}
+}
+
+func (t *Thread) label() {
+	if labels := t.recorder.labels; labels != nil && t.current.activity == idle {
+		pprof.SetGoroutineLabels(context.Background())
+	} else if labels != nil {
+		pprof.SetGoroutineLabels(labels[t.current.activity-EndEvent])
+	}
+}
+
+// lap ends the current span and begins the next.
+func (t *Thread) lap() {
+	r, s := t.recorder, &t.current
+	if !r.tracing.Load() {
+		s.begin = 0
+		return
+	}
+	s.end = r.now()
+	if s.begin != 0 && s.activity != idle && r.admit() {
+		t.mu.Lock()
+		t.spans = append(t.spans, *s)
+		t.mu.Unlock()
+	}
+	s.begin = s.end
+}
