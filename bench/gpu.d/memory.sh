@@ -1,0 +1,17 @@
+# Host and device memory over 10 million tasks, and compute-sanitizer on the examples.
+build() { build_athrun; }
+
+run() {
+  "$bin/athrun" joboptions/linear_transform_batched.yaml --evt-max 10000000 --log-level warning --set CUDAStreamPoolSvc.Devices=[0] \
+    --set Transform.ArraySize=1000 --set CUDAKernelRunnerSvc.MaxMappedBytes=0 &
+  local pid=$! host
+  while sleep 1 && host=$(ps -o rss= $pid) && [ "$host" -gt 0 ]; do
+    echo "host $((host / 1024)) MiB, device $(nvidia-smi -i 0 --query-gpu=memory.used --format=csv,noheader)"
+  done
+  must wait $pid
+  for name in linear_transform_task linear_transform_batched linear_transform_standalone tracking; do
+    must timeout 100 compute-sanitizer --error-exitcode 1 "$bin/athrun" "joboptions/$name.yaml" \
+      --evt-max 200 --device gpu --log-level warning --output-dir "$work/$name" &
+  done
+  wait
+}

@@ -1,0 +1,11 @@
+# The tests of the devices, the runner and the examples, with real faults among them.
+packages=(core/device services/kernelrunnersvc examples/linear_transform examples/tracking)
+
+build() { build_tests "${packages[@]}"; }
+
+run() {
+  for package in "${packages[@]}"; do
+    must run_tests "$package" -test.run='GPU|./GPU' &
+  done
+  wait
+}
