@@ -16,6 +16,10 @@ type IOutputSvc interface {
 	// folder. write is called at most once, after every component's Stop, with an empty file that it
 	// must not close. Several files may be written at once.
 	AddFile(owner IComponent, name string, write func(*os.File) error)
+	// DependOn declares a file that a component reads and the results depend on, such as a
+	// calibration; call it in Initialize. Its checksum enters the provenance, a run is not resumed or
+	// merged once that has changed, and no output may replace the file.
+	DependOn(path string)
 	// Provenance describes the job in JSON, for write to store. It leaves out whatever may differ
 	// between runs that give the same results.
 	Provenance() string

@@ -20,7 +20,8 @@ func init() {
 
 // Q1 plots the missing transverse momentum of all events. It reads one flat column.
 type Q1 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 1: the missing momentum of all events"`
+
 	MET  core.In[float64] `key:"MET_pt"`
 	Hist core.Histogram
 }
@@ -33,7 +34,8 @@ func (a *Q1) Execute(evt *core.Event) error {
 
 // Q2 plots the pt of all jets. It reads one column that has a list in each event.
 type Q2 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 2: the pt of all jets"`
+
 	Pt   core.In[[]float64] `key:"Jet_pt"`
 	Hist core.Histogram
 }
@@ -48,7 +50,8 @@ func (a *Q2) Execute(evt *core.Event) error {
 
 // Q3 plots the pt of central jets. It reads several columns as one collection.
 type Q3 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 3: the pt of central jets"`
+
 	Jets core.In[[]Particle] `key:"Jet"`
 	Hist core.Histogram
 }
@@ -65,7 +68,8 @@ func (a *Q3) Execute(evt *core.Event) error {
 
 // Q4 plots the missing transverse momentum of events with at least two jets above 40 GeV.
 type Q4 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 4: the missing momentum of events with two jets above 40 GeV"`
+
 	Jets core.In[[]Particle] `key:"Jet"`
 	MET  core.In[MET]        `key:"MET"`
 	Hist core.Histogram
@@ -88,7 +92,8 @@ func (a *Q4) Execute(evt *core.Event) error {
 
 // Q5 plots the missing transverse momentum of events with a pair of muons near the Z mass.
 type Q5 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 5: the missing momentum of events with a muon pair near the Z mass"`
+
 	Muons core.In[[]Lepton] `key:"Muon"`
 	MET   core.In[MET]      `key:"MET"`
 	Hist  core.Histogram

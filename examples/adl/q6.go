@@ -22,7 +22,8 @@ func init() {
 // Q6 finds the three jets whose mass is nearest that of the top quark, and plots the pt of their
 // sum and their largest b-tag value. The search is a kernel, so it runs on a GPU if the job has one.
 type Q6 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 6: the three jets nearest the top mass, found by a kernel"`
+
 	Jets             core.In[[]Particle] `key:"Jet"`
 	BTag             core.In[[]float64]  `key:"Jet_btag"`
 	PtHist, BTagHist core.Histogram

@@ -17,7 +17,8 @@ func init() {
 
 // Q7 plots the summed pt of the jets above 30 GeV that have no lepton above 10 GeV within 0.4.
 type Q7 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 7: the summed pt of jets with no lepton near"`
+
 	Jets      core.In[[]Particle] `key:"Jet"`
 	Muons     core.In[[]Lepton]   `key:"Muon"`
 	Electrons core.In[[]Lepton]   `key:"Electron"`
@@ -55,7 +56,8 @@ func near(jet Particle, leptons []Lepton) bool {
 // Q8 takes, of three or more leptons, the pair of one flavour and opposite charge that is nearest
 // the Z mass. It plots the transverse mass of the missing momentum and the leading other lepton.
 type Q8 struct {
-	core.Algorithm
+	core.Algorithm `doc:"ADL query 8: the transverse mass of the leading lepton outside the Z pair"`
+
 	Muons     core.In[[]Lepton] `key:"Muon"`
 	Electrons core.In[[]Lepton] `key:"Electron"`
 	MET       core.In[MET]      `key:"MET"`

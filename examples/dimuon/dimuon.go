@@ -33,7 +33,8 @@ func pairMass(a, b Momentum) float64 {
 
 // Dimuon keeps the events that have exactly two muons, of opposite charge.
 type Dimuon struct {
-	core.Algorithm
+	core.Algorithm `doc:"keeps events with two muons of opposite charge, and plots their mass"`
+
 	Muons    core.In[[]Muon]   `key:"Muon"`
 	Mass     core.Out[float64] `key:"DimuonMass"`
 	Spectrum core.Histogram    `doc:"the histogram of the pairs' masses"`

@@ -15,7 +15,8 @@ type CartesianMuon struct {
 
 // CartesianDimuon is Dimuon for files that store the components of each momentum.
 type CartesianDimuon struct {
-	core.Algorithm
+	core.Algorithm `doc:"Dimuon for files that store px, py, pz and E"`
+
 	Muons    core.In[[]CartesianMuon] `key:"Muon"`
 	Mass     core.Out[float64]        `key:"DimuonMass"`
 	Spectrum core.Histogram           `doc:"the histogram of the pairs' masses"`
@@ -41,7 +42,8 @@ type PairedMuon struct {
 
 // PairedDimuon is Dimuon for tables with two muons in each row, such as CMS's CSV files.
 type PairedDimuon struct {
-	core.Algorithm
+	core.Algorithm `doc:"Dimuon for tables with two muons in each row"`
+
 	First    core.In[PairedMuon] `key:"*1"`
 	Second   core.In[PairedMuon] `key:"*2"`
 	Mass     core.Out[float64]   `key:"DimuonMass"`

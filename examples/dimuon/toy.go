@@ -17,7 +17,8 @@ func init() { core.Declare("ToyMuons", func() *ToyMuons { return &ToyMuons{Event
 // background, each decaying to two muons. It is no simulation of any detector. The events depend
 // only on the job's seed.
 type ToyMuons struct {
-	core.Service
+	core.Service `doc:"makes up events with two muons, for jobs that have no input file"`
+
 	Events int64 `doc:"number of events"`
 
 	muons     *core.Out[[]Muon] // nil if no algorithm reads them

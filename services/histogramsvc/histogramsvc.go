@@ -23,7 +23,8 @@ func init() {
 }
 
 type service struct {
-	core.Service
+	core.Service `doc:"writes the job's histograms to a ROOT file, and draws them as PNG"`
+
 	File     string         `provenance:"-" doc:"the ROOT file for all histograms; empty: none"`
 	Plots    []glob.Pattern `doc:"globs of the histograms to draw, each as NAME.png"`
 	LogScale []glob.Pattern `doc:"globs of the histograms to draw on a logarithmic scale"`

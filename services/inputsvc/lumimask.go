@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
 )
 
 func init() { core.Declare("LumiMaskFilter", func() *lumiMaskFilter { return new(lumiMaskFilter) }) }
@@ -23,10 +22,13 @@ func init() { core.Declare("LumiMaskFilter", func() *lumiMaskFilter { return new
 //
 // It reads the numbers as columns, so that a file without them is refused.
 type lumiMaskFilter struct {
-	core.Algorithm
+	core.Algorithm `doc:"passes the events of the luminosity blocks that a JSON file lists as good"`
+
 	Mask string         `doc:"path of the JSON file"`
 	Run  core.In[int64] `key:"run"`
 	Lumi core.In[int64] `key:"luminosityBlock"`
+
+	OutputSvc interfaces.IOutputSvc
 
 	good []lumiRange // in order, and apart
 }
@@ -36,25 +38,22 @@ type lumiRange struct{ first, last uint64 }
 
 // Validate reads the mask.
 func (a *lumiMaskFilter) Validate() error {
-	const largest = 64 << 20
 	if a.Mask == "" {
 		return errors.New("set Mask to the path of a JSON file of good luminosity blocks")
 	}
-	f, err := os.Open(a.Mask)
+	text, err := readText(a.Mask)
+	if err == nil {
+		a.good, err = parseMask(text)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("the Mask %s: %w", a.Mask, err)
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, largest+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > largest {
-		return fmt.Errorf("%s is over the limit of 64 MiB", a.Mask)
-	}
-	if a.good, err = parseMask(bytes.TrimPrefix(text, []byte("\ufeff"))); err != nil {
-		return fmt.Errorf("%s: %w", a.Mask, err)
-	}
+	return nil
+}
+
+// Initialize ties the job's results to the mask's contents.
+func (a *lumiMaskFilter) Initialize() error {
+	a.OutputSvc.DependOn(a.Mask)
 	return nil
 }
 
@@ -76,13 +75,13 @@ func parseMask(text []byte) ([]lumiRange, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is not a run number; %s", name, form)
 		}
-		var ranges [][]*uint32
+		var ranges [][]*float64 // programs that hold all numbers as floats write 10.0
 		if err := d.Decode(&ranges); err != nil {
 			return nil, fmt.Errorf("run %d is not followed by ranges of block numbers; %s", run, form)
 		}
 		for i, r := range ranges {
-			if len(r) != 2 || r[0] == nil || r[1] == nil || *r[0] > *r[1] {
-				return nil, fmt.Errorf("range %d of run %d is not [first, last]", i+1, run)
+			if len(r) != 2 || !isBlock(r[0]) || !isBlock(r[1]) || *r[0] > *r[1] {
+				return nil, fmt.Errorf("range %d of run %d is not [first, last] in whole numbers", i+1, run)
 			}
 			all = append(all, lumiRange{run<<32 | uint64(*r[0]), run<<32 | uint64(*r[1])})
 		}
@@ -100,6 +99,10 @@ func parseMask(text []byte) ([]lumiRange, error) {
 		}
 	}
 	return apart, nil
+}
+
+func isBlock(x *float64) bool {
+	return x != nil && *x >= 0 && *x <= math.MaxUint32 && *x == math.Trunc(*x)
 }
 
 // Execute rejects an event outside the mask.

@@ -1,9 +1,9 @@
 package inputsvc
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,13 +20,13 @@ func expand(inputs []string) (names []string, err error) {
 			return nil, err
 		}
 		for _, match := range matches {
-			listed := []string{match}
+			files := []string{match}
 			if forced || isList(match) {
-				if listed, err = readList(match); err != nil {
+				if files, err = readList(match); err != nil {
 					return nil, err
 				}
 			}
-			names = append(names, listed...)
+			names = append(names, files...)
 		}
 	}
 	return names, nil
@@ -66,7 +66,10 @@ func isList(path string) bool {
 		return true
 	case ".txt":
 		var first string
-		_ = eachListed(path, func(_ int, name string) bool { first = name; return false }) // else it is data
+		text, _ := readText(path) // what cannot be read as a list is data
+		for _, first = range listed(string(text)) {
+			break
+		}
 		switch strings.ToLower(filepath.Ext(first)) {
 		case ".root", ".parquet", ".csv", ".tsv", ".gz":
 			return true
@@ -76,46 +79,39 @@ func isList(path string) bool {
 	return false
 }
 
-// eachListed visits the lines of a list that are neither blank nor comments, while visit says so.
-func eachListed(path string, visit func(line int, name string) bool) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	lines := bufio.NewScanner(f)
-	for line := 1; lines.Scan(); line++ {
-		name := strings.Trim(lines.Text(), " \t\"\ufeff")
-		if name != "" && name[0] != '#' && !visit(line, name) {
-			break
+// listed gives the numbers and the names of the lines that are neither blank nor comments.
+func listed(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			if name := strings.Trim(line, " \t\n\"\ufeff"); name != "" && name[0] != '#' && !yield(number, name) {
+				return
+			}
 		}
 	}
-	return lines.Err()
 }
 
 // readList looks for a relative name beside the list, and then in the working directory.
 func readList(path string) (names []string, err error) {
-	readErr := eachListed(path, func(line int, name string) bool {
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("input list %s: %w", path, err)
+	}
+	for line, name := range listed(string(text)) {
 		var matches []string
 		if !storage.IsRemote(name) && !filepath.IsAbs(name) {
 			matches, _ = glob(filepath.Join(filepath.Dir(path), name))
 		}
 		if matches == nil {
 			if matches, err = glob(name); err != nil {
-				err = fmt.Errorf("%s:%d: %w", path, line, err)
+				return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 			}
 		}
 		names = append(names, matches...)
-		return err == nil
-	})
-	switch {
-	case readErr != nil:
-		return nil, fmt.Errorf("input list %s: %w", path, readErr)
-	case err == nil && len(names) == 0:
+	}
+	if len(names) == 0 {
 		return nil, fmt.Errorf("input list %s names no file", path)
 	}
-	return names, err
+	return names, nil
 }

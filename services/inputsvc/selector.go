@@ -18,7 +18,8 @@ func init() { core.Declare("EventSelector", newSelector) }
 
 // selector is EventSelector, the standard source of events.
 type selector struct {
-	core.Service
+	core.Service `doc:"reads events from ROOT, Parquet and CSV files"`
+
 	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
 	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
 
@@ -28,9 +29,9 @@ type selector struct {
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
 
-	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core" provenance:"-"`
-	Retries int     `provenance:"-" doc:"further tries after a request to a server fails" provenance:"-"`
-	Timeout float64 `provenance:"-" doc:"seconds allowed for each try" provenance:"-"`
+	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core"`
+	Retries int     `provenance:"-" doc:"further tries after a request to a server fails"`
+	Timeout float64 `provenance:"-" doc:"seconds allowed for each try"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 

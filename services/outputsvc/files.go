@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -50,10 +49,10 @@ func nameKey(files []*outputFile) string {
 }
 
 // openFiles creates each file under its temporary name, and refuses any that could not take its own.
-func openFiles(files []*outputFile, folder string, inputs []interfaces.InputFile) error {
+func openFiles(files []*outputFile, folder string, inputs []string) error {
 	var inputInfos []fs.FileInfo
 	for _, input := range inputs {
-		if info, err := os.Stat(strings.TrimPrefix(input.Name, "file://")); err == nil {
+		if info, err := os.Stat(input); err == nil {
 			inputInfos = append(inputInfos, info)
 		}
 	}

@@ -3,10 +3,13 @@ package outputsvc
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"runtime/debug"
 	"slices"
 
@@ -24,6 +27,8 @@ type identity struct {
 	Version string                 `json:"version"`
 	Options json.RawMessage        `json:"options"`
 	Inputs  []interfaces.InputFile `json:"inputs"`
+	// Files has the SHA-256 of each other file that the results depend on, by its path.
+	Files map[string]string `json:"files,omitempty"`
 	// Columns has the names and types of each stream's columns.
 	Columns map[string][]string `json:"columns"`
 }
@@ -40,6 +45,23 @@ func version() string {
 		}
 	}
 	return cmp.Or(info.Main.Version, "(devel)")
+}
+
+func checksums(paths []string) (map[string]string, error) {
+	sums := map[string]string{}
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		hash := sha256.New()
+		_, err = io.Copy(hash, file)
+		if file.Close(); err != nil {
+			return nil, err
+		}
+		sums[path] = fmt.Sprintf("%x", hash.Sum(nil))
+	}
+	return sums, nil
 }
 
 // redacted is the identity without the passwords and tokens that URLs may hold.
@@ -68,9 +90,10 @@ func (id identity) provenance(first int64, events interfaces.EventSummary) (stri
 		Format  int                    `json:"format"`
 		Version string                 `json:"version"`
 		Inputs  []interfaces.InputFile `json:"inputs"`
+		Files   map[string]string      `json:"files,omitempty"`
 		Events  eventRange             `json:"events"`
 		Options json.RawMessage        `json:"options"`
-	}{provenanceFormat, id.Version, id.redacted().Inputs, covered, id.Options})
+	}{provenanceFormat, id.Version, id.redacted().Inputs, id.Files, covered, id.Options})
 	return text.String(), err
 }
 
@@ -86,6 +109,11 @@ func (id identity) differenceFrom(then identity) error {
 	for i, now := range id.redacted().Inputs {
 		if was := then.Inputs[i]; now.Entries != was.Entries || now.Fingerprint != was.Fingerprint {
 			return fmt.Errorf("the input has changed: file %d, %s, does not have the contents that %s had", i+1, now.Name, was.Name)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(id.Files)) {
+		if id.Files[path] != then.Files[path] {
+			return cmp.Or(id.optionsDifferenceFrom(then), fmt.Errorf("the file %s has changed", path))
 		}
 	}
 	if !maps.EqualFunc(id.Columns, then.Columns, slices.Equal) {

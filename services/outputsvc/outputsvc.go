@@ -6,6 +6,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/athrun/athrun/core"
@@ -20,7 +22,8 @@ func init() {
 const shardFolder = "shard"
 
 type service struct {
-	core.Service
+	core.Service `doc:"gives output files their names once the job has succeeded, and keeps checkpoints"`
+
 	Resume             bool          `doc:"continue from the checkpoint in the output folder, if there is one"`
 	CheckpointInterval time.Duration `doc:"least time between checkpoints; 0: only when interrupted"`
 	MaxBuffer          int64         `doc:"bytes that a stream may hold behind a slow event before no more events begin"`
@@ -31,6 +34,7 @@ type service struct {
 	EventSelector  interfaces.IEventSelector
 
 	files   []*outputFile
+	needs   []string // from DependOn
 	streams []*stream
 	work    *workFolder // nil if the job leaves nothing behind
 	job     identity
@@ -57,6 +61,8 @@ func (s *service) AddFile(owner interfaces.IComponent, name string, write func(*
 	s.files = append(s.files, &outputFile{owner: owner.Name(), name: name, write: write})
 }
 
+func (s *service) DependOn(path string) { s.needs = append(s.needs, path) }
+
 func (s *service) Provenance() string { return s.provenance }
 
 func (s *service) isShard() bool { return len(s.Shard) > 0 }
@@ -78,6 +84,9 @@ func (s *service) Start() (err error) {
 		return nil
 	}
 	if s.job.Options, err = s.ApplicationMgr.Options(); err != nil {
+		return err
+	}
+	if s.job.Files, err = checksums(s.needs); err != nil {
 		return err
 	}
 	s.job.Version, s.job.Columns = version(), map[string][]string{}
@@ -120,7 +129,11 @@ func (s *service) InputOpened() (err error) {
 		return err
 	}
 	if !s.isShard() {
-		if err := openFiles(s.files, s.ApplicationMgr.Settings().OutputDir, s.job.Inputs); err != nil {
+		read := slices.Clone(s.needs)
+		for _, input := range s.job.Inputs {
+			read = append(read, strings.TrimPrefix(input.Name, "file://"))
+		}
+		if err := openFiles(s.files, s.ApplicationMgr.Settings().OutputDir, read); err != nil {
 			return err
 		}
 	}

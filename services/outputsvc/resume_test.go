@@ -103,6 +103,17 @@ func TestResumeRefusesChanges(t *testing.T) {
 	}
 }
 
+func TestResumeRefusesAnotherMask(t *testing.T) {
+	dir, mask, input := t.TempDir(), filepath.Join(t.TempDir(), "mask.root"), filepath.Join(t.TempDir(), "input.csv")
+	check(t, os.WriteFile(input, []byte("run,luminosityBlock\n"+strings.Repeat("1,2\n", 300)), 0o666))
+	check(t, os.WriteFile(mask, []byte(`{"1": [[1, 2]]}`), 0o666))
+	base := []string{noPlots, resume, "EventSelector.Input=" + input, "ApplicationMgr.TopAlg+=[LumiMaskFilter]", "LumiMaskFilter.Mask=" + mask}
+	refused(t, "mask.root: it is also an input", dir, append(base, "Skim.File="+mask)...)
+	interrupt(t, dir, 100, base...)
+	check(t, os.WriteFile(mask, []byte(`{"1": [[1, 1]]}`), 0o666))
+	refused(t, "mask.root has changed", dir, base...)
+}
+
 func TestMergedShardsEqualOneRun(t *testing.T) {
 	common := append(twoFailures, noPlots, "ApplicationMgr.SkipEvents=3")
 	whole, merged := t.TempDir(), t.TempDir()

@@ -39,7 +39,8 @@ var compressions = map[string]struct {
 
 // stream is the component OutputStream. It writes each event that reaches it and succeeds.
 type stream struct {
-	core.Algorithm
+	core.Algorithm `doc:"writes the events that reach it to a ROOT or Parquet file, in input order"`
+
 	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root"`
 	Keep        []glob.Pattern `doc:"globs of the input columns and products to write"`
 	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them"`
