@@ -58,7 +58,7 @@ func SetValue[T any](j *Job, component, property string, value T) {
 // Run runs the job on fresh components, and may be called again. Cancelling ctx finishes the events
 // that have begun and then stops in good order. There is a summary also when there is an error.
 func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
-	if err := appmgr.Refuse(errors.Join(j.errs...)); err != nil {
+	if err := appmgr.Diagnose(j.options, errors.Join(j.errs...)); err != nil {
 		return appmgr.NewSummary(err), err
 	}
 	return appmgr.Run(ctx, j.options, j.Log)

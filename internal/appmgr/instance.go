@@ -3,6 +3,9 @@ package appmgr
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/joboptions"
@@ -18,6 +21,9 @@ type instance struct {
 	uses      []dependency
 	// private marks a tool that belongs to one owner.
 	private bool
+	// incomplete means that something it needs could not be made, so its methods must not be called.
+	incomplete bool
+	settings   []joboptions.Setting
 
 	clones  []*instance // of an algorithm, itself first
 	members []*instance // of a sequence
@@ -32,6 +38,11 @@ type dependency struct {
 
 func (in *instance) value() reflect.Value { return reflect.ValueOf(in.component).Elem() }
 
+// lacks reports whether a field has no service or tool, or, for a list, may not have all.
+func (in *instance) lacks(f Field) bool {
+	return f.Type.Kind() == reflect.Slice || !slices.ContainsFunc(in.uses, func(d dependency) bool { return d.field.Name == f.Name })
+}
+
 // withTools lists the instance after its private tools, which live and die with it.
 func (in *instance) withTools() []*instance {
 	var all []*instance
@@ -43,7 +54,8 @@ func (in *instance) withTools() []*instance {
 	return append(all, in)
 }
 
-// blame says where a component was set up, and its name, before each line of a joined error.
+// blame puts the component's name before each line of a joined error, with where the property that
+// it speaks of was set, or else the component.
 func (in *instance) blame(err error) []error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var all []error
@@ -55,7 +67,18 @@ func (in *instance) blame(err error) []error {
 	if err == nil {
 		return nil
 	}
-	return []error{at(in.origin, fmt.Errorf("%s: %w", in.name, err))}
+	return []error{at(in.originOf(err.Error()), fmt.Errorf("%s: %w", in.name, err))}
+}
+
+func (in *instance) originOf(message string) joboptions.Origin {
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for _, s := range in.settings {
+			if strings.EqualFold(s.Name, word) {
+				return s.Value.Origin()
+			}
+		}
+	}
+	return in.origin
 }
 
 func at(origin joboptions.Origin, err error) error {

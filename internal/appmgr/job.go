@@ -1,6 +1,7 @@
 package appmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -42,9 +43,10 @@ type Job struct {
 func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 	j := new(Job)
 	err := slot.Guard(func() (err error) {
-		if j.resolver, err = resolve(options); err != nil {
-			return err
+		if j.resolver, err = resolve(options); j.manager == nil || options.Partial() {
+			return cmp.Or(err, errPartial)
 		}
+		// Even after errors, so that values out of range are reported together with them.
 		j.mgr = j.manager.component.(*manager)
 		j.mgr.job, j.mgr.log = j, log
 		if err := j.wire(); err != nil {
@@ -59,6 +61,20 @@ func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 		return nil, Refuse(err)
 	}
 	return j, nil
+}
+
+var errPartial = errors.New("the job's options could not all be read")
+
+// Diagnose adds to the errors from loading options whatever else is wrong with them, so that the
+// user sees all at once. It returns nil if there were none.
+func Diagnose(options *joboptions.Options, loading error) error {
+	if loading == nil {
+		return nil
+	}
+	if _, err := Configure(options, io.Discard); !errors.Is(err, errPartial) {
+		loading = errors.Join(loading, err)
+	}
+	return Refuse(loading)
 }
 
 // Run configures a job and runs it. There is a summary whatever happens.

@@ -84,11 +84,12 @@ func (j *Job) construct(lifecycle fx.Lifecycle, in *instance) {
 	if j.messages != nil {
 		j.giveLogger(in)
 	}
-	if v, ok := in.component.(interfaces.IValidator); ok {
+	in.incomplete = in.incomplete || slices.ContainsFunc(in.uses, func(d dependency) bool { return d.target.incomplete })
+	if v, ok := in.component.(interfaces.IValidator); ok && !in.incomplete {
 		j.errs = append(j.errs, in.blame(slot.Guard(v.Validate))...)
 	}
-	if in == j.byName["messagesvc"] {
-		j.messages = in.component.(interfaces.IMessageSvc)
+	if messages, ok := in.component.(interfaces.IMessageSvc); ok && in == j.byName["messagesvc"] && !in.incomplete {
+		j.messages = messages
 		for _, earlier := range j.order {
 			j.giveLogger(earlier)
 		}

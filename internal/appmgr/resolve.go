@@ -1,6 +1,7 @@
 package appmgr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -70,7 +71,9 @@ func resolve(options *joboptions.Options) (*resolver, error) {
 		}
 	}
 	r.top = r.algorithmsOf(r.listed(r.manager, "TopAlg", m.TopAlg))
-	r.reportUnused()
+	if !options.Partial() {
+		r.reportUnused()
+	}
 	return r, r.err()
 }
 
@@ -111,13 +114,7 @@ func references(v joboptions.Value) (refs []reference) {
 }
 
 func (r *resolver) setting(in *instance, property string) (joboptions.Value, bool) {
-	c, _ := r.options.Component(in.name)
-	for _, s := range c.Settings {
-		if strings.EqualFold(s.Name, property) {
-			return s.Value, true
-		}
-	}
-	return joboptions.Value{}, false
+	return r.options.Get(in.name, property)
 }
 
 // listed pairs the items of a decoded list with their origins.
@@ -205,7 +202,11 @@ func (r *resolver) unknownType(ref reference, typeName, name string, owner *inst
 	for _, in := range r.shared {
 		known = append(known, in.name)
 	}
-	r.errorf(ref.origin, "unknown component type %q%s", typeName, joboptions.Suggest(typeName, known))
+	hint := cmp.Or(joboptions.Suggest(typeName, known), "; 'athrun list' shows the types in this binary, and 'athrun build' links yours in")
+	if _, ok := wiring.Lookup("MessageSvc"); !ok {
+		hint = `; import _ "github.com/athrun/athrun/services"`
+	}
+	r.errorf(ref.origin, "unknown component type %q%s", typeName, hint)
 	r.seen[strings.ToLower(name)] = true
 	if owner != nil {
 		r.seen[strings.ToLower(owner.name+"."+name)] = true
@@ -223,7 +224,7 @@ func (r *resolver) again(in *instance, typ wiring.Type, ref reference) *instance
 		for _, link := range r.stack[i:] {
 			names = append(names, link.name)
 		}
-		r.errorf(ref.origin, "components contain or use each other in a cycle: %s -> %s", strings.Join(names, " -> "), in.name)
+		r.errorf(ref.origin, "components contain or use each other in a cycle: %s -> %s; remove one of these links", strings.Join(names, " -> "), in.name)
 		return nil
 	}
 	return in
@@ -238,14 +239,16 @@ func (r *resolver) build(in *instance) *instance {
 	wiring.BaseOf(in.component).Name = in.name
 	fields, err := Fields(in.typ)
 	if err != nil {
-		r.errs = append(r.errs, in.blame(err)...)
+		r.errs, in.incomplete = append(r.errs, in.blame(err)...), true
 		return in
 	}
 	setDefaultKeys(in.value())
 	r.setProperties(in, fields)
 	for _, f := range fields {
 		if f.Wants != nil {
+			before := len(r.errs)
 			r.resolveField(in, f)
+			in.incomplete = in.incomplete || len(r.errs) > before && in.lacks(f)
 		}
 	}
 	if s, ok := in.component.(*sequencer); ok {
@@ -265,6 +268,7 @@ func (r *resolver) setProperties(in *instance, fields []Field) {
 	if ok && !in.private {
 		in.origin = options.Origin
 	}
+	in.settings = options.Settings
 	for _, s := range options.Settings {
 		f, ok := findField(fields, s.Name)
 		if !ok {
@@ -272,7 +276,8 @@ func (r *resolver) setProperties(in *instance, fields []Field) {
 			for i, f := range fields {
 				names[i] = f.Name
 			}
-			r.errorf(s.Value.Origin(), "%s has no property %q%s", in.name, s.Name, joboptions.Suggest(s.Name, names))
+			r.errorf(s.Value.Origin(), "%s has no property %q%s", in.name, s.Name,
+				cmp.Or(joboptions.Suggest(s.Name, names), "; 'athrun describe "+in.typ.Name+"' shows those it has"))
 			continue
 		}
 		into := in.value().FieldByIndex(f.Index)
@@ -283,6 +288,7 @@ func (r *resolver) setProperties(in *instance, fields []Field) {
 		}
 		if err := s.Value.Decode(into); err != nil {
 			r.errorf(s.Value.Origin(), "%s.%s: %w", in.name, f.Name, err)
+			in.incomplete = in.incomplete || f.Wants != nil
 		}
 	}
 }
@@ -359,7 +365,8 @@ func (r *resolver) reportUnused() {
 	}
 	for _, c := range r.options.Components() {
 		if !r.seen[strings.ToLower(c.Name)] && len(r.errs) <= maxErrors {
-			r.errorf(c.Origin, "options for %q, a component that the job never uses%s", c.Name, joboptions.Suggest(c.Name, used))
+			r.errorf(c.Origin, "options for %q, a component that the job never uses%s", c.Name,
+				cmp.Or(joboptions.Suggest(c.Name, used), "; list it in TopAlg, Members or ExtSvc, or remove them"))
 		}
 	}
 }

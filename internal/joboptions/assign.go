@@ -99,7 +99,7 @@ func (o *Options) evaluate(v Value, expand bool, depth int) (Value, error) {
 	seen := make(map[string]Origin, len(v.keys))
 	for _, key := range v.keys {
 		if first, ok := seen[key.text]; ok {
-			return v, fmt.Errorf("duplicate key %s (%s and %s)", key.describe(), first, key.origin)
+			return v, fmt.Errorf("%w %s (%s and %s); remove one", errDuplicate, key.describe(), first, key.origin)
 		}
 		seen[key.text] = key.origin
 		o.spent.bytes += len(key.text)

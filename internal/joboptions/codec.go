@@ -3,7 +3,9 @@ package joboptions
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/viper"
@@ -19,6 +21,12 @@ type parser func(file string, text []byte, errs *problems) []statement
 var parsers = map[string]parser{
 	"yaml": parseYAML, "yml": parseYAML, "json": parseJSON, "toml": parseTOML, "opts": parseOpts,
 }
+
+// Formats lists the endings of job files, without their dots.
+func Formats() []string { return slices.Sorted(maps.Keys(parsers)) }
+
+// IsJobFile reports whether a file's name ends as that of a job file.
+func IsJobFile(name string) bool { return parsers[formatOf(name)] != nil }
 
 // statementsKey is the one key that viper sees of a file.
 const statementsKey = "statements"
@@ -78,7 +86,7 @@ func documentStatements(doc Value, errs *problems) []statement {
 	unique := func(identity, name string, at Origin) bool {
 		first, repeated := seen[fold(identity)]
 		if repeated {
-			errs.addf(at, "duplicate key %s; it is first given at %s", excerpt(name), first)
+			errs.addf(at, "%w %s; it is first given at %s, so merge the two or remove one", errDuplicate, excerpt(name), first)
 		} else {
 			seen[fold(identity)] = at
 		}

@@ -29,7 +29,7 @@ func decodable(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Map:
 		return isScalarType(t.Key()) && decodable(t.Elem(), seen)
 	case reflect.Struct:
-		fields := settableFields(t)
+		fields := SettableFields(t)
 		return len(fields) > 0 && !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return !decodable(f.Type, seen) })
 	}
 	return false
@@ -41,13 +41,13 @@ func isScalarType(t reflect.Type) bool {
 		zero.CanInt() || zero.CanFloat() || zero.CanUint() && t.Kind() != reflect.Uintptr
 }
 
-// settableFields lists the exported fields of t, with those of embedded structs in their place.
-func settableFields(t reflect.Type) []reflect.StructField {
+// SettableFields lists the exported fields of t, with those of embedded structs in their place.
+func SettableFields(t reflect.Type) []reflect.StructField {
 	var fields []reflect.StructField
 	for f := range t.Fields() {
 		switch {
 		case f.Anonymous && f.Type.Kind() == reflect.Struct && (!f.IsExported() || !isScalarType(f.Type)):
-			for _, inner := range settableFields(f.Type) {
+			for _, inner := range SettableFields(f.Type) {
 				inner.Index = slices.Concat(f.Index, inner.Index)
 				fields = append(fields, inner)
 			}
@@ -83,7 +83,7 @@ func (v Value) decode(into reflect.Value, depth int) error {
 		return errors.New(v.text)
 	case depth > 4*maxDepth: // a type such as "type T []T" would wrap a lone value for ever
 		return errTooDeep
-	case v.kind == mapping && t.Kind() == reflect.Struct && len(settableFields(t)) > 0:
+	case v.kind == mapping && t.Kind() == reflect.Struct && len(SettableFields(t)) > 0:
 		// A struct that can also be given as text, such as a histogram by its name.
 	case isScalarType(t):
 		return v.decodeScalar(into)
@@ -195,7 +195,7 @@ func (v Value) decodeMap(into reflect.Value, depth int) error {
 }
 
 func (v Value) decodeStruct(into reflect.Value, depth int) error {
-	fields := settableFields(into.Type())
+	fields := SettableFields(into.Type())
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Name

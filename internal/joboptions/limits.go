@@ -20,6 +20,12 @@ var (
 	errTooDeep  = fmt.Errorf("nested more than %d levels deep", maxDepth)
 )
 
+// After these errors, unlike others, the options still hold all that the files say.
+var (
+	errDuplicate = errors.New("duplicate key")
+	errCycle     = errors.New("include cycle")
+)
+
 // budget counts what options have expanded to. Aliases and copies share memory, so a small
 // file can stand for a tree too large to walk.
 type budget struct{ values, bytes int }

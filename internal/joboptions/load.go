@@ -14,7 +14,13 @@ import (
 
 // LoadFile merges a job file, and the files it includes, on top of the options. The name's
 // ending picks the format. It reports every error it finds, and applies the settings that have none.
-func (o *Options) LoadFile(path string) error { return o.load(source{name: path}) }
+// Where there is no such file, path may be the name of a shipped job.
+func (o *Options) LoadFile(path string) error {
+	if file, ok := ShippedFile(path); ok {
+		return o.load(source{shipped, file})
+	}
+	return o.load(source{name: path})
+}
 
 // LoadFS is LoadFile for a file in fsys, where its includes are looked for too.
 func (o *Options) LoadFS(fsys fs.FS, path string) error { return o.load(source{fsys, path}) }
@@ -22,6 +28,9 @@ func (o *Options) LoadFS(fsys fs.FS, path string) error { return o.load(source{f
 func (o *Options) load(file source) error {
 	l := loader{options: o}
 	l.loadFile(file, nil)
+	for _, err := range l.errs.list {
+		o.partial = o.partial || !errors.Is(err, errDuplicate) && !errors.Is(err, errCycle)
+	}
 	return l.errs.err()
 }
 
@@ -73,11 +82,21 @@ func (s source) suggestion() string {
 	}
 	var names []string
 	for _, e := range entries {
-		if parsers[formatOf(e.Name())] != nil {
+		if IsJobFile(e.Name()) {
 			names = append(names, e.Name())
 		}
 	}
-	return Suggest(filepath.Base(s.name), names)
+	if hint := Suggest(filepath.Base(s.name), names); hint != "" || s.fsys != nil {
+		return hint
+	}
+	names = nil
+	for _, job := range ShippedJobs() {
+		names = append(names, job.Name)
+	}
+	if stem := stemOf(filepath.Base(s.name)); slices.Contains(names, stem) {
+		return fmt.Sprintf("; did you mean the shipped job %q?", stem)
+	}
+	return Suggest(s.name, names)
 }
 
 // A statement is one step of a job file. Files are parsed whole, then run in order.
@@ -114,7 +133,8 @@ func (l *loader) runAll(statements []statement) {
 	}
 }
 
-// find looks for a file beside the one being read, then along JOBOPTSEARCHPATH.
+// find looks for a file beside the one being read, then along JOBOPTSEARCHPATH, then among the
+// shipped jobs.
 func (l *loader) find(name string) source {
 	name = expandVariables(name)
 	if filepath.IsAbs(name) {
@@ -127,6 +147,9 @@ func (l *loader) find(name string) source {
 			if file := (source{name: filepath.Join(dir, name)}); file.exists() {
 				return file
 			}
+		}
+		if file, ok := shippedByName(name); ok {
+			return source{shipped, file}
 		}
 	}
 	return beside
@@ -144,14 +167,14 @@ func (l *loader) loadFile(file source, includedAt *Origin) {
 		for _, s := range l.open[cycle:] {
 			chain = append(chain, s.name)
 		}
-		err = fmt.Errorf("include cycle: %s -> %s", strings.Join(chain, " -> "), file.name)
+		err = fmt.Errorf("%w: %s -> %s; remove one of these includes", errCycle, strings.Join(chain, " -> "), file.name)
 	case includedAt != nil && l.options.read[identity]:
 		return
 	case len(l.open) > maxDepth:
 		err = fmt.Errorf("includes are %w", errTooDeep)
 	case len(l.options.read) >= maxFiles:
 		err = fmt.Errorf("a job may read at most %d option files", maxFiles)
-	case parsers[formatOf(file.name)] == nil && file.exists():
+	case !IsJobFile(file.name) && file.exists():
 		err = fmt.Errorf("%s is not a job file: its name must end in .yaml, .yml, .json, .toml or .opts", file.name)
 	default:
 		raw, err = l.readFile(file)

@@ -18,7 +18,12 @@ type Options struct {
 	spent     budget
 	units     map[string]*big.Rat // from #units: name to factor
 	hasLate   bool                // some value holds a copyLate
+	partial   bool
 }
+
+// Partial reports whether an error has kept part of a file from being read, so that what the
+// options seem to lack may not be the user's mistake.
+func (o *Options) Partial() bool { return o.partial }
 
 // Component is the options of one component. A tool's is named "Alg.Tool".
 type Component struct {
@@ -64,6 +69,15 @@ func (o *Options) Put(component, property string, v Value) {
 	}
 	c.index[fold(property)] = len(c.Settings)
 	c.Settings = append(c.Settings, Setting{property, v})
+}
+
+// Get returns the value of a property, if it is set.
+func (o *Options) Get(component, property string) (Value, bool) {
+	v, ok := o.get(component, property)
+	if !ok || !o.hasLate {
+		return v, ok
+	}
+	return o.final(v, new(budget)), true
 }
 
 func (o *Options) get(component, property string) (Value, bool) {
@@ -116,13 +130,17 @@ func (o *Options) readOut(c *component, spent *budget) Component {
 		return out
 	}
 	for i, s := range out.Settings {
-		v, err := o.resolve(s.Value, spent, 0)
-		if err != nil {
-			v = Value{kind: broken, text: err.Error(), origin: s.Value.origin}
-		}
-		out.Settings[i].Value = v
+		out.Settings[i].Value = o.final(s.Value, spent)
 	}
 	return out
+}
+
+func (o *Options) final(v Value, spent *budget) Value {
+	resolved, err := o.resolve(v, spent, 0)
+	if err != nil {
+		return Value{kind: broken, text: err.Error(), origin: v.origin}
+	}
+	return resolved
 }
 
 // resolve replaces each "@B.y" in v by the value that B.y has now.

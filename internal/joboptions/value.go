@@ -159,7 +159,7 @@ func valueOf(r reflect.Value, from Origin, depth int) (Value, error) {
 		return valueOfMap(r, from, depth)
 	case k == reflect.Struct:
 		v.kind = mapping
-		for _, f := range settableFields(r.Type()) {
+		for _, f := range SettableFields(r.Type()) {
 			item, err := valueOf(r.FieldByIndex(f.Index), from, depth+1)
 			if err != nil {
 				return v, err

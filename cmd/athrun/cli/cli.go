@@ -8,11 +8,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/version"
 	_ "github.com/athrun/athrun/services" // every athrun has them
 )
 
@@ -29,9 +33,15 @@ var commands []func() *cobra.Command
 func Main() {
 	root := runCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = fmt.Sprintf("%s (%s)", version.String(), version.Build())
+	root.SetVersionTemplate("athrun {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version")
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	root.Args = cobra.MatchAll(root.Args, notAMistypedCommand)
+	root.InitDefaultCompletionCmd()
+	addCompletions(root)
 	refuseMisuse(root)
 	err := root.ExecuteContext(untilSignal())
 	if err != nil {
@@ -40,11 +50,39 @@ func Main() {
 	os.Exit(exitStatus(err))
 }
 
+// notAMistypedCommand catches a first word that would otherwise be reported as a missing job file.
+func notAMistypedCommand(root *cobra.Command, args []string) error {
+	word := args[0]
+	_, shipped := joboptions.ShippedFile(word)
+	if shipped || strings.ContainsAny(word, "./") {
+		return nil
+	}
+	if word == "run" {
+		return errors.New(`there is no command "run": write athrun JOB`)
+	}
+	known := []string{"--version"}
+	for _, command := range root.Commands() {
+		known = append(known, command.Name())
+	}
+	for _, job := range joboptions.ShippedJobs() {
+		known = append(known, job.Name)
+	}
+	return fmt.Errorf("%q is no command, job file or shipped job%s", word, joboptions.Suggest(word, known))
+}
+
 // refuseMisuse makes wrong flags and arguments exit with 2 rather than 1.
 func refuseMisuse(command *cobra.Command) {
 	refuse := func(c *cobra.Command, err error) error {
 		if err == nil {
 			return nil
+		}
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			var known []string
+			c.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
+			err = fmt.Errorf("%w%s", err, joboptions.Suggest("--"+unknown.GetSpecifiedName(), known))
+		}
+		if strings.HasSuffix(err.Error(), "?") {
+			return appmgr.Refuse(err)
 		}
 		return appmgr.Refuse(fmt.Errorf("%w; see '%s --help'", err, c.CommandPath()))
 	}

@@ -3,6 +3,9 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -32,10 +35,11 @@ func addOptionFlags(flags *pflag.FlagSet) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(athenaFlags[name], name))
 	})
-	flags.Int64("evt-max", 0, "process at most `N` events; -1 for all input")
-	flags.Int64("skip-events", 0, "pass over the first `N` events")
-	flags.Int("threads", 0, "compute on `N` workers")
-	flags.Int("concurrent-events", 0, "have at most `N` events in flight")
+	// Numbers are text here, so that they are spelled and refused as in a job file.
+	flags.String("evt-max", "", "process at most `N` events; -1 for all input")
+	flags.String("skip-events", "", "pass over the first `N` events")
+	flags.String("threads", "", "compute on `N` workers")
+	flags.String("concurrent-events", "", "have at most `N` events in flight")
 	flags.StringArray("input", nil, "read this `FILE` or glob; repeatable")
 	flags.String("output-dir", "", "write all outputs to `DIR`")
 	flags.Bool("resume", false, "continue from the checkpoint in the output folder, if there is one")
@@ -51,11 +55,14 @@ func loadOptions(files []string, flags *pflag.FlagSet) (*joboptions.Options, err
 	options := joboptions.New()
 	var errs []error
 	for _, file := range files {
+		if _, shipped := joboptions.ShippedFile(file); shipped && filepath.Ext(file) != "" {
+			fmt.Fprintf(os.Stderr, "athrun: there is no file %s here; using the shipped job of that name\n", file)
+		}
 		errs = append(errs, options.LoadFile(file))
 	}
 	assignments, err := flags.GetStringArray("set")
 	for _, assignment := range assignments {
 		errs = append(errs, options.Set(assignment, joboptions.Origin{File: "--set"}))
 	}
-	return options, appmgr.Refuse(errors.Join(append(errs, err, options.Overlay(flags, bindings))...))
+	return options, appmgr.Diagnose(options, errors.Join(append(errs, err, options.Overlay(flags, bindings))...))
 }
