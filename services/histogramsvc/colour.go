@@ -13,17 +13,8 @@ var (
 	frameColour = color.RGBA{0, 0, 0, 0xFF}
 )
 
-// A picture has these greys for its text and axes, the heat levels, and the two colours of 1-D bins.
-const greys, heatLevels = 64, 190
-
-// heat runs from dark blue through green to yellow. It grows steadily lighter, so it also reads in grey.
-func heat(t float64) color.RGBA {
-	stops := [...][3]float64{{45, 20, 95}, {50, 90, 145}, {30, 150, 140}, {105, 200, 95}, {250, 230, 50}}
-	t = float64(int(t*(heatLevels-1))) / (heatLevels - 1) * float64(len(stops)-1)
-	i := min(int(t), len(stops)-2)
-	mix := func(c int) uint8 { return uint8(stops[i][c] + (stops[i+1][c]-stops[i][c])*(t-float64(i))) }
-	return color.RGBA{mix(0), mix(1), mix(2), 0xFF}
-}
+// A picture has these greys for its text and axes, the levels of plotting.Heat, and the two colours of 1-D bins.
+const greys = 64
 
 // toPalette gives the picture with one byte for each pixel, which PNG encodes several times faster.
 func toPalette(picture *image.RGBA) *image.Paletted {

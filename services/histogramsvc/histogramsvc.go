@@ -59,12 +59,15 @@ func (s *service) Initialize() error {
 	for _, h := range s.histograms {
 		if glob.Any(s.Plots, h.Name()) {
 			s.OutputSvc.AddFile(s, h.Name()+".png", func(file *os.File) error {
-				return writePlot(file, h.Contents(), glob.Any(s.LogScale, h.Name()))
+				return writePlot(file, h.Contents(), s.Logarithmic(h.Name()))
 			})
 		}
 	}
 	return nil
 }
+
+// Logarithmic reports on which scale a histogram is drawn. The job's report asks too.
+func (s *service) Logarithmic(name string) bool { return glob.Any(s.LogScale, name) }
 
 // checkNames makes sure that each name can be a path, both in a ROOT file and in the output folder.
 func checkNames(names []string) error {

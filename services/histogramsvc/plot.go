@@ -2,15 +2,12 @@ package histogramsvc
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"image/color"
 	"image/png"
 	"io"
 	"math"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -21,6 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/plotting"
 )
 
 // The picture has 72 dots to the inch, so a vg.Length is a pixel.
@@ -58,48 +56,6 @@ func writePlot(out io.Writer, h interfaces.HistogramContents, log bool) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(out, toPalette(p.image))
 }
 
-// scale maps the values from low to high onto 0 to 1.
-type scale struct {
-	low, high float64
-	log       bool
-}
-
-func (s scale) position(x float64) float64 {
-	t := (x - s.low) / (s.high - s.low)
-	if s.log {
-		t = (math.Log(x) - math.Log(s.low)) / (math.Log(s.high) - math.Log(s.low))
-	}
-	if !(t > 0) {
-		return 0
-	}
-	return min(t, 1)
-}
-
-// contentScale spans the finite values, with a margin as a fraction of the span.
-func contentScale(values []float64, log bool, margin float64) scale {
-	const largest = 1e300 // so that the span is finite too
-	low, high, leastPositive := 0.0, 0.0, math.Inf(1)
-	for _, x := range values {
-		if math.Abs(x) < largest {
-			low, high = min(low, x), max(high, x)
-			if x > 1/largest {
-				leastPositive = min(leastPositive, x)
-			}
-		}
-	}
-	if log && leastPositive <= high {
-		return scale{leastPositive / 2, high * (1 + 10*margin), true}
-	}
-	if high-low < 1/largest {
-		return scale{0, 1, false}
-	}
-	span := high - low
-	if low < 0 {
-		low -= margin * span
-	}
-	return scale{low, high + margin*span, false}
-}
-
 func sans(size vg.Length) font.Font {
 	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 }
@@ -109,11 +65,11 @@ func style(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
 }
 
 // drawFrame draws the title, a line of figures under it, and the axes.
-func (p *picture) drawFrame(y scale, yLabel string, rightMargin vg.Length) {
+func (p *picture) drawFrame(y plotting.Scale, yLabel string, rightMargin vg.Length) {
 	x := p.h.Axes[0]
 	frame := plot.New()
 	frame.BackgroundColor = nil
-	setAxis(&frame.X, scale{low: x.Low, high: x.High}, cmp.Or(x.Label, "x"))
+	setAxis(&frame.X, plotting.Scale{Low: x.Low, High: x.High}, cmp.Or(x.Label, "x"))
 	setAxis(&frame.Y, y, yLabel)
 	canvas := draw.Crop(p.canvas, 14, -rightMargin, 12, -66)
 	frame.Draw(canvas)
@@ -125,7 +81,7 @@ func (p *picture) drawFrame(y scale, yLabel string, rightMargin vg.Length) {
 	p.fitText(style(20, text.XCenter, text.YTop), vg.Point{X: middle, Y: pictureHeight - 10}, cmp.Or(p.h.Title, p.h.Name))
 	note := style(13, text.XCenter, text.YTop)
 	note.Color = noteColour
-	p.fitText(note, vg.Point{X: middle, Y: pictureHeight - 38}, p.figures())
+	p.fitText(note, vg.Point{X: middle, Y: pictureHeight - 38}, strings.Join(plotting.Figures(p.h), "     "))
 }
 
 // fitText shrinks a line until it is no wider than the axes.
@@ -136,55 +92,14 @@ func (p *picture) fitText(s text.Style, at vg.Point, line string) {
 	p.canvas.FillText(s, at, line)
 }
 
-func setAxis(a *plot.Axis, s scale, label string) {
-	a.Min, a.Max, a.Padding = s.low, s.high, 0
+func setAxis(a *plot.Axis, s plotting.Scale, label string) {
+	a.Min, a.Max, a.Padding = s.Low, s.High, 0
 	a.Label.Text, a.Label.TextStyle.Font, a.Label.Padding = label, sans(16), 8
-	a.Tick.Label.Font, a.Tick.Marker, a.Tick.Length = sans(14), plot.ConstantTicks(s.ticks()), 7
+	a.Tick.Label.Font, a.Tick.Marker, a.Tick.Length = sans(14), plot.ConstantTicks(s.Ticks()), 7
 	a.Width, a.Tick.Width = 0, 1 // outline draws the axes' lines
-	if s.log {
+	if s.Log {
 		a.Scale = plot.LogScale{}
 	}
-}
-
-// figures gives what the bins do not show.
-func (p *picture) figures() string {
-	width := p.h.Axes[0].Bins + 2
-	var inside, outside, under, over float64
-	for cell, w := range p.h.SumW {
-		switch column := cell % width; {
-		case len(p.h.Axes) == 2 && (column == 0 || column == width-1 || cell < width || cell >= len(p.h.SumW)-width):
-			outside += w
-		case column == 0:
-			under += w
-		case column == width-1:
-			over += w
-		default:
-			inside += w
-		}
-	}
-	line := fmt.Sprintf("entries %d", p.h.Entries)
-	if len(p.h.Axes) == 2 {
-		return line + "     outside the axes " + number(outside)
-	}
-	if inside != 0 {
-		mean := p.h.SumWX / inside
-		line += fmt.Sprintf("     mean %.4g     std dev %.4g", mean, math.Sqrt(max(0, p.h.SumWX2/inside-mean*mean)))
-	}
-	return line + "     underflow " + number(under) + "     overflow " + number(over)
-}
-
-func number(x float64) string {
-	if x == math.Trunc(x) && math.Abs(x) < 1e15 {
-		return strconv.FormatInt(int64(x), 10)
-	}
-	return strconv.FormatFloat(x, 'g', 5, 64)
-}
-
-func (p *picture) contentLabel() string {
-	if slices.Equal(p.h.SumW, p.h.SumW2) {
-		return "Entries per bin"
-	}
-	return "Sum of weights per bin"
 }
 
 func (p *picture) paint(r image.Rectangle, c color.RGBA) {
@@ -202,28 +117,6 @@ func (p *picture) outline(r image.Rectangle) {
 	p.paint(image.Rect(r.Max.X, r.Min.Y, r.Max.X+1, r.Max.Y), frameColour)
 }
 
-// span is the bins from first up to end, counted from 1 as cells are.
-type span struct{ first, end int }
-
-// pixelBins gives each of n pixels along an axis the bins that it shows, at least one. No bin
-// is left out, so a narrow peak stays visible.
-func pixelBins(a interfaces.Axis, n int) []span {
-	binAt := func(pixel int) int {
-		if len(a.Edges) == 0 {
-			return 1 + pixel*a.Bins/n
-		}
-		x := a.Low + (a.High-a.Low)*(float64(pixel)/float64(n))
-		return sort.Search(len(a.Edges), func(i int) bool { return a.Edges[i] > x })
-	}
-	spans := make([]span, n)
-	for i := range spans {
-		first := min(binAt(i), a.Bins)
-		spans[i] = span{first, max(first+1, binAt(i+1))}
-	}
-	spans[n-1].end = a.Bins + 1
-	return spans
-}
-
 func (p *picture) draw1D() {
 	h := p.h
 	values := h.SumW[1 : len(h.SumW)-1]
@@ -232,30 +125,30 @@ func (p *picture) draw1D() {
 		bar := math.Sqrt(h.SumW2[i+1])
 		reach = append(reach, w+math.Copysign(bar, w))
 	}
-	y := contentScale(reach, p.log, 0.06)
-	p.drawFrame(y, p.contentLabel(), 28)
-	row := func(value float64) int { return p.area.Max.Y - int(math.Round(y.position(value)*float64(p.area.Dy()))) }
+	y := plotting.ContentScale(reach, p.log, 0.06)
+	p.drawFrame(y, plotting.ContentLabel(p.h), 28)
+	row := func(value float64) int { return p.area.Max.Y - int(math.Round(y.Position(value)*float64(p.area.Dy()))) }
 	column := func(x, from, to int, c color.RGBA) {
 		p.paint(image.Rect(x, from, x+1, to).Intersect(p.area), c)
 	}
-	for _, tick := range y.ticks() {
+	for _, tick := range y.Ticks() {
 		if !tick.IsMinor() {
 			p.paint(image.Rect(p.area.Min.X, row(tick.Value), p.area.Max.X, row(tick.Value)+1).Intersect(p.area), gridColour)
 		}
 	}
-	spans := pixelBins(h.Axes[0], p.area.Dx())
+	spans := plotting.PixelBins(h.Axes[0], p.area.Dx())
 	start := 0 // the first pixel of the bin being drawn
 	for i, s := range spans {
-		x, shown := p.area.Min.X+i, h.SumW[s.first:s.end]
+		x, shown := p.area.Min.X+i, h.SumW[s.First:s.End]
 		top, bottom := row(slices.Max(shown)), row(slices.Min(shown))
 		column(x, min(top, row(0)), max(bottom, row(0)), fillColour)
 		if i > 0 { // the step from the previous bin
-			before := row(h.SumW[spans[i-1].end-1])
+			before := row(h.SumW[spans[i-1].End-1])
 			top, bottom = min(top, before), max(bottom, before)
 		}
 		column(x, top-1, bottom+1, lineColour)
-		if i+1 == len(spans) || spans[i+1].first != s.first {
-			if w, bar := h.SumW[s.first], math.Sqrt(h.SumW2[s.first]); i-start >= 3 {
+		if i+1 == len(spans) || spans[i+1].First != s.First {
+			if w, bar := h.SumW[s.First], math.Sqrt(h.SumW2[s.First]); i-start >= 3 {
 				column(p.area.Min.X+(start+i+1)/2, row(w+bar), row(w-bar), lineColour)
 			}
 			start = i + 1
@@ -271,21 +164,21 @@ func (p *picture) draw2D() {
 	for row := 1; row <= h.Axes[1].Bins; row++ {
 		values = append(values, h.SumW[row*width+1:(row+1)*width-1]...)
 	}
-	z := contentScale(values, p.log, 0)
-	p.drawFrame(scale{low: h.Axes[1].Low, high: h.Axes[1].High}, cmp.Or(h.Axes[1].Label, "y"), 28+colourBarRoom)
-	columns := pixelBins(h.Axes[0], p.area.Dx())
-	for j, rows := range pixelBins(h.Axes[1], p.area.Dy()) {
+	z := plotting.ContentScale(values, p.log, 0)
+	p.drawFrame(plotting.Scale{Low: h.Axes[1].Low, High: h.Axes[1].High}, cmp.Or(h.Axes[1].Label, "y"), 28+colourBarRoom)
+	columns := plotting.PixelBins(h.Axes[0], p.area.Dx())
+	for j, rows := range plotting.PixelBins(h.Axes[1], p.area.Dy()) {
 		for i, s := range columns {
 			strongest := 0.0
-			for row := rows.first; row < rows.end; row++ {
-				for _, w := range h.SumW[row*width+s.first : row*width+s.end] {
+			for row := rows.First; row < rows.End; row++ {
+				for _, w := range h.SumW[row*width+s.First : row*width+s.End] {
 					if math.Abs(w) > math.Abs(strongest) {
 						strongest = w
 					}
 				}
 			}
-			if strongest > 0 || strongest < 0 && !z.log { // empty cells stay white
-				p.image.SetRGBA(p.area.Min.X+i, p.area.Max.Y-1-j, heat(z.position(strongest)))
+			if strongest > 0 || strongest < 0 && !z.Log { // empty cells stay white
+				p.image.SetRGBA(p.area.Min.X+i, p.area.Max.Y-1-j, plotting.Heat(z.Position(strongest)))
 			}
 		}
 	}
@@ -293,20 +186,20 @@ func (p *picture) draw2D() {
 	p.drawColourBar(z)
 }
 
-func (p *picture) drawColourBar(z scale) {
+func (p *picture) drawColourBar(z plotting.Scale) {
 	bar := image.Rect(p.area.Max.X+20, p.area.Min.Y, p.area.Max.X+40, p.area.Max.Y)
 	for j := range bar.Dy() {
-		p.paint(image.Rect(bar.Min.X, bar.Max.Y-1-j, bar.Max.X, bar.Max.Y-j), heat((float64(j)+0.5)/float64(bar.Dy())))
+		p.paint(image.Rect(bar.Min.X, bar.Max.Y-1-j, bar.Max.X, bar.Max.Y-j), plotting.Heat((float64(j)+0.5)/float64(bar.Dy())))
 	}
 	p.outline(bar)
-	for _, tick := range z.ticks() {
+	for _, tick := range z.Ticks() {
 		if !tick.IsMinor() {
-			row := bar.Max.Y - int(math.Round(z.position(tick.Value)*float64(bar.Dy())))
+			row := bar.Max.Y - int(math.Round(z.Position(tick.Value)*float64(bar.Dy())))
 			p.paint(image.Rect(bar.Max.X, row, bar.Max.X+6, row+1), frameColour)
 			p.canvas.FillText(style(14, text.XLeft, text.YCenter), vg.Point{X: vg.Length(bar.Max.X + 9), Y: vg.Length(pictureHeight - row + 2)}, tick.Label)
 		}
 	}
 	label := style(16, text.XCenter, text.YBottom)
 	label.Rotation = math.Pi / 2
-	p.canvas.FillText(label, vg.Point{X: pictureWidth - 14, Y: vg.Length(pictureHeight - (bar.Min.Y+bar.Max.Y)/2)}, p.contentLabel())
+	p.canvas.FillText(label, vg.Point{X: pictureWidth - 14, Y: vg.Length(pictureHeight - (bar.Min.Y+bar.Max.Y)/2)}, plotting.ContentLabel(p.h))
 }

@@ -1,4 +1,4 @@
-package histogramsvc
+package plotting
 
 import (
 	"math"
@@ -7,29 +7,29 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// ticks marks round numbers. gonum's own choice gives an axis as few as three labels, and often
+// Ticks marks round numbers. gonum's own choice gives an axis as few as three labels, and often
 // odd ones such as 10, 60 and 110.
-func (s scale) ticks() []plot.Tick {
-	if s.log {
+func (s Scale) Ticks() []plot.Tick {
+	if s.Log {
 		return s.decadeTicks()
 	}
 	const most = 9
-	decade := math.Pow10(int(math.Floor(math.Log10((s.high - s.low) / most))))
+	decade := math.Pow10(int(math.Floor(math.Log10((s.High - s.Low) / most))))
 	step, parts := 10*decade, 5.0
-	if span := s.high - s.low; span <= most*2*decade {
+	if span := s.High - s.Low; span <= most*2*decade {
 		step, parts = 2*decade, 4
 	} else if span <= most*5*decade {
 		step = 5 * decade
 	}
 	var ticks []plot.Tick
 	minor := step / parts
-	first := math.Ceil(s.low/minor - 1e-9)
+	first := math.Ceil(s.Low/minor - 1e-9)
 	for i := range 6 * most {
 		n := first + float64(i)
-		if !(n*minor <= s.high+minor*1e-9) {
+		if !(n*minor <= s.High+minor*1e-9) {
 			break
 		}
-		tick := plot.Tick{Value: min(max(n*minor, s.low), s.high)}
+		tick := plot.Tick{Value: min(max(n*minor, s.Low), s.High)}
 		if math.Mod(n, parts) == 0 {
 			tick.Label = tickLabel(n * minor)
 		}
@@ -38,8 +38,8 @@ func (s scale) ticks() []plot.Tick {
 	return ticks
 }
 
-func (s scale) decadeTicks() []plot.Tick {
-	first, last := int(math.Floor(math.Log10(s.low))), int(math.Ceil(math.Log10(s.high)))
+func (s Scale) decadeTicks() []plot.Tick {
+	first, last := int(math.Floor(math.Log10(s.Low))), int(math.Ceil(math.Log10(s.High)))
 	every := 1 + (last-first)/12
 	var ticks []plot.Tick
 	for power := first; power <= last; power += every {
@@ -48,7 +48,7 @@ func (s scale) decadeTicks() []plot.Tick {
 			if digit == 1 || last-first <= 2 && (digit == 2 || digit == 5) {
 				tick.Label = tickLabel(tick.Value)
 			}
-			if s.low <= tick.Value && tick.Value <= s.high {
+			if s.Low <= tick.Value && tick.Value <= s.High {
 				ticks = append(ticks, tick)
 			}
 		}
