@@ -23,18 +23,6 @@ type Options struct {
 	ShowsProgress bool
 }
 
-// Loop is a running event loop.
-type Loop struct {
-	Threads, Slots int
-	// Expected is the number of events to process, or -1 if that is not known.
-	Expected int64
-	// Ended counts the events so far. Any goroutine may call it.
-	Ended func() int64
-}
-
-// Watcher is called as the event loop begins, and its result as it ends.
-type Watcher func(Loop) (stop func())
-
 // Recorder records one job.
 type Recorder struct {
 	options Options

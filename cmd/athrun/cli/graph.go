@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/flowgraph"
+	"github.com/athrun/athrun/internal/joboptions"
+)
+
+func init() { commands = append(commands, graphCommand) }
+
+func graphCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "graph JOB...",
+		Short: "Print a job's control flow and data flow as DOT or Mermaid",
+		Long: `Print a job's control flow and data flow as DOT or Mermaid.
+
+Solid arrows carry data, and dashed ones lead from a sequence to its members. The job is not run, and
+needs neither input nor a GPU.`,
+		Example: "  athrun graph job.yaml | dot -Tsvg > job.svg\n  athrun graph job.yaml --format mermaid --around FitTracks",
+		Args:    needJobFiles,
+	}
+	addOptionFlags(command.Flags())
+	format := choiceFlag(command, "format", "write `dot` or mermaid", "dot", "mermaid")
+	flow := choiceFlag(command, "flow", "show `both`, control or data", "both", "control", "data")
+	around := command.Flags().StringArray("around", nil, "show only the algorithm or sequence `NAME` and its neighbours; repeatable")
+	steps := command.Flags().Uint16("steps", 1, "with --around, follow the data flow for `N` steps each way")
+	command.RunE = func(command *cobra.Command, files []string) error {
+		options, err := loadOptions(files, command.Flags())
+		if err != nil {
+			return err
+		}
+		job, err := appmgr.Configure(options, io.Discard)
+		if err != nil {
+			return err
+		}
+		graph := job.Manager().Graph()
+		view := flowgraph.View{Control: flow.chosen != "data", Data: flow.chosen != "control", Steps: int(*steps)}
+		if view.Around, err = findNodes(graph, *around); err != nil {
+			return appmgr.Refuse(err)
+		}
+		drawing := flowgraph.Draw(graph, view)
+		text, fits := drawing.DOT(), true
+		if format.chosen == "mermaid" {
+			text, fits = drawing.Mermaid()
+		}
+		if !fits {
+			fmt.Fprintln(command.ErrOrStderr(), "athrun: Mermaid draws a graph of this size only with maxEdges and maxTextSize raised; try --around NAME, or DOT")
+		}
+		_, err = io.WriteString(command.OutOrStdout(), text)
+		return err
+	}
+	return command
+}
+
+func findNodes(graph *interfaces.Graph, wanted []string) (nodes []int, err error) {
+	names := make([]string, len(graph.Nodes))
+	for i, node := range graph.Nodes {
+		names[i] = node.Name
+	}
+	for _, name := range wanted {
+		i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
+		if nodes = append(nodes, i); i < 0 {
+			err = errors.Join(err, fmt.Errorf("--around: the job has no algorithm or sequence %q%s", name, joboptions.Suggest(name, names)))
+		}
+	}
+	return nodes, err
+}
+
+// choice is a flag that takes one of some words.
+type choice struct {
+	words  []string
+	chosen string
+}
+
+// choiceFlag adds a choice whose default is its first word.
+func choiceFlag(command *cobra.Command, name, usage string, words ...string) *choice {
+	c := &choice{words, words[0]}
+	command.Flags().Var(c, name, usage)
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag is new
+	return c
+}
+
+func (c *choice) String() string { return c.chosen }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(word string) error {
+	if c.chosen = strings.ToLower(word); !slices.Contains(c.words, c.chosen) {
+		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
+	}
+	return nil
+}
