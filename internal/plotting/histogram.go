@@ -73,3 +73,16 @@ func PixelBins(a interfaces.Axis, n int) []Span {
 	spans[n-1].End = a.Bins + 1
 	return spans
 }
+
+// Strongest returns, of some cells of a two-dimensional histogram, the content farthest from zero.
+func Strongest(h interfaces.HistogramContents, columns, rows Span) (strongest float64) {
+	width := h.Axes[0].Bins + 2
+	for row := rows.First; row < rows.End; row++ {
+		for _, w := range h.SumW[row*width+columns.First : row*width+columns.End] {
+			if math.Abs(w) > math.Abs(strongest) {
+				strongest = w
+			}
+		}
+	}
+	return strongest
+}

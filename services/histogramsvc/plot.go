@@ -169,14 +169,7 @@ func (p *picture) draw2D() {
 	columns := plotting.PixelBins(h.Axes[0], p.area.Dx())
 	for j, rows := range plotting.PixelBins(h.Axes[1], p.area.Dy()) {
 		for i, s := range columns {
-			strongest := 0.0
-			for row := rows.First; row < rows.End; row++ {
-				for _, w := range h.SumW[row*width+s.First : row*width+s.End] {
-					if math.Abs(w) > math.Abs(strongest) {
-						strongest = w
-					}
-				}
-			}
+			strongest := plotting.Strongest(h, s, rows)
 			if strongest > 0 || strongest < 0 && !z.Log { // empty cells stay white
 				p.image.SetRGBA(p.area.Min.X+i, p.area.Max.Y-1-j, plotting.Heat(z.Position(strongest)))
 			}
