@@ -2,37 +2,51 @@ package cli
 
 import (
 	"fmt"
-	"os/exec"
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/appmgr"
-	"github.com/athrun/athrun/internal/toolkit"
+	"github.com/athrun/athrun/internal/project"
 )
 
-func init() { commands = append(commands, buildCommand) }
+func init() { commands = append(commands, newCommand, buildCommand) }
 
-func buildCommand() *cobra.Command {
-	command := &cobra.Command{Use: "build", Short: "Build ./athrun from the checkout, for the CPU or for GPUs", Args: cobra.NoArgs}
-	cuda := command.Flags().Bool("cuda", false, "build for GPUs, with the CUDA 12 or 13 toolkit at CUDA_HOME or in the usual places")
-	output := command.Flags().StringP("output", "o", "athrun", "write the binary to `FILE`")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		build := exec.CommandContext(command.Context(), "go", "build", "-o", *output, "github.com/athrun/athrun/cmd/athrun")
-		build.Stdout, build.Stderr = command.OutOrStdout(), command.ErrOrStderr()
-		if *cuda {
-			found, err := toolkit.Find()
-			if err != nil {
-				return appmgr.Refuse(err)
-			}
-			_, _ = fmt.Fprintf(build.Stderr, "Building with CUDA %d.%d from %s\n", found.Major, found.Minor, found.Include)
-			if build.Env, err = found.Env(); err != nil {
+func newCommand() *cobra.Command {
+	var module project.Module
+	command := &cobra.Command{
+		Use:   "new DIR",
+		Short: "Make a Go module with algorithms, a kernel, a test and job.yaml",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, dirs []string) error {
+			module.Dir = dirs[0]
+			if err := project.New(command.Context(), module, command.ErrOrStderr()); err != nil {
 				return err
 			}
-		}
-		if err := build.Run(); err != nil {
-			return fmt.Errorf("go build: %w", err)
-		}
-		return nil
+			_, err := fmt.Fprintf(command.OutOrStdout(), "Made a module in %s. Next, in that folder:\n\n  athrun build\n  ./athrun job.yaml\n  go test\n", module.Dir)
+			return err
+		},
 	}
+	command.Flags().StringVar(&module.Framework, "framework", "", "depend on the checkout of athrun at `PATH`, not on this binary's version")
+	command.Flags().StringVar(&module.Path, "module", "", "the module's import `PATH`; by default example.com/ and the folder's name")
+	return command
+}
+
+func buildCommand() *cobra.Command {
+	var binary project.Binary
+	command := &cobra.Command{
+		Use:   "build",
+		Short: "Compile the kernels of this module and write ./athrun with its packages linked in",
+		Long: `Compile the kernels of this module and write ./athrun with its packages linked in.
+
+In athrun's own checkout, or outside any module, the binary has the examples and their jobs instead.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return project.Build(command.Context(), binary, command.ErrOrStderr())
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVar(&binary.CUDA, "cuda", false, "build for GPUs, with the CUDA 12 or 13 toolkit at CUDA_HOME or in the usual places")
+	flags.StringVarP(&binary.Output, "output", "o", "athrun", "write the binary to `FILE`")
+	flags.StringArrayVar(&binary.With, "with", nil, "also link `PKG[@VERSION]`, or the package in a folder such as ../other; repeatable")
+	flags.StringVar(&binary.Framework, "framework", "", "outside a module, build from the checkout at `PATH`, not this binary's version")
 	return command
 }
