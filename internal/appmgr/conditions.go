@@ -50,7 +50,6 @@ func (j *Job) connectConditions(bindings []binding) {
 		node := &graph.Nodes[b.node]
 		if caches[b.node] == nil {
 			caches[b.node] = &conditionCache{IAlgorithm: node.Instances[0], turn: make(chan struct{}, 1)}
-			j.conditions = append(j.conditions, caches[b.node])
 			node.Instances, node.OnDemand, node.Exclusive, node.Blocking = []interfaces.IAlgorithm{caches[b.node]}, true, false, false
 		}
 		if b.Claim != 0 {
@@ -68,6 +67,22 @@ func (j *Job) connectConditions(bindings []binding) {
 		} else if cache != nil {
 			j.errs = append(j.errs, fmt.Errorf("%s: %q is not a condition, and a condition algorithm does not run for every event", b.path, b.Key))
 		}
+	}
+	// A value may point into those that it was made from, so it is dropped before them.
+	var list func(node int)
+	list = func(node int) {
+		if cache := caches[node]; cache != nil {
+			delete(caches, node)
+			for _, key := range graph.Nodes[node].Outputs {
+				for _, consumer := range graph.Keys[key].Consumers {
+					list(consumer)
+				}
+			}
+			j.conditions = append(j.conditions, cache)
+		}
+	}
+	for node := range graph.Nodes {
+		list(node)
 	}
 	if len(j.conditions) > 0 {
 		j.byName["incidentsvc"].component.(interfaces.IIncidentSvc).Listen(interfaces.EventsRetired, func(incident interfaces.Incident) error {

@@ -1,6 +1,10 @@
 package avalancheschedulersvc
 
-import "github.com/athrun/athrun/internal/slot"
+import (
+	"slices"
+
+	"github.com/athrun/athrun/internal/slot"
+)
 
 // flow is the control and data flow of one event: plain serial logic, which its slot's lock guards.
 type flow struct {
@@ -134,10 +138,10 @@ func (f *flow) finish(i int32, pass bool) {
 	for _, consumer := range n.after {
 		f.satisfy(consumer)
 	}
+	f.decide(i, pass)
 	for _, g := range n.gates {
 		f.arrive(g, true)
 	}
-	f.decide(i, pass)
 }
 
 // skipAll takes one path from each of the nodes. One with none left will never be reached.
@@ -162,14 +166,14 @@ func (f *flow) skipAll(nodes []int) {
 	}
 }
 
-// arrive tells a gate that a producer ran or was skipped. It opens once the key is written, or
-// nothing can write it any more.
+// arrive tells a gate that a producer ran or was skipped. It opens once the key is written and
+// whoever may have written it has finished, or when nothing can write it any more.
 func (f *flow) arrive(index int32, ran bool) {
 	g, c := &f.program.gates[index], &f.cells[len(f.program.nodes)+int(index)]
 	if ran {
 		c.status |= supplied
 	}
-	if c.need--; c.status&opened != 0 || c.need > 0 && (!ran || !f.store.Has(g.key)) {
+	if c.need--; c.status&opened != 0 || c.need > 0 && (!ran || !f.store.Has(g.key) || f.producing(g.key)) {
 		return
 	}
 	c.status |= opened
@@ -181,4 +185,11 @@ func (f *flow) arrive(index int32, ran bool) {
 			f.satisfy(consumer)
 		}
 	}
+}
+
+// producing reports whether a producer of the key is ready or running.
+func (f *flow) producing(key int) bool {
+	return slices.ContainsFunc(f.program.graph.Keys[key].Producers, func(p int) bool {
+		return f.cells[p].need == 0 && f.cells[p].status&decided == 0
+	})
 }

@@ -36,3 +36,8 @@ func shrunk(full int) int {
 	}
 	return full
 }
+
+func stacks() string {
+	all := make([]byte, 1<<20)
+	return string(all[:runtime.Stack(all, true)])
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
@@ -16,12 +17,19 @@ type event struct {
 	flow
 	entry   int64
 	running []*worker
-	err     error // why the event has failed; no more of its algorithms start
+	ending  *worker // is in the feed's Done; kept only for a watchdog
+	err     error   // why the event has failed; no more of its algorithms start
 	// offered is whether the event is in the pool's queue.
 	offered bool
 	// serial counts the slot's events.
 	serial uint64
 	_      [64]byte
+}
+
+func (e *event) ended() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ending = nil
 }
 
 // demand is what wants a seat: a goroutine that can go on, an event with ready algorithms or, if
@@ -41,6 +49,7 @@ type pool struct {
 	store    interfaces.IEventDataSvc
 	slots    int
 	seats    []seat
+	timeout  time.Duration      // 0 for no watchdog
 	recorder *timeline.Recorder // may be nil
 
 	// Copies of what mu guards, which workers read between algorithms.

@@ -21,6 +21,8 @@ type program struct {
 	// ranking is replaced as run times are learnt, if byTime is set.
 	ranking atomic.Pointer[ranking]
 	byTime  bool
+	_       [64]byte
+	ended   atomic.Uint64 // events, counted only if byTime is set
 }
 
 type node struct {

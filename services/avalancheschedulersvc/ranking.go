@@ -42,8 +42,11 @@ func (p *program) rank(optimizer string, order []int) {
 	p.ranking.Store(p.rankBy(func(i int) float64 { return score[i] }))
 }
 
+// rankByTime is called after each event. It sorts anew whenever their number has doubled.
 func (p *program) rankByTime() {
-	p.ranking.Store(p.rankBy(func(i int) float64 { return float64(p.nodes[i].cost.Load()) }))
+	if bits.OnesCount64(p.ended.Add(1)) == 1 {
+		p.ranking.Store(p.rankBy(func(i int) float64 { return float64(p.nodes[i].cost.Load()) }))
+	}
 }
 
 // rankBy puts blocking algorithms first, as they take no worker from the others; then higher

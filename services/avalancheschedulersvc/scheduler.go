@@ -26,7 +26,8 @@ func init() { core.Declare("AvalancheSchedulerSvc", func() *service { return new
 const maxThreads = 4096
 
 type service struct {
-	core.Service
+	core.Service `doc:"runs the algorithms of many events at once, as their control and data flow allow"`
+
 	ThreadPoolSize           int            `doc:"most algorithms computing at once; 0 or -1: one for each processor"`
 	PreemptiveBlockingTasks  bool           `doc:"run algorithms marked Blocking without a worker"`
 	MaxBlockingAlgosInFlight int            `doc:"most of those running at once; 0: no limit"`
@@ -121,6 +122,6 @@ func (s *service) Threads() int { return s.ThreadPoolSize }
 
 func (s *service) Run(feed interfaces.IEventFeed) error {
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
-	s.pool.recorder = timeline.Of(s.ApplicationMgr)
-	return s.pool.run(s.Timeout)
+	s.pool.recorder, s.pool.timeout = timeline.Of(s.ApplicationMgr), s.Timeout
+	return s.pool.run()
 }

@@ -14,14 +14,8 @@ import (
 // behind an algorithm that was expected to be short.
 const patrolPeriod = 50 * time.Millisecond
 
-// sighting is a worker's execution, and since when the watchdog has seen it run.
-type sighting struct {
-	serial uint64
-	since  time.Time
-}
-
 // run processes all events, and keeps watch meanwhile.
-func (p *pool) run(timeout time.Duration) error {
+func (p *pool) run() error {
 	p.start()
 	patrol := time.NewTicker(patrolPeriod)
 	defer patrol.Stop()
@@ -33,39 +27,69 @@ func (p *pool) run(timeout time.Duration) error {
 			return nil
 		case err := <-p.lost:
 			return err
-		case now := <-patrol.C:
-			for i := range p.seats {
-				p.publish(&p.seats[i])
-			}
-			if !p.idle.Load() && timeout == 0 {
-				continue
-			}
-			var stuck *overrun
-			p.each(func(e *event) {
-				if p.idle.Load() && e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
-					p.offer(e)
-				}
-				for _, w := range e.running {
-					// Time spent queuing for a seat or a resource is not the algorithm's.
-					if was := seen[w]; timeout > 0 && (was.serial != w.serial || w.queuing.Load()) {
-						seen[w] = sighting{w.serial, now}
-					} else if timeout > 0 && now.Sub(was.since) >= timeout && (stuck == nil || e.entry < stuck.entry) {
-						stuck = &overrun{p.program.nodes[w.node].Name, e.entry, w.goroutine}
-					}
-				}
-			})
-			if stuck != nil {
-				return fmt.Errorf("%w: %s has been stuck in event %d for over %v (Timeout):\n%s",
-					interfaces.ErrAbandoned, stuck.algorithm, stuck.entry, timeout, stackOf(stuck.goroutine))
+		case <-patrol.C:
+			p.share()
+			if err := p.watch(seen); err != nil {
+				return err
 			}
 		}
 	}
 }
 
-type overrun struct {
-	algorithm string
-	entry     int64
-	goroutine uint64
+// share gives free seats the work that a busy one has kept for itself.
+func (p *pool) share() {
+	for i := range p.seats {
+		if p.seats[i].waiting.Load() > 0 {
+			p.publish(&p.seats[i])
+		}
+	}
+	if p.idle.Load() {
+		p.each(func(e *event) {
+			if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
+				p.offer(e)
+			}
+		})
+	}
+}
+
+// sighting is a worker's execution, and for how long the watchdog has seen it run. That is counted
+// in patrols, so that neither queuing nor a stopped process is held against an algorithm.
+type sighting struct {
+	serial uint64
+	ran    time.Duration
+}
+
+// watch returns an error for the oldest event with an execution that has outlasted the timeout.
+func (p *pool) watch(seen map[*worker]sighting) error {
+	if p.timeout == 0 {
+		return nil
+	}
+	var name string
+	var goroutine uint64
+	entry := int64(noEntry)
+	p.each(func(e *event) {
+		see := func(w *worker, doing string) {
+			s := seen[w]
+			if s.serial != w.serial {
+				s = sighting{serial: w.serial}
+			} else if !w.queuing.Load() {
+				s.ran += patrolPeriod
+			}
+			if seen[w] = s; s.ran >= p.timeout && e.entry < entry {
+				name, entry, goroutine = doing, e.entry, w.goroutine
+			}
+		}
+		for _, w := range e.running {
+			see(w, p.program.nodes[w.node].Name)
+		}
+		if e.ending != nil {
+			see(e.ending, "a kernel task or EndEvent listener")
+		}
+	})
+	if entry == noEntry {
+		return nil
+	}
+	return fmt.Errorf("%w: %s has been stuck in event %d for over %v (Timeout):\n%s", interfaces.ErrAbandoned, name, entry, p.timeout, stackOf(goroutine))
 }
 
 // goroutineID reads the caller's number from the first line of its stack: "goroutine 7 [running]:".

@@ -2,7 +2,7 @@ package avalancheschedulersvc
 
 import (
 	"fmt"
-	"math/bits"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -85,7 +85,7 @@ func (w *worker) main() {
 
 // reportLoss ends the job when a goroutine dies with an event in hand, which would otherwise hang it.
 func (w *worker) reportLoss(panicked any) {
-	err := fmt.Errorf("%s called runtime.Goexit", w.pool.program.nodes[w.node].Name)
+	err := fmt.Errorf("runtime.Goexit was called:\n%s", debug.Stack())
 	if panicked != nil {
 		err = slot.Recovered(panicked)
 	}
@@ -226,9 +226,13 @@ func (w *worker) end(e *event) {
 		err = e.stall()
 	}
 	e.ready.count = 0
-	rerank := p.byTime && (bits.OnesCount64(e.serial) == 1 || e.serial%1024 == 0)
+	if w.pool.timeout > 0 {
+		w.serial++
+		e.ending = w
+		defer e.ended()
+	}
 	e.mu.Unlock()
-	if rerank {
+	if p.byTime {
 		p.rankByTime()
 	}
 	w.trace.Enter(timeline.EndEvent, e.store)

@@ -19,7 +19,8 @@ func init() {
 type scaler interface{ scale() float64 }
 
 type service struct {
-	core.Service
+	core.Service `doc:"scales the time of every CPUCruncher"`
+
 	TimeScale float64 `doc:"factor applied to every CPUCruncher's time"`
 }
 
@@ -35,7 +36,8 @@ func checkRange(name string, value, most float64) error {
 }
 
 type cruncher struct {
-	core.Algorithm
+	core.Algorithm `doc:"takes a given time, and reads and writes given keys"`
+
 	AvgRuntime     float64           `doc:"seconds that an execution takes, by the wall clock"`
 	VarRuntime     float64           `doc:"standard deviation of that time, in seconds"`
 	SleepFraction  float64           `doc:"share of the time that is slept rather than spun"`

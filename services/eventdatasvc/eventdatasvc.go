@@ -14,7 +14,8 @@ func init() { core.Declare("EventDataSvc", func() *service { return new(service)
 const maxSlots = 1 << 16
 
 type service struct {
-	core.Service
+	core.Service `doc:"stores the products of the events in flight"`
+
 	EventSlots     int `doc:"most events in flight; 0: four for each processor, and at least 16"`
 	ApplicationMgr interfaces.IApplicationMgr
 

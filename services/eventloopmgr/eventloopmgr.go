@@ -18,7 +18,8 @@ import (
 func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 15} }) }
 
 type service struct {
-	core.Service
+	core.Service `doc:"feeds events to the scheduler, and decides what a failed one means for the job"`
+
 	EventPrintoutInterval int64 `provenance:"-" doc:"events between progress messages; 0: a message every ten seconds"`
 	MaxFailedEvents       int   `doc:"failed events to skip and list before the job fails"`
 	MaxLead               int64 `provenance:"-" doc:"how many events the loop may run ahead of the oldest unfinished one"`

@@ -1,6 +1,7 @@
 package eventloopmgr
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -147,10 +148,7 @@ func (f *feed) read(c *slot.Cursor) {
 	f.position, f.reading = p, false
 	if f.ctx.Err() == nil {
 		// Events already claimed are whole, and still run.
-		f.exhausted = !more
-		if err != nil {
-			f.exhausted, f.err = true, err
-		}
+		f.exhausted, f.err = !more, errors.Join(f.err, err)
 	}
 	f.changed.Broadcast()
 	f.unlocked(func() { c.Resume(held) })

@@ -14,7 +14,8 @@ func init() { core.Declare("IncidentSvc", func() *service { return new(service) 
 
 // service needs no lock: listeners are added during initialisation, which is serial.
 type service struct {
-	core.Service
+	core.Service `doc:"tells listeners of the beginning and end of files, runs and events"`
+
 	listeners [interfaces.EventsRetired + 1][]func(interfaces.Incident) error
 	started   bool
 }
@@ -22,6 +23,9 @@ type service struct {
 func (s *service) Listen(kind interfaces.IncidentKind, listener func(interfaces.Incident) error) {
 	if s.started {
 		slot.Fail("%s: Listen must be called in Initialize, before the job starts", s.Name())
+	}
+	if kind < 0 || int(kind) >= len(s.listeners) || listener == nil {
+		slot.Fail("%s: Listen needs a kind of incident and a function", s.Name())
 	}
 	s.listeners[kind] = append(s.listeners[kind], listener)
 }

@@ -16,7 +16,8 @@ import (
 func init() { core.Declare("PrecedenceSvc", func() *service { return new(service) }) }
 
 type service struct {
-	core.Service
+	core.Service `doc:"checks the graph before the first event"`
+
 	ApplicationMgr interfaces.IApplicationMgr
 
 	graph *interfaces.Graph
