@@ -25,7 +25,7 @@ build_athrun() { go run ./cmd/withcuda go build -ldflags='-s -w' -o "$bin/" ./cm
 build_tests() { go run ./cmd/withcuda go test -c -vet=off -ldflags='-s -w' -o "$bin/" "${@/#/./}"; }
 
 # run_tests PACKAGE [FLAG...]
-run_tests() { (cd "$1" && printf '%s: ' "$1" && "$bin/${1##*/}.test" -test.timeout=100s "${@:2}"); }
+run_tests() { (cd "$1" && "$bin/${1##*/}.test" -test.timeout=100s "${@:2}" 2>&1 | sed "s|^|$1: |"); }
 
 # job ARGUMENT...: runs athrun on the chosen cores, and leaves its summary in $work.
 job() {

@@ -15,8 +15,15 @@ import (
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel"
-	_ "github.com/athrun/athrun/services"
+	_ "github.com/athrun/athrun/services/avalancheschedulersvc"
+	_ "github.com/athrun/athrun/services/eventdatasvc"
+	_ "github.com/athrun/athrun/services/eventloopmgr"
+	_ "github.com/athrun/athrun/services/incidentsvc"
+	_ "github.com/athrun/athrun/services/kernelrunnersvc"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
+	_ "github.com/athrun/athrun/services/messagesvc"
+	_ "github.com/athrun/athrun/services/precedencesvc"
+	_ "github.com/athrun/athrun/services/streampoolsvc"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -84,6 +91,12 @@ func onGPU(t *testing.T) *rig {
 	if _, err := device.GPUs(); err != nil {
 		testenv.NoGPU(t, err)
 	}
+	// While the GPU is open here, each job is spared the making of a context.
+	d, err := device.OpenGPU(0, device.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = d.Close() }) // fails after a real fault
 	return &rig{backend: "cuda"}
 }
 
