@@ -24,7 +24,7 @@ type block struct {
 	ids      []interfaces.EventID
 	numbers  *columnar.Vector // for making the ids
 
-	spare chan<- *block
+	reader *reader
 }
 
 // reset empties the block, and keeps what memory suits the plan.
@@ -139,9 +139,4 @@ func (b *block) Load(i int, evt *interfaces.Event) error {
 	return nil
 }
 
-func (b *block) Release() {
-	select {
-	case b.spare <- b:
-	default:
-	}
-}
+func (b *block) Release() { b.reader.release(b) }

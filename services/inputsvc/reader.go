@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
@@ -12,9 +13,9 @@ import (
 
 const (
 	// readAhead is the number of finished blocks that may wait for the event loop.
-	readAhead = 3
+	readAhead = 6
 	// spareBlocks is the number of released blocks that are kept for their memory.
-	spareBlocks = 8
+	spareBlocks = 2 * readAhead
 )
 
 // A reader decodes blocks on its own goroutine, and on helpers for the columns of each block.
@@ -24,10 +25,11 @@ type reader struct {
 	ready    chan *block // closed when the goroutine ends
 	err      error       // why it did; set before that
 	spare    chan *block
+	wake     chan struct{} // tells the goroutine that ready has room
 }
 
 func (s *selector) startReader(products []*product, skip, most int64) *reader {
-	r := &reader{selector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks)}
+	r := &reader{selector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks), wake: make(chan struct{}, 1)}
 	go func() {
 		defer close(r.ready)
 		r.err = slot.Guard(func() error { return r.readFiles(skip, most) })
@@ -41,9 +43,47 @@ func (r *reader) next(ctx context.Context) (interfaces.IEventBlock, error) {
 		if !ok {
 			return nil, r.err
 		}
+		if len(r.ready) < readAhead/2 {
+			r.rouse()
+		}
 		return b, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
+	}
+}
+
+func (r *reader) rouse() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// release takes a block back, and lends the caller's core to the decoding of another. Workers do not
+// otherwise yield: on a full machine the reader would run only once they had drained ready, and
+// they would then all wait for it.
+func (r *reader) release(b *block) {
+	select {
+	case r.spare <- b:
+	default:
+	}
+	r.rouse()
+	runtime.Gosched()
+}
+
+// emptyBlock waits until ready has room for another block, and returns one to fill.
+func (r *reader) emptyBlock() (*block, error) {
+	for len(r.ready) == readAhead && r.ctx.Err() == nil {
+		select {
+		case <-r.wake:
+		case <-r.ctx.Done():
+		}
+	}
+	select {
+	case b := <-r.spare:
+		return b, r.ctx.Err()
+	default:
+		return &block{reader: r}, r.ctx.Err()
 	}
 }
 
@@ -97,15 +137,14 @@ func (r *reader) readFile(i int, start, first, last int64) error {
 		}
 	}()
 	for first < last {
-		b := &block{spare: r.spare}
-		select {
-		case b = <-r.spare:
-		default:
+		b, err := r.emptyBlock()
+		if err != nil {
+			return err
 		}
 		// Blocks of equal length leave no short one at the end of the file.
 		blocks := (last - first + p.blockLen - 1) / p.blockLen
 		b.reset(p, start, first, int((last-first+blocks-1)/blocks))
-		err := inParallel(len(decoders), r.threads(), func(i int) error { return decoders[i].Decode(b.len, b.vectors) })
+		err = inParallel(len(decoders), r.threads(), func(i int) error { return decoders[i].Decode(b.len, b.vectors) })
 		if err == nil {
 			err = inParallel(b.parts(), r.threads(), b.assemble)
 		}
@@ -114,13 +153,7 @@ func (r *reader) readFile(i int, start, first, last int64) error {
 			return fmt.Errorf("%s: %s", name, err.Error())
 		}
 		first += int64(b.len)
-		select {
-		case r.ready <- b:
-		case <-r.ctx.Done():
-		}
-		if err := r.ctx.Err(); err != nil {
-			return err
-		}
+		r.ready <- b
 	}
 	return nil
 }
