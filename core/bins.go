@@ -24,6 +24,8 @@ type bins struct {
 	Entries  int64
 	// Moments are those of x, x², y, y² and xy.
 	Moments [5]Sum
+
+	byCell []*weights // Weighted again, to spare each fill the hashing; nil until it is needed
 }
 
 type weights struct{ W, W2 Sum }
@@ -103,10 +105,13 @@ func (b *bins) add(fills []fill) {
 }
 
 func (b *bins) weightsOf(cell int) *weights {
-	w := b.Weighted[cell]
+	if b.byCell == nil {
+		b.byCell = make([]*weights, len(b.Unit))
+	}
+	w := b.byCell[cell]
 	if w == nil {
 		w = new(weights)
-		b.Weighted[cell] = w
+		b.byCell[cell], b.Weighted[cell] = w, w
 	}
 	return w
 }

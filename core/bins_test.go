@@ -195,7 +195,7 @@ func FuzzSavedHistogram(f *testing.F) {
 func BenchmarkFill(b *testing.B) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for _, name := range []string{"unweighted", "weighted"} {
-		fills := make([]fill, 4096)
+		fills := make([]fill, 1<<16)
 		for i := range fills {
 			if fills[i] = (fill{x: 15 + 20*rng.ExpFloat64(), weight: 1}); name == "weighted" {
 				fills[i].weight = rng.NormFloat64()

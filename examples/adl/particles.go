@@ -35,10 +35,17 @@ func mass(p p4) float64 { return math.Sqrt(max(0, p.e*p.e-(p.x*p.x+p.y*p.y+p.z*p
 
 // forPairs visits the pairs of opposite charge.
 func forPairs(leptons []Lepton, visit func(i, j int, mass float64)) {
+	if len(leptons) < 2 {
+		return
+	}
+	p := make([]p4, 0, 8) // on the stack, unless there are more
+	for _, l := range leptons {
+		p = append(p, l.p4())
+	}
 	for i, a := range leptons {
 		for j := i + 1; j < len(leptons); j++ {
-			if b := leptons[j]; a.Charge*b.Charge < 0 {
-				visit(i, j, mass(add(a.p4(), b.p4())))
+			if a.Charge*leptons[j].Charge < 0 {
+				visit(i, j, mass(add(p[i], p[j])))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package inputsvc
 
 import (
-	"reflect"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/columnar"
@@ -81,7 +80,7 @@ func scatter[Field, T columnar.Number](base unsafe.Pointer, offset, size uintptr
 
 // put stores event i in a cell, which is a pointer to the product's type.
 func (r *records) put(i int, cell any) {
-	to := reflect.ValueOf(cell).UnsafePointer()
+	to := (*[2]unsafe.Pointer)(unsafe.Pointer(&cell))[1] // as reflect would, at a tenth of its cost
 	if r.offsets != nil {
 		first, n := r.offsets[i], r.offsets[i+1]-r.offsets[i]
 		if n == 0 {
