@@ -161,7 +161,12 @@ func (s *Stream) drain() {
 			s.mu.Unlock()
 			_ = st.event.awaitIssue(st.record) // its error goes to those who wait on the host
 			s.mu.Lock()
-			err = s.issue(&st)
+			if err = s.issue(&st); err != nil {
+				// What was enqueued behind the wait cannot be withdrawn, and must not overtake the event.
+				s.mu.Unlock()
+				_ = st.event.raw.Synchronize()
+				s.mu.Lock()
+			}
 		default:
 			err = s.issue(&st)
 		}
