@@ -15,15 +15,8 @@ import (
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel"
-	_ "github.com/athrun/athrun/services/avalancheschedulersvc"
-	_ "github.com/athrun/athrun/services/eventdatasvc"
-	_ "github.com/athrun/athrun/services/eventloopmgr"
-	_ "github.com/athrun/athrun/services/incidentsvc"
-	_ "github.com/athrun/athrun/services/kernelrunnersvc"
+	_ "github.com/athrun/athrun/services"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
-	_ "github.com/athrun/athrun/services/messagesvc"
-	_ "github.com/athrun/athrun/services/precedencesvc"
-	_ "github.com/athrun/athrun/services/streampoolsvc"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
