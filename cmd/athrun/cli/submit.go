@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/batch"
+	"github.com/athrun/athrun/internal/batch/engine"
+)
+
+func init() { commands = append(commands, submitCommand, workerCommand) }
+
+func submitCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "submit JOB... --shards N --output-dir DIR",
+		Short: "Split a job into shards, and run them on Slurm, HTCondor or this machine",
+		Long: `Split a job into shards of equal size, freeze its options and this binary in DIR/batch, and submit them
+as one job array. The shards go on without this terminal. The same command again redoes only what is
+missing. athrun status, cancel and merge take DIR.`,
+		Args: needJobFiles,
+	}
+	flags := command.Flags()
+	addOptionFlags(flags)
+	var r batch.Request
+	flags.StringVar(&r.Engine, "engine", engine.Local, "run the shards on this `ENGINE`: slurm, htcondor or local")
+	flags.IntVar(&r.Shards, "shards", 0, "divide the events into `N` shards")
+	flags.IntVar(&r.Resources.CPUs, "cpus", 0, "ask for `N` processors for each shard; by default as many as --threads")
+	flags.IntVar(&r.Resources.GPUs, "gpus", 0, "ask for `N` GPUs for each shard")
+	flags.Var(&r.Resources.Memory, "memory", "ask for this `SIZE` of memory for each shard, such as 4G")
+	flags.Var(&r.Resources.Time, "time", "limit each start of a shard to this `TIME`, such as 90m or 1-12:00:00")
+	flags.StringVar(&r.Resources.Partition, "partition", "", "use this `PARTITION` of Slurm")
+	flags.StringArrayVar(&r.Resources.Directives, "directive", nil, "add this `LINE` to the submit file, in the engine's syntax; repeatable")
+	flags.IntVar(&r.Resources.Parallel, "parallel", 0, "run at most `N` shards at once (slurm and local)")
+	flags.IntVar(&r.Resources.Retries, "retries", 3, "start a failed or evicted shard up to `N` more times")
+	flags.BoolVar(&r.SharedFS, "shared-fs", false, "HTCondor's nodes see DIR and the input, so transfer no files")
+	flags.StringArrayVar(&r.Transfer, "transfer", nil, "have HTCondor also transfer this file or folder, by its relative `PATH`; repeatable")
+	flags.BoolVar(&r.DryRun, "dry-run", false, "check the job and print the submit file, and change nothing")
+	wait := flags.Bool("wait", false, "follow the shards to their end, and merge them into DIR")
+	summaryPath := flags.String("summary", os.Getenv("ATHRUN_SUMMARY"), "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
+	command.RunE = func(_ *cobra.Command, files []string) error {
+		r.Out, r.Warnings = command.OutOrStdout(), command.ErrOrStderr()
+		submit := func() (*batch.Folder, error) {
+			if !flags.Changed("shards") {
+				return nil, appmgr.Refuse(errors.New("--shards must say into how many shards to divide the job"))
+			}
+			options, err := loadOptions(files, flags)
+			if err != nil {
+				return nil, err
+			}
+			folder, err := batch.Submit(command.Context(), options, r)
+			return folder, appmgr.Refuse(err)
+		}
+		if r.DryRun || !*wait {
+			if flags.Changed("summary") && !*wait {
+				_, _ = fmt.Fprintln(r.Warnings, "athrun: without --wait no summary is written; athrun merge has --summary too")
+			}
+			_, err := submit()
+			return err
+		}
+		return withMergeSummary(*summaryPath, files, func() (*interfaces.Summary, error) {
+			folder, err := submit()
+			if err == nil {
+				err = folder.Follow(command.Context(), r.Out)
+			}
+			if err != nil {
+				return appmgr.NewSummary(err), err
+			}
+			summary, err := folder.Merge(command.Context(), r.Out)
+			if errors.Is(err, appmgr.ErrRefused) && command.Context().Err() == nil {
+				err = errors.New(err.Error()) // events have been processed, so the run has failed
+			}
+			return summary, err
+		})
+	}
+	return command
+}
+
+func workerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "worker",
+		Short:  "Run shards for athrun submit",
+		Hidden: true,
+		RunE:   func(command *cobra.Command, args []string) error { return batch.Work(command.Context(), args) },
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/batch"
+)
+
+func init() { commands = append(commands, statusCommand, cancelCommand, mergeCommand) }
+
+func statusCommand() *cobra.Command {
+	return folderCommand("status", "Show the state of each shard of a submitted job, and the logs of failed ones", (*batch.Folder).Status)
+}
+
+func cancelCommand() *cobra.Command {
+	return folderCommand("cancel", "Stop a submitted job, keeping what its shards have done", (*batch.Folder).Cancel)
+}
+
+// folderCommand returns a command that acts on the job that was submitted with an output folder.
+func folderCommand(name, short string, act func(*batch.Folder, context.Context, io.Writer) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " DIR", Short: short, Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			folder, err := batch.Open(args[0])
+			if err != nil {
+				return appmgr.Refuse(err)
+			}
+			return act(folder, command.Context(), command.OutOrStdout())
+		},
+	}
+}
+
+func mergeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "merge DIR",
+		Short: "Join the shards of a submitted job into the files of a single run",
+		Long: `Join the shards of a submitted job into the files of a single run, in DIR. A missing, duplicated or
+foreign shard is refused. If the job was submitted with another binary, its copy in DIR/batch is run.`,
+		Args: cobra.ExactArgs(1),
+	}
+	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report of the whole job to `FILE`, also if merging fails")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		folder, err := batch.Open(args[0])
+		var other string
+		if err == nil {
+			other, err = folder.OtherBinary()
+		}
+		if other != "" {
+			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
+			return appmgr.Refuse(become(other, "merge", "--summary="+*summaryPath, "--", args[0]))
+		}
+		return withMergeSummary(*summaryPath, nil, func() (*interfaces.Summary, error) {
+			if err != nil {
+				return appmgr.NewSummary(err), appmgr.Refuse(err)
+			}
+			return folder.Merge(command.Context(), command.OutOrStdout())
+		})
+	}
+	return command
+}
+
+// become replaces this process by a program, which so gets its signals and gives its exit status.
+func become(program string, args ...string) error {
+	err := syscall.Exec(program, append([]string{program}, args...), os.Environ())
+	return &exec.Error{Name: program, Err: err}
+}
+
+// withMergeSummary is withSummary for a run that changes the working directory.
+func withMergeSummary(path string, jobFiles []string, run func() (*interfaces.Summary, error)) error {
+	err := checkReportPath("--summary", path, jobFiles)
+	if path != "" {
+		absolute, absErr := filepath.Abs(path)
+		path, err = absolute, errors.Join(err, absErr)
+	}
+	if err != nil {
+		return appmgr.Refuse(err)
+	}
+	return withSummary(path, run)
+}

@@ -1,0 +1,13 @@
+//go:build !unix
+
+package engine
+
+import (
+	"os"
+	"syscall"
+)
+
+func ownSession() *syscall.SysProcAttr { return nil }
+
+// TimeWarnings delivers nothing: there is no Slurm here.
+func TimeWarnings() <-chan os.Signal { return nil }

@@ -1,0 +1,10 @@
+//go:build !unix
+
+package flock
+
+import (
+	"errors"
+	"os"
+)
+
+func try(*os.File, bool) error { return errors.ErrUnsupported }
