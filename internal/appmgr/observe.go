@@ -1,6 +1,8 @@
 package appmgr
 
 import (
+	"strings"
+
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/timeline"
 )
@@ -17,6 +19,14 @@ func (j *Job) Observe(r *timeline.Recorder) {
 
 // Recorder is for timeline.Of.
 func (m *manager) Recorder() *timeline.Recorder { return m.recorder }
+
+// Component returns the service or algorithm of a name, or nil.
+func (j *Job) Component(name string) interfaces.IComponent {
+	if in := j.byName[strings.ToLower(name)]; in != nil {
+		return in.component
+	}
+	return nil
+}
 
 // Manager returns the job as its services see it.
 func (j *Job) Manager() interfaces.IApplicationMgr { return j.mgr }

@@ -36,9 +36,10 @@ type Bar struct {
 	shown string // the line on the screen, if any
 }
 
-// NewBar returns a bar on out, or nil if that is not a terminal that can erase a line.
-func NewBar(out io.Writer) *Bar {
-	if !IsTerminal(out) || os.Getenv("TERM") == "dumb" {
+// NewBar returns a bar on out, or nil if that is not a terminal that can erase a line. It is nil
+// too if the job's log goes into a pipe, whose reader may be writing to the same terminal.
+func NewBar(out, log io.Writer) *Bar {
+	if !IsTerminal(out) || os.Getenv("TERM") == "dumb" || isPipe(log) {
 		return nil
 	}
 	fd := int(out.(*os.File).Fd())
@@ -57,6 +58,15 @@ func NewBar(out io.Writer) *Bar {
 func IsTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func isPipe(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
 }
 
 func localeIsUTF8() bool {

@@ -29,29 +29,24 @@ Exit status: 0 success, 1 the run failed, 2 the job was refused before the first
 func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces.Summary)) *cobra.Command {
 	command := &cobra.Command{Args: needJobFiles}
 	addOptionFlags(command.Flags())
-	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report to `FILE`, also if the run fails")
-	profilePath := command.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`, for go tool pprof")
-	run := func(files []string) error {
-		return withSummary(*summaryPath, func() (*interfaces.Summary, error) {
-			options, err := loadOptions(files, command.Flags())
-			for _, assignment := range assignments {
-				err = errors.Join(err, options.Set(assignment, joboptions.Origin{File: command.CommandPath()}))
-			}
-			if err != nil {
-				return appmgr.NewSummary(err), err
-			}
-			summary, err := appmgr.Run(command.Context(), options, command.OutOrStdout())
+	var summaryFile reportFile
+	summaryFile.bind(command.Flags(), "summary", "write a JSON report to `FILE`, also if the run fails")
+	observed := observationFlags(command.Flags())
+	command.RunE = func(_ *cobra.Command, files []string) error {
+		options, loading := loadOptions(files, command.Flags())
+		for _, assignment := range assignments {
+			loading = errors.Join(loading, options.Set(assignment, joboptions.Origin{File: command.CommandPath()}))
+		}
+		if err := checkReportFiles(append(observed.files(), &summaryFile), files, options); err != nil {
+			return appmgr.Refuse(err)
+		}
+		return withSummary(summaryFile.path, func() (*interfaces.Summary, error) {
+			summary, err := observed.run(command, files, options, loading)
 			if err == nil && succeeded != nil {
 				succeeded(command, summary)
 			}
 			return summary, err
 		})
-	}
-	command.RunE = func(_ *cobra.Command, files []string) error {
-		if err := errors.Join(checkReportPath("--summary", *summaryPath, files), checkReportPath("--cpuprofile", *profilePath, files)); err != nil {
-			return appmgr.Refuse(err)
-		}
-		return withProfile(*profilePath, func() error { return run(files) })
 	}
 	return command
 }
