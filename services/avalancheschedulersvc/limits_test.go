@@ -91,9 +91,15 @@ type device struct {
 	latches sync.Pool
 }
 
+func idleDevice(t testing.TB) *device {
+	d := &device{waits: make(chan *launch.Latch, 1<<16), latches: sync.Pool{New: func() any { return new(launch.Latch) }}}
+	t.Cleanup(func() { close(d.waits) })
+	return d
+}
+
 // newDevice returns one that answers nobody until first are waiting.
 func newDevice(t testing.TB, first int) *device {
-	d := &device{waits: make(chan *launch.Latch, 1<<16), latches: sync.Pool{New: func() any { return new(launch.Latch) }}}
+	d := idleDevice(t)
 	go func() {
 		var err error
 		if !jobtest.Eventually(func() bool { return len(d.waits) >= first }) {
@@ -103,7 +109,6 @@ func newDevice(t testing.TB, first int) *device {
 			l.Finish(err)
 		}
 	}()
-	t.Cleanup(func() { close(d.waits) })
 	return d
 }
 
