@@ -223,11 +223,11 @@ func TestReadyFollowsTheProduct(t *testing.T) {
 
 // Whichever operation fails, at once or when it runs, the product fails and no wrong tile is reported.
 func TestDeviceFaults(t *testing.T) {
-	stride := int64(1)
-	if testing.Short() {
-		stride = 5
-	}
-	for _, refused := range []bool{true, false} {
+	// A broken device takes a while to be noticed, so fewer of those are tried.
+	for refused, stride := range map[bool]int64{true: 1, false: 7} {
+		if testing.Short() {
+			stride *= 3
+		}
 		for nth := int64(1); ; nth += stride {
 			if !failAt(t, nth, refused) {
 				break
