@@ -1,0 +1,1 @@
+.ci/batch/slurm.sh

@@ -1,0 +1,1 @@
+debian slurmctld slurmd slurm-client munge iproute2
