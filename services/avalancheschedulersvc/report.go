@@ -40,7 +40,11 @@ func (s *service) Report(summary *interfaces.Summary) {
 
 func (s *service) Stop() error {
 	if s.pool != nil && s.Log(nil).Info().Enabled() {
-		totals := s.totals()
+		// These include the runs that this one continues or merges.
+		counts, totals := s.ApplicationMgr.Counts(), make([]interfaces.AlgorithmSummary, s.program.root)
+		for i := range totals {
+			totals[i] = counts.Algorithms[s.program.nodes[i].Name]
+		}
 		s.printTable("Cut flow\tExecuted\tPassed\tShare\t", s.cutFlow(totals))
 		s.printTable("Time per algorithm\tExecuted\tWorking (s)\tWaiting (s)\tMean (µs)\t", s.times(totals))
 	}
