@@ -122,7 +122,7 @@ func (b *Buffer) bringToHost(c *slot.Cursor, overwrite bool) error {
 }
 
 func (b *Buffer) download() error {
-	op := gpu.Op{Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host), Src: b.device.Addr, Bytes: b.size, Keep: unsafe.Pointer(&b.host[0])}
+	op := gpu.Op{Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host), Src: b.device.Addr, Bytes: b.size, Keep: unsafe.Pointer(&b.host[0]), Label: gpu.CopyOut}
 	if err := b.target.Device.Now(op); err != nil {
 		return fmt.Errorf("copying an array from the device: %w", err)
 	}
@@ -187,7 +187,7 @@ func (k *constant) on(use *KernelUse, host []byte) (gpu.Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := device.Now(gpu.Op{Kind: gpu.OpCopy, Dst: block.Addr, Src: gpu.AddrOf(host), Bytes: size, Keep: unsafe.Pointer(&host[0])}); err != nil {
+	if err := device.Now(gpu.Op{Kind: gpu.OpCopy, Dst: block.Addr, Src: gpu.AddrOf(host), Bytes: size, Keep: unsafe.Pointer(&host[0]), Label: gpu.CopyIn}); err != nil {
 		block.Release()
 		return 0, err
 	}
