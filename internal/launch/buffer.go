@@ -165,7 +165,7 @@ func (b *Buffer) recycle(keepHost bool) {
 		b.setDevice(nil, gpu.Block{})
 	}
 	clear(b.readers)
-	*b = Buffer{arena: b.arena, generation: b.generation + 1, memory: b.memory, device: b.device, readers: b.readers[:0]}
+	*b = Buffer{arena: b.arena, generation: b.generation + 1, elem: b.elem, memory: b.memory, device: b.device, readers: b.readers[:0]}
 }
 
 // constant holds the device copies of a constant array.

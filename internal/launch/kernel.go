@@ -4,6 +4,7 @@ package launch
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -85,11 +86,14 @@ func Kernels() []*Kernel {
 	return slices.Clone(registry.kernels)
 }
 
-// Programs lists everything that the runtime may ask a device to compile.
-func Programs() []*gpu.Program {
+// Programs lists what the runtime may ask a device to compile, but for the kernels of the packages
+// with the given names.
+func Programs(without ...string) []*gpu.Program {
 	programs := []*gpu.Program{&moveProgram}
 	for _, k := range Kernels() {
-		programs = append(programs, &k.program)
+		if pkg, _, _ := strings.Cut(k.Name, "."); !slices.Contains(without, pkg) {
+			programs = append(programs, &k.program)
+		}
 	}
 	return programs
 }

@@ -89,15 +89,19 @@ func elemBytes(t reflect.Type) int64 {
 
 // Make returns a new array of the cursor's event.
 func Make[T any](c *slot.Cursor, n int, zeroed bool) View {
-	size := ElemBytes[T]()
-	if n < 0 || int64(n) > MaxArrayBytes/size {
+	elem, size := reflect.TypeFor[T](), int64(unsafe.Sizeof(*(*T)(nil)))
+	if n < 0 || int64(n) > MaxArrayBytes/max(size, 1) {
 		slot.Fail("cannot make an array of %d elements of %d bytes: the limit is %d GiB", n, size, MaxArrayBytes>>30)
 	}
 	if n == 0 {
+		elemBytes(elem)
 		return View{}
 	}
 	b := ArenaOf(c).newBuffer(c, int64(n)*size)
-	b.zeroed, b.elem = zeroed, reflect.TypeFor[T]()
+	if b.elem != elem { // mostly the slot's last event has checked it
+		elemBytes(elem)
+	}
+	b.zeroed, b.elem = zeroed, elem
 	return View{buffer: b, generation: b.generation, n: n, elemBytes: size}
 }
 

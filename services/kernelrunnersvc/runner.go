@@ -5,15 +5,10 @@ package kernelrunnersvc
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/kernel"
@@ -108,27 +103,6 @@ func (s *service) Initialize() error {
 		limit = "any number of"
 	}
 	s.Log(nil).Info().Msgf("Will run %s launch(es) in parallel on each of %d device(s); placement %s, completion %s", limit, len(devices), s.Placement, s.Completion)
-	return nil
-}
-
-// compile loads every kernel of the program, in parallel. Devices take turns, so that those of one
-// kind find the code in the cache.
-func (s *service) compile(devices []*interfaces.Device) error {
-	began, programs := time.Now(), launch.Programs()
-	for _, d := range devices {
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for _, p := range programs {
-			group.Go(func() error {
-				_, err := (*gpu.Device)(d).Load(p)
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-	}
-	s.Log(nil).Info().Msgf("Loaded %d kernel(s) in %.3f s", len(programs), time.Since(began).Seconds())
 	return nil
 }
 
