@@ -74,6 +74,8 @@ type View struct {
 type Drawing struct {
 	shapes []shape
 	arrows []arrow
+	// rows has every node, shown or not: the sequences by depth, the input, and the Layers.
+	rows [][]int
 }
 
 type kind int
@@ -117,7 +119,7 @@ func id(node int) string {
 
 // Draw selects and labels what the view asks for.
 func Draw(g *interfaces.Graph, view View) *Drawing {
-	d, links := new(Drawing), Links(g)
+	d, links := &Drawing{rows: slices.Concat(sequenceRows(g), [][]int{{Input}}, Layers(g))}, Links(g)
 	shown := view.shown(g, links)
 	for i, node := range g.Nodes {
 		if shown[i] && (node.Sequence == nil || view.Control) {
@@ -146,6 +148,20 @@ func Draw(g *interfaces.Graph, view View) *Drawing {
 		d.shapes = slices.Insert(d.shapes, 0, shape{id(Input), source, []string{"input"}})
 	}
 	return d
+}
+
+func sequenceRows(g *interfaces.Graph) (rows [][]int) {
+	placed := make([]bool, len(g.Nodes))
+	for level := g.Top; len(level) > 0; {
+		var row, next []int
+		for _, i := range level {
+			if s := g.Nodes[i].Sequence; s != nil && !placed[i] {
+				placed[i], row, next = true, append(row, i), append(next, s.Members...)
+			}
+		}
+		rows, level = append(rows, row), next
+	}
+	return rows
 }
 
 // shown finds the nodes up and down the data flow from those asked for, the members of any sequence
@@ -221,13 +237,15 @@ func abridge(keys []string) []string {
 	return append(slices.Clone(keys[:most-1]), fmt.Sprintf("and %d more", len(keys)-most+1))
 }
 
-// label joins lines, each escaped and of a length that every renderer takes.
+// longestLine is a length that every renderer takes.
+const longestLine = 200
+
+// label joins lines, each shortened and escaped.
 func label(lines []string, separator string, escape func(string) string) string {
-	const longest = 200
 	escaped := make([]string, len(lines))
 	for i, line := range lines {
-		if runes := []rune(line); len(runes) > longest {
-			line = string(runes[:longest]) + "…"
+		if runes := []rune(line); len(runes) > longestLine {
+			line = string(runes[:longestLine]) + "…"
 		}
 		escaped[i] = escape(line)
 	}

@@ -18,7 +18,7 @@ const (
 	maxLanes      = 14
 	narrowestBar  = 2
 	// glyphWidth is generous for the page's small sans-serif text.
-	glyphWidth = 6.4
+	glyphWidth = 6.8
 )
 
 // criticalPath is the mean event on unlimited workers.

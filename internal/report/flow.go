@@ -57,6 +57,13 @@ func drawFlow(g *interfaces.Graph, times []float64, critical *criticalPath) *flo
 		}
 	}
 	f := &flowChart{Boxes: len(slices.Concat(layers...)) <= maxBoxes}
+	// The critical path runs along the middle.
+	for _, layer := range layers {
+		if at := slices.IndexFunc(layer, func(i int) bool { return step[i] > 0 }); at >= 0 && !f.Boxes {
+			node := layer[at]
+			_ = slices.Insert(slices.Delete(layer, at, at+1), len(layer)/2, node) // in place
+		}
+	}
 	f.place(g, layers, times)
 	index, layerOf := map[int]*flowNode{}, map[int]int{}
 	for i := range f.Nodes {
@@ -104,12 +111,12 @@ func (f *flowChart) place(g *interfaces.Graph, layers [][]int, times []float64) 
 	longest, left := slices.Max(times), float64(margin)
 	for _, layer := range layers {
 		first, width := len(f.Nodes), 0.0
-		pitch := min(dotPitch, dotsHeight/float64(len(layer)))
+		pitch, middle := min(dotPitch, dotsHeight/float64(len(layer))), float64(len(layer)/2)
 		if f.Boxes {
-			pitch = boxPitch
+			pitch, middle = boxPitch, float64(len(layer)-1)/2
 		}
 		for at, i := range layer {
-			n := flowNode{ID: i, Name: "input", Y: f.H/2 + pitch*(float64(at)-float64(len(layer)-1)/2), R: 2.2}
+			n := flowNode{ID: i, Name: "input", Y: f.H/2 + pitch*(float64(at)-middle), R: 2.2}
 			if i != flowgraph.Input {
 				if n.Name, n.Type = g.Nodes[i].Name, g.Nodes[i].Type; times[i] > 0 {
 					n.Time, n.R = amount.Seconds(times[i]), n.R+6*math.Sqrt(times[i]/longest)
@@ -117,7 +124,7 @@ func (f *flowChart) place(g *interfaces.Graph, layers [][]int, times []float64) 
 			}
 			if f.Boxes {
 				n.Label = shorten(n.Name, 28)
-				width = max(width, 70, 20+1.1*glyphWidth*float64(len([]rune(n.Label))))
+				width = max(width, 70, 20+1.05*glyphWidth*float64(len([]rune(n.Label))))
 			}
 			f.Nodes = append(f.Nodes, n)
 		}

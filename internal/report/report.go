@@ -62,7 +62,8 @@ func (c Component) Changed() (n int) {
 const (
 	maxPlots    = 200
 	maxFailures = 100
-	maxText     = 4000 // characters of a value or an error
+	maxCommand  = 1000
+	maxText     = 100_000 // characters of a value or an error
 )
 
 var (
@@ -162,7 +163,7 @@ func (p *page) tiles() []tile {
 		tiles = append(tiles, tile{"Workers in algorithms", amount.Percent(min(working, room), room), fmt.Sprintf("%d worker(s), %d slot(s)", h.threads, h.slots)})
 	}
 	if c := p.Critical; c != nil {
-		tiles = append(tiles, tile{"Critical path", amount.Seconds(c.Length), "of " + amount.Seconds(c.Total) + " an event"})
+		tiles = append(tiles, tile{"Critical path", amount.Seconds(c.Length), "of an event's " + amount.Seconds(c.Total)})
 	}
 	if s.Tasks.All > 0 {
 		tiles = append(tiles, tile{"Tasks on a GPU", amount.Percent(float64(s.Tasks.GPU), float64(s.Tasks.All)), amount.Count(s.Tasks.GPU) + " of " + amount.Count(s.Tasks.All)})
@@ -194,7 +195,7 @@ func commandLine(words []string) string {
 			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
 		}
 	}
-	return shorten(strings.Join(quoted, " "), maxText)
+	return shorten(strings.Join(quoted, " "), maxCommand)
 }
 
 // px writes a coordinate.

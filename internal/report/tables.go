@@ -56,26 +56,37 @@ func cutFlow(g *interfaces.Graph, s *interfaces.Summary) (rows []cutRow) {
 type timeRow struct {
 	interfaces.AlgorithmSummary
 	Name, Type string
-	// Sum is the time working and waiting, and All that of all algorithms.
-	Sum, All, Mean         float64
+	// Mean is the working time of an execution, and All that of all algorithms together.
+	Mean, All float64
+	// Each bar has a scale of its own: with many events in flight, waits would dwarf the work.
 	WorkingBar, WaitingBar float64
 }
 
-// timeRows lists the algorithms that ran, the longest first.
+// timeRows lists the algorithms that ran, those that worked longest first.
 func timeRows(g *interfaces.Graph, s *interfaces.Summary) (rows []timeRow) {
-	var all float64
+	var all, longestWait float64
 	for _, node := range g.Nodes {
 		if a := s.Algorithms[node.Name]; node.Sequence == nil && a.Executed > 0 {
-			sum := a.Seconds + a.WaitSeconds
-			rows, all = append(rows, timeRow{AlgorithmSummary: a, Name: node.Name, Type: node.Type, Sum: sum, Mean: sum / float64(a.Executed)}), all+sum
+			rows = append(rows, timeRow{AlgorithmSummary: a, Name: node.Name, Type: node.Type, Mean: a.Seconds / float64(a.Executed)})
+			all, longestWait = all+a.Seconds, max(longestWait, a.WaitSeconds)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b timeRow) int { return cmp.Compare(b.Sum, a.Sum) })
+	slices.SortStableFunc(rows, func(a, b timeRow) int {
+		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(b.WaitSeconds, a.WaitSeconds))
+	})
 	for i := range rows {
 		r := &rows[i]
-		r.All, r.WorkingBar, r.WaitingBar = all, share(r.Seconds, rows[0].Sum), share(r.WaitSeconds, rows[0].Sum)
+		r.All, r.WorkingBar, r.WaitingBar = all, share(r.Seconds, rows[0].Seconds), share(r.WaitSeconds, longestWait)
 	}
 	return rows
+}
+
+// Waiting is the time that a mean event spends in algorithms without a worker.
+func (p *page) Waiting() (seconds float64) {
+	for _, row := range p.Times {
+		seconds += row.WaitSeconds / float64(p.Summary.Events.Read)
+	}
+	return seconds
 }
 
 // timesPerEvent spreads each algorithm's time, waits included, over all events.
