@@ -3,8 +3,8 @@ package avalancheschedulersvc_test
 import (
 	"fmt"
 	"runtime"
-	"time"
 	"testing"
+	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/internal/launch"

@@ -62,7 +62,7 @@ func (w *worker) Release() bool {
 	p, e, s := w.pool, w.event, w.stand()
 	e.mu.Lock()
 	if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
-		p.offer(e)
+		p.offer(e, inTurn)
 	}
 	e.mu.Unlock()
 	s.backlog++

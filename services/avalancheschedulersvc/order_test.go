@@ -1,8 +1,10 @@
 package avalancheschedulersvc_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,6 +75,28 @@ func TestOlderEventsGoFirst(t *testing.T) {
 	if !slices.IsSorted(order[1:]) {
 		t.Errorf("the events ran in the order %v", order)
 	}
+}
+
+func TestAWorkerLeavesAYoungerEventToHelpAnOlder(t *testing.T) {
+	var begun, helped atomic.Bool
+	var overtook atomic.Int64
+	// While event 6 is held in A, the other worker could go on through all the later events.
+	jobtest.Job{
+		YAML: "ApplicationMgr: {EvtMax: 40, TopAlg: [Probe/A, Probe/B]}",
+		Execute: func(p *jobtest.Probe, evt *core.Event) error {
+			time.Sleep(2 * time.Millisecond)
+			switch entry := evt.Entry(); {
+			case entry == 6 && p.Name() == "A":
+				begun.Store(true)
+				jobtest.Eventually(helped.Load)
+			case entry == 6:
+				helped.Store(true)
+			case entry > 6 && begun.Load() && !helped.Load() && overtook.Add(1) > 1:
+				return errors.New("event 6 still has work")
+			}
+			return nil
+		},
+	}.Run(t, jobtest.Threads(2), jobtest.Slots(4)).Succeeded(t)
 }
 
 func TestNoEventBeginsWhileAnOlderOneHasWork(t *testing.T) {

@@ -19,8 +19,8 @@ type event struct {
 	running []*worker
 	ending  *worker // is in the feed's Done; kept only for a watchdog
 	err     error   // why the event has failed; no more of its algorithms start
-	// offered is whether the event is in the pool's queue.
-	offered bool
+	// offered is whether the event is in the pool's queue, by urgency.
+	offered [2]bool
 	// serial counts the slot's events.
 	serial uint64
 	_      [64]byte
@@ -35,11 +35,22 @@ func (e *event) ended() {
 // demand is what wants a seat: a goroutine that can go on, an event with ready algorithms or, if
 // fresh is set, a slot that needs an event. That slot is made first if event is nil.
 type demand struct {
-	worker *worker
-	event  *event
-	fresh  bool
-	slot   int
+	worker  *worker
+	event   *event
+	fresh   bool
+	slot    int
+	urgency urgency
 }
+
+// urgency says who should take up an event's ready algorithms.
+type urgency int8
+
+const (
+	// inTurn is for any worker that is on a younger event.
+	inTurn urgency = iota
+	// ifIdle is for one that has nothing else to do.
+	ifIdle
+)
 
 // pool hands seats from goroutine to goroutine. A seat is free only while the queue and all inboxes
 // are empty.
@@ -206,14 +217,18 @@ func (p *pool) publish(s *seat) {
 }
 
 // offer lets another goroutine run the event's ready algorithms. The caller holds e.mu.
-func (p *pool) offer(e *event) {
-	if e.offered {
+func (p *pool) offer(e *event, u urgency) {
+	if e.offered[u] || e.offered[inTurn] {
 		return
 	}
-	e.offered = true
+	e.offered[u] = true
+	entry := e.entry
+	if u == ifIdle {
+		entry = noEntry
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.push(e.entry, demand{event: e})
+	p.push(entry, demand{event: e, urgency: u})
 	p.dispatch()
 }
 

@@ -25,23 +25,28 @@ type program struct {
 	ended   atomic.Uint64 // events, counted only if byTime is set
 }
 
+// node begins with what every execution reads. In a job of long algorithms none of it is in the
+// caches by then, so it lies together and not behind pointers.
 type node struct {
-	*interfaces.Node
 	// cost estimates the nanoseconds for which an execution holds a worker.
 	cost atomic.Int64
-
-	parents []int32 // a sequence appears once for each time that it lists the node
-	// after wait for this algorithm to finish. Those also in afterSkip go on if it is skipped.
-	after, afterSkip []int32
-	gates            []int32
-	// demands are the condition algorithms that are reached with this one.
-	demands []int32
+	// sole is the storage of Instances, if there is one.
+	sole [1]interfaces.IAlgorithm
+	// after wait for this algorithm to finish.
+	after    []int32
+	parents  []int32 // a sequence appears once for each time that it lists the node
+	gates    []int32
+	limits   []*semaphore
+	preempts bool
 	// tellsSkip is whether something waits to hear that this node, or one below it, is skipped.
 	tellsSkip bool
 
-	preempts bool
-	limits   []*semaphore
-	clones   *clonePool
+	interfaces.Node
+	// afterSkip are those of after that go on if this algorithm is skipped.
+	afterSkip []int32
+	// demands are the condition algorithms that are reached with this one.
+	demands []int32
+	clones  *clonePool
 }
 
 // gate stands for a key with several producers, and has a cell after those of the nodes.
@@ -56,10 +61,12 @@ const unknownCost = 1 << 40
 func compile(graph *interfaces.Graph) *program {
 	p := &program{graph: graph, nodes: make([]node, len(graph.Nodes)+1), root: int32(len(graph.Nodes))}
 	for i := range graph.Nodes {
-		p.nodes[i].Node = &graph.Nodes[i]
-		p.nodes[i].cost.Store(unknownCost)
+		n := &p.nodes[i]
+		n.Node = graph.Nodes[i]
+		n.Instances = append(n.sole[:0], n.Instances...)
+		n.cost.Store(unknownCost)
 	}
-	p.nodes[p.root].Node = &interfaces.Node{Name: "TopAlg", Sequence: &interfaces.Sequence{Members: graph.Top}}
+	p.nodes[p.root].Node = interfaces.Node{Name: "TopAlg", Sequence: &interfaces.Sequence{Members: graph.Top}}
 	cells := make([]cell, len(p.nodes))
 	gateOf := map[int]int{}
 	for i := range p.nodes {
@@ -102,9 +109,12 @@ func compile(graph *interfaces.Graph) *program {
 		}
 	}
 	for i := range p.nodes {
-		if n := &p.nodes[i]; len(n.afterSkip) > 0 || len(n.gates) > 0 {
+		n := &p.nodes[i]
+		if len(n.afterSkip) > 0 || len(n.gates) > 0 {
 			p.markTellsSkip(int32(i))
 		}
+		both := slices.Concat(n.after, n.parents)
+		n.after, n.parents = both[:len(n.after)], both[len(n.after):]
 	}
 	p.start = flow{program: p, cells: cells, counts: make([]counts, len(p.nodes))}
 	p.start.ready.reset(p.rankBy(func(int) float64 { return 0 }))

@@ -46,7 +46,7 @@ func (p *pool) share() {
 	if p.idle.Load() {
 		p.each(func(e *event) {
 			if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
-				p.offer(e)
+				p.offer(e, inTurn)
 			}
 		})
 	}

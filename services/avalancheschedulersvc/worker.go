@@ -15,8 +15,9 @@ import (
 // Moving work to another thread costs a wake-up and cold caches. These say, in nanoseconds of
 // estimated work, when that is worth it.
 const (
-	// longAlgorithm is one that the event's other ready algorithms should not wait for.
-	longAlgorithm = 5_000
+	// longAlgorithm is one that the event's other ready algorithms should not wait for while a
+	// thread is idle, and veryLongAlgorithm one that they should not wait for while a younger event runs.
+	longAlgorithm, veryLongAlgorithm = 5_000, 1_000_000
 	// handOver is the backlog that is worth waking an idle thread for, and the most that a worker
 	// does for a younger event while an older one waits.
 	handOver = 20_000
@@ -105,7 +106,7 @@ func (w *worker) work(d demand) {
 	w.cursor.Point(e.store)
 	if !d.fresh {
 		e.mu.Lock()
-		e.offered = false
+		e.offered[d.urgency] = false
 	} else if !w.load(e) {
 		return
 	}
@@ -114,12 +115,14 @@ func (w *worker) work(d demand) {
 		n := &p.program.nodes[i]
 		cost := n.cost.Load()
 		if w.entry = e.entry; w.mustYield(cost) {
-			p.offer(e)
+			p.offer(e, inTurn)
 			break
 		}
 		e.ready.dropBest()
-		if others := int64(e.ready.count); others > 0 && (cost >= longAlgorithm || others*cost >= handOver && p.idle.Load()) {
-			p.offer(e)
+		if others := int64(e.ready.count); others > 0 && cost >= veryLongAlgorithm && cost != unknownCost {
+			p.offer(e, inTurn)
+		} else if others > 0 && (cost >= longAlgorithm || others*cost >= handOver && p.idle.Load()) {
+			p.offer(e, ifIdle)
 		}
 		w.execute(e, i, n, cost)
 		if len(e.running) == 0 && (e.ready.count == 0 || e.err != nil) {
