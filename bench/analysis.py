@@ -7,7 +7,8 @@ It needs Go, and ROOT with its compiler on PATH:
     micromamba run -n root bench/analysis.py ../shared/data/Run2012B_SingleMu_10000.root
 
 Both programs are confined to the same cores, and both rates are those of the event loop, as the
-median of three runs after a warm-up. The script fails unless all histograms agree in every bin.
+median of three runs after a warm-up. The script fails unless all histograms agree in every bin. It
+then shows how the ADL job's peak memory depends on the size and the number of its files.
 """
 
 import argparse
@@ -71,6 +72,12 @@ def measure_athrun(work, job, threads, merged):
     return statistics.median(rates), statistics.median(cpus), max(memories), histograms
 
 
+def measure_memory(work, threads, files):
+    (work / "files.list").write_text("".join(f"{file}\n" for file in files))
+    return run(work / "athrun", CHECKOUT / "joboptions/adl.yaml", "--input", work / "files.list", "--threads", threads,
+               "--device", "cpu", "--output-dir", work / "adl")[2]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sample", type=pathlib.Path, help="a NanoAOD-style file with the branch Jet_btag")
@@ -90,6 +97,10 @@ def main():
                 print(f"{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}", flush=True)
             if differing := [name for name, bins in theirs[3].items() if ours[3].get(name) != bins]:
                 sys.exit(f"the histograms differ: {', '.join(differing)}")
+        print(f"\n{'input of adl':34}{'peak MiB':>10}")
+        for file, count in (args.sample, 1), (args.sample, args.copies), (args.sample, 5 * args.copies), (merged, 1), (merged, 5):
+            memory = measure_memory(work, args.threads, [file.resolve()] * count)
+            print(f"{f'{count} file(s) of {file.stat().st_size / 1e6:.1f} MB':34}{memory:10.0f}", flush=True)
 
 
 if __name__ == "__main__":

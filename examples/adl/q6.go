@@ -20,7 +20,7 @@ func init() {
 }
 
 // Q6 finds the three jets whose mass is nearest that of the top quark, and plots the pt of their
-// sum and their largest b-tag value. The search is a kernel, so it runs on a GPU if the job has one.
+// sum and their largest b-tag value. The search is a kernel, so it can run on a GPU.
 type Q6 struct {
 	core.Algorithm `doc:"ADL query 6: the three jets nearest the top mass, found by a kernel"`
 

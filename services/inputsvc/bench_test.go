@@ -20,7 +20,7 @@ func BenchmarkRead(b *testing.B) {
 			events := 0
 			for b.Loop() {
 				s := newSelector()
-				s.Input, s.Threads = slices.Repeat([]string{testenv.Shared(b, "data", name)}, 20), 1
+				s.Input, s.Threads, s.EventDataSvc = slices.Repeat([]string{testenv.Shared(b, "data", name)}, 20), 1, store{slots: 1}
 				if s.Validate() != nil || s.Initialize() != nil {
 					b.Fatal("cannot start")
 				}

@@ -34,7 +34,9 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path})
 	}
 	for _, c := range columns {
-		catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type.String()})
+		if c.Type != nil {
+			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type.String()})
+		}
 	}
 	return catalog, nil
 }

@@ -25,6 +25,8 @@ type plan struct {
 	unnumbered string
 	// blockLen is the number of events that a block should have.
 	blockLen int64
+	// eventBytes estimates the decoded size of one.
+	eventBytes int64
 }
 
 type boundProduct struct {
@@ -49,7 +51,8 @@ func (s *selector) newPlan(file string, t columnar.Table, products []*product) (
 	for _, c := range p.columns {
 		bytes += float64(max(c.Bytes, 0))
 	}
-	p.blockLen = int64(max(shortest, min(longest, blockBytes*float64(t.Entries())/(bytes+1))))
+	p.eventBytes = int64(min(1+bytes/float64(max(t.Entries(), 1)), 1<<30))
+	p.blockLen = max(shortest, min(longest, blockBytes/p.eventBytes))
 	return p, errors.Join(errs...)
 }
 

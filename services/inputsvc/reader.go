@@ -6,8 +6,10 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/columnar/storage"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -16,6 +18,9 @@ const (
 	readAhead = 6
 	// spareBlocks is the number of released blocks that are kept for their memory.
 	spareBlocks = 2 * readAhead
+	// mostHeld bounds the bytes of the blocks that are not released, as when they wait behind a
+	// slow event, unless it takes more to give each slot an event.
+	mostHeld = 32 << 20
 )
 
 // A reader decodes blocks on its own goroutine, and on helpers for the columns of each block.
@@ -25,7 +30,9 @@ type reader struct {
 	ready    chan *block // closed when the goroutine ends
 	err      error       // why it did; set before that
 	spare    chan *block
-	wake     chan struct{} // tells the goroutine that ready has room
+	wake     chan struct{} // tells the goroutine that there may be room for a block
+
+	heldEvents, heldBytes atomic.Int64 // in blocks that are not released
 }
 
 func (s *selector) startReader(products []*product, skip, most int64) *reader {
@@ -63,6 +70,7 @@ func (r *reader) rouse() {
 // otherwise yield: on a full machine the reader would run only once they had drained ready, and
 // they would then all wait for it.
 func (r *reader) release(b *block) {
+	r.hold(b, -1)
 	select {
 	case r.spare <- b:
 	default:
@@ -71,9 +79,19 @@ func (r *reader) release(b *block) {
 	runtime.Gosched()
 }
 
-// emptyBlock waits until ready has room for another block, and returns one to fill.
-func (r *reader) emptyBlock() (*block, error) {
-	for len(r.ready) == readAhead && r.ctx.Err() == nil {
+func (r *reader) hold(b *block, sign int64) {
+	r.heldEvents.Add(sign * int64(b.len))
+	r.heldBytes.Add(sign * int64(b.len) * b.plan.eventBytes)
+}
+
+func (r *reader) isFull(p *plan) bool {
+	return len(r.ready) == readAhead ||
+		r.heldBytes.Load() > mostHeld && r.heldEvents.Load() >= int64(r.EventDataSvc.Slots())+p.blockLen
+}
+
+// emptyBlock waits until there is room for another block, and returns one to fill.
+func (r *reader) emptyBlock(p *plan) (*block, error) {
+	for r.isFull(p) && r.ctx.Err() == nil {
 		select {
 		case <-r.wake:
 		case <-r.ctx.Done():
@@ -136,15 +154,19 @@ func (r *reader) readFile(i int, start, first, last int64) error {
 			d.Close()
 		}
 	}()
+	atOnce := r.threads()
+	if r.Threads == 0 && storage.IsRemote(name) { // decoders then mostly wait for the server
+		atOnce = max(atOnce, storage.RequestsAtOnce)
+	}
 	for first < last {
-		b, err := r.emptyBlock()
+		b, err := r.emptyBlock(p)
 		if err != nil {
 			return err
 		}
 		// Blocks of equal length leave no short one at the end of the file.
 		blocks := (last - first + p.blockLen - 1) / p.blockLen
 		b.reset(p, start, first, int((last-first+blocks-1)/blocks))
-		err = inParallel(len(decoders), r.threads(), func(i int) error { return decoders[i].Decode(b.len, b.vectors) })
+		err = inParallel(len(decoders), atOnce, func(i int) error { return decoders[i].Decode(b.len, b.vectors) })
 		if err == nil {
 			err = inParallel(b.parts(), r.threads(), b.assemble)
 		}
@@ -153,6 +175,7 @@ func (r *reader) readFile(i int, start, first, last int64) error {
 			return fmt.Errorf("%s: %s", name, err.Error())
 		}
 		first += int64(b.len)
+		r.hold(b, 1)
 		r.ready <- b
 	}
 	return nil

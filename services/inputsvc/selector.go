@@ -29,11 +29,13 @@ type selector struct {
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
 
-	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core"`
+	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core, and at least 8 from a server"`
 	Retries int     `provenance:"-" doc:"further tries after a request to a server fails"`
 	Timeout float64 `provenance:"-" doc:"seconds allowed for each try"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
+
+	EventDataSvc interfaces.IEventDataSvc
 
 	names []string               // Input, expanded
 	files []interfaces.InputFile // nil until they have been surveyed
@@ -124,9 +126,11 @@ func (s *selector) InputColumns() ([]interfaces.Column, error) {
 	defer f.close()
 	var columns []interfaces.Column
 	for _, c := range f.Columns() {
+		column := interfaces.Column{Name: c.Name}
 		if c.Type.Kind != columnar.Invalid {
-			columns = append(columns, interfaces.Column{Name: c.Name, Type: c.Type.GoType()})
+			column.Type = c.Type.GoType()
 		}
+		columns = append(columns, column)
 	}
 	return columns, nil
 }

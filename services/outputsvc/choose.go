@@ -47,11 +47,17 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	if err != nil {
 		return nil, err
 	}
-	var names []string
+	var names, unreadable []string
 	var errs []error
 	for _, p := range all {
 		names = append(names, p.Key)
 		if !glob.Any(s.Keep, p.Key) || glob.Any(s.Drop, p.Key) {
+			continue
+		}
+		if p.Type == nil {
+			if unreadable = append(unreadable, p.Key); slices.Contains(s.Keep, glob.Pattern(p.Key)) {
+				errs = append(errs, fmt.Errorf("the input column %q in Keep cannot be read; athrun inspect says why", p.Key))
+			}
 			continue
 		}
 		columns, encode, err := encoderOf(p.Key, p.Type)
@@ -65,6 +71,12 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			Link: link, Role: wiring.Reads, Type: p.Type,
 			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
 		})
+	}
+	if n := len(unreadable); n > 0 && len(errs) == 0 {
+		if most := 8; n > most {
+			unreadable = append(unreadable[:most], "...")
+		}
+		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) that cannot be read (%s); athrun inspect says why", n, strings.Join(unreadable, ", "))
 	}
 	for _, pattern := range s.Keep {
 		if !slices.ContainsFunc(names, pattern.Matches) {

@@ -10,17 +10,13 @@ import (
 	"io"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar/storage"
 )
 
-const (
-	module           = "github.com/athrun/athrun"
-	provenanceFormat = 1
-)
+const provenanceFormat = 1
 
 // identity is what decides a job's results. Runs may be joined only if theirs agree.
 type identity struct {
@@ -31,20 +27,6 @@ type identity struct {
 	Files map[string]string `json:"files,omitempty"`
 	// Columns has the names and types of each stream's columns.
 	Columns map[string][]string `json:"columns"`
-}
-
-// version is athrun's, followed by that of the user's module if the binary is theirs.
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "(unknown)"
-	}
-	for _, dep := range info.Deps {
-		if dep.Path == module {
-			return fmt.Sprintf("%s in %s %s", dep.Version, info.Main.Path, info.Main.Version)
-		}
-	}
-	return cmp.Or(info.Main.Version, "(devel)")
 }
 
 func checksums(paths []string) (map[string]string, error) {

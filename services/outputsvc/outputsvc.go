@@ -12,6 +12,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/version"
 )
 
 func init() {
@@ -89,7 +90,7 @@ func (s *service) Start() (err error) {
 	if s.job.Files, err = checksums(s.needs); err != nil {
 		return err
 	}
-	s.job.Version, s.job.Columns = version(), map[string][]string{}
+	s.job.Version, s.job.Columns = version.String(), map[string][]string{}
 	for _, st := range s.streams {
 		s.job.Columns[st.Name()] = st.describeColumns()
 	}

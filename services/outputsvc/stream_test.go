@@ -180,6 +180,18 @@ func TestSlowEventBoundsBufferedOutput(t *testing.T) {
 	}
 }
 
+func TestUnreadableColumnsAreNotLostInSilence(t *testing.T) {
+	input := filepath.Join(t.TempDir(), "input.csv")
+	check(t, os.WriteFile(input, []byte("a,b\n1,2\n3,n/a\n"), 0o666))
+	job := newJob(t.TempDir(), noPlots, "EventSelector.Input="+input)
+	_, err := job.Run(t.Context())
+	check(t, err)
+	if log := fmt.Sprint(job.Log); strings.Count(log, "Leaving out 1 input column(s) that cannot be read (b)") != 1 {
+		t.Errorf("the log is %q", log)
+	}
+	refused(t, `"b" in Keep cannot be read`, t.TempDir(), "EventSelector.Input="+input, "Skim.Keep=[a, b]")
+}
+
 func TestUnfilteredSkimIsWarnedOf(t *testing.T) {
 	job := newJob(t.TempDir(), noPlots, "Chain.Sequential=false", "ApplicationMgr.EvtMax=0")
 	_, err := job.Run(t.Context())

@@ -29,6 +29,9 @@ type Options struct {
 	Pause time.Duration
 }
 
+// RequestsAtOnce is how many reads of one file are worth having under way at a server.
+const RequestsAtOnce = 8
+
 // DefaultOptions ride out an outage of a few seconds.
 var DefaultOptions = Options{Retries: 4, Timeout: time.Minute, Pause: 250 * time.Millisecond}
 

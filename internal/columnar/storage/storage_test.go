@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -142,6 +143,22 @@ func TestSilentServer(t *testing.T) {
 	}
 }
 
+// relay stands before a server, and leaves it to answer to pass the responses on.
+func relay(t *testing.T, address string, answer func(client, upstream net.Conn)) string {
+	return listen(t, func(client net.Conn) {
+		upstream, err := net.Dial("tcp", address)
+		if err != nil {
+			return
+		}
+		defer upstream.Close()
+		go func() {
+			_, _ = io.Copy(upstream, client)
+			upstream.Close()
+		}()
+		answer(client, upstream)
+	})
+}
+
 func TestXRootD(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "f"), content, 0o600); err != nil {
@@ -158,17 +175,39 @@ func TestXRootD(t *testing.T) {
 	expect(t, check(t.Context(), "root://"+address+"//f", quick), "")
 	expect(t, check(t.Context(), "root://"+address+"//absent", quick), "no such file")
 
-	var drops atomic.Int32
-	flaky := listen(t, func(client net.Conn) {
-		upstream, err := net.Dial("tcp", address)
-		if err != nil {
-			return
+	// This server holds back its first connection's data until a second has been made.
+	var connections atomic.Int32
+	second := make(chan struct{})
+	patient := relay(t, address, func(client, upstream net.Conn) {
+		switch connections.Add(1) {
+		case 1:
+			_, _ = io.CopyN(client, upstream, 20000)
+			<-second
+		case 2:
+			close(second)
 		}
-		defer upstream.Close()
-		go func() {
-			_, _ = io.Copy(upstream, client)
-			upstream.Close()
-		}()
+		_, _ = io.Copy(client, upstream)
+	})
+	f, err := Open(t.Context(), "root://"+patient+"//f", quick)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reads sync.WaitGroup
+	for at := range 3 * RequestsAtOnce {
+		reads.Go(func() {
+			got := make([]byte, 50000)
+			if _, err := f.ReadAt(got, int64(at)); err != nil || !bytes.Equal(got, content[at:][:len(got)]) {
+				t.Errorf("the read at %d is wrong: %v", at, err)
+			}
+		})
+	}
+	reads.Wait()
+	if f.Close(); connections.Load() > RequestsAtOnce {
+		t.Errorf("it made %d connections", connections.Load())
+	}
+
+	var drops atomic.Int32
+	flaky := relay(t, address, func(client, upstream net.Conn) {
 		limit := int64(1 << 30)
 		if drops.Add(-1) >= 0 {
 			limit = 20000 // in the middle of the first read

@@ -28,24 +28,31 @@ const (
 	xrdRedirect, xrdWait, xrdWaitForResponse = 4004, 4005, 4006
 )
 
-// An xrootdFile has one connection, which carries one request at a time.
+// An xrootdFile makes further connections when reads overlap, up to RequestsAtOnce.
 type xrootdFile struct {
 	retrier
-	url  *url.URL
-	size int64
+	url   *url.URL
+	size  int64
+	turns chan struct{} // holds a token for each read under way
 
-	mu     sync.Mutex // guards the rest
-	conn   net.Conn   // nil after a failure, until the next try
+	mu   sync.Mutex // guards idle
+	idle []*xrootdLink
+}
+
+// An xrootdLink is a connection on which the file is open. It carries one request at a time.
+type xrootdLink struct {
+	url    *url.URL
+	size   int64    // -1 until it is known
+	conn   net.Conn // nil after a failure, until the next try
 	handle [4]byte
 }
 
 func openXRootD(r retrier, u *url.URL) (File, error) {
-	f := &xrootdFile{retrier: r, url: u, size: -1}
-	err := r.do(func(ctx context.Context) error { return f.fetch(ctx, nil, 0) })
-	if err != nil {
+	link := &xrootdLink{url: u, size: -1}
+	if err := r.do(func(ctx context.Context) error { return link.fetch(ctx, nil, 0) }); err != nil {
 		return nil, err
 	}
-	return f, nil
+	return &xrootdFile{retrier: r, url: u, size: link.size, turns: make(chan struct{}, RequestsAtOnce), idle: []*xrootdLink{link}}, nil
 }
 
 func (f *xrootdFile) Size() int64 { return f.size }
@@ -53,25 +60,38 @@ func (f *xrootdFile) Size() int64 { return f.size }
 func (f *xrootdFile) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.hangUp() // the server closes the file
+	for _, link := range f.idle {
+		link.hangUp() // the server closes the file
+	}
 	return nil
 }
 
-func (f *xrootdFile) hangUp() {
+func (f *xrootdFile) ReadAt(p []byte, at int64) (int, error) {
+	f.turns <- struct{}{}
+	link := &xrootdLink{url: f.url, size: f.size}
+	f.mu.Lock()
+	if last := len(f.idle) - 1; last >= 0 {
+		link, f.idle = f.idle[last], f.idle[:last]
+	}
+	f.mu.Unlock()
+	defer func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.idle = append(f.idle, link)
+		<-f.turns
+	}()
+	return f.readAt(p, at, f.size, link.fetch)
+}
+
+func (f *xrootdLink) hangUp() {
 	if f.conn != nil {
 		_ = f.conn.Close() // nothing was written that could be lost
 		f.conn = nil
 	}
 }
 
-func (f *xrootdFile) ReadAt(p []byte, at int64) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.readAt(p, at, f.size, f.fetch)
-}
-
 // fetch connects if need be, and fills p.
-func (f *xrootdFile) fetch(ctx context.Context, p []byte, at int64) (err error) {
+func (f *xrootdLink) fetch(ctx context.Context, p []byte, at int64) (err error) {
 	if f.conn == nil {
 		err = f.connect(ctx)
 	}
@@ -97,7 +117,7 @@ type redirection struct{ address, opaque, token string }
 func (r redirection) Error() string { return "redirected to " + r.address }
 
 // connect follows redirections to the server that has the file, and opens it.
-func (f *xrootdFile) connect(ctx context.Context) error {
+func (f *xrootdLink) connect(ctx context.Context) error {
 	const defaultPort, maxRedirections = "1094", 16
 	to := redirection{address: f.url.Host}
 	if f.url.Port() == "" {
@@ -117,7 +137,7 @@ func (f *xrootdFile) connect(ctx context.Context) error {
 	return final{fmt.Errorf("the servers redirected more than %d times", maxRedirections)}
 }
 
-func (f *xrootdFile) login(ctx context.Context, to redirection) (err error) {
+func (f *xrootdLink) login(ctx context.Context, to redirection) (err error) {
 	if f.conn, err = new(net.Dialer).DialContext(ctx, "tcp", to.address); err != nil {
 		return err
 	}
@@ -141,7 +161,7 @@ func (f *xrootdFile) login(ctx context.Context, to redirection) (err error) {
 }
 
 // authenticate tries the methods on offer, given as "&P=name,parameter...".
-func (f *xrootdFile) authenticate(ctx context.Context, offer string) error {
+func (f *xrootdLink) authenticate(ctx context.Context, offer string) error {
 	var names []string
 	for method := range strings.SplitSeq(strings.TrimPrefix(offer, "&P="), "&P=") {
 		fields := strings.Split(method, ",")
@@ -165,7 +185,7 @@ func (f *xrootdFile) authenticate(ctx context.Context, offer string) error {
 	return final{fmt.Errorf("could not authenticate by %s; athrun has krb5 (run kinit), unix and host", strings.Join(names, " or "))}
 }
 
-func (f *xrootdFile) open(ctx context.Context, opaque string) error {
+func (f *xrootdLink) open(ctx context.Context, opaque string) error {
 	const readOnly = 0x10
 	path := "/" + strings.TrimLeft(f.url.Path, "/")
 	if query := strings.Trim(f.url.RawQuery+"&"+opaque, "&"); query != "" {
@@ -195,13 +215,13 @@ func (f *xrootdFile) open(ctx context.Context, opaque string) error {
 }
 
 // call makes a request. If into is not nil, the answer goes there and must fit.
-func (f *xrootdFile) call(ctx context.Context, code uint16, parameters [16]byte, body string, into []byte) ([]byte, error) {
+func (f *xrootdLink) call(ctx context.Context, code uint16, parameters [16]byte, body string, into []byte) ([]byte, error) {
 	request := binary.BigEndian.AppendUint16([]byte{0, 1}, code) // on stream 1
 	request = binary.BigEndian.AppendUint32(append(request, parameters[:]...), uint32(len(body)))
 	return f.exchange(ctx, append(request, body...), into)
 }
 
-func (f *xrootdFile) exchange(ctx context.Context, request, into []byte) ([]byte, error) {
+func (f *xrootdLink) exchange(ctx context.Context, request, into []byte) ([]byte, error) {
 	const longestMessage = 1 << 16
 	conn := f.conn
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
