@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 
 	"golang.org/x/mod/modfile"
 
@@ -37,6 +39,9 @@ func findFramework(g goTool, path string) (framework, error) {
 		executable, _ := os.Executable()
 		here, _ := os.Getwd()
 		places := []string{filepath.Dir(executable), here}
+		if _, source, _, _ := runtime.Caller(0); filepath.IsAbs(source) { // built without -trimpath
+			places = slices.Insert(places, 0, filepath.Dir(source))
+		}
 		if built.Replace != nil && filepath.IsAbs(built.Replace.Path) {
 			places = []string{built.Replace.Path}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -28,7 +29,20 @@ var bindings = []joboptions.Binding{
 }
 
 // athenaFlags are Athena's spellings.
-var athenaFlags = map[string]string{"evtMax": "evt-max", "skipEvents": "skip-events", "filesInput": "input"}
+var athenaFlags = map[string]string{"evtMax": "evt-max", "skipEvents": "skip-events"}
+
+// commaList passes each of its items on to --input.
+type commaList struct{ flags *pflag.FlagSet }
+
+func (commaList) String() string { return "" }
+func (commaList) Type() string   { return "files" }
+
+func (l commaList) Set(list string) (err error) {
+	for file := range strings.SplitSeq(list, ",") {
+		err = errors.Join(err, l.flags.Set("input", file))
+	}
+	return err
+}
 
 // addOptionFlags adds the flags that change a job's options.
 func addOptionFlags(flags *pflag.FlagSet) {
@@ -41,12 +55,14 @@ func addOptionFlags(flags *pflag.FlagSet) {
 	flags.String("threads", "", "compute on `N` workers")
 	flags.String("concurrent-events", "", "have at most `N` events in flight")
 	flags.StringArray("input", nil, "read this `FILE` or glob; repeatable")
+	flags.Var(commaList{flags}, "filesInput", "Athena's spelling of --input, with commas between files")
+	flags.Lookup("filesInput").Hidden = true
 	flags.String("output-dir", "", "write all outputs to `DIR`")
 	flags.Bool("resume", false, "continue from the checkpoint in the output folder, if there is one")
 	flags.StringArray("set", nil, "set `Name.Property=VALUE`, where the value is YAML; repeatable")
-	flags.String("device", "", "where kernels run: `auto`, cpu or gpu")
+	flags.String("device", "", "`WHERE` kernels run: auto, cpu or gpu")
 	flags.String("log-level", "", "print messages from this `LEVEL`: verbose, debug, info, warning or error")
-	flags.String("log-format", "", "`text` or json")
+	flags.String("log-format", "", "the `FORMAT` of the log: text or json")
 }
 
 // loadOptions merges the job files in order, then the variables, then the flags. It returns what
