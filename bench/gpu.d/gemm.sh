@@ -7,7 +7,7 @@ run() {
   wait $! || return
   "$work/baseline" | tee "$work/baseline.txt"
   must run_tests kernel/gemm -test.run='^$' -test.bench=GPU -test.benchtime=5x | tee "$work/ours.txt"
-  awk 'BEGIN { target["default"] = 0.88; target["budget"] = "0.70"; target["ordinary"] = "none" }
+  awk 'BEGIN { target["default"] = 0.88; target["budget"] = "0.70"; target["unpinned"] = "none" }
     /^cuBLAS/ { cublas = $4 }
     /^Benchmark/ && split($1, name, "[/-]") && name[2] in target {
       printf "%-60s %6.2f   target %s\n", name[2] " / cuBLAS on device", $5 / cublas, target[name[2]] }

@@ -23,8 +23,12 @@ func BenchmarkGPUMultiply(b *testing.B) {
 // BenchmarkMultiply is the same on the CPU, where the library is gonum.
 func BenchmarkMultiply(b *testing.B) { benchmark(b, openHost(b, device.Limits{}), 1024, 6<<20) }
 
+// A GPU at its power limit is slower the more bits of the numbers are random, so the library is timed
+// on each kind of data. The baseline's have 31.
+const baselineBits, allBits = 31, 53
+
 func benchmark(b *testing.B, d *interfaces.Device, n int, budget int64) {
-	pinned, ordinary := newOperands(b, d, n), newOperands(b, nil, n)
+	pinned := newOperands(b, d, n, baselineBits)
 	var library time.Duration
 	report := func(b *testing.B, took time.Duration) {
 		b.ReportMetric(2e-12*math.Pow(float64(n), 3)/took.Seconds(), "TFLOP/s")
@@ -32,22 +36,20 @@ func benchmark(b *testing.B, d *interfaces.Device, n int, budget int64) {
 			b.ReportMetric(library.Seconds()/took.Seconds(), "of-library")
 		}
 	}
-	b.Run("library", func(b *testing.B) {
+	reference := func(b *testing.B) {
 		library = median(b, onDevice(b, open(b, d, Options{}), pinned.a, pinned.b))
 		report(b, library)
-	})
-	for _, c := range []struct {
-		name string
-		Options
-		operands
-	}{{"default", Options{}, pinned}, {"budget", Options{Memory: budget}, pinned}, {"ordinary-memory", Options{}, ordinary}} {
-		b.Run(c.name, func(b *testing.B) {
-			m := open(b, d, c.Options)
-			c.spoil()
-			report(b, median(b, func() { c.multiply(b, m, nil) }))
-			c.verify(b)
-		})
 	}
+	tiled := func(b *testing.B, o operands, options Options) {
+		m := open(b, d, options)
+		o.spoil()
+		report(b, median(b, func() { o.multiply(b, m, nil) }))
+		o.verify(b)
+	}
+	b.Run("library", reference)
+	b.Run("default", func(b *testing.B) { tiled(b, pinned, Options{}) })
+	b.Run("budget", func(b *testing.B) { tiled(b, pinned, Options{Memory: budget}) })
+	b.Run("unpinned", func(b *testing.B) { tiled(b, newOperands(b, nil, n, baselineBits), Options{}) })
 	b.Run("callbacks", func(b *testing.B) {
 		m := open(b, d, Options{})
 		alone := medianOf(5, func() { pinned.multiply(b, m, nil) })
@@ -62,6 +64,11 @@ func benchmark(b *testing.B, d *interfaces.Device, n int, budget int64) {
 		})
 		b.ReportMetric(both.Seconds()/alone.Seconds(), "of-product-alone")
 	})
+	pinned.fill(allBits)
+	library = 0
+	b.Run("53bits/library", reference)
+	b.Run("53bits/default", func(b *testing.B) { tiled(b, pinned, Options{}) })
+	b.Run("53bits/budget", func(b *testing.B) { tiled(b, pinned, Options{Memory: budget}) })
 }
 
 // median times the benchmark's iterations after a warm-up.
@@ -96,15 +103,23 @@ func middle(times []time.Duration) time.Duration {
 
 type operands struct{ a, b, c Matrix[float64] }
 
-func newOperands(t testing.TB, pinned *interfaces.Device, n int) operands {
+func newOperands(t testing.TB, pinned *interfaces.Device, n, bits int) operands {
 	o := operands{square[float64](t, pinned, n), square[float64](t, pinned, n), square[float64](t, pinned, n)}
-	eachRow(n, func(i int) {
-		r, a, b := rand.New(rand.NewPCG(13, uint64(i))), o.a.Row(i), o.b.Row(i)
-		for j := range n {
-			a[j], b[j] = 2*r.Float64()-1, 2*r.Float64()-1
+	o.fill(bits)
+	return o
+}
+
+// fill makes A and B uniform from -1 to 1, with so many random bits.
+func (o operands) fill(bits int) {
+	unit := math.Ldexp(2, -bits)
+	eachRow(o.a.Rows, func(i int) {
+		r := rand.NewPCG(13, uint64(i))
+		for _, row := range [][]float64{o.a.Row(i), o.b.Row(i)} {
+			for j := range row {
+				row[j] = float64(int64(r.Uint64()>>(64-bits)))*unit - 1
+			}
 		}
 	})
-	return o
 }
 
 func (o operands) multiply(t testing.TB, m *Multiplier, onTile func(Tile[float64]) error) {

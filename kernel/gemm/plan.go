@@ -72,9 +72,12 @@ func newPlan(s shape, o Options, budget int64, onGPU bool) (plan, error) {
 		}
 		p.depth = min(max(p.depth, smallestEdge), p.k)
 		for p.depth > smallestEdge && !fits() {
-			p.depth = max(p.depth*7/8, smallestEdge)
+			p.depth = p.depth * 7 / 8
 		}
-		p.depth = min(p.depth, even(p.k, ceilDiv(p.k, p.depth)))
+		if p.depth < p.k { // copies are fastest when they start on a cache line
+			p.depth = max(p.depth/smallestEdge, 1) * smallestEdge
+		}
+		p.depth = min(p.depth, p.k, even(p.k, ceilDiv(p.k, p.depth)))
 	}
 
 	// On a GPU a second stream fills the multiprocessors that the end of each kernel leaves idle.
