@@ -23,6 +23,7 @@ type event struct {
 	offered [2]bool
 	// serial counts the slot's events.
 	serial uint64
+	weight int64 // see sampleWeight
 	_      [64]byte
 }
 

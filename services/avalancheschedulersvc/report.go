@@ -14,19 +14,21 @@ import (
 const shownRows = 40
 
 func (s *service) totals() []interfaces.AlgorithmSummary {
-	totals := make([]interfaces.AlgorithmSummary, s.program.root)
+	sums := make([]counts, s.program.root)
 	s.pool.each(func(e *event) {
-		for i, c := range e.counts[:len(totals)] {
-			t := &totals[i]
-			if s.program.nodes[i].OnDemand {
-				c.decided = c.passed
-			}
-			t.Executed += c.decided + c.failed
-			t.Passed += c.passed
-			t.Seconds += float64(c.worked) / 1e9
-			t.WaitSeconds += float64(c.waited) / 1e9
+		for i, c := range e.counts[:len(sums)] {
+			t := sums[i]
+			sums[i] = counts{t.decided + c.decided, t.passed + c.passed, t.failed + c.failed, t.timed + c.timed, t.worked + c.worked, t.waited + c.waited}
 		}
 	})
+	totals := make([]interfaces.AlgorithmSummary, len(sums))
+	for i, c := range sums {
+		scale := float64(c.decided+c.failed) / float64(max(c.timed, 1)) / 1e9
+		if s.program.nodes[i].OnDemand {
+			c.decided = c.passed
+		}
+		totals[i] = interfaces.AlgorithmSummary{Executed: c.decided + c.failed, Passed: c.passed, Seconds: scale * float64(c.worked), WaitSeconds: scale * float64(c.waited)}
+	}
 	return totals
 }
 

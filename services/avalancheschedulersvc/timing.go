@@ -1,18 +1,24 @@
 package avalancheschedulersvc
 
-// Reading the clock twice would double the cost of an algorithm that does next to nothing, so those
-// below sampledCost nanoseconds are timed in one event out of samplePeriod, a prime.
+// Reading the clock would double the cost of an algorithm that does next to nothing. So after a
+// slot's first few events, those below sampledCost nanoseconds are timed in one event out of
+// samplePeriod, a prime.
 const (
-	sampledCost  = 1000
+	sampledCost  = 4000
 	samplePeriod = 31
+	timedEvents  = 16
+	// waitDiscount is how many nanoseconds of waiting count as one of cost: enough that long waits
+	// are always timed.
+	waitDiscount = 2048
 )
 
-// timingWeight is how many executions this one's time stands for; 0 if it is not to be timed.
-func timingWeight(cost int64, serial uint64) int64 {
+// sampleWeight is how many executions the time of a short one stands for in the given event of a
+// slot; 0 if it is not to be timed.
+func sampleWeight(serial uint64, entry int64) int64 {
 	switch {
-	case cost >= sampledCost:
+	case serial <= timedEvents:
 		return 1
-	case serial%samplePeriod == 0:
+	case entry%samplePeriod == 0:
 		return samplePeriod
 	}
 	return 0
@@ -58,10 +64,7 @@ func (s *stopwatch) stop(n *node) {
 func (s *stopwatch) learn(n *node) {
 	s.lap(false)
 	s.on = false
-	old, cost := n.cost.Load(), s.worked
-	if s.waited > 0 {
-		cost = max(cost, 2*sampledCost)
-	}
+	old, cost := n.cost.Load(), s.worked+s.waited/waitDiscount
 	if old != unknownCost {
 		cost = (old + cost) / 2
 	}
@@ -73,7 +76,8 @@ func (s *stopwatch) learn(n *node) {
 // counts are one slot's totals for one node.
 type counts struct {
 	decided, passed, failed int64
-	worked, waited          int64 // nanoseconds
+	// worked and waited are the nanoseconds of as many executions as timed says.
+	timed, worked, waited int64
 }
 
 func (c *counts) add(pass bool) {
@@ -83,6 +87,7 @@ func (c *counts) add(pass bool) {
 }
 
 func (c *counts) time(s *stopwatch, weight int64) {
+	c.timed += weight
 	c.worked += weight * s.worked
 	c.waited += weight * s.waited
 }

@@ -163,7 +163,10 @@ func (w *worker) execute(e *event, i int32, n *node, cost int64) {
 	w.node = i
 	w.serial++
 	e.running = append(e.running, w)
-	weight := timingWeight(cost, e.serial)
+	weight := e.weight
+	if cost >= sampledCost {
+		weight = 1
+	}
 	e.mu.Unlock()
 
 	var pass bool
@@ -257,6 +260,7 @@ func (w *worker) load(e *event) bool {
 		e.mu.Lock()
 		e.entry, e.err = e.store.Entry, nil
 		e.serial++
+		e.weight = sampleWeight(e.serial, e.entry)
 		if e.reset(); e.ready.count > 0 {
 			return true
 		}
