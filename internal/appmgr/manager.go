@@ -26,7 +26,8 @@ func init() {
 
 // manager is the component ApplicationMgr.
 type manager struct {
-	core.Service
+	core.Service `doc:"says what the job runs, on how many events, and where its outputs go"`
+
 	TopAlg         []string `doc:"algorithms and sequences, as Type/Name; they all start together"`
 	ExtSvc         []string `doc:"services, as Type/Name, besides those that components ask for"`
 	EvtSel         string   `doc:"source of events, as Type/Name"`
@@ -99,7 +100,8 @@ func (m *manager) fail(err error) error {
 
 // sequencer is the component Sequencer. It does no work: the scheduler follows its properties.
 type sequencer struct {
-	core.Algorithm
+	core.Algorithm `doc:"runs its members, and passes or fails an event by their decisions"`
+
 	Members            []string `doc:"algorithms and sequences, as Type/Name"`
 	ModeOR             bool     `doc:"pass if any member does, rather than all"`
 	Sequential         bool     `doc:"start each member when the one before has decided"`

@@ -82,7 +82,7 @@ func Describe(t wiring.Type) (Entry, error) {
 	if err != nil {
 		return Entry{}, fmt.Errorf("%s.%w", t.Name, err)
 	}
-	entry := Entry{Type: t}
+	entry, sample := Entry{Type: t}, appmgr.Defaults(t)
 	for i, f := range fields {
 		field := Field{Field: f, Role: Property, TypeName: typeName(f.Type), Doc: f.Tag.Get("doc"), Value: defaults[i].Value}
 		if port, many := portOf(f.Type); port.Link != nil {
@@ -102,6 +102,12 @@ func Describe(t wiring.Type) (Entry, error) {
 			field.Role = Uses
 		} else if len(f.Index) > 1 && inBase(t.Go.Elem(), f.Index) {
 			field.Role = Common
+		}
+		switch h := sample.FieldByIndex(f.Index).Interface().(type) {
+		case core.Histogram:
+			field.Doc = cmp.Or(field.Doc, h.Title)
+		case core.Histogram2D:
+			field.Doc = cmp.Or(field.Doc, h.Title)
 		}
 		entry.Fields = append(entry.Fields, field)
 	}
