@@ -27,9 +27,9 @@ func spread(n int, low, high float32) []float32 {
 func muons(n int) (columns [6][]float32) {
 	for i := range columns {
 		if i%3 == 0 {
-			columns[i] = spread(n+16*i, 5, 100)[16*i:]
+			columns[i] = spread(n+256*i, 5, 100)[256*i:]
 		} else {
-			columns[i] = spread(n+16*i, -3, 3)[16*i:]
+			columns[i] = spread(n+256*i, -3, 3)[256*i:]
 		}
 	}
 	return columns

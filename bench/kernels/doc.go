@@ -1,3 +1,3 @@
 // Package kernels measures the kernel compiler against plain Go, hand-written C
-// and hand-written CUDA. docs/performance/kernels.md has the figures.
+// and hand-written CUDA. docs/performance.md has the figures.
 package kernels

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/athrun/athrun/bench/kernels/handwritten"
 	"github.com/athrun/athrun/core/device"
@@ -15,8 +16,25 @@ import (
 	"github.com/athrun/athrun/kernel"
 )
 
-// baseline builds and runs the hand-written CUDA, and returns its times by name.
-func baseline(b *testing.B, flags ...string) map[string]float64 {
+// result is a line of timing.cu's output.
+type result struct {
+	ns       float64
+	checksum uint32
+}
+
+func checksum[T any](b *testing.B, array kernel.Array[T]) (sum uint32) {
+	values, err := array.Host(nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, bits := range unsafe.Slice((*uint32)(unsafe.Pointer(&values[0])), 1<<20) {
+		sum += bits
+	}
+	return sum
+}
+
+// baseline builds and runs the hand-written CUDA.
+func baseline(b *testing.B, flags ...string) map[string]result {
 	dir := b.TempDir()
 	if err := os.CopyFS(dir, handwritten.CUDA); err != nil {
 		b.Fatal(err)
@@ -30,16 +48,16 @@ func baseline(b *testing.B, flags ...string) map[string]float64 {
 	if err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	times := map[string]float64{}
+	results := map[string]result{}
 	for line := range strings.Lines(string(out)) {
 		var name string
-		var ns float64
-		if _, err := fmt.Sscan(line, &name, &ns); err != nil {
+		var r result
+		if _, err := fmt.Sscan(line, &name, &r.ns, &r.checksum); err != nil {
 			b.Fatal(err)
 		}
-		times[name] = ns
+		results[name] = r
 	}
-	return times
+	return results
 }
 
 // BenchmarkGPU times whole tasks, each waited for, on data that stays on the device.
@@ -64,15 +82,19 @@ func BenchmarkGPU(b *testing.B) {
 	}
 	masses := kernel.MakeUnzeroed[float32](nil, pairs)
 	before, after := kernel.Wrap(nil, tracks(spread(20*states, 0.5, 1))), kernel.MakeUnzeroed[track](nil, states)
+	ofOut := func(b *testing.B) uint32 { return checksum(b, out) }
+	ofMasses := func(b *testing.B) uint32 { return checksum(b, masses) }
+	ofAfter := func(b *testing.B) uint32 { return checksum(b, after) }
 
 	for _, c := range []struct {
 		name string
 		task func() *kernel.Task
+		sum  func(*testing.B) uint32
 	}{
-		{"multiply", func() *kernel.Task { return multiplyTask(floats, out, in, 1.23) }},
-		{"polynomial", func() *kernel.Task { return polynomialTask(floats, out, in, coefficients) }},
-		{"pairMass", func() *kernel.Task { return pairMassTask(pairs, masses, m[0], m[1], m[2], m[3], m[4], m[5]) }},
-		{"kalman", func() *kernel.Task { return kalmanTask(states, after, before, in, projection, variance) }},
+		{"multiply", func() *kernel.Task { return multiplyTask(floats, out, in, 1.23) }, ofOut},
+		{"polynomial", func() *kernel.Task { return polynomialTask(floats, out, in, coefficients) }, ofOut},
+		{"pairMass", func() *kernel.Task { return pairMassTask(pairs, masses, m[0], m[1], m[2], m[3], m[4], m[5]) }, ofMasses},
+		{"kalman", func() *kernel.Task { return kalmanTask(states, after, before, in, projection, variance) }, ofAfter},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			run := func() time.Duration {
@@ -91,12 +113,15 @@ func BenchmarkGPU(b *testing.B) {
 			for b.Loop() {
 				times = append(times, run())
 			}
+			if c.sum(b) != exact[c.name].checksum {
+				b.Error("the hand-written CUDA gives other bits")
+			}
 			ours := median(times)
 			b.ReportMetric(ours, "ns/op")
-			b.ReportMetric(ours/exact[c.name], "x-time-of-CUDA")
-			b.ReportMetric(ours/usual[c.name], "x-time-of-default-nvcc")
+			b.ReportMetric(ours/exact[c.name].ns, "x-time-of-CUDA")
+			b.ReportMetric(ours/usual[c.name].ns, "x-time-of-default-nvcc")
 			if c.name == "multiply" {
-				b.ReportMetric(100*exact["copy"]/ours, "%-of-copy")
+				b.ReportMetric(100*exact["copy"].ns/ours, "%-of-copy")
 			}
 		})
 	}

@@ -1,9 +1,11 @@
 // Times the hand-written kernels, and a copy, at the sizes of the Go benchmark. It prints a line
-// "name nanoseconds" for each: the median of some launches, each waited for, at the best block size.
+// "name nanoseconds checksum" for each: the median of some launches, each waited for, at the best
+// block size, and the sum of the bits of the first 2^20 floats of the result.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <vector>
 
 #include "arithmetic.h"
@@ -52,7 +54,7 @@ static float *filled(unsigned n, float low, float high) {
   return p;
 }
 
-template <class Launch> static void report(const char *name, Launch launch) {
+template <class Launch> static void report(const char *name, const float *out, Launch launch) {
   double best = 1e99;
   for (unsigned block : {128, 256, 512}) {
     std::vector<double> times;
@@ -66,19 +68,21 @@ template <class Launch> static void report(const char *name, Launch launch) {
     std::sort(times.begin(), times.end());
     best = std::min(best, times[times.size() / 2]);
   }
-  printf("%s %.0f\n", name, best);
+  std::vector<unsigned> bits(1 << 20);
+  check(cudaMemcpy(bits.data(), out, bits.size() * sizeof(unsigned), cudaMemcpyDeviceToHost));
+  printf("%s %.0f %u\n", name, best, std::accumulate(bits.begin(), bits.end(), 0u));
 }
 
 int main() {
   const unsigned floats = 1 << 28, pairs = 1 << 26, tracks = 1 << 23;
   float *out = filled(floats, 0, 0), *in = filled(floats, -1, 1), *m[6];
-  for (int i = 0; i < 6; i++) m[i] = i % 3 ? filled(pairs, -3, 3) : filled(pairs, 5, 100);
+  for (int i = 0; i < 6; i++) m[i] = (i % 3 ? filled(pairs + 1536, -3, 3) : filled(pairs + 1536, 5, 100)) + 256 * i;
   float *states = filled(20 * tracks, 0.5, 1);
   const coefficients c = {{1, -2, 3, -4, 5, -6, 7, -8, 9, -10, 11, -12}};
 
-  report("copy", [&](unsigned) { check(cudaMemcpyAsync(out, in, floats * sizeof(float), cudaMemcpyDeviceToDevice)); });
-  report("multiply", [&](unsigned b) { multiply<<<floats / 4 / b, b>>>(floats / 4, (float4 *)out, (float4 *)in, 1.23f); });
-  report("polynomial", [&](unsigned b) { polynomial<<<floats / 4 / b, b>>>(floats / 4, (float4 *)out, (float4 *)in, c); });
-  report("pairMass", [&](unsigned b) { pair_mass<<<pairs / b, b>>>(pairs, out, m[0], m[1], m[2], m[3], m[4], m[5]); });
-  report("kalman", [&](unsigned b) { kalman<<<tracks / b, b>>>(tracks, (track *)out, (track *)states, in, {{1, 0.5f, 0.25f, 2}}, 0.01f); });
+  report("copy", out, [&](unsigned) { check(cudaMemcpyAsync(out, in, floats * sizeof(float), cudaMemcpyDeviceToDevice)); });
+  report("multiply", out, [&](unsigned b) { multiply<<<floats / 4 / b, b>>>(floats / 4, (float4 *)out, (float4 *)in, 1.23f); });
+  report("polynomial", out, [&](unsigned b) { polynomial<<<floats / 4 / b, b>>>(floats / 4, (float4 *)out, (float4 *)in, c); });
+  report("pairMass", out, [&](unsigned b) { pair_mass<<<pairs / b, b>>>(pairs, out, m[0], m[1], m[2], m[3], m[4], m[5]); });
+  report("kalman", out, [&](unsigned b) { kalman<<<tracks / b, b>>>(tracks, (track *)out, (track *)states, in, {{1, 0.5f, 0.25f, 2}}, 0.01f); });
 }

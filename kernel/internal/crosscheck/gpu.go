@@ -22,17 +22,22 @@ var openGPU = sync.OnceValues(func() (*interfaces.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = Load(d, launch.Programs()) // a kernel that does not compile fails its own test
+	return d.NewStream()
+})
+
+// Load compiles programs side by side, as the kernel runner does when it starts.
+func Load(d *interfaces.Device, programs []*gpu.Program) error {
 	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for _, program := range launch.Programs() {
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, program := range programs {
 		group.Go(func() error {
 			_, err := (*gpu.Device)(d).Load(program)
 			return err
 		})
 	}
-	_ = group.Wait() // a kernel that does not compile fails its own test
-	return d.NewStream()
-})
+	return group.Wait()
+}
 
 // GPU returns a stream of a real GPU, or nil after a skipped subtest that says why not.
 func GPU(t *testing.T) *interfaces.Stream {

@@ -1,0 +1,9 @@
+# Random kernels give the same bits in every CPU form, also where Go fuses products with sums.
+go run ./kernel/internal/proof -kernels 40 -o "$work/proof.test"
+"$work/proof.test"
+if grep -qw avx2 /proc/cpuinfo; then
+  go build -o "$work/" ./kernel/internal/proof
+  GOAMD64=v3 "$work/proof" -kernels 20 -seed 41 -o "$work/proof.test"
+  "$work/proof.test"
+  GOAMD64=v3 go test ./kernel/kmath ./kernel/internal/corpus ./kernel/internal/mathcheck
+fi

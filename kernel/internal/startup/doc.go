@@ -1,0 +1,2 @@
+// Package startup measures how long a program waits for its kernels on a GPU.
+package startup

@@ -1,0 +1,64 @@
+package startup
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/athrun/athrun/core/device"
+	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/testenv"
+	_ "github.com/athrun/athrun/kernel/internal/corpus"
+	"github.com/athrun/athrun/kernel/internal/crosscheck"
+	_ "github.com/athrun/athrun/kernel/internal/mathcheck"
+)
+
+const (
+	kernels = 50
+	// childVariable makes the test binary load the kernels and print the nanoseconds that took.
+	childVariable = "ATHRUN_TEST_STARTUP"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) == "" {
+		os.Exit(m.Run())
+	}
+	gpu, err := device.OpenGPU(0, device.Limits{})
+	began := time.Now()
+	if programs := launch.Programs(); err == nil {
+		err = crosscheck.Load(gpu, programs[len(programs)-kernels:])
+	}
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	fmt.Println(time.Since(began).Nanoseconds())
+}
+
+// BenchmarkGPUStart times new processes, from an open device to 50 kernels that are ready to launch.
+func BenchmarkGPUStart(b *testing.B) {
+	if _, err := device.GPUs(); err != nil {
+		testenv.NoGPU(b, err)
+	}
+	start := func(cache string) (milliseconds float64) {
+		child := exec.Command(os.Args[0])
+		child.Env = append(os.Environ(), childVariable+"=1", "ATHRUN_CACHE="+cache, "CUDA_CACHE_DISABLE=1")
+		out, err := child.CombinedOutput()
+		var ns float64
+		if _, unread := fmt.Sscan(string(out), &ns); err != nil || unread != nil {
+			b.Fatalf("%v\n%s", err, out)
+		}
+		return ns / 1e6
+	}
+	var cold, warm float64
+	for b.Loop() {
+		cache := b.TempDir()
+		cold += start(cache)
+		warm += start(cache)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(cold/float64(b.N), "cold-ms")
+	b.ReportMetric(warm/float64(b.N), "warm-ms")
+}
