@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -126,7 +139,7 @@ INLINE u32 body_multiply(const int mode, const block_multiply *b, f32 *out_, con
   u32 odd = 0;
   if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
   if (mode == CHECKED && (u64)i_ >= (u64)b->in_.len) return 1;
-  out_[i_] = LOAD(in_[i_]) * b->by_;
+  out_[i_] = ROUNDED(LOAD(in_[i_]) * b->by_);
   return odd;
 }
 INLINE boolean fits_multiply(const block_multiply *b, f32 *out_, const f32 *in_) {
@@ -137,7 +150,7 @@ INLINE boolean apart_multiply(const block_multiply *b, f32 *out_, const f32 *in_
   return apart(out_, b->out_.len * 4, in_, b->in_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_multiply(const block_multiply *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_multiply(const block_multiply *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_multiply(FAST, b, out_, in_, flat + j * stride);
@@ -146,27 +159,29 @@ INLINE void fast_multiply(const block_multiply *b, f32 *__restrict__ out_, const
     const u32 site = body_multiply(FAST, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
+INLINE i64 checked_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_multiply(CHECKED, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_multiply(const block_multiply *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *in_ = GLOBAL(f32, b->in_);
-  if (!(fits_multiply(b, out_, in_) & apart_multiply(b, out_, in_))) return checked_multiply(b, out_, in_, first, n);
-  fast_multiply(b, out_, in_, first, n);
+  if (fits_multiply(b, out_, in_) & apart_multiply(b, out_, in_)) flat = fast_multiply(b, out_, in_, flat, n);
+  checked_multiply(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_multiply b) { gpu_multiply(&b); }
 extern "C" __global__ void athrun_many(const block_multiply *table) {
@@ -186,19 +201,31 @@ INLINE u64 vector_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i
 }
 NARROW u64 narrow_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i64 y) { return vector_multiply(b, out_, in_, y); }
 WIDE u64 wide_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i64 y) { return vector_multiply(b, out_, in_, y); }
+NARROW u64 checked_multiply(const block_multiply *b, f32 *out_, const f32 *in_, i64 y, i64 from, i64 to) {
+  const block_multiply copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_multiply(CHECKED, b, out_, in_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_multiply(int wide, char *block, char *out_at, char *in_at) {
   const block_multiply *b = (const block_multiply *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *in_ = (f32 *)in_at;
-  if (!fits_multiply(b, out_, in_)) return DECLINED;
+  const boolean fast = fits_multiply(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_multiply(b, out_, in_, y) : narrow_multiply(b, out_, in_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_multiply(b, out_, in_, y, 0, b->nx) : wide ? wide_multiply(b, out_, in_, y) : narrow_multiply(b, out_, in_, y);
   return failed;
 }
 #endif
 
 //// t_f32x12
-typedef struct { f32 e[12]; } t_f32x12;
+typedef struct t_f32x12 {
+  f32 e[12];
+  COPY(t_f32x12, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9]; e[10] = o.e[10]; e[11] = o.e[11])
+} t_f32x12;
 
 //// cpu_polynomial
 typedef struct {
@@ -215,7 +242,7 @@ INLINE u32 body_polynomial(const int mode, const block_polynomial *b, f32 *out_,
   f32 y_ = b->c_.e[0LL];
   i64 k_ = 1LL;
   UNROLL for (; k_ < 12LL; k_ = WRAP64(i64, k_, +, 1LL)) {
-    y_ = (y_ * t_) + b->c_.e[k_];
+    y_ = ROUNDED(y_ * t_) + b->c_.e[k_];
   }
   if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 2;
   out_[i_] = y_;
@@ -229,7 +256,7 @@ INLINE boolean apart_polynomial(const block_polynomial *b, f32 *out_, const f32 
   return apart(out_, b->out_.len * 4, in_, b->in_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_polynomial(const block_polynomial *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_polynomial(const block_polynomial *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_polynomial(FAST, b, out_, in_, flat + j * stride);
@@ -238,27 +265,29 @@ INLINE void fast_polynomial(const block_polynomial *b, f32 *__restrict__ out_, c
     const u32 site = body_polynomial(FAST, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_polynomial(const block_polynomial *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
+INLINE i64 checked_polynomial(const block_polynomial *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_polynomial(CHECKED, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_polynomial(const block_polynomial *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *in_ = GLOBAL(f32, b->in_);
-  if (!(fits_polynomial(b, out_, in_) & apart_polynomial(b, out_, in_))) return checked_polynomial(b, out_, in_, first, n);
-  fast_polynomial(b, out_, in_, first, n);
+  if (fits_polynomial(b, out_, in_) & apart_polynomial(b, out_, in_)) flat = fast_polynomial(b, out_, in_, flat, n);
+  checked_polynomial(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_polynomial b) { gpu_polynomial(&b); }
 extern "C" __global__ void athrun_many(const block_polynomial *table) {
@@ -278,25 +307,35 @@ INLINE u64 vector_polynomial(const block_polynomial *b, f32 *out_, const f32 *in
 }
 NARROW u64 narrow_polynomial(const block_polynomial *b, f32 *out_, const f32 *in_, i64 y) { return vector_polynomial(b, out_, in_, y); }
 WIDE u64 wide_polynomial(const block_polynomial *b, f32 *out_, const f32 *in_, i64 y) { return vector_polynomial(b, out_, in_, y); }
+NARROW u64 checked_polynomial(const block_polynomial *b, f32 *out_, const f32 *in_, i64 y, i64 from, i64 to) {
+  const block_polynomial copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_polynomial(CHECKED, b, out_, in_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_polynomial(int wide, char *block, char *out_at, char *in_at) {
   const block_polynomial *b = (const block_polynomial *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *in_ = (f32 *)in_at;
-  if (!fits_polynomial(b, out_, in_)) return DECLINED;
+  const boolean fast = fits_polynomial(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_polynomial(b, out_, in_, y) : narrow_polynomial(b, out_, in_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_polynomial(b, out_, in_, y, 0, b->nx) : wide ? wide_polynomial(b, out_, in_, y) : narrow_polynomial(b, out_, in_, y);
   return failed;
 }
 #endif
 
 //// t_kmath_hyperbolic_f32_results
-typedef struct {
+typedef struct t_kmath_hyperbolic_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
   f32 r4_;
   f32 r5_;
+  COPY(t_kmath_hyperbolic_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_; r4_ = o.r4_; r5_ = o.r5_)
 } t_kmath_hyperbolic_f32_results;
 
 //// f_kmath_Abs_f32
@@ -311,16 +350,17 @@ INLINE f32 f_kmath_pick_f32(f32 single_, f64 double_) {
 }
 
 //// t_kmath_expParts_f32_results
-typedef struct {
+typedef struct t_kmath_expParts_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
+  COPY(t_kmath_expParts_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_)
 } t_kmath_expParts_f32_results;
 
 //// f_kmath_mad_f32
 INLINE f32 f_kmath_mad_f32(f32 a_, f32 b_, f32 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_magic_f32
@@ -360,11 +400,11 @@ INLINE t_kmath_expParts_f32_results f_kmath_expParts_f32(f32 x_, f32 extra_) {
   high_ = f_kmath_mad_f32(k_, -f_kmath_ln2High_f32(), x_);
   f32 low_ = f_kmath_mad_f32(k_, -f_kmath_ln2Low_f32(), extra_);
   f32 r_ = high_ + low_;
-  f32 z_ = r_ * r_;
+  f32 z_ = ROUNDED(r_ * r_);
   f32 t_ = k_;
   f32 t2_ = high_;
-  f32 t3_ = z_ * f_kmath_coshTail_f32(z_);
-  f32 t4_ = f_kmath_mad_f32(r_ * z_, f_kmath_sinhTail_f32(z_), low_);
+  f32 t3_ = ROUNDED(z_ * f_kmath_coshTail_f32(z_));
+  f32 t4_ = f_kmath_mad_f32(ROUNDED(r_ * z_), f_kmath_sinhTail_f32(z_), low_);
   t_kmath_expParts_f32_results results_ = {};
   results_.r0_ = t_;
   results_.r1_ = t2_;
@@ -427,21 +467,23 @@ INLINE f32 f_kmath_flip_f32(f32 x_, f32 by_) {
 //// f_kmath_Sinh_f32
 INLINE f32 f_kmath_Sinh_f32(f32 x_) {
   t_kmath_hyperbolic_f32_results t_ = f_kmath_hyperbolic_f32(x_);
-  return f_kmath_flip_f32((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, t_.r0_ * t_.r4_))) * t_.r5_, x_);
+  return f_kmath_flip_f32(ROUNDED((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, ROUNDED(t_.r0_ * t_.r4_)))) * t_.r5_), x_);
 }
 
 //// t_fourVector
-typedef struct {
+typedef struct t_fourVector {
   f32 x_;
   f32 y_;
   f32 z_;
   f32 e_;
+  COPY(t_fourVector, x_ = o.x_; y_ = o.y_; z_ = o.z_; e_ = o.e_)
 } t_fourVector;
 
 //// t_kmath_exactSum_f32_results
-typedef struct {
+typedef struct t_kmath_exactSum_f32_results {
   f32 r0_;
   f32 r1_;
+  COPY(t_kmath_exactSum_f32_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_exactSum_f32_results;
 
 //// f_kmath_exactSum_f32
@@ -459,14 +501,15 @@ INLINE t_kmath_exactSum_f32_results f_kmath_exactSum_f32(f32 a_, f32 b_) {
 
 //// f_kmath_mul_f32
 INLINE f32 f_kmath_mul_f32(f32 a_, f32 b_) {
-  return a_ * b_;
+  return ROUNDED(a_ * b_);
 }
 
 //// t_kmath_angle
-typedef struct {
+typedef struct t_kmath_angle {
   f32 quarters_;
   f32 high_;
   f32 low_;
+  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
 } t_kmath_angle;
 
 //// f_kmath_inf_f32
@@ -476,45 +519,63 @@ INLINE f32 f_kmath_inf_f32(void) {
 }
 
 //// t_u64x3
-typedef struct { u64 e[3]; } t_u64x3;
-
-//// t_u64x32
-typedef struct { u64 e[32]; } t_u64x32;
+typedef struct t_u64x3 {
+  u64 e[3];
+  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_u64x3;
 
 //// f_kmath_twoOverPi
 INLINE u64 f_kmath_twoOverPi(u64 i_) {
-  t_u64x32 t_ = {};
-  t_.e[0LL] = 0ULL;
-  t_.e[1LL] = 11743562013128004905ULL;
-  t_.e[2LL] = 18169587780923219392ULL;
-  t_.e[3LL] = 15808362127397457985ULL;
-  t_.e[4LL] = 18325537948574664033ULL;
-  t_.e[5LL] = 13196794004601950944ULL;
-  t_.e[6LL] = 452944820249399836ULL;
-  t_.e[7LL] = 18311050168422213438ULL;
-  t_.e[8LL] = 16754012890938950788ULL;
-  t_.e[9LL] = 16833452818741296705ULL;
-  t_.e[10LL] = 4148332274289687028ULL;
-  t_.e[11LL] = 11278244420634880059ULL;
-  t_.e[12LL] = 2303758334597371919ULL;
-  t_.e[13LL] = 17235013589178936607ULL;
-  t_.e[14LL] = 7869616827067468215ULL;
-  t_.e[15LL] = 5712322887342352941ULL;
-  t_.e[16LL] = 8441921394348257659ULL;
-  t_.e[17LL] = 4397547296490951402ULL;
-  t_.e[18LL] = 7780917995555872008ULL;
-  t_.e[19LL] = 6197850593633725355ULL;
-  i64 t2_ = (i64)(i_ % 32ULL);
-  return t_.e[t2_];
+  if (i_ == 1ULL) {
+    return 11743562013128004905ULL;
+  } else if (i_ == 2ULL) {
+    return 18169587780923219392ULL;
+  } else if (i_ == 3ULL) {
+    return 15808362127397457985ULL;
+  } else if (i_ == 4ULL) {
+    return 18325537948574664033ULL;
+  } else if (i_ == 5ULL) {
+    return 13196794004601950944ULL;
+  } else if (i_ == 6ULL) {
+    return 452944820249399836ULL;
+  } else if (i_ == 7ULL) {
+    return 18311050168422213438ULL;
+  } else if (i_ == 8ULL) {
+    return 16754012890938950788ULL;
+  } else if (i_ == 9ULL) {
+    return 16833452818741296705ULL;
+  } else if (i_ == 10ULL) {
+    return 4148332274289687028ULL;
+  } else if (i_ == 11ULL) {
+    return 11278244420634880059ULL;
+  } else if (i_ == 12ULL) {
+    return 2303758334597371919ULL;
+  } else if (i_ == 13ULL) {
+    return 17235013589178936607ULL;
+  } else if (i_ == 14ULL) {
+    return 7869616827067468215ULL;
+  } else if (i_ == 15ULL) {
+    return 5712322887342352941ULL;
+  } else if (i_ == 16ULL) {
+    return 8441921394348257659ULL;
+  } else if (i_ == 17ULL) {
+    return 4397547296490951402ULL;
+  } else if (i_ == 18ULL) {
+    return 7780917995555872008ULL;
+  } else if (i_ == 19ULL) {
+    return 6197850593633725355ULL;
+  }
+  return 0ULL;
 }
 
 //// shr_u64_u64
 INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
 
 //// t_kmath_exactSum_f64_results
-typedef struct {
+typedef struct t_kmath_exactSum_f64_results {
   f64 r0_;
   f64 r1_;
+  COPY(t_kmath_exactSum_f64_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_exactSum_f64_results;
 
 //// f_kmath_exactSum_f64
@@ -532,7 +593,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
 
 //// f_kmath_mad_f64
 INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_pick_f64
@@ -545,7 +606,7 @@ INLINE f64 f_kmath_pick_f64(f32 single_, f64 double_) {
 INLINE t_kmath_exactSum_f64_results f_kmath_halves_f64(f64 x_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 c_ = x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08);
+  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
   high_ = c_ - (c_ - x_);
   f64 t_ = high_;
   f64 t2_ = x_ - high_;
@@ -561,7 +622,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
   f64 rest_ = 0;
   t_kmath_exactSum_f64_results t_ = f_kmath_halves_f64(a_);
   t_kmath_exactSum_f64_results t2_ = f_kmath_halves_f64(b_);
-  product_ = a_ * b_;
+  product_ = ROUNDED(a_ * b_);
   f64 t3_ = product_;
   f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
   t_kmath_exactSum_f64_results results_ = {};
@@ -614,7 +675,7 @@ COLD t_kmath_angle f_kmath_reduceLarge_f32(f32 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16, (f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32);
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
   t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
@@ -638,12 +699,12 @@ INLINE f32 f_kmath_cosTail_f32(f32 z_) {
 INLINE t_kmath_exactSum_f32_results f_kmath_angle_cosine_f32(t_kmath_angle r_) {
   f32 high_ = 0;
   f32 low_ = 0;
-  f32 z_ = r_.high_ * r_.high_;
-  t_kmath_exactSum_f32_results t_ = f_kmath_exactSum_f32(1.0f, (-0.5f) * z_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_exactSum_f32_results t_ = f_kmath_exactSum_f32(1.0f, ROUNDED((-0.5f) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f32 t2_ = high_;
-  f32 t3_ = low_ + f_kmath_mad_f32(z_ * z_, f_kmath_cosTail_f32(z_), (-r_.high_) * r_.low_);
+  f32 t3_ = low_ + f_kmath_mad_f32(ROUNDED(z_ * z_), f_kmath_cosTail_f32(z_), ROUNDED((-r_.high_) * r_.low_));
   t_kmath_exactSum_f32_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
@@ -663,8 +724,8 @@ INLINE f32 f_kmath_sinTail_f32(f32 z_) {
 
 //// f_kmath_angle_sine_f32
 INLINE f32 f_kmath_angle_sine_f32(t_kmath_angle r_) {
-  f32 z_ = r_.high_ * r_.high_;
-  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), (-0.5f) * r_.low_), r_.low_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), ROUNDED((-0.5f) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f32
@@ -700,7 +761,7 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   f32 pt_ = pt1_[i_];
   f32 eta_ = eta1_[i_];
   f32 phi_ = phi1_[i_];
-  f32 z_ = pt_ * f_kmath_Sinh_f32(eta_);
+  f32 z_ = ROUNDED(pt_ * f_kmath_Sinh_f32(eta_));
   t_fourVector t_ = {};
   f32 a_ = f_kmath_Abs_f32(phi_);
   f32 quarters_ = f_kmath_mad_f32(a_, 0.63661975f, f_kmath_magic_f32());
@@ -715,13 +776,14 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   t_kmath_angle r_ = t3_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t4_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t4_ = f_kmath_reduceLarge_f32(a_);
     r_ = t4_;
   }
   t_kmath_angle t5_ = r_;
   f32 t6_ = f_kmath_angle_turned_f32(t5_, 1.0f);
-  t_.x_ = pt_ * t6_;
+  t_.x_ = ROUNDED(pt_ * t6_);
   f32 a2_ = f_kmath_Abs_f32(phi_);
   f32 quarters2_ = f_kmath_mad_f32(a2_, 0.63661975f, f_kmath_magic_f32());
   f32 k2_ = quarters2_ - f_kmath_magic_f32();
@@ -735,15 +797,16 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   t_kmath_angle r2_ = t8_;
   if (a2_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t9_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t9_ = f_kmath_reduceLarge_f32(a2_);
     r2_ = t9_;
   }
   t_kmath_angle t10_ = r2_;
   f32 t11_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t10_, 0.0f), phi_);
-  t_.y_ = pt_ * t11_;
+  t_.y_ = ROUNDED(pt_ * t11_);
   t_.z_ = z_;
-  t_.e_ = f_kmath_Sqrt_f32(((pt_ * pt_) + (z_ * z_)) + 0.011163698f);
+  t_.e_ = f_kmath_Sqrt_f32((ROUNDED(pt_ * pt_) + ROUNDED(z_ * z_)) + 0.011163698f);
   t_fourVector t12_ = t_;
   if (mode == CHECKED && (u64)i_ >= (u64)b->pt2_.len) return 1;
   if (mode == CHECKED && (u64)i_ >= (u64)b->eta2_.len) return 1;
@@ -751,7 +814,7 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   f32 pt3_ = pt2_[i_];
   f32 eta3_ = eta2_[i_];
   f32 phi3_ = phi2_[i_];
-  f32 z2_ = pt3_ * f_kmath_Sinh_f32(eta3_);
+  f32 z2_ = ROUNDED(pt3_ * f_kmath_Sinh_f32(eta3_));
   t_fourVector t13_ = {};
   f32 a3_ = f_kmath_Abs_f32(phi3_);
   f32 quarters3_ = f_kmath_mad_f32(a3_, 0.63661975f, f_kmath_magic_f32());
@@ -766,13 +829,14 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   t_kmath_angle r3_ = t15_;
   if (a3_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t16_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t16_ = f_kmath_reduceLarge_f32(a3_);
     r3_ = t16_;
   }
   t_kmath_angle t17_ = r3_;
   f32 t18_ = f_kmath_angle_turned_f32(t17_, 1.0f);
-  t13_.x_ = pt3_ * t18_;
+  t13_.x_ = ROUNDED(pt3_ * t18_);
   f32 a4_ = f_kmath_Abs_f32(phi3_);
   f32 quarters4_ = f_kmath_mad_f32(a4_, 0.63661975f, f_kmath_magic_f32());
   f32 k4_ = quarters4_ - f_kmath_magic_f32();
@@ -786,22 +850,23 @@ INLINE u32 body_pairMass(const int mode, const block_pairMass *b, f32 *out_, con
   t_kmath_angle r4_ = t20_;
   if (a4_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t21_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t21_ = f_kmath_reduceLarge_f32(a4_);
     r4_ = t21_;
   }
   t_kmath_angle t22_ = r4_;
   f32 t23_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t22_, 0.0f), phi3_);
-  t13_.y_ = pt3_ * t23_;
+  t13_.y_ = ROUNDED(pt3_ * t23_);
   t13_.z_ = z2_;
-  t13_.e_ = f_kmath_Sqrt_f32(((pt3_ * pt3_) + (z2_ * z2_)) + 0.011163698f);
+  t13_.e_ = f_kmath_Sqrt_f32((ROUNDED(pt3_ * pt3_) + ROUNDED(z2_ * z2_)) + 0.011163698f);
   t_fourVector t24_ = t13_;
   f32 t25_ = t12_.x_ + t24_.x_;
   f32 t26_ = t12_.y_ + t24_.y_;
   f32 t27_ = t12_.z_ + t24_.z_;
   f32 t28_ = t12_.e_ + t24_.e_;
   if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 2;
-  if (mode != PROBE) out_[i_] = f_kmath_Sqrt_f32(f_kmath_Abs_f32((((t28_ * t28_) - (t25_ * t25_)) - (t26_ * t26_)) - (t27_ * t27_)));
+  if (mode != PROBE) out_[i_] = f_kmath_Sqrt_f32(f_kmath_Abs_f32(((ROUNDED(t28_ * t28_) - ROUNDED(t25_ * t25_)) - ROUNDED(t26_ * t26_)) - ROUNDED(t27_ * t27_)));
   return odd;
 }
 INLINE boolean fits_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1_, const f32 *eta1_, const f32 *phi1_, const f32 *pt2_, const f32 *eta2_, const f32 *phi2_) {
@@ -822,29 +887,27 @@ INLINE boolean apart_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1
          apart(out_, b->out_.len * 4, phi2_, b->phi2_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_pairMass(const block_pairMass *b, f32 *__restrict__ out_, const f32 *__restrict__ pt1_, const f32 *__restrict__ eta1_, const f32 *__restrict__ phi1_, const f32 *__restrict__ pt2_, const f32 *__restrict__ eta2_, const f32 *__restrict__ phi2_, i64 flat, i64 n) {
+INLINE i64 fast_pairMass(const block_pairMass *b, f32 *__restrict__ out_, const f32 *__restrict__ pt1_, const f32 *__restrict__ eta1_, const f32 *__restrict__ phi1_, const f32 *__restrict__ pt2_, const f32 *__restrict__ eta2_, const f32 *__restrict__ phi2_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_pairMass(FAST, b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_pairMass(HOPEFUL, b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1_, const f32 *eta1_, const f32 *phi1_, const f32 *pt2_, const f32 *eta2_, const f32 *phi2_, i64 flat, i64 n) {
+INLINE i64 checked_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1_, const f32 *eta1_, const f32 *phi1_, const f32 *pt2_, const f32 *eta2_, const f32 *phi2_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_pairMass(CHECKED, b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_pairMass(const block_pairMass *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *pt1_ = GLOBAL(f32, b->pt1_);
   f32 *eta1_ = GLOBAL(f32, b->eta1_);
@@ -852,8 +915,8 @@ INLINE void gpu_pairMass(const block_pairMass *b) {
   f32 *pt2_ = GLOBAL(f32, b->pt2_);
   f32 *eta2_ = GLOBAL(f32, b->eta2_);
   f32 *phi2_ = GLOBAL(f32, b->phi2_);
-  if (!(fits_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_) & apart_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_))) return checked_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, first, n);
-  fast_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, first, n);
+  if (fits_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_) & apart_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_)) flat = fast_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat, n);
+  checked_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_pairMass b) { gpu_pairMass(&b); }
 extern "C" __global__ void athrun_many(const block_pairMass *table) {
@@ -891,6 +954,15 @@ INLINE u64 vector_pairMass(const block_pairMass *b, f32 *__restrict__ out_, cons
 }
 NARROW u64 narrow_pairMass(const block_pairMass *b, f32 *__restrict__ out_, const f32 *__restrict__ pt1_, const f32 *__restrict__ eta1_, const f32 *__restrict__ phi1_, const f32 *__restrict__ pt2_, const f32 *__restrict__ eta2_, const f32 *__restrict__ phi2_, i64 y) { return vector_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y); }
 WIDE u64 wide_pairMass(const block_pairMass *b, f32 *__restrict__ out_, const f32 *__restrict__ pt1_, const f32 *__restrict__ eta1_, const f32 *__restrict__ phi1_, const f32 *__restrict__ pt2_, const f32 *__restrict__ eta2_, const f32 *__restrict__ phi2_, i64 y) { return vector_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y); }
+NARROW u64 checked_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1_, const f32 *eta1_, const f32 *phi1_, const f32 *pt2_, const f32 *eta2_, const f32 *phi2_, i64 y, i64 from, i64 to) {
+  const block_pairMass copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_pairMass(CHECKED, b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_pairMass(int wide, char *block, char *out_at, char *pt1_at, char *eta1_at, char *phi1_at, char *pt2_at, char *eta2_at, char *phi2_at) {
   const block_pairMass *b = (const block_pairMass *)block;
   f32 *out_ = (f32 *)out_at;
@@ -900,23 +972,30 @@ static u64 cpu_pairMass(int wide, char *block, char *out_at, char *pt1_at, char 
   f32 *pt2_ = (f32 *)pt2_at;
   f32 *eta2_ = (f32 *)eta2_at;
   f32 *phi2_ = (f32 *)phi2_at;
-  if (!fits_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_) || !apart_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_)) return DECLINED;
+  const boolean fast = fits_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_) && apart_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y) : narrow_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y, 0, b->nx) : wide ? wide_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y) : narrow_pairMass(b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, y);
   return failed;
 }
 #endif
 
 //// t_f32x4
-typedef struct { f32 e[4]; } t_f32x4;
+typedef struct t_f32x4 {
+  f32 e[4];
+  COPY(t_f32x4, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3])
+} t_f32x4;
 
 //// t_f32x4x4
-typedef struct { t_f32x4 e[4]; } t_f32x4x4;
+typedef struct t_f32x4x4 {
+  t_f32x4 e[4];
+  COPY(t_f32x4x4, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3])
+} t_f32x4x4;
 
 //// t_track
-typedef struct {
+typedef struct t_track {
   t_f32x4 x_;
   t_f32x4x4 p_;
+  COPY(t_track, x_ = o.x_; p_ = o.p_)
 } t_track;
 
 //// cpu_kalman
@@ -942,19 +1021,19 @@ INLINE u32 body_kalman(const int mode, const block_kalman *b, t_track *out_, con
   UNROLL for (; r_ < 4LL; r_ = WRAP64(i64, r_, +, 1LL)) {
     i64 c_ = 0LL;
     UNROLL for (; c_ < 4LL; c_ = WRAP64(i64, c_, +, 1LL)) {
-      ph_.e[r_] = ph_.e[r_] + (t_.p_.e[r_].e[c_] * b->h_.e[c_]);
+      ph_.e[r_] = ph_.e[r_] + ROUNDED(t_.p_.e[r_].e[c_] * b->h_.e[c_]);
     }
-    residual_ = residual_ - (b->h_.e[r_] * t_.x_.e[r_]);
-    s_ = s_ + (b->h_.e[r_] * ph_.e[r_]);
+    residual_ = residual_ - ROUNDED(b->h_.e[r_] * t_.x_.e[r_]);
+    s_ = s_ + ROUNDED(b->h_.e[r_] * ph_.e[r_]);
   }
-  f32 weight_ = 1.0f / s_;
+  f32 weight_ = ROUNDED(1.0f / s_);
   i64 r2_ = 0LL;
   UNROLL for (; r2_ < 4LL; r2_ = WRAP64(i64, r2_, +, 1LL)) {
-    f32 gain_ = ph_.e[r2_] * weight_;
-    t_.x_.e[r2_] = t_.x_.e[r2_] + (gain_ * residual_);
+    f32 gain_ = ROUNDED(ph_.e[r2_] * weight_);
+    t_.x_.e[r2_] = t_.x_.e[r2_] + ROUNDED(gain_ * residual_);
     i64 c2_ = 0LL;
     UNROLL for (; c2_ < 4LL; c2_ = WRAP64(i64, c2_, +, 1LL)) {
-      t_.p_.e[r2_].e[c2_] = t_.p_.e[r2_].e[c2_] - (gain_ * ph_.e[c2_]);
+      t_.p_.e[r2_].e[c2_] = t_.p_.e[r2_].e[c2_] - ROUNDED(gain_ * ph_.e[c2_]);
     }
   }
   if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 3;
@@ -971,7 +1050,7 @@ INLINE boolean apart_kalman(const block_kalman *b, t_track *out_, const t_track 
          apart(out_, b->out_.len * 80, measured_, b->measured_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_kalman(const block_kalman *b, t_track *__restrict__ out_, const t_track *__restrict__ in_, const f32 *__restrict__ measured_, i64 flat, i64 n) {
+INLINE i64 fast_kalman(const block_kalman *b, t_track *__restrict__ out_, const t_track *__restrict__ in_, const f32 *__restrict__ measured_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   out_ = (t_track *)__builtin_assume_aligned(out_, 16);
   in_ = (t_track *)__builtin_assume_aligned(in_, 16);
@@ -979,28 +1058,30 @@ INLINE void fast_kalman(const block_kalman *b, t_track *__restrict__ out_, const
     const u32 site = body_kalman(FAST, b, out_, in_, measured_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_kalman(const block_kalman *b, t_track *out_, const t_track *in_, const f32 *measured_, i64 flat, i64 n) {
+INLINE i64 checked_kalman(const block_kalman *b, t_track *out_, const t_track *in_, const f32 *measured_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_kalman(CHECKED, b, out_, in_, measured_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_kalman(const block_kalman *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_track *out_ = GLOBAL(t_track, b->out_);
   t_track *in_ = GLOBAL(t_track, b->in_);
   f32 *measured_ = GLOBAL(f32, b->measured_);
-  if (!(fits_kalman(b, out_, in_, measured_) & apart_kalman(b, out_, in_, measured_) & ((u64)out_ % 16 == 0) & ((u64)in_ % 16 == 0))) return checked_kalman(b, out_, in_, measured_, first, n);
-  fast_kalman(b, out_, in_, measured_, first, n);
+  if (fits_kalman(b, out_, in_, measured_) & apart_kalman(b, out_, in_, measured_) & ((u64)out_ % 16 == 0) & ((u64)in_ % 16 == 0)) flat = fast_kalman(b, out_, in_, measured_, flat, n);
+  checked_kalman(b, out_, in_, measured_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_kalman b) { gpu_kalman(&b); }
 extern "C" __global__ void athrun_many(const block_kalman *table) {
@@ -1019,14 +1100,23 @@ INLINE u64 vector_kalman(const block_kalman *b, t_track *__restrict__ out_, cons
 }
 NARROW u64 narrow_kalman(const block_kalman *b, t_track *__restrict__ out_, const t_track *__restrict__ in_, const f32 *__restrict__ measured_, i64 y) { return vector_kalman(b, out_, in_, measured_, y); }
 WIDE u64 wide_kalman(const block_kalman *b, t_track *__restrict__ out_, const t_track *__restrict__ in_, const f32 *__restrict__ measured_, i64 y) { return vector_kalman(b, out_, in_, measured_, y); }
+NARROW u64 checked_kalman(const block_kalman *b, t_track *out_, const t_track *in_, const f32 *measured_, i64 y, i64 from, i64 to) {
+  const block_kalman copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_kalman(CHECKED, b, out_, in_, measured_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_kalman(int wide, char *block, char *out_at, char *in_at, char *measured_at) {
   const block_kalman *b = (const block_kalman *)block;
   t_track *out_ = (t_track *)out_at;
   t_track *in_ = (t_track *)in_at;
   f32 *measured_ = (f32 *)measured_at;
-  if (!fits_kalman(b, out_, in_, measured_) || !apart_kalman(b, out_, in_, measured_)) return DECLINED;
+  const boolean fast = fits_kalman(b, out_, in_, measured_) && apart_kalman(b, out_, in_, measured_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_kalman(b, out_, in_, measured_, y) : narrow_kalman(b, out_, in_, measured_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_kalman(b, out_, in_, measured_, y, 0, b->nx) : wide ? wide_kalman(b, out_, in_, measured_, y) : narrow_kalman(b, out_, in_, measured_, y);
   return failed;
 }
 #endif

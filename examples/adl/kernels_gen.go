@@ -123,12 +123,12 @@ var kernel_nearestTrijet = abi.Register(abi.Spec{
 		{Name: "jets", Access: abi.Read},
 	},
 	Faults: []string{
-		"q6.go:45: index out of range",
-		"q6.go:47: index out of range",
-		"q6.go:53: index out of range",
-		"q6.go:45: another index touches this element of jets too, and one of them writes it",
-		"q6.go:47: another index touches this element of jets too, and one of them writes it",
-		"q6.go:53: another index touches this element of best too, and one of them writes it",
+		"q6.go:46: index out of range",
+		"q6.go:48: index out of range",
+		"q6.go:54: index out of range",
+		"q6.go:46: another index touches this element of jets too, and one of them writes it",
+		"q6.go:48: another index touches this element of jets too, and one of them writes it",
+		"q6.go:54: another index touches this element of best too, and one of them writes it",
 	},
 }, func(block *block_nearestTrijet) {
 	block.Report(run_nearestTrijet(block, abi.View[t_trijet](block.best), abi.View[t_p4](block.jets)))

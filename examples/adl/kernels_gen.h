@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -115,20 +128,22 @@ INLINE f64 frombits_f64(u64 a) { return (union { u64 from; f64 to; }){a}.to; }
 INLINE u64 bound_mul(u64 a, u64 b) { return mulhi(a, b) ? ~0ULL : a * b; }
 
 //// t_trijet
-typedef struct {
+typedef struct t_trijet {
   f64 distance_;
   f64 pt_;
   i64 i_;
   i64 j_;
   i64 k_;
+  COPY(t_trijet, distance_ = o.distance_; pt_ = o.pt_; i_ = o.i_; j_ = o.j_; k_ = o.k_)
 } t_trijet;
 
 //// t_p4
-typedef struct {
+typedef struct t_p4 {
   f64 x_;
   f64 y_;
   f64 z_;
   f64 e_;
+  COPY(t_p4, x_ = o.x_; y_ = o.y_; z_ = o.z_; e_ = o.e_)
 } t_p4;
 
 //// f_add
@@ -146,7 +161,7 @@ INLINE f64 max_f64(f64 a, f64 b) { return a == b ? frombits_f64(bits_f64(a) & bi
 
 //// f_mass
 INLINE f64 f_mass(t_p4 p_) {
-  return sqrt(max_f64(0.0, (p_.e_ * p_.e_) - (((p_.x_ * p_.x_) + (p_.y_ * p_.y_)) + (p_.z_ * p_.z_))));
+  return sqrt(max_f64(0.0, ROUNDED(p_.e_ * p_.e_) - ((ROUNDED(p_.x_ * p_.x_) + ROUNDED(p_.y_ * p_.y_)) + ROUNDED(p_.z_ * p_.z_))));
 }
 
 //// cpu_nearestTrijet
@@ -175,7 +190,7 @@ INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_tr
       if (distance_ < found_.distance_) {
         t_trijet t4_ = {};
         t4_.distance_ = distance_;
-        t4_.pt_ = sqrt((t3_.x_ * t3_.x_) + (t3_.y_ * t3_.y_));
+        t4_.pt_ = sqrt(ROUNDED(t3_.x_ * t3_.x_) + ROUNDED(t3_.y_ * t3_.y_));
         t4_.i_ = i_;
         t4_.j_ = j_;
         t4_.k_ = k_;
@@ -196,34 +211,36 @@ INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_
   return apart(best_, b->best_.len * 40, jets_, b->jets_.len * 32);
 }
 #ifdef __CUDACC__
-INLINE void fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_p4 *__restrict__ jets_, i64 flat, i64 n) {
+INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_p4 *__restrict__ jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   jets_ = (t_p4 *)__builtin_assume_aligned(jets_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_nearestTrijet(FAST, b, best_, jets_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 flat, i64 n) {
+INLINE i64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_nearestTrijet(const block_nearestTrijet *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_trijet *best_ = GLOBAL(t_trijet, b->best_);
   t_p4 *jets_ = GLOBAL(t_p4, b->jets_);
-  if (!(fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_) & ((u64)jets_ % 16 == 0))) return checked_nearestTrijet(b, best_, jets_, first, n);
-  fast_nearestTrijet(b, best_, jets_, first, n);
+  if (fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_) & ((u64)jets_ % 16 == 0)) flat = fast_nearestTrijet(b, best_, jets_, flat, n);
+  checked_nearestTrijet(b, best_, jets_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_nearestTrijet b) { gpu_nearestTrijet(&b); }
 extern "C" __global__ void athrun_many(const block_nearestTrijet *table) {
@@ -242,13 +259,22 @@ NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restri
   }
   return 0;
 }
+NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 y, i64 from, i64 to) {
+  const block_nearestTrijet copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_nearestTrijet(int wide, char *block, char *best_at, char *jets_at) {
   const block_nearestTrijet *b = (const block_nearestTrijet *)block;
   t_trijet *best_ = (t_trijet *)best_at;
   t_p4 *jets_ = (t_p4 *)jets_at;
-  if (!fits_nearestTrijet(b, best_, jets_) || !apart_nearestTrijet(b, best_, jets_)) return DECLINED;
+  const boolean fast = fits_nearestTrijet(b, best_, jets_) && apart_nearestTrijet(b, best_, jets_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_nearestTrijet(b, best_, jets_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_nearestTrijet(b, best_, jets_, y, 0, b->nx) : scalar_nearestTrijet(b, best_, jets_, y, 0, b->nx);
   return failed;
 }
 #endif

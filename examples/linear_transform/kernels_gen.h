@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -124,7 +137,7 @@ typedef struct {
 INLINE u32 body_multiply(const int mode, const block_multiply *b, f32 *values_, i64 i_) {
   u32 odd = 0;
   if (mode == CHECKED && (u64)i_ >= (u64)b->values_.len) return 1;
-  values_[i_] = values_[i_] * b->by_;
+  values_[i_] = ROUNDED(values_[i_] * b->by_);
   return odd;
 }
 INLINE boolean fits_multiply(const block_multiply *b, f32 *values_) {
@@ -134,7 +147,7 @@ INLINE boolean apart_multiply(const block_multiply *b, f32 *values_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_multiply(const block_multiply *b, f32 *__restrict__ values_, i64 flat, i64 n) {
+INLINE i64 fast_multiply(const block_multiply *b, f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_multiply(FAST, b, values_, flat + j * stride);
@@ -143,26 +156,28 @@ INLINE void fast_multiply(const block_multiply *b, f32 *__restrict__ values_, i6
     const u32 site = body_multiply(FAST, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_multiply(const block_multiply *b, f32 *values_, i64 flat, i64 n) {
+INLINE i64 checked_multiply(const block_multiply *b, f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_multiply(CHECKED, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_multiply(const block_multiply *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *values_ = GLOBAL(f32, b->values_);
-  if (!(fits_multiply(b, values_) & apart_multiply(b, values_))) return checked_multiply(b, values_, first, n);
-  fast_multiply(b, values_, first, n);
+  if (fits_multiply(b, values_) & apart_multiply(b, values_)) flat = fast_multiply(b, values_, flat, n);
+  checked_multiply(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_multiply b) { gpu_multiply(&b); }
 extern "C" __global__ void athrun_many(const block_multiply *table) {
@@ -182,12 +197,21 @@ INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, i64 y) {
 }
 NARROW u64 narrow_multiply(const block_multiply *b, f32 *values_, i64 y) { return vector_multiply(b, values_, y); }
 WIDE u64 wide_multiply(const block_multiply *b, f32 *values_, i64 y) { return vector_multiply(b, values_, y); }
+NARROW u64 checked_multiply(const block_multiply *b, f32 *values_, i64 y, i64 from, i64 to) {
+  const block_multiply copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_multiply(CHECKED, b, values_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_multiply(int wide, char *block, char *values_at) {
   const block_multiply *b = (const block_multiply *)block;
   f32 *values_ = (f32 *)values_at;
-  if (!fits_multiply(b, values_)) return DECLINED;
+  const boolean fast = fits_multiply(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_multiply(b, values_, y) : narrow_multiply(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_multiply(b, values_, y, 0, b->nx) : wide ? wide_multiply(b, values_, y) : narrow_multiply(b, values_, y);
   return failed;
 }
 #endif
@@ -212,7 +236,7 @@ INLINE boolean apart_fill(const block_fill *b, f32 *values_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_fill(const block_fill *b, f32 *__restrict__ values_, i64 flat, i64 n) {
+INLINE i64 fast_fill(const block_fill *b, f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_fill(FAST, b, values_, flat + j * stride);
@@ -221,26 +245,28 @@ INLINE void fast_fill(const block_fill *b, f32 *__restrict__ values_, i64 flat, 
     const u32 site = body_fill(FAST, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_fill(const block_fill *b, f32 *values_, i64 flat, i64 n) {
+INLINE i64 checked_fill(const block_fill *b, f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_fill(CHECKED, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_fill(const block_fill *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *values_ = GLOBAL(f32, b->values_);
-  if (!(fits_fill(b, values_) & apart_fill(b, values_))) return checked_fill(b, values_, first, n);
-  fast_fill(b, values_, first, n);
+  if (fits_fill(b, values_) & apart_fill(b, values_)) flat = fast_fill(b, values_, flat, n);
+  checked_fill(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_fill b) { gpu_fill(&b); }
 extern "C" __global__ void athrun_many(const block_fill *table) {
@@ -260,12 +286,21 @@ INLINE u64 vector_fill(const block_fill *b, f32 *values_, i64 y) {
 }
 NARROW u64 narrow_fill(const block_fill *b, f32 *values_, i64 y) { return vector_fill(b, values_, y); }
 WIDE u64 wide_fill(const block_fill *b, f32 *values_, i64 y) { return vector_fill(b, values_, y); }
+NARROW u64 checked_fill(const block_fill *b, f32 *values_, i64 y, i64 from, i64 to) {
+  const block_fill copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_fill(CHECKED, b, values_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_fill(int wide, char *block, char *values_at) {
   const block_fill *b = (const block_fill *)block;
   f32 *values_ = (f32 *)values_at;
-  if (!fits_fill(b, values_)) return DECLINED;
+  const boolean fast = fits_fill(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_fill(b, values_, y) : narrow_fill(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fill(b, values_, y, 0, b->nx) : wide ? wide_fill(b, values_, y) : narrow_fill(b, values_, y);
   return failed;
 }
 #endif
@@ -308,7 +343,7 @@ INLINE boolean apart_countOthers(const block_countOthers *b, i32 *count_, const 
   return apart(count_, b->count_.len * 4, values_, b->values_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 flat, i64 n) {
+INLINE i64 fast_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOthers tally = {0};
   for (; flat + 3 * stride < n; flat += 4 * stride) {
@@ -318,29 +353,31 @@ INLINE void fast_countOthers(const block_countOthers *b, i32 *__restrict__ count
     const u32 site = body_countOthers(FAST, b, count_, values_, flat, &tally);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
   if (tally.t0 != 0) atomic_add_i32(&count_[0LL], tally.t0);
+  return n;
 }
-INLINE void checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, i64 flat, i64 n) {
+INLINE i64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOthers tally = {0};
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_countOthers(CHECKED, b, count_, values_, flat, &tally);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_countOthers(const block_countOthers *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *count_ = GLOBAL(i32, b->count_);
   f32 *values_ = GLOBAL(f32, b->values_);
-  if (!(fits_countOthers(b, count_, values_) & apart_countOthers(b, count_, values_))) return checked_countOthers(b, count_, values_, first, n);
-  fast_countOthers(b, count_, values_, first, n);
+  if (fits_countOthers(b, count_, values_) & apart_countOthers(b, count_, values_)) flat = fast_countOthers(b, count_, values_, flat, n);
+  checked_countOthers(b, count_, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_countOthers b) { gpu_countOthers(&b); }
 extern "C" __global__ void athrun_many(const block_countOthers *table) {
@@ -362,13 +399,23 @@ INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ coun
 }
 NARROW u64 narrow_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 y) { return vector_countOthers(b, count_, values_, y); }
 WIDE u64 wide_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 y) { return vector_countOthers(b, count_, values_, y); }
+NARROW u64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, i64 y, i64 from, i64 to) {
+  const block_countOthers copy = *b;
+  b = &copy;
+  tally_countOthers tally = {0};
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_countOthers(CHECKED, b, count_, values_, x, &tally);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_countOthers(int wide, char *block, char *count_at, char *values_at) {
   const block_countOthers *b = (const block_countOthers *)block;
   i32 *count_ = (i32 *)count_at;
   f32 *values_ = (f32 *)values_at;
-  if (!fits_countOthers(b, count_, values_) || !apart_countOthers(b, count_, values_)) return DECLINED;
+  const boolean fast = fits_countOthers(b, count_, values_) && apart_countOthers(b, count_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_countOthers(b, count_, values_, y) : narrow_countOthers(b, count_, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countOthers(b, count_, values_, y, 0, b->nx) : wide ? wide_countOthers(b, count_, values_, y) : narrow_countOthers(b, count_, values_, y);
   return failed;
 }
 #endif

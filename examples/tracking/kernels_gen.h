@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -115,17 +128,19 @@ INLINE f64 frombits_f64(u64 a) { return (union { u64 from; f64 to; }){a}.to; }
 INLINE u64 bound_mul(u64 a, u64 b) { return mulhi(a, b) ? ~0ULL : a * b; }
 
 //// t_hit
-typedef struct {
+typedef struct t_hit {
   f32 phi_;
   f32 z_;
   i32 column_;
+  COPY(t_hit, phi_ = o.phi_; z_ = o.z_; column_ = o.column_)
 } t_hit;
 
 //// t_digit
-typedef struct {
+typedef struct t_digit {
   f32 phi_;
   f32 z_;
   i32 fired_;
+  COPY(t_digit, phi_ = o.phi_; z_ = o.z_; fired_ = o.fired_)
 } t_digit;
 
 //// f32_to_i32
@@ -138,7 +153,7 @@ INLINE f32 f_kmath_Floor_f32(f32 x_) {
 
 //// f_binAt
 INLINE i64 f_binAt(f32 phi_) {
-  return (i64)f32_to_i32(f_kmath_Floor_f32(phi_ * 40.743664f));
+  return (i64)f32_to_i32(f_kmath_Floor_f32(ROUNDED(phi_ * 40.743664f)));
 }
 
 //// cpu_sortLayer
@@ -213,34 +228,36 @@ INLINE boolean apart_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edge
          apart(edges_, b->edges_.len * 4, digits_, b->digits_.len * 12);
 }
 #ifdef __CUDACC__
-INLINE void fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
+INLINE i64 fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 flat, i64 n) {
+INLINE i64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sortLayer(const block_sortLayer *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *edges_ = GLOBAL(i32, b->edges_);
   t_digit *digits_ = GLOBAL(t_digit, b->digits_);
-  if (!(fits_sortLayer(b, hits_, edges_, digits_) & apart_sortLayer(b, hits_, edges_, digits_))) return checked_sortLayer(b, hits_, edges_, digits_, first, n);
-  fast_sortLayer(b, hits_, edges_, digits_, first, n);
+  if (fits_sortLayer(b, hits_, edges_, digits_) & apart_sortLayer(b, hits_, edges_, digits_)) flat = fast_sortLayer(b, hits_, edges_, digits_, flat, n);
+  checked_sortLayer(b, hits_, edges_, digits_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sortLayer b) { gpu_sortLayer(&b); }
 extern "C" __global__ void athrun_many(const block_sortLayer *table) {
@@ -259,60 +276,77 @@ NARROW u64 scalar_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_,
   }
   return 0;
 }
+NARROW u64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 y, i64 from, i64 to) {
+  const block_sortLayer copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sortLayer(int wide, char *block, char *hits_at, char *edges_at, char *digits_at) {
   const block_sortLayer *b = (const block_sortLayer *)block;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
   t_digit *digits_ = (t_digit *)digits_at;
-  if (!fits_sortLayer(b, hits_, edges_, digits_) || !apart_sortLayer(b, hits_, edges_, digits_)) return DECLINED;
+  const boolean fast = apart_sortLayer(b, hits_, edges_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_sortLayer(b, hits_, edges_, digits_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sortLayer(b, hits_, edges_, digits_, y, 0, b->nx) : scalar_sortLayer(b, hits_, edges_, digits_, y, 0, b->nx);
   return failed;
 }
 #endif
 
 //// t_perigee
-typedef struct {
+typedef struct t_perigee {
   f32 phi_;
   f32 z_;
   f32 d_;
   f32 slope_;
   f32 curvature_;
+  COPY(t_perigee, phi_ = o.phi_; z_ = o.z_; d_ = o.d_; slope_ = o.slope_; curvature_ = o.curvature_)
 } t_perigee;
 
 //// t_match
-typedef struct {
+typedef struct t_match {
   i32 particle_;
   f32 pt_;
   f32 chi2_;
   t_perigee pull_;
+  COPY(t_match, particle_ = o.particle_; pt_ = o.pt_; chi2_ = o.chi2_; pull_ = o.pull_)
 } t_match;
 
 //// t_track
-typedef struct {
+typedef struct t_track {
   t_perigee value_;
   t_perigee sigma_;
   f32 chi2_;
   i32 freedom_;
+  COPY(t_track, value_ = o.value_; sigma_ = o.sigma_; chi2_ = o.chi2_; freedom_ = o.freedom_)
 } t_track;
 
 //// t_i32x10
-typedef struct { i32 e[10]; } t_i32x10;
+typedef struct t_i32x10 {
+  i32 e[10];
+  COPY(t_i32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
+} t_i32x10;
 
 //// t_state
-typedef struct {
+typedef struct t_state {
   f32 phi_;
   f32 z_;
   f32 sin_;
   f32 slope_;
   f32 curvature_;
+  COPY(t_state, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
 } t_state;
 
 //// t_candidate
-typedef struct {
+typedef struct t_candidate {
   i32 count_;
   t_i32x10 hits_;
   t_state end_;
+  COPY(t_candidate, count_ = o.count_; hits_ = o.hits_; end_ = o.end_)
 } t_candidate;
 
 //// f_kmath_Abs_f32
@@ -322,7 +356,7 @@ INLINE f32 f_kmath_Abs_f32(f32 x_) {
 
 //// f_wrap
 INLINE f32 f_wrap(f32 phi_) {
-  return phi_ - (6.2831855f * f_kmath_Floor_f32((phi_ * 0.15915494f) + 0.5f));
+  return phi_ - ROUNDED(6.2831855f * f_kmath_Floor_f32(ROUNDED(phi_ * 0.15915494f) + 0.5f));
 }
 
 //// cpu_matchTrack
@@ -383,8 +417,8 @@ INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, t_match *m
   }
   t_match t7_ = {};
   t7_.particle_ = -2;
-  t7_.pt_ = b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_);
-  t7_.chi2_ = t_.chi2_ / (f32)t_.freedom_;
+  t7_.pt_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
+  t7_.chi2_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
   t_match m_ = t7_;
   if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 5;
   if ((WRAP32(i32, 4, *, votes_) >= WRAP32(i32, 3, *, candidates_[i_].count_)) & ((i64)leader_ < b->particles_.len)) {
@@ -393,11 +427,11 @@ INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, t_match *m
     t_perigee p_ = particles_[t8_];
     m_.particle_ = leader_;
     t_perigee t9_ = {};
-    t9_.phi_ = f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_;
-    t9_.z_ = (t_.value_.z_ - p_.z_) / t_.sigma_.z_;
-    t9_.d_ = (t_.value_.d_ - p_.d_) / t_.sigma_.d_;
-    t9_.slope_ = (t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_;
-    t9_.curvature_ = (t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_;
+    t9_.phi_ = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
+    t9_.z_ = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
+    t9_.d_ = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
+    t9_.slope_ = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
+    t9_.curvature_ = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
     m_.pull_ = t9_;
   }
   if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 7;
@@ -416,7 +450,7 @@ INLINE boolean apart_matchTrack(const block_matchTrack *b, t_match *matches_, co
          apart(matches_, b->matches_.len * 32, particles_, b->particles_.len * 20);
 }
 #ifdef __CUDACC__
-INLINE void fast_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 flat, i64 n) {
+INLINE i64 fast_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   matches_ = (t_match *)__builtin_assume_aligned(matches_, 16);
   tracks_ = (t_track *)__builtin_assume_aligned(tracks_, 16);
@@ -425,30 +459,32 @@ INLINE void fast_matchTrack(const block_matchTrack *b, t_match *__restrict__ mat
     const u32 site = body_matchTrack(FAST, b, matches_, tracks_, candidates_, hits_, particles_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 flat, i64 n) {
+INLINE i64 checked_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_matchTrack(CHECKED, b, matches_, tracks_, candidates_, hits_, particles_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_matchTrack(const block_matchTrack *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_match *matches_ = GLOBAL(t_match, b->matches_);
   t_track *tracks_ = GLOBAL(t_track, b->tracks_);
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   t_perigee *particles_ = GLOBAL(t_perigee, b->particles_);
-  if (!(fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & ((u64)matches_ % 16 == 0) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0))) return checked_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, first, n);
-  fast_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, first, n);
+  if (fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & ((u64)matches_ % 16 == 0) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0)) flat = fast_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, flat, n);
+  checked_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_matchTrack b) { gpu_matchTrack(&b); }
 extern "C" __global__ void athrun_many(const block_matchTrack *table) {
@@ -486,6 +522,15 @@ INLINE u64 vector_matchTrack(const block_matchTrack *b, t_match *__restrict__ ma
 }
 NARROW u64 narrow_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y) { return vector_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y); }
 WIDE u64 wide_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y) { return vector_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y); }
+NARROW u64 checked_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 y, i64 from, i64 to) {
+  const block_matchTrack copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_matchTrack(CHECKED, b, matches_, tracks_, candidates_, hits_, particles_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *tracks_at, char *candidates_at, char *hits_at, char *particles_at) {
   const block_matchTrack *b = (const block_matchTrack *)block;
   t_match *matches_ = (t_match *)matches_at;
@@ -493,49 +538,55 @@ static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *tracks_
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_hit *hits_ = (t_hit *)hits_at;
   t_perigee *particles_ = (t_perigee *)particles_at;
-  if (!fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) || !apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_)) return DECLINED;
+  const boolean fast = fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y) : narrow_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y, 0, b->nx) : wide ? wide_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y) : narrow_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y);
   return failed;
 }
 #endif
 
 //// t_f32x10
-typedef struct { f32 e[10]; } t_f32x10;
+typedef struct t_f32x10 {
+  f32 e[10];
+  COPY(t_f32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
+} t_f32x10;
 
 //// t_barrel
-typedef struct {
+typedef struct t_barrel {
   t_f32x10 radius_;
   f32 bend_;
   f32 material_;
   f32 sigmaRPhi_;
   f32 sigmaZ_;
+  COPY(t_barrel, radius_ = o.radius_; bend_ = o.bend_; material_ = o.material_; sigmaRPhi_ = o.sigmaRPhi_; sigmaZ_ = o.sigmaZ_)
 } t_barrel;
 
 //// t_covariance
-typedef struct {
+typedef struct t_covariance {
   t_state phi_;
   t_state z_;
   t_state sin_;
   t_state slope_;
   t_state curvature_;
+  COPY(t_covariance, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
 } t_covariance;
 
 //// t_filter
-typedef struct {
+typedef struct t_filter {
   t_state at_;
   t_covariance cov_;
   f32 chi2_;
+  COPY(t_filter, at_ = o.at_; cov_ = o.cov_; chi2_ = o.chi2_)
 } t_filter;
 
 //// f_state_plus
 INLINE t_state f_state_plus(t_state s_, f32 by_, t_state change_) {
   t_state t_ = {};
-  t_.phi_ = s_.phi_ + (by_ * change_.phi_);
-  t_.z_ = s_.z_ + (by_ * change_.z_);
-  t_.sin_ = s_.sin_ + (by_ * change_.sin_);
-  t_.slope_ = s_.slope_ + (by_ * change_.slope_);
-  t_.curvature_ = s_.curvature_ + (by_ * change_.curvature_);
+  t_.phi_ = s_.phi_ + ROUNDED(by_ * change_.phi_);
+  t_.z_ = s_.z_ + ROUNDED(by_ * change_.z_);
+  t_.sin_ = s_.sin_ + ROUNDED(by_ * change_.sin_);
+  t_.slope_ = s_.slope_ + ROUNDED(by_ * change_.slope_);
+  t_.curvature_ = s_.curvature_ + ROUNDED(by_ * change_.curvature_);
   return t_;
 }
 
@@ -546,11 +597,11 @@ INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
 
 //// f_cosine
 INLINE f32 f_cosine(f32 sin_) {
-  return f_kmath_Sqrt_f32(1.0f - (sin_ * sin_));
+  return f_kmath_Sqrt_f32(1.0f - ROUNDED(sin_ * sin_));
 }
 
 //// t_jacobian
-typedef struct {
+typedef struct t_jacobian {
   f32 phiSin_;
   f32 phiCurvature_;
   f32 zSin_;
@@ -558,54 +609,56 @@ typedef struct {
   f32 zCurvature_;
   f32 sinSin_;
   f32 sinCurvature_;
+  COPY(t_jacobian, phiSin_ = o.phiSin_; phiCurvature_ = o.phiCurvature_; zSin_ = o.zSin_; zSlope_ = o.zSlope_; zCurvature_ = o.zCurvature_; sinSin_ = o.sinSin_; sinCurvature_ = o.sinCurvature_)
 } t_jacobian;
 
 //// t_state_step_results
-typedef struct {
+typedef struct t_state_step_results {
   t_state r0_;
   t_jacobian r1_;
+  COPY(t_state_step_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_state_step_results;
 
 //// f_asinRatio
 INLINE f32 f_asinRatio(f32 x_) {
-  f32 xx_ = x_ * x_;
-  return 1.0f + (xx_ * (0.16666667f + (xx_ * (0.075f + (xx_ * 0.04464286f)))));
+  f32 xx_ = ROUNDED(x_ * x_);
+  return 1.0f + ROUNDED(xx_ * (0.16666667f + ROUNDED(xx_ * (0.075f + ROUNDED(xx_ * 0.04464286f)))));
 }
 
 //// f_arc
 INLINE f32 f_arc(f32 curvature_, f32 a1_, f32 b1_, f32 a2_, f32 b2_) {
-  f32 t_ = 1.0f - (curvature_ * a1_);
-  f32 t2_ = curvature_ * b1_;
-  f32 ahead_ = ((b2_ * t_) - (b1_ * (1.0f - (curvature_ * a2_)))) / ((t_ * t_) + (t2_ * t2_));
-  return ahead_ * f_asinRatio(curvature_ * ahead_);
+  f32 t_ = 1.0f - ROUNDED(curvature_ * a1_);
+  f32 t2_ = ROUNDED(curvature_ * b1_);
+  f32 ahead_ = ROUNDED((ROUNDED(b2_ * t_) - ROUNDED(b1_ * (1.0f - ROUNDED(curvature_ * a2_)))) / (ROUNDED(t_ * t_) + ROUNDED(t2_ * t2_)));
+  return ROUNDED(ahead_ * f_asinRatio(ROUNDED(curvature_ * ahead_)));
 }
 
 //// f_state_step
 INLINE t_state_step_results f_state_step(t_state s_, f32 from_, f32 to_) {
   t_jacobian j_ = {};
-  f32 t_ = from_ / to_;
-  f32 t2_ = (0.5f * ((to_ * to_) - (from_ * from_))) / to_;
+  f32 t_ = ROUNDED(from_ / to_);
+  f32 t2_ = ROUNDED(ROUNDED(0.5f * (ROUNDED(to_ * to_) - ROUNDED(from_ * from_))) / to_);
   j_.sinSin_ = t_;
   j_.sinCurvature_ = t2_;
-  f32 sin_ = (j_.sinSin_ * s_.sin_) + (j_.sinCurvature_ * s_.curvature_);
+  f32 sin_ = ROUNDED(j_.sinSin_ * s_.sin_) + ROUNDED(j_.sinCurvature_ * s_.curvature_);
   f32 t3_ = f_cosine(s_.sin_);
   f32 t4_ = f_cosine(sin_);
-  f32 path_ = f_arc(s_.curvature_, from_ * s_.sin_, from_ * t3_, to_ * sin_, to_ * t4_);
-  f32 swing_ = (s_.sin_ * t4_) - (sin_ * t3_);
-  f32 t5_ = path_ / t3_;
-  f32 t6_ = (0.5f * path_) * path_;
-  f32 t7_ = 1.0f / t4_;
-  f32 t8_ = (t5_ * t7_) / to_;
-  f32 t9_ = (t6_ * t7_) / to_;
+  f32 path_ = f_arc(s_.curvature_, ROUNDED(from_ * s_.sin_), ROUNDED(from_ * t3_), ROUNDED(to_ * sin_), ROUNDED(to_ * t4_));
+  f32 swing_ = ROUNDED(s_.sin_ * t4_) - ROUNDED(sin_ * t3_);
+  f32 t5_ = ROUNDED(path_ / t3_);
+  f32 t6_ = ROUNDED(ROUNDED(0.5f * path_) * path_);
+  f32 t7_ = ROUNDED(1.0f / t4_);
+  f32 t8_ = ROUNDED(ROUNDED(t5_ * t7_) / to_);
+  f32 t9_ = ROUNDED(ROUNDED(t6_ * t7_) / to_);
   j_.phiSin_ = t8_;
   j_.phiCurvature_ = t9_;
-  j_.zSin_ = (s_.slope_ * t5_) * ((sin_ * t7_) - ((0.5f * s_.curvature_) * path_));
-  f32 t10_ = ((s_.slope_ * t6_) * sin_) * t7_;
+  j_.zSin_ = ROUNDED(ROUNDED(s_.slope_ * t5_) * (ROUNDED(sin_ * t7_) - ROUNDED(ROUNDED(0.5f * s_.curvature_) * path_)));
+  f32 t10_ = ROUNDED(ROUNDED(ROUNDED(s_.slope_ * t6_) * sin_) * t7_);
   j_.zSlope_ = path_;
   j_.zCurvature_ = t10_;
   t_state t11_ = {};
-  t11_.phi_ = (s_.phi_ + (s_.curvature_ * path_)) + (swing_ * f_asinRatio(swing_));
-  t11_.z_ = s_.z_ + (s_.slope_ * path_);
+  t11_.phi_ = (s_.phi_ + ROUNDED(s_.curvature_ * path_)) + ROUNDED(swing_ * f_asinRatio(swing_));
+  t11_.z_ = s_.z_ + ROUNDED(s_.slope_ * path_);
   t11_.sin_ = sin_;
   t11_.slope_ = s_.slope_;
   t11_.curvature_ = s_.curvature_;
@@ -620,30 +673,31 @@ INLINE t_state_step_results f_state_step(t_state s_, f32 from_, f32 to_) {
 //// f_jacobian_times
 INLINE t_state f_jacobian_times(t_jacobian j_, t_state v_) {
   t_state t_ = {};
-  t_.phi_ = (v_.phi_ + (j_.phiSin_ * v_.sin_)) + (j_.phiCurvature_ * v_.curvature_);
-  t_.z_ = ((v_.z_ + (j_.zSin_ * v_.sin_)) + (j_.zSlope_ * v_.slope_)) + (j_.zCurvature_ * v_.curvature_);
-  t_.sin_ = (j_.sinSin_ * v_.sin_) + (j_.sinCurvature_ * v_.curvature_);
+  t_.phi_ = (v_.phi_ + ROUNDED(j_.phiSin_ * v_.sin_)) + ROUNDED(j_.phiCurvature_ * v_.curvature_);
+  t_.z_ = ((v_.z_ + ROUNDED(j_.zSin_ * v_.sin_)) + ROUNDED(j_.zSlope_ * v_.slope_)) + ROUNDED(j_.zCurvature_ * v_.curvature_);
+  t_.sin_ = ROUNDED(j_.sinSin_ * v_.sin_) + ROUNDED(j_.sinCurvature_ * v_.curvature_);
   t_.slope_ = v_.slope_;
   t_.curvature_ = v_.curvature_;
   return t_;
 }
 
 //// t_state_origin_results
-typedef struct {
+typedef struct t_state_origin_results {
   t_perigee r0_;
   f32 r1_;
+  COPY(t_state_origin_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_state_origin_results;
 
 //// f_state_origin
 INLINE t_state_origin_results f_state_origin(t_state s_, f32 r_) {
   t_perigee p_ = {};
   f32 path_ = 0;
-  f32 moment_ = (r_ * s_.sin_) - (((0.5f * s_.curvature_) * r_) * r_);
-  f32 d_ = (2.0f * moment_) / (1.0f + f_kmath_Sqrt_f32(1.0f - ((2.0f * s_.curvature_) * moment_)));
-  path_ = f_arc(s_.curvature_, r_ * s_.sin_, r_ * f_cosine(s_.sin_), d_, 0.0f);
+  f32 moment_ = ROUNDED(r_ * s_.sin_) - ROUNDED(ROUNDED(ROUNDED(0.5f * s_.curvature_) * r_) * r_);
+  f32 d_ = ROUNDED(ROUNDED(2.0f * moment_) / (1.0f + f_kmath_Sqrt_f32(1.0f - ROUNDED(ROUNDED(2.0f * s_.curvature_) * moment_))));
+  path_ = f_arc(s_.curvature_, ROUNDED(r_ * s_.sin_), ROUNDED(r_ * f_cosine(s_.sin_)), d_, 0.0f);
   t_perigee t_ = {};
-  t_.phi_ = f_wrap((s_.phi_ + (s_.sin_ * f_asinRatio(s_.sin_))) + (s_.curvature_ * path_));
-  t_.z_ = s_.z_ + (s_.slope_ * path_);
+  t_.phi_ = f_wrap((s_.phi_ + ROUNDED(s_.sin_ * f_asinRatio(s_.sin_))) + ROUNDED(s_.curvature_ * path_));
+  t_.z_ = s_.z_ + ROUNDED(s_.slope_ * path_);
   t_.d_ = d_;
   t_.slope_ = s_.slope_;
   t_.curvature_ = s_.curvature_;
@@ -677,23 +731,23 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 3;
   t_state guess_ = candidates_[i_].end_;
   f32 r_ = b->b_.radius_.e[9LL];
-  f32 t2_ = (30.0f * b->b_.sigmaRPhi_) / r_;
-  f32 t3_ = 30.0f * b->b_.sigmaZ_;
-  f32 t4_ = 0.01f + (0.5f * b->b_.sigmaRPhi_);
-  f32 t5_ = 0.01f * b->b_.sigmaRPhi_;
-  f32 slope_ = 0.02f + (0.5f * b->b_.sigmaZ_);
+  f32 t2_ = ROUNDED(ROUNDED(30.0f * b->b_.sigmaRPhi_) / r_);
+  f32 t3_ = ROUNDED(30.0f * b->b_.sigmaZ_);
+  f32 t4_ = 0.01f + ROUNDED(0.5f * b->b_.sigmaRPhi_);
+  f32 t5_ = ROUNDED(0.01f * b->b_.sigmaRPhi_);
+  f32 slope_ = 0.02f + ROUNDED(0.5f * b->b_.sigmaZ_);
   t_filter t6_ = {};
   t6_.at_ = guess_;
   t_filter f_ = t6_;
-  f32 t7_ = t2_ * t2_;
-  f32 t8_ = t3_ * t3_;
-  f32 t9_ = t4_ * t4_;
-  f32 t10_ = slope_ * slope_;
+  f32 t7_ = ROUNDED(t2_ * t2_);
+  f32 t8_ = ROUNDED(t3_ * t3_);
+  f32 t9_ = ROUNDED(t4_ * t4_);
+  f32 t10_ = ROUNDED(slope_ * slope_);
   f_.cov_.phi_.phi_ = t7_;
   f_.cov_.z_.z_ = t8_;
   f_.cov_.sin_.sin_ = t9_;
   f_.cov_.slope_.slope_ = t10_;
-  f_.cov_.curvature_.curvature_ = (t5_ * t5_) + ((0.04f * guess_.curvature_) * guess_.curvature_);
+  f_.cov_.curvature_.curvature_ = ROUNDED(t5_ * t5_) + ROUNDED(ROUNDED(0.04f * guess_.curvature_) * guess_.curvature_);
   t_filter t11_ = f_;
   t_filter f2_ = t11_;
   i64 l_ = 9LL;
@@ -708,69 +762,69 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
       t_hit h_ = hits_[t13_];
       f32 phi_ = 0;
       f32 z_ = 0;
-      f32 sigmaPhi_ = b->b_.sigmaRPhi_ / r2_;
-      f32 t14_ = f2_.cov_.phi_.phi_ + (sigmaPhi_ * sigmaPhi_);
-      f32 t15_ = f2_.cov_.z_.z_ + (b->b_.sigmaZ_ * b->b_.sigmaZ_);
+      f32 sigmaPhi_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
+      f32 t14_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi_ * sigmaPhi_);
+      f32 t15_ = f2_.cov_.z_.z_ + ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_);
       f32 variance_ = t14_;
       f32 t16_ = f_wrap(h_.phi_ - f2_.at_.phi_);
       t_state row_ = f2_.cov_.phi_;
-      f32 weight_ = 1.0f / variance_;
-      t_state t17_ = f_state_plus(f2_.at_, t16_ * weight_, row_);
+      f32 weight_ = ROUNDED(1.0f / variance_);
+      t_state t17_ = f_state_plus(f2_.at_, ROUNDED(t16_ * weight_), row_);
       f2_.at_ = t17_;
       f32 by_ = -weight_;
-      t_state t18_ = f_state_plus(f2_.cov_.phi_, by_ * row_.phi_, row_);
+      t_state t18_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by_ * row_.phi_), row_);
       f2_.cov_.phi_ = t18_;
-      t_state t19_ = f_state_plus(f2_.cov_.z_, by_ * row_.z_, row_);
+      t_state t19_ = f_state_plus(f2_.cov_.z_, ROUNDED(by_ * row_.z_), row_);
       f2_.cov_.z_ = t19_;
-      t_state t20_ = f_state_plus(f2_.cov_.sin_, by_ * row_.sin_, row_);
+      t_state t20_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by_ * row_.sin_), row_);
       f2_.cov_.sin_ = t20_;
-      t_state t21_ = f_state_plus(f2_.cov_.slope_, by_ * row_.slope_, row_);
+      t_state t21_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by_ * row_.slope_), row_);
       f2_.cov_.slope_ = t21_;
-      t_state t22_ = f_state_plus(f2_.cov_.curvature_, by_ * row_.curvature_, row_);
+      t_state t22_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by_ * row_.curvature_), row_);
       f2_.cov_.curvature_ = t22_;
-      f2_.chi2_ = f2_.chi2_ + ((t16_ * t16_) * weight_);
+      f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(t16_ * t16_) * weight_);
       f32 phi2_ = 0;
       f32 z2_ = 0;
-      f32 sigmaPhi2_ = b->b_.sigmaRPhi_ / r2_;
-      f32 t23_ = f2_.cov_.phi_.phi_ + (sigmaPhi2_ * sigmaPhi2_);
-      f32 t24_ = f2_.cov_.z_.z_ + (b->b_.sigmaZ_ * b->b_.sigmaZ_);
+      f32 sigmaPhi2_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
+      f32 t23_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi2_ * sigmaPhi2_);
+      f32 t24_ = f2_.cov_.z_.z_ + ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_);
       variance_ = t24_;
       t_state row2_ = f2_.cov_.z_;
       f32 residual_ = h_.z_ - f2_.at_.z_;
-      f32 weight2_ = 1.0f / variance_;
-      t_state t25_ = f_state_plus(f2_.at_, residual_ * weight2_, row2_);
+      f32 weight2_ = ROUNDED(1.0f / variance_);
+      t_state t25_ = f_state_plus(f2_.at_, ROUNDED(residual_ * weight2_), row2_);
       f2_.at_ = t25_;
       f32 by2_ = -weight2_;
-      t_state t26_ = f_state_plus(f2_.cov_.phi_, by2_ * row2_.phi_, row2_);
+      t_state t26_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by2_ * row2_.phi_), row2_);
       f2_.cov_.phi_ = t26_;
-      t_state t27_ = f_state_plus(f2_.cov_.z_, by2_ * row2_.z_, row2_);
+      t_state t27_ = f_state_plus(f2_.cov_.z_, ROUNDED(by2_ * row2_.z_), row2_);
       f2_.cov_.z_ = t27_;
-      t_state t28_ = f_state_plus(f2_.cov_.sin_, by2_ * row2_.sin_, row2_);
+      t_state t28_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by2_ * row2_.sin_), row2_);
       f2_.cov_.sin_ = t28_;
-      t_state t29_ = f_state_plus(f2_.cov_.slope_, by2_ * row2_.slope_, row2_);
+      t_state t29_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by2_ * row2_.slope_), row2_);
       f2_.cov_.slope_ = t29_;
-      t_state t30_ = f_state_plus(f2_.cov_.curvature_, by2_ * row2_.curvature_, row2_);
+      t_state t30_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by2_ * row2_.curvature_), row2_);
       f2_.cov_.curvature_ = t30_;
-      f2_.chi2_ = f2_.chi2_ + ((residual_ * residual_) * weight2_);
+      f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(residual_ * residual_) * weight2_);
     }
     t_state s_ = f2_.at_;
     t_state sideways_ = {};
     t_state along_ = {};
     f32 t31_ = f_cosine(s_.sin_);
-    f32 t32_ = f_kmath_Sqrt_f32(1.0f + (s_.slope_ * s_.slope_));
-    f32 angle_ = ((0.0136f * s_.curvature_) / (b->b_.bend_ * t32_)) * f_kmath_Sqrt_f32((b->b_.material_ * t32_) / t31_);
+    f32 t32_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(s_.slope_ * s_.slope_));
+    f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * s_.curvature_) / ROUNDED(b->b_.bend_ * t32_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t32_) / t31_)));
     t_state t33_ = {};
-    t33_.sin_ = (angle_ * t32_) * t31_;
+    t33_.sin_ = ROUNDED(ROUNDED(angle_ * t32_) * t31_);
     t_state t34_ = {};
-    t34_.slope_ = (angle_ * t32_) * t32_;
-    t34_.curvature_ = (angle_ * s_.slope_) * s_.curvature_;
+    t34_.slope_ = ROUNDED(ROUNDED(angle_ * t32_) * t32_);
+    t34_.curvature_ = ROUNDED(ROUNDED(angle_ * s_.slope_) * s_.curvature_);
     t_state t35_ = t33_;
     t_state t36_ = t34_;
-    f2_.cov_.sin_.sin_ = f2_.cov_.sin_.sin_ + (t35_.sin_ * t35_.sin_);
-    f2_.cov_.slope_.slope_ = f2_.cov_.slope_.slope_ + (t36_.slope_ * t36_.slope_);
-    f2_.cov_.slope_.curvature_ = f2_.cov_.slope_.curvature_ + (t36_.slope_ * t36_.curvature_);
-    f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + (t36_.slope_ * t36_.curvature_);
-    f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + (t36_.curvature_ * t36_.curvature_);
+    f2_.cov_.sin_.sin_ = f2_.cov_.sin_.sin_ + ROUNDED(t35_.sin_ * t35_.sin_);
+    f2_.cov_.slope_.slope_ = f2_.cov_.slope_.slope_ + ROUNDED(t36_.slope_ * t36_.slope_);
+    f2_.cov_.slope_.curvature_ = f2_.cov_.slope_.curvature_ + ROUNDED(t36_.slope_ * t36_.curvature_);
+    f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + ROUNDED(t36_.slope_ * t36_.curvature_);
+    f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + ROUNDED(t36_.curvature_ * t36_.curvature_);
     if (l_ > 0LL) {
       i64 t37_ = l_;
       i64 t38_ = WRAP64(i64, l_, -, 1LL);
@@ -854,7 +908,7 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   t_state t64_ = f_state_plus(t63_, by3_.sin_, f2_.cov_.sin_);
   t_state t65_ = f_state_plus(t64_, by3_.slope_, f2_.cov_.slope_);
   t_state t66_ = f_state_plus(t65_, by3_.curvature_, f2_.cov_.curvature_);
-  f32 t67_ = f_kmath_Sqrt_f32(((((t66_.phi_ * by3_.phi_) + (t66_.z_ * by3_.z_)) + (t66_.sin_ * by3_.sin_)) + (t66_.slope_ * by3_.slope_)) + (t66_.curvature_ * by3_.curvature_));
+  f32 t67_ = f_kmath_Sqrt_f32((((ROUNDED(t66_.phi_ * by3_.phi_) + ROUNDED(t66_.z_ * by3_.z_)) + ROUNDED(t66_.sin_ * by3_.sin_)) + ROUNDED(t66_.slope_ * by3_.slope_)) + ROUNDED(t66_.curvature_ * by3_.curvature_));
   t59_.phi_ = t67_;
   t_state t68_ = {};
   t68_.z_ = 1.0f;
@@ -866,11 +920,11 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   t_state t72_ = f_state_plus(t71_, by4_.sin_, f2_.cov_.sin_);
   t_state t73_ = f_state_plus(t72_, by4_.slope_, f2_.cov_.slope_);
   t_state t74_ = f_state_plus(t73_, by4_.curvature_, f2_.cov_.curvature_);
-  f32 t75_ = f_kmath_Sqrt_f32(((((t74_.phi_ * by4_.phi_) + (t74_.z_ * by4_.z_)) + (t74_.sin_ * by4_.sin_)) + (t74_.slope_ * by4_.slope_)) + (t74_.curvature_ * by4_.curvature_));
+  f32 t75_ = f_kmath_Sqrt_f32((((ROUNDED(t74_.phi_ * by4_.phi_) + ROUNDED(t74_.z_ * by4_.z_)) + ROUNDED(t74_.sin_ * by4_.sin_)) + ROUNDED(t74_.slope_ * by4_.slope_)) + ROUNDED(t74_.curvature_ * by4_.curvature_));
   t59_.z_ = t75_;
   t_state t76_ = {};
   t76_.sin_ = r3_;
-  t76_.curvature_ = ((-0.5f) * r3_) * r3_;
+  t76_.curvature_ = ROUNDED(ROUNDED((-0.5f) * r3_) * r3_);
   t_state by5_ = t76_;
   t_state t77_ = {};
   t_state t78_ = f_state_plus(t77_, by5_.phi_, f2_.cov_.phi_);
@@ -878,7 +932,7 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   t_state t80_ = f_state_plus(t79_, by5_.sin_, f2_.cov_.sin_);
   t_state t81_ = f_state_plus(t80_, by5_.slope_, f2_.cov_.slope_);
   t_state t82_ = f_state_plus(t81_, by5_.curvature_, f2_.cov_.curvature_);
-  f32 t83_ = f_kmath_Sqrt_f32(((((t82_.phi_ * by5_.phi_) + (t82_.z_ * by5_.z_)) + (t82_.sin_ * by5_.sin_)) + (t82_.slope_ * by5_.slope_)) + (t82_.curvature_ * by5_.curvature_));
+  f32 t83_ = f_kmath_Sqrt_f32((((ROUNDED(t82_.phi_ * by5_.phi_) + ROUNDED(t82_.z_ * by5_.z_)) + ROUNDED(t82_.sin_ * by5_.sin_)) + ROUNDED(t82_.slope_ * by5_.slope_)) + ROUNDED(t82_.curvature_ * by5_.curvature_));
   t59_.d_ = t83_;
   f32 t84_ = f_kmath_Sqrt_f32(f2_.cov_.slope_.slope_);
   t59_.slope_ = t84_;
@@ -899,7 +953,7 @@ INLINE boolean apart_fit(const block_fit *b, t_track *tracks_, const t_candidate
          apart(tracks_, b->tracks_.len * 48, hits_, b->hits_.len * 12);
 }
 #ifdef __CUDACC__
-INLINE void fast_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 flat, i64 n) {
+INLINE i64 fast_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tracks_ = (t_track *)__builtin_assume_aligned(tracks_, 16);
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
@@ -907,28 +961,30 @@ INLINE void fast_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_
     const u32 site = body_fit(FAST, b, tracks_, candidates_, hits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 flat, i64 n) {
+INLINE i64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_fit(const block_fit *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_track *tracks_ = GLOBAL(t_track, b->tracks_);
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  if (!(fits_fit(b, tracks_, candidates_, hits_) & apart_fit(b, tracks_, candidates_, hits_) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0))) return checked_fit(b, tracks_, candidates_, hits_, first, n);
-  fast_fit(b, tracks_, candidates_, hits_, first, n);
+  if (fits_fit(b, tracks_, candidates_, hits_) & apart_fit(b, tracks_, candidates_, hits_) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0)) flat = fast_fit(b, tracks_, candidates_, hits_, flat, n);
+  checked_fit(b, tracks_, candidates_, hits_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_fit b) { gpu_fit(&b); }
 extern "C" __global__ void athrun_many(const block_fit *table) {
@@ -966,31 +1022,45 @@ INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t
 }
 NARROW u64 narrow_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, y); }
 WIDE u64 wide_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, y); }
+NARROW u64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 y, i64 from, i64 to) {
+  const block_fit copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_fit(int wide, char *block, char *tracks_at, char *candidates_at, char *hits_at) {
   const block_fit *b = (const block_fit *)block;
   t_track *tracks_ = (t_track *)tracks_at;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_hit *hits_ = (t_hit *)hits_at;
-  if (!fits_fit(b, tracks_, candidates_, hits_) || !apart_fit(b, tracks_, candidates_, hits_)) return DECLINED;
+  const boolean fast = fits_fit(b, tracks_, candidates_, hits_) && apart_fit(b, tracks_, candidates_, hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_fit(b, tracks_, candidates_, hits_, y) : narrow_fit(b, tracks_, candidates_, hits_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fit(b, tracks_, candidates_, hits_, y, 0, b->nx) : wide ? wide_fit(b, tracks_, candidates_, hits_, y) : narrow_fit(b, tracks_, candidates_, hits_, y);
   return failed;
 }
 #endif
 
 //// t_i32x3
-typedef struct { i32 e[3]; } t_i32x3;
+typedef struct t_i32x3 {
+  i32 e[3];
+  COPY(t_i32x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_i32x3;
 
 //// t_seed
-typedef struct {
+typedef struct t_seed {
   t_i32x3 hits_;
   t_state guess_;
+  COPY(t_seed, hits_ = o.hits_; guess_ = o.guess_)
 } t_seed;
 
 //// t_window_results
-typedef struct {
+typedef struct t_window_results {
   i64 r0_;
   i64 r1_;
+  COPY(t_window_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_window_results;
 
 //// min_i64
@@ -1031,23 +1101,23 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     return odd;
   }
   f32 r_ = b->b_.radius_.e[0LL];
-  f32 t2_ = (30.0f * b->b_.sigmaRPhi_) / r_;
-  f32 t3_ = 30.0f * b->b_.sigmaZ_;
-  f32 t4_ = 0.01f + (0.5f * b->b_.sigmaRPhi_);
-  f32 t5_ = 0.01f * b->b_.sigmaRPhi_;
-  f32 slope_ = 0.02f + (0.5f * b->b_.sigmaZ_);
+  f32 t2_ = ROUNDED(ROUNDED(30.0f * b->b_.sigmaRPhi_) / r_);
+  f32 t3_ = ROUNDED(30.0f * b->b_.sigmaZ_);
+  f32 t4_ = 0.01f + ROUNDED(0.5f * b->b_.sigmaRPhi_);
+  f32 t5_ = ROUNDED(0.01f * b->b_.sigmaRPhi_);
+  f32 slope_ = 0.02f + ROUNDED(0.5f * b->b_.sigmaZ_);
   t_filter t6_ = {};
   t6_.at_ = s_.guess_;
   t_filter f_ = t6_;
-  f32 t7_ = t2_ * t2_;
-  f32 t8_ = t3_ * t3_;
-  f32 t9_ = t4_ * t4_;
-  f32 t10_ = slope_ * slope_;
+  f32 t7_ = ROUNDED(t2_ * t2_);
+  f32 t8_ = ROUNDED(t3_ * t3_);
+  f32 t9_ = ROUNDED(t4_ * t4_);
+  f32 t10_ = ROUNDED(slope_ * slope_);
   f_.cov_.phi_.phi_ = t7_;
   f_.cov_.z_.z_ = t8_;
   f_.cov_.sin_.sin_ = t9_;
   f_.cov_.slope_.slope_ = t10_;
-  f_.cov_.curvature_.curvature_ = (t5_ * t5_) + ((0.04f * s_.guess_.curvature_) * s_.guess_.curvature_);
+  f_.cov_.curvature_.curvature_ = ROUNDED(t5_ * t5_) + ROUNDED(ROUNDED(0.04f * s_.guess_.curvature_) * s_.guess_.curvature_);
   t_filter t11_ = f_;
   t_filter f2_ = t11_;
   i32 holes_ = 0;
@@ -1059,20 +1129,20 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       t_state sideways_ = {};
       t_state along_ = {};
       f32 t12_ = f_cosine(s2_.sin_);
-      f32 t13_ = f_kmath_Sqrt_f32(1.0f + (s2_.slope_ * s2_.slope_));
-      f32 angle_ = ((0.0136f * s2_.curvature_) / (b->b_.bend_ * t13_)) * f_kmath_Sqrt_f32((b->b_.material_ * t13_) / t12_);
+      f32 t13_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(s2_.slope_ * s2_.slope_));
+      f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * s2_.curvature_) / ROUNDED(b->b_.bend_ * t13_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t13_) / t12_)));
       t_state t14_ = {};
-      t14_.sin_ = (angle_ * t13_) * t12_;
+      t14_.sin_ = ROUNDED(ROUNDED(angle_ * t13_) * t12_);
       t_state t15_ = {};
-      t15_.slope_ = (angle_ * t13_) * t13_;
-      t15_.curvature_ = (angle_ * s2_.slope_) * s2_.curvature_;
+      t15_.slope_ = ROUNDED(ROUNDED(angle_ * t13_) * t13_);
+      t15_.curvature_ = ROUNDED(ROUNDED(angle_ * s2_.slope_) * s2_.curvature_);
       t_state t16_ = t14_;
       t_state t17_ = t15_;
-      f2_.cov_.sin_.sin_ = f2_.cov_.sin_.sin_ + (t16_.sin_ * t16_.sin_);
-      f2_.cov_.slope_.slope_ = f2_.cov_.slope_.slope_ + (t17_.slope_ * t17_.slope_);
-      f2_.cov_.slope_.curvature_ = f2_.cov_.slope_.curvature_ + (t17_.slope_ * t17_.curvature_);
-      f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + (t17_.slope_ * t17_.curvature_);
-      f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + (t17_.curvature_ * t17_.curvature_);
+      f2_.cov_.sin_.sin_ = f2_.cov_.sin_.sin_ + ROUNDED(t16_.sin_ * t16_.sin_);
+      f2_.cov_.slope_.slope_ = f2_.cov_.slope_.slope_ + ROUNDED(t17_.slope_ * t17_.slope_);
+      f2_.cov_.slope_.curvature_ = f2_.cov_.slope_.curvature_ + ROUNDED(t17_.slope_ * t17_.curvature_);
+      f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + ROUNDED(t17_.slope_ * t17_.curvature_);
+      f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + ROUNDED(t17_.curvature_ * t17_.curvature_);
       i64 t18_ = WRAP64(i64, l_, -, 1LL);
       if (mode != SURE && (u64)t18_ >= 10ULL) return 3;
       f32 from_ = b->b_.radius_.e[t18_];
@@ -1140,23 +1210,23 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     }
     i32 at_ = 0;
     if (l_ < 3LL) {
-      if (mode == CHECKED && (u64)l_ >= 3ULL) return 4;
+      if (mode != SURE && (u64)l_ >= 3ULL) return 4;
       at_ = s_.hits_.e[l_];
     } else {
       f32 phi_ = 0;
       f32 z_ = 0;
-      f32 sigmaPhi_ = b->b_.sigmaRPhi_ / r2_;
-      f32 t37_ = f2_.cov_.phi_.phi_ + (sigmaPhi_ * sigmaPhi_);
-      f32 t38_ = f2_.cov_.z_.z_ + (b->b_.sigmaZ_ * b->b_.sigmaZ_);
+      f32 sigmaPhi_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
+      f32 t37_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi_ * sigmaPhi_);
+      f32 t38_ = f2_.cov_.z_.z_ + ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_);
       f32 phi2_ = f2_.at_.phi_;
       f32 z2_ = f2_.at_.z_;
       i32 best_ = 0;
       f32 least_ = 0;
       best_ = -1;
       least_ = 20.0f;
-      f32 t39_ = 1.0f / t37_;
-      f32 t40_ = 1.0f / t38_;
-      t_window_results t41_ = f_window(phi2_, f_kmath_Sqrt_f32(20.0f * t37_));
+      f32 t39_ = ROUNDED(1.0f / t37_);
+      f32 t40_ = ROUNDED(1.0f / t38_);
+      t_window_results t41_ = f_window(phi2_, f_kmath_Sqrt_f32(ROUNDED(20.0f * t37_)));
       i64 bin_ = t41_.r0_;
       while (bin_ <= t41_.r1_) {
         i64 bin2_ = bin_;
@@ -1175,7 +1245,7 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
           t_hit h_ = hits_[t45_];
           f32 t46_ = f_wrap(h_.phi_ - phi2_);
           f32 t47_ = h_.z_ - z2_;
-          f32 chi2_ = ((t46_ * t46_) * t39_) + ((t47_ * t47_) * t40_);
+          f32 chi2_ = ROUNDED(ROUNDED(t46_ * t46_) * t39_) + ROUNDED(ROUNDED(t47_ * t47_) * t40_);
           if (chi2_ < least_) {
             i32 t48_ = at3_;
             best_ = t48_;
@@ -1197,50 +1267,50 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       t_hit h2_ = hits_[t51_];
       f32 phi3_ = 0;
       f32 z3_ = 0;
-      f32 sigmaPhi2_ = b->b_.sigmaRPhi_ / r2_;
-      f32 t52_ = f2_.cov_.phi_.phi_ + (sigmaPhi2_ * sigmaPhi2_);
-      f32 t53_ = f2_.cov_.z_.z_ + (b->b_.sigmaZ_ * b->b_.sigmaZ_);
+      f32 sigmaPhi2_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
+      f32 t52_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi2_ * sigmaPhi2_);
+      f32 t53_ = f2_.cov_.z_.z_ + ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_);
       f32 variance_ = t52_;
       f32 t54_ = f_wrap(h2_.phi_ - f2_.at_.phi_);
       t_state row_ = f2_.cov_.phi_;
-      f32 weight_ = 1.0f / variance_;
-      t_state t55_ = f_state_plus(f2_.at_, t54_ * weight_, row_);
+      f32 weight_ = ROUNDED(1.0f / variance_);
+      t_state t55_ = f_state_plus(f2_.at_, ROUNDED(t54_ * weight_), row_);
       f2_.at_ = t55_;
       f32 by_ = -weight_;
-      t_state t56_ = f_state_plus(f2_.cov_.phi_, by_ * row_.phi_, row_);
+      t_state t56_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by_ * row_.phi_), row_);
       f2_.cov_.phi_ = t56_;
-      t_state t57_ = f_state_plus(f2_.cov_.z_, by_ * row_.z_, row_);
+      t_state t57_ = f_state_plus(f2_.cov_.z_, ROUNDED(by_ * row_.z_), row_);
       f2_.cov_.z_ = t57_;
-      t_state t58_ = f_state_plus(f2_.cov_.sin_, by_ * row_.sin_, row_);
+      t_state t58_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by_ * row_.sin_), row_);
       f2_.cov_.sin_ = t58_;
-      t_state t59_ = f_state_plus(f2_.cov_.slope_, by_ * row_.slope_, row_);
+      t_state t59_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by_ * row_.slope_), row_);
       f2_.cov_.slope_ = t59_;
-      t_state t60_ = f_state_plus(f2_.cov_.curvature_, by_ * row_.curvature_, row_);
+      t_state t60_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by_ * row_.curvature_), row_);
       f2_.cov_.curvature_ = t60_;
-      f2_.chi2_ = f2_.chi2_ + ((t54_ * t54_) * weight_);
+      f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(t54_ * t54_) * weight_);
       f32 phi4_ = 0;
       f32 z4_ = 0;
-      f32 sigmaPhi3_ = b->b_.sigmaRPhi_ / r2_;
-      f32 t61_ = f2_.cov_.phi_.phi_ + (sigmaPhi3_ * sigmaPhi3_);
-      f32 t62_ = f2_.cov_.z_.z_ + (b->b_.sigmaZ_ * b->b_.sigmaZ_);
+      f32 sigmaPhi3_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
+      f32 t61_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi3_ * sigmaPhi3_);
+      f32 t62_ = f2_.cov_.z_.z_ + ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_);
       variance_ = t62_;
       t_state row2_ = f2_.cov_.z_;
       f32 residual_ = h2_.z_ - f2_.at_.z_;
-      f32 weight2_ = 1.0f / variance_;
-      t_state t63_ = f_state_plus(f2_.at_, residual_ * weight2_, row2_);
+      f32 weight2_ = ROUNDED(1.0f / variance_);
+      t_state t63_ = f_state_plus(f2_.at_, ROUNDED(residual_ * weight2_), row2_);
       f2_.at_ = t63_;
       f32 by2_ = -weight2_;
-      t_state t64_ = f_state_plus(f2_.cov_.phi_, by2_ * row2_.phi_, row2_);
+      t_state t64_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by2_ * row2_.phi_), row2_);
       f2_.cov_.phi_ = t64_;
-      t_state t65_ = f_state_plus(f2_.cov_.z_, by2_ * row2_.z_, row2_);
+      t_state t65_ = f_state_plus(f2_.cov_.z_, ROUNDED(by2_ * row2_.z_), row2_);
       f2_.cov_.z_ = t65_;
-      t_state t66_ = f_state_plus(f2_.cov_.sin_, by2_ * row2_.sin_, row2_);
+      t_state t66_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by2_ * row2_.sin_), row2_);
       f2_.cov_.sin_ = t66_;
-      t_state t67_ = f_state_plus(f2_.cov_.slope_, by2_ * row2_.slope_, row2_);
+      t_state t67_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by2_ * row2_.slope_), row2_);
       f2_.cov_.slope_ = t67_;
-      t_state t68_ = f_state_plus(f2_.cov_.curvature_, by2_ * row2_.curvature_, row2_);
+      t_state t68_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by2_ * row2_.curvature_), row2_);
       f2_.cov_.curvature_ = t68_;
-      f2_.chi2_ = f2_.chi2_ + ((residual_ * residual_) * weight2_);
+      f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(residual_ * residual_) * weight2_);
     } else {
       holes_ = WRAP32(i32, holes_, +, 1);
       if (holes_ > b->maxHoles_) {
@@ -1259,8 +1329,7 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
 }
 INLINE boolean fits_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
   return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
-         ((u64)b->nx - 1 < (u64)b->seeds_.len) &
-         ((u64)9ULL < (u64)3LL);
+         ((u64)b->nx - 1 < (u64)b->seeds_.len);
 }
 INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
   return apart(candidates_, b->candidates_.len * 64, seeds_, b->seeds_.len * 32) &
@@ -1268,7 +1337,7 @@ INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, con
          apart(candidates_, b->candidates_.len * 64, edges_, b->edges_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
+INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
@@ -1276,29 +1345,31 @@ INLINE void fast_follow(const block_follow *b, t_candidate *__restrict__ candida
     const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
+INLINE i64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_follow(const block_follow *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *edges_ = GLOBAL(i32, b->edges_);
-  if (!(fits_follow(b, candidates_, seeds_, hits_, edges_) & apart_follow(b, candidates_, seeds_, hits_, edges_) & ((u64)candidates_ % 16 == 0) & ((u64)seeds_ % 16 == 0))) return checked_follow(b, candidates_, seeds_, hits_, edges_, first, n);
-  fast_follow(b, candidates_, seeds_, hits_, edges_, first, n);
+  if (fits_follow(b, candidates_, seeds_, hits_, edges_) & apart_follow(b, candidates_, seeds_, hits_, edges_) & ((u64)candidates_ % 16 == 0) & ((u64)seeds_ % 16 == 0)) flat = fast_follow(b, candidates_, seeds_, hits_, edges_, flat, n);
+  checked_follow(b, candidates_, seeds_, hits_, edges_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_follow b) { gpu_follow(&b); }
 extern "C" __global__ void athrun_many(const block_follow *table) {
@@ -1317,15 +1388,24 @@ NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candid
   }
   return 0;
 }
+NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 y, i64 from, i64 to) {
+  const block_follow copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_follow(int wide, char *block, char *candidates_at, char *seeds_at, char *hits_at, char *edges_at) {
   const block_follow *b = (const block_follow *)block;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_seed *seeds_ = (t_seed *)seeds_at;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
-  if (!fits_follow(b, candidates_, seeds_, hits_, edges_) || !apart_follow(b, candidates_, seeds_, hits_, edges_)) return DECLINED;
+  const boolean fast = fits_follow(b, candidates_, seeds_, hits_, edges_) && apart_follow(b, candidates_, seeds_, hits_, edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_follow(b, candidates_, seeds_, hits_, edges_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, hits_, edges_, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, hits_, edges_, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -1373,12 +1453,12 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
   f32 t8_ = b->b_.radius_.e[0LL];
   f32 t9_ = b->b_.radius_.e[1LL];
   f32 t10_ = b->b_.radius_.e[2LL];
-  f32 t11_ = 1.0f / (t9_ - t8_);
-  f32 t12_ = (t10_ - t9_) / (t9_ - t8_);
-  f32 beam_ = 0.03f * (((1.0f / t10_) - ((1.0f + t12_) / t9_)) + (t12_ / t8_));
-  f32 fixedPhi_ = (beam_ * beam_) + ((b->b_.sigmaRPhi_ * b->b_.sigmaRPhi_) * (((1.0f / (t10_ * t10_)) + (((1.0f + t12_) * (1.0f + t12_)) / (t9_ * t9_))) + ((t12_ * t12_) / (t8_ * t8_))));
-  f32 fixedZ_ = (b->b_.sigmaZ_ * b->b_.sigmaZ_) * ((1.0f + ((1.0f + t12_) * (1.0f + t12_))) + (t12_ * t12_));
-  f32 reach_ = (((0.5f * (t9_ - t8_)) * b->b_.bend_) / b->minPt_) + ((3.0f * (0.03f + b->b_.sigmaRPhi_)) / t8_);
+  f32 t11_ = ROUNDED(1.0f / (t9_ - t8_));
+  f32 t12_ = ROUNDED((t10_ - t9_) / (t9_ - t8_));
+  f32 beam_ = ROUNDED(0.03f * ((ROUNDED(1.0f / t10_) - ROUNDED((1.0f + t12_) / t9_)) + ROUNDED(t12_ / t8_)));
+  f32 fixedPhi_ = ROUNDED(beam_ * beam_) + ROUNDED(ROUNDED(b->b_.sigmaRPhi_ * b->b_.sigmaRPhi_) * ((ROUNDED(1.0f / ROUNDED(t10_ * t10_)) + ROUNDED(ROUNDED((1.0f + t12_) * (1.0f + t12_)) / ROUNDED(t9_ * t9_))) + ROUNDED(ROUNDED(t12_ * t12_) / ROUNDED(t8_ * t8_))));
+  f32 fixedZ_ = ROUNDED(ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_) * ((1.0f + ROUNDED((1.0f + t12_) * (1.0f + t12_))) + ROUNDED(t12_ * t12_)));
+  f32 reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * (t9_ - t8_)) * b->b_.bend_) / b->minPt_) + ROUNDED(ROUNDED(3.0f * (0.03f + b->b_.sigmaRPhi_)) / t8_);
   t_window_results t13_ = f_window(middle_.phi_, reach_);
   i64 bin2_ = t13_.r0_;
   while (bin2_ <= t13_.r1_) {
@@ -1399,43 +1479,43 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
         if (mode != SURE && (u64)t17_ >= (u64)b->hits_.len) return 4;
         t_hit inner_ = hits_[t17_];
         f32 t18_ = f_wrap(middle_.phi_ - inner_.phi_);
-        f32 t19_ = (middle_.z_ - inner_.z_) * t11_;
-        if (((f_kmath_Abs_f32(t18_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - (t19_ * t8_)) > 160.0f)) | (f_kmath_Abs_f32(t19_) > 2.0f)) {
+        f32 t19_ = ROUNDED((middle_.z_ - inner_.z_) * t11_);
+        if (((f_kmath_Abs_f32(t18_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - ROUNDED(t19_ * t8_)) > 160.0f)) | (f_kmath_Abs_f32(t19_) > 2.0f)) {
           goto next_;
         }
         t_state t20_ = {};
         t20_.phi_ = inner_.phi_;
         t20_.z_ = inner_.z_;
-        t20_.sin_ = (t18_ * t11_) * t8_;
+        t20_.sin_ = ROUNDED(ROUNDED(t18_ * t11_) * t8_);
         t20_.slope_ = t19_;
-        t20_.curvature_ = (2.0f * t18_) * t11_;
+        t20_.curvature_ = ROUNDED(ROUNDED(2.0f * t18_) * t11_);
         t_state guess_ = t20_;
         t_state sideways_ = {};
         t_state along_ = {};
         f32 t21_ = f_cosine(guess_.sin_);
-        f32 t22_ = f_kmath_Sqrt_f32(1.0f + (guess_.slope_ * guess_.slope_));
-        f32 angle_ = ((0.0136f * guess_.curvature_) / (b->b_.bend_ * t22_)) * f_kmath_Sqrt_f32((b->b_.material_ * t22_) / t21_);
+        f32 t22_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(guess_.slope_ * guess_.slope_));
+        f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * guess_.curvature_) / ROUNDED(b->b_.bend_ * t22_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t22_) / t21_)));
         t_state t23_ = {};
-        t23_.sin_ = (angle_ * t22_) * t21_;
+        t23_.sin_ = ROUNDED(ROUNDED(angle_ * t22_) * t21_);
         t_state t24_ = {};
-        t24_.slope_ = (angle_ * t22_) * t22_;
-        t24_.curvature_ = (angle_ * guess_.slope_) * guess_.curvature_;
+        t24_.slope_ = ROUNDED(ROUNDED(angle_ * t22_) * t22_);
+        t24_.curvature_ = ROUNDED(ROUNDED(angle_ * guess_.slope_) * guess_.curvature_);
         t_state t25_ = t23_;
         t_state t26_ = t24_;
-        f32 t27_ = ((1.3f * t25_.sin_) * (t10_ - t9_)) / t10_;
-        f32 t28_ = t26_.slope_ * (t10_ - t9_);
+        f32 t27_ = ROUNDED(ROUNDED(ROUNDED(1.3f * t25_.sin_) * (t10_ - t9_)) / t10_);
+        f32 t28_ = ROUNDED(t26_.slope_ * (t10_ - t9_));
         i64 layer3_ = 2LL;
-        f32 phi_ = middle_.phi_ + (t12_ * t18_);
-        f32 z_ = middle_.z_ + (t19_ * (t10_ - t9_));
-        f32 variancePhi_ = fixedPhi_ + (t27_ * t27_);
-        f32 varianceZ_ = fixedZ_ + (t28_ * t28_);
+        f32 phi_ = middle_.phi_ + ROUNDED(t12_ * t18_);
+        f32 z_ = middle_.z_ + ROUNDED(t19_ * (t10_ - t9_));
+        f32 variancePhi_ = fixedPhi_ + ROUNDED(t27_ * t27_);
+        f32 varianceZ_ = fixedZ_ + ROUNDED(t28_ * t28_);
         i32 best2_ = 0;
         f32 least2_ = 0;
         best2_ = -1;
         least2_ = 20.0f;
-        f32 t29_ = 1.0f / variancePhi_;
-        f32 t30_ = 1.0f / varianceZ_;
-        t_window_results t31_ = f_window(phi_, f_kmath_Sqrt_f32(20.0f * variancePhi_));
+        f32 t29_ = ROUNDED(1.0f / variancePhi_);
+        f32 t30_ = ROUNDED(1.0f / varianceZ_);
+        t_window_results t31_ = f_window(phi_, f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_)));
         i64 bin4_ = t31_.r0_;
         while (bin4_ <= t31_.r1_) {
           i64 bin5_ = bin4_;
@@ -1454,7 +1534,7 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
             t_hit h_ = hits_[t35_];
             f32 t36_ = f_wrap(h_.phi_ - phi_);
             f32 t37_ = h_.z_ - z_;
-            f32 chi2_ = ((t36_ * t36_) * t29_) + ((t37_ * t37_) * t30_);
+            f32 chi2_ = ROUNDED(ROUNDED(t36_ * t36_) * t29_) + ROUNDED(ROUNDED(t37_ * t37_) * t30_);
             if (chi2_ < least2_) {
               i32 t38_ = at4_;
               best2_ = t38_;
@@ -1496,35 +1576,37 @@ INLINE boolean apart_findSeed(const block_findSeed *b, t_seed *seeds_, const t_h
          apart(seeds_, b->seeds_.len * 32, edges_, b->edges_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
+INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
+INLINE i64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_findSeed(const block_findSeed *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *edges_ = GLOBAL(i32, b->edges_);
-  if (!(fits_findSeed(b, seeds_, hits_, edges_) & apart_findSeed(b, seeds_, hits_, edges_) & ((u64)seeds_ % 16 == 0))) return checked_findSeed(b, seeds_, hits_, edges_, first, n);
-  fast_findSeed(b, seeds_, hits_, edges_, first, n);
+  if (fits_findSeed(b, seeds_, hits_, edges_) & apart_findSeed(b, seeds_, hits_, edges_) & ((u64)seeds_ % 16 == 0)) flat = fast_findSeed(b, seeds_, hits_, edges_, flat, n);
+  checked_findSeed(b, seeds_, hits_, edges_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_findSeed b) { gpu_findSeed(&b); }
 extern "C" __global__ void athrun_many(const block_findSeed *table) {
@@ -1543,34 +1625,45 @@ NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_,
   }
   return 0;
 }
+NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 y, i64 from, i64 to) {
+  const block_findSeed copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_findSeed(int wide, char *block, char *seeds_at, char *hits_at, char *edges_at) {
   const block_findSeed *b = (const block_findSeed *)block;
   t_seed *seeds_ = (t_seed *)seeds_at;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
-  if (!fits_findSeed(b, seeds_, hits_, edges_) || !apart_findSeed(b, seeds_, hits_, edges_)) return DECLINED;
+  const boolean fast = fits_findSeed(b, seeds_, hits_, edges_) && apart_findSeed(b, seeds_, hits_, edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_findSeed(b, seeds_, hits_, edges_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, hits_, edges_, y, 0, b->nx) : scalar_findSeed(b, seeds_, hits_, edges_, y, 0, b->nx);
   return failed;
 }
 #endif
 
 //// t_chance
-typedef struct {
+typedef struct t_chance {
   f32 phi_;
   f32 z_;
   f32 sideways_;
   f32 along_;
   f32 read_;
   f32 where_;
+  COPY(t_chance, phi_ = o.phi_; z_ = o.z_; sideways_ = o.sideways_; along_ = o.along_; read_ = o.read_; where_ = o.where_)
 } t_chance;
 
 //// t_random_Stream
-typedef struct {
+typedef struct t_random_Stream {
   u64 seed_;
   u64 index_;
   u64 drawn_;
   u64 spare_;
+  COPY(t_random_Stream, seed_ = o.seed_; index_ = o.index_; drawn_ = o.drawn_; spare_ = o.spare_)
 } t_random_Stream;
 
 //// f_random_New
@@ -1582,10 +1675,16 @@ INLINE t_random_Stream f_random_New(u64 seed_, i64 index_) {
 }
 
 //// t_u32x4
-typedef struct { u32 e[4]; } t_u32x4;
+typedef struct t_u32x4 {
+  u32 e[4];
+  COPY(t_u32x4, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3])
+} t_u32x4;
 
 //// t_u32x2
-typedef struct { u32 e[2]; } t_u32x2;
+typedef struct t_u32x2 {
+  u32 e[2];
+  COPY(t_u32x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_u32x2;
 
 //// f_philox_Block
 INLINE t_u32x4 f_philox_Block(t_u32x4 counter_, t_u32x2 key_) {
@@ -1619,9 +1718,10 @@ INLINE t_u32x4 f_philox_Block(t_u32x4 counter_, t_u32x2 key_) {
 }
 
 //// t_kmath_decompose_f32_results
-typedef struct {
+typedef struct t_kmath_decompose_f32_results {
   f32 r0_;
   f32 r1_;
+  COPY(t_kmath_decompose_f32_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_decompose_f32_results;
 
 //// f_kmath_pick_f32
@@ -1643,7 +1743,7 @@ INLINE t_kmath_decompose_f32_results f_kmath_decompose_f32(f32 x_) {
   f32 m_ = 0;
   f32 e_ = 0;
   boolean tiny_ = x_ < f_kmath_pick_f32(1.1754944e-38f, 2.2250738585072014e-308);
-  x_ = x_ * f_kmath_choose_f32(tiny_, 1.1529215e+18f, 1.0f);
+  x_ = ROUNDED(x_ * f_kmath_choose_f32(tiny_, 1.1529215e+18f, 1.0f));
   u32 b_ = bits_f32(x_) + 4913933U;
   f32 t_ = frombits_f32((b_ & 8388607U) + 1060439283U);
   f32 t2_ = (f32)WRAP32(i32, (i32)(b_ >> 23ULL), -, 127);
@@ -1665,7 +1765,7 @@ INLINE f32 f_kmath_inf_f32(void) {
 
 //// f_kmath_mad_f32
 INLINE f32 f_kmath_mad_f32(f32 a_, f32 b_, f32 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_atanhTail_f32
@@ -1686,9 +1786,9 @@ INLINE f32 f_kmath_ln2High_f32(void) {
 //// f_kmath_logParts_f32
 INLINE f32 f_kmath_logParts_f32(f32 m_, f32 e_, f32 extra_) {
   f32 f_ = m_ - 1.0f;
-  f32 s_ = f_ / (2.0f + f_);
-  f32 t_ = s_ * s_;
-  f32 t2_ = (0.5f * f_) * f_;
+  f32 s_ = ROUNDED(f_ / (2.0f + f_));
+  f32 t_ = ROUNDED(s_ * s_);
+  f32 t2_ = ROUNDED(ROUNDED(0.5f * f_) * f_);
   f32 rest_ = f_kmath_mad_f32(s_, f_kmath_mad_f32(t_, f_kmath_mad_f32(t_, f_kmath_atanhTail_f32(t_), 0.6666667f), t2_), f_kmath_mad_f32(e_, f_kmath_ln2Low_f32(), extra_));
   return f_kmath_mad_f32(e_, f_kmath_ln2High_f32(), f_ - (t2_ - rest_));
 }
@@ -1721,56 +1821,75 @@ INLINE t_kmath_decompose_f32_results f_kmath_exactSum_f32(f32 a_, f32 b_) {
 
 //// f_kmath_mul_f32
 INLINE f32 f_kmath_mul_f32(f32 a_, f32 b_) {
-  return a_ * b_;
+  return ROUNDED(a_ * b_);
 }
 
 //// t_kmath_angle
-typedef struct {
+typedef struct t_kmath_angle {
   f32 quarters_;
   f32 high_;
   f32 low_;
+  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
 } t_kmath_angle;
 
 //// t_u64x3
-typedef struct { u64 e[3]; } t_u64x3;
-
-//// t_u64x32
-typedef struct { u64 e[32]; } t_u64x32;
+typedef struct t_u64x3 {
+  u64 e[3];
+  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_u64x3;
 
 //// f_kmath_twoOverPi
 INLINE u64 f_kmath_twoOverPi(u64 i_) {
-  t_u64x32 t_ = {};
-  t_.e[0LL] = 0ULL;
-  t_.e[1LL] = 11743562013128004905ULL;
-  t_.e[2LL] = 18169587780923219392ULL;
-  t_.e[3LL] = 15808362127397457985ULL;
-  t_.e[4LL] = 18325537948574664033ULL;
-  t_.e[5LL] = 13196794004601950944ULL;
-  t_.e[6LL] = 452944820249399836ULL;
-  t_.e[7LL] = 18311050168422213438ULL;
-  t_.e[8LL] = 16754012890938950788ULL;
-  t_.e[9LL] = 16833452818741296705ULL;
-  t_.e[10LL] = 4148332274289687028ULL;
-  t_.e[11LL] = 11278244420634880059ULL;
-  t_.e[12LL] = 2303758334597371919ULL;
-  t_.e[13LL] = 17235013589178936607ULL;
-  t_.e[14LL] = 7869616827067468215ULL;
-  t_.e[15LL] = 5712322887342352941ULL;
-  t_.e[16LL] = 8441921394348257659ULL;
-  t_.e[17LL] = 4397547296490951402ULL;
-  t_.e[18LL] = 7780917995555872008ULL;
-  t_.e[19LL] = 6197850593633725355ULL;
-  i64 t2_ = (i64)(i_ % 32ULL);
-  return t_.e[t2_];
+  if (i_ == 1ULL) {
+    return 11743562013128004905ULL;
+  } else if (i_ == 2ULL) {
+    return 18169587780923219392ULL;
+  } else if (i_ == 3ULL) {
+    return 15808362127397457985ULL;
+  } else if (i_ == 4ULL) {
+    return 18325537948574664033ULL;
+  } else if (i_ == 5ULL) {
+    return 13196794004601950944ULL;
+  } else if (i_ == 6ULL) {
+    return 452944820249399836ULL;
+  } else if (i_ == 7ULL) {
+    return 18311050168422213438ULL;
+  } else if (i_ == 8ULL) {
+    return 16754012890938950788ULL;
+  } else if (i_ == 9ULL) {
+    return 16833452818741296705ULL;
+  } else if (i_ == 10ULL) {
+    return 4148332274289687028ULL;
+  } else if (i_ == 11ULL) {
+    return 11278244420634880059ULL;
+  } else if (i_ == 12ULL) {
+    return 2303758334597371919ULL;
+  } else if (i_ == 13ULL) {
+    return 17235013589178936607ULL;
+  } else if (i_ == 14ULL) {
+    return 7869616827067468215ULL;
+  } else if (i_ == 15ULL) {
+    return 5712322887342352941ULL;
+  } else if (i_ == 16ULL) {
+    return 8441921394348257659ULL;
+  } else if (i_ == 17ULL) {
+    return 4397547296490951402ULL;
+  } else if (i_ == 18ULL) {
+    return 7780917995555872008ULL;
+  } else if (i_ == 19ULL) {
+    return 6197850593633725355ULL;
+  }
+  return 0ULL;
 }
 
 //// shr_u64_u64
 INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
 
 //// t_kmath_exactSum_f64_results
-typedef struct {
+typedef struct t_kmath_exactSum_f64_results {
   f64 r0_;
   f64 r1_;
+  COPY(t_kmath_exactSum_f64_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_exactSum_f64_results;
 
 //// f_kmath_exactSum_f64
@@ -1788,7 +1907,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
 
 //// f_kmath_mad_f64
 INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_pick_f64
@@ -1801,7 +1920,7 @@ INLINE f64 f_kmath_pick_f64(f32 single_, f64 double_) {
 INLINE t_kmath_exactSum_f64_results f_kmath_halves_f64(f64 x_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 c_ = x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08);
+  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
   high_ = c_ - (c_ - x_);
   f64 t_ = high_;
   f64 t2_ = x_ - high_;
@@ -1817,7 +1936,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
   f64 rest_ = 0;
   t_kmath_exactSum_f64_results t_ = f_kmath_halves_f64(a_);
   t_kmath_exactSum_f64_results t2_ = f_kmath_halves_f64(b_);
-  product_ = a_ * b_;
+  product_ = ROUNDED(a_ * b_);
   f64 t3_ = product_;
   f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
   t_kmath_exactSum_f64_results results_ = {};
@@ -1875,7 +1994,7 @@ COLD t_kmath_angle f_kmath_reduceLarge_f32(f32 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16, (f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32);
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
   t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
@@ -1899,12 +2018,12 @@ INLINE f32 f_kmath_cosTail_f32(f32 z_) {
 INLINE t_kmath_decompose_f32_results f_kmath_angle_cosine_f32(t_kmath_angle r_) {
   f32 high_ = 0;
   f32 low_ = 0;
-  f32 z_ = r_.high_ * r_.high_;
-  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(1.0f, (-0.5f) * z_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(1.0f, ROUNDED((-0.5f) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f32 t2_ = high_;
-  f32 t3_ = low_ + f_kmath_mad_f32(z_ * z_, f_kmath_cosTail_f32(z_), (-r_.high_) * r_.low_);
+  f32 t3_ = low_ + f_kmath_mad_f32(ROUNDED(z_ * z_), f_kmath_cosTail_f32(z_), ROUNDED((-r_.high_) * r_.low_));
   t_kmath_decompose_f32_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
@@ -1924,8 +2043,8 @@ INLINE f32 f_kmath_sinTail_f32(f32 z_) {
 
 //// f_kmath_angle_sine_f32
 INLINE f32 f_kmath_angle_sine_f32(t_kmath_angle r_) {
-  f32 z_ = r_.high_ * r_.high_;
-  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), (-0.5f) * r_.low_), r_.low_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), ROUNDED((-0.5f) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f32
@@ -1969,8 +2088,8 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   }
   rng_.drawn_ = rng_.drawn_ + 1ULL;
   u64 t7_ = bits2_;
-  f32 radius_ = f_kmath_Sqrt_f32((-2.0f) * f_kmath_Log_f32(((f32)(i32)(t7_ >> 41ULL) + 0.5f) * 1.1920929e-07f));
-  f32 angle_ = (f32)(i32)t7_ * 1.4629181e-09f;
+  f32 radius_ = f_kmath_Sqrt_f32(ROUNDED((-2.0f) * f_kmath_Log_f32(ROUNDED(((f32)(i32)(t7_ >> 41ULL) + 0.5f) * 1.1920929e-07f))));
+  f32 angle_ = ROUNDED((f32)(i32)t7_ * 1.4629181e-09f);
   f32 a_ = f_kmath_Abs_f32(angle_);
   f32 quarters_ = f_kmath_mad_f32(a_, 0.63661975f, f_kmath_magic_f32());
   f32 k_ = quarters_ - f_kmath_magic_f32();
@@ -1984,6 +2103,7 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   t_kmath_angle r_ = t9_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t10_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t10_ = f_kmath_reduceLarge_f32(a_);
     r_ = t10_;
@@ -2003,14 +2123,15 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   t_kmath_angle r2_ = t14_;
   if (a2_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t15_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t15_ = f_kmath_reduceLarge_f32(a2_);
     r2_ = t15_;
   }
   t_kmath_angle t16_ = r2_;
   f32 t17_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t16_, 0.0f), angle_);
-  f32 t18_ = radius_ * t12_;
-  f32 t19_ = radius_ * t17_;
+  f32 t18_ = ROUNDED(radius_ * t12_);
+  f32 t19_ = ROUNDED(radius_ * t17_);
   c_.phi_ = t18_;
   c_.z_ = t19_;
   f32 x2_ = 0;
@@ -2034,8 +2155,8 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   }
   rng_.drawn_ = rng_.drawn_ + 1ULL;
   u64 t25_ = bits3_;
-  f32 radius2_ = f_kmath_Sqrt_f32((-2.0f) * f_kmath_Log_f32(((f32)(i32)(t25_ >> 41ULL) + 0.5f) * 1.1920929e-07f));
-  f32 angle2_ = (f32)(i32)t25_ * 1.4629181e-09f;
+  f32 radius2_ = f_kmath_Sqrt_f32(ROUNDED((-2.0f) * f_kmath_Log_f32(ROUNDED(((f32)(i32)(t25_ >> 41ULL) + 0.5f) * 1.1920929e-07f))));
+  f32 angle2_ = ROUNDED((f32)(i32)t25_ * 1.4629181e-09f);
   f32 a3_ = f_kmath_Abs_f32(angle2_);
   f32 quarters3_ = f_kmath_mad_f32(a3_, 0.63661975f, f_kmath_magic_f32());
   f32 k3_ = quarters3_ - f_kmath_magic_f32();
@@ -2049,6 +2170,7 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   t_kmath_angle r3_ = t27_;
   if (a3_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t28_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t28_ = f_kmath_reduceLarge_f32(a3_);
     r3_ = t28_;
@@ -2068,14 +2190,15 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   t_kmath_angle r4_ = t32_;
   if (a4_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t33_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t33_ = f_kmath_reduceLarge_f32(a4_);
     r4_ = t33_;
   }
   t_kmath_angle t34_ = r4_;
   f32 t35_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t34_, 0.0f), angle2_);
-  f32 t36_ = radius2_ * t30_;
-  f32 t37_ = radius2_ * t35_;
+  f32 t36_ = ROUNDED(radius2_ * t30_);
+  f32 t37_ = ROUNDED(radius2_ * t35_);
   c_.sideways_ = t36_;
   c_.along_ = t37_;
   u64 bits4_ = rng_.spare_;
@@ -2133,33 +2256,31 @@ INLINE boolean apart_draw(const block_draw *b, t_chance *chances_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 flat, i64 n) {
+INLINE i64 fast_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   chances_ = (t_chance *)__builtin_assume_aligned(chances_, 8);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_draw(FAST, b, chances_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_draw(HOPEFUL, b, chances_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_draw(const block_draw *b, t_chance *chances_, i64 flat, i64 n) {
+INLINE i64 checked_draw(const block_draw *b, t_chance *chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_draw(CHECKED, b, chances_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_draw(const block_draw *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_chance *chances_ = GLOBAL(t_chance, b->chances_);
-  if (!(fits_draw(b, chances_) & apart_draw(b, chances_) & ((u64)chances_ % 8 == 0))) return checked_draw(b, chances_, first, n);
-  fast_draw(b, chances_, first, n);
+  if (fits_draw(b, chances_) & apart_draw(b, chances_) & ((u64)chances_ % 8 == 0)) flat = fast_draw(b, chances_, flat, n);
+  checked_draw(b, chances_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_draw b) { gpu_draw(&b); }
 extern "C" __global__ void athrun_many(const block_draw *table) {
@@ -2197,32 +2318,43 @@ INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, i64
 }
 NARROW u64 narrow_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y) { return vector_draw(b, chances_, y); }
 WIDE u64 wide_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y) { return vector_draw(b, chances_, y); }
+NARROW u64 checked_draw(const block_draw *b, t_chance *chances_, i64 y, i64 from, i64 to) {
+  const block_draw copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_draw(CHECKED, b, chances_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_draw(int wide, char *block, char *chances_at) {
   const block_draw *b = (const block_draw *)block;
   t_chance *chances_ = (t_chance *)chances_at;
-  if (!fits_draw(b, chances_) || !apart_draw(b, chances_)) return DECLINED;
+  const boolean fast = fits_draw(b, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_draw(b, chances_, y) : narrow_draw(b, chances_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_draw(b, chances_, y, 0, b->nx) : wide ? wide_draw(b, chances_, y) : narrow_draw(b, chances_, y);
   return failed;
 }
 #endif
 
 //// t_kmath_hyperbolic_f32_results
-typedef struct {
+typedef struct t_kmath_hyperbolic_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
   f32 r4_;
   f32 r5_;
+  COPY(t_kmath_hyperbolic_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_; r4_ = o.r4_; r5_ = o.r5_)
 } t_kmath_hyperbolic_f32_results;
 
 //// t_kmath_expParts_f32_results
-typedef struct {
+typedef struct t_kmath_expParts_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
+  COPY(t_kmath_expParts_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_)
 } t_kmath_expParts_f32_results;
 
 //// f_kmath_coshTail_f32
@@ -2247,11 +2379,11 @@ INLINE t_kmath_expParts_f32_results f_kmath_expParts_f32(f32 x_, f32 extra_) {
   high_ = f_kmath_mad_f32(k_, -f_kmath_ln2High_f32(), x_);
   f32 low_ = f_kmath_mad_f32(k_, -f_kmath_ln2Low_f32(), extra_);
   f32 r_ = high_ + low_;
-  f32 z_ = r_ * r_;
+  f32 z_ = ROUNDED(r_ * r_);
   f32 t_ = k_;
   f32 t2_ = high_;
-  f32 t3_ = z_ * f_kmath_coshTail_f32(z_);
-  f32 t4_ = f_kmath_mad_f32(r_ * z_, f_kmath_sinhTail_f32(z_), low_);
+  f32 t3_ = ROUNDED(z_ * f_kmath_coshTail_f32(z_));
+  f32 t4_ = f_kmath_mad_f32(ROUNDED(r_ * z_), f_kmath_sinhTail_f32(z_), low_);
   t_kmath_expParts_f32_results results_ = {};
   results_.r0_ = t_;
   results_.r1_ = t2_;
@@ -2301,16 +2433,16 @@ INLINE t_kmath_hyperbolic_f32_results f_kmath_hyperbolic_f32(f32 x_) {
 //// f_kmath_Sinh_f32
 INLINE f32 f_kmath_Sinh_f32(f32 x_) {
   t_kmath_hyperbolic_f32_results t_ = f_kmath_hyperbolic_f32(x_);
-  return f_kmath_flip_f32((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, t_.r0_ * t_.r4_))) * t_.r5_, x_);
+  return f_kmath_flip_f32(ROUNDED((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, ROUNDED(t_.r0_ * t_.r4_)))) * t_.r5_), x_);
 }
 
 //// f_perigee_leave
 INLINE t_state f_perigee_leave(t_perigee p_, f32 r_) {
-  f32 sin_ = (p_.d_ + ((0.5f * p_.curvature_) * ((r_ * r_) - (p_.d_ * p_.d_)))) / r_;
-  f32 path_ = f_arc(p_.curvature_, p_.d_, 0.0f, r_ * sin_, r_ * f_cosine(sin_));
+  f32 sin_ = ROUNDED((p_.d_ + ROUNDED(ROUNDED(0.5f * p_.curvature_) * (ROUNDED(r_ * r_) - ROUNDED(p_.d_ * p_.d_)))) / r_);
+  f32 path_ = f_arc(p_.curvature_, p_.d_, 0.0f, ROUNDED(r_ * sin_), ROUNDED(r_ * f_cosine(sin_)));
   t_state t_ = {};
-  t_.phi_ = (p_.phi_ + (p_.curvature_ * path_)) - (sin_ * f_asinRatio(sin_));
-  t_.z_ = p_.z_ + (p_.slope_ * path_);
+  t_.phi_ = (p_.phi_ + ROUNDED(p_.curvature_ * path_)) - ROUNDED(sin_ * f_asinRatio(sin_));
+  t_.z_ = p_.z_ + ROUNDED(p_.slope_ * path_);
   t_.sin_ = sin_;
   t_.slope_ = p_.slope_;
   t_.curvature_ = p_.curvature_;
@@ -2341,8 +2473,8 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
       i64 t2_ = WRAP64(i64, WRAP64(i64, l_, *, width_), +, i_);
       if (mode != SURE && (u64)t2_ >= (u64)b->digits_.len) return 2;
       t_digit t3_ = {};
-      t3_.phi_ = ((2.0f * c_.where_) - 1.0f) * 3.1415927f;
-      t3_.z_ = c_.z_ * (40.0f + (0.8f * b->b_.radius_.e[l_]));
+      t3_.phi_ = ROUNDED((ROUNDED(2.0f * c_.where_) - 1.0f) * 3.1415927f);
+      t3_.z_ = ROUNDED(c_.z_ * (40.0f + ROUNDED(0.8f * b->b_.radius_.e[l_])));
       t3_.fired_ = 1;
       if (mode != PROBE) digits_[t2_] = t3_;
     }
@@ -2371,8 +2503,8 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   }
   rng_.drawn_ = rng_.drawn_ + 1ULL;
   u64 t10_ = bits2_;
-  f32 radius_ = f_kmath_Sqrt_f32((-2.0f) * f_kmath_Log_f32(((f32)(i32)(t10_ >> 41ULL) + 0.5f) * 1.1920929e-07f));
-  f32 angle_ = (f32)(i32)t10_ * 1.4629181e-09f;
+  f32 radius_ = f_kmath_Sqrt_f32(ROUNDED((-2.0f) * f_kmath_Log_f32(ROUNDED(((f32)(i32)(t10_ >> 41ULL) + 0.5f) * 1.1920929e-07f))));
+  f32 angle_ = ROUNDED((f32)(i32)t10_ * 1.4629181e-09f);
   f32 a_ = f_kmath_Abs_f32(angle_);
   f32 quarters_ = f_kmath_mad_f32(a_, 0.63661975f, f_kmath_magic_f32());
   f32 k_ = quarters_ - f_kmath_magic_f32();
@@ -2386,6 +2518,7 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   t_kmath_angle r_ = t12_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t13_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t13_ = f_kmath_reduceLarge_f32(a_);
     r_ = t13_;
@@ -2405,17 +2538,18 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   t_kmath_angle r2_ = t17_;
   if (a2_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t18_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t18_ = f_kmath_reduceLarge_f32(a2_);
     r2_ = t18_;
   }
   t_kmath_angle t19_ = r2_;
   f32 t20_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t19_, 0.0f), angle_);
-  f32 t21_ = radius_ * t15_;
-  f32 t22_ = radius_ * t20_;
+  f32 t21_ = ROUNDED(radius_ * t15_);
+  f32 t22_ = ROUNDED(radius_ * t20_);
   t_perigee t23_ = {};
-  t23_.d_ = t21_ * 0.03f;
-  t23_.z_ = t22_ * 40.0f;
+  t23_.d_ = ROUNDED(t21_ * 0.03f);
+  t23_.z_ = ROUNDED(t22_ * 40.0f);
   t_perigee p_ = t23_;
   u64 bits3_ = rng_.spare_;
   if ((rng_.drawn_ % 2ULL) == 0ULL) {
@@ -2438,7 +2572,7 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   u64 t29_ = bits3_;
   f32 t30_ = frombits_f32(1065353216U | (u32)(t29_ >> 41ULL));
   f32 t31_ = t30_ - 0.99999994f;
-  p_.phi_ = ((2.0f * t31_) - 1.0f) * 3.1415927f;
+  p_.phi_ = ROUNDED((ROUNDED(2.0f * t31_) - 1.0f) * 3.1415927f);
   u64 bits4_ = rng_.spare_;
   if ((rng_.drawn_ % 2ULL) == 0ULL) {
     u64 n3_ = rng_.drawn_ / 2ULL;
@@ -2460,7 +2594,7 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   u64 t37_ = bits4_;
   f32 t38_ = frombits_f32(1065353216U | (u32)(t37_ >> 41ULL));
   f32 t39_ = t38_ - 0.99999994f;
-  f32 t40_ = f_kmath_Sinh_f32(((2.0f * t39_) - 1.0f) * 1.2f);
+  f32 t40_ = f_kmath_Sinh_f32(ROUNDED((ROUNDED(2.0f * t39_) - 1.0f) * 1.2f));
   p_.slope_ = t40_;
   u64 bits5_ = rng_.spare_;
   if ((rng_.drawn_ % 2ULL) == 0ULL) {
@@ -2484,7 +2618,7 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   f32 t47_ = frombits_f32(1065353216U | (u32)(t46_ >> 41ULL));
   f32 t48_ = t47_ - 0.99999994f;
   f32 t49_ = f_kmath_Sqrt_f32(t48_);
-  p_.curvature_ = (b->b_.bend_ / b->minPt_) * t49_;
+  p_.curvature_ = ROUNDED(ROUNDED(b->b_.bend_ / b->minPt_) * t49_);
   u64 bits6_ = rng_.spare_;
   if ((rng_.drawn_ % 2ULL) == 0ULL) {
     u64 n5_ = rng_.drawn_ / 2ULL;
@@ -2525,8 +2659,8 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
     if (mode != SURE && (u64)t61_ >= (u64)b->chances_.len) return 5;
     t_chance c2_ = chances_[t61_];
     t_digit t62_ = {};
-    t62_.phi_ = f_wrap(s_.phi_ + ((c2_.phi_ * b->b_.sigmaRPhi_) / b->b_.radius_.e[l2_]));
-    t62_.z_ = s_.z_ + (c2_.z_ * b->b_.sigmaZ_);
+    t62_.phi_ = f_wrap(s_.phi_ + ROUNDED(ROUNDED(c2_.phi_ * b->b_.sigmaRPhi_) / b->b_.radius_.e[l2_]));
+    t62_.z_ = s_.z_ + ROUNDED(c2_.z_ * b->b_.sigmaZ_);
     t_digit read_ = t62_;
     if (c2_.read_ < b->efficiency_) {
       read_.fired_ = 1;
@@ -2538,13 +2672,13 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
     t_state sideways_ = {};
     t_state along_ = {};
     f32 t64_ = f_cosine(s2_.sin_);
-    f32 t65_ = f_kmath_Sqrt_f32(1.0f + (s2_.slope_ * s2_.slope_));
-    f32 angle2_ = ((0.0136f * s2_.curvature_) / (b->b_.bend_ * t65_)) * f_kmath_Sqrt_f32((b->b_.material_ * t65_) / t64_);
+    f32 t65_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(s2_.slope_ * s2_.slope_));
+    f32 angle2_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * s2_.curvature_) / ROUNDED(b->b_.bend_ * t65_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t65_) / t64_)));
     t_state t66_ = {};
-    t66_.sin_ = (angle2_ * t65_) * t64_;
+    t66_.sin_ = ROUNDED(ROUNDED(angle2_ * t65_) * t64_);
     t_state t67_ = {};
-    t67_.slope_ = (angle2_ * t65_) * t65_;
-    t67_.curvature_ = (angle2_ * s2_.slope_) * s2_.curvature_;
+    t67_.slope_ = ROUNDED(ROUNDED(angle2_ * t65_) * t65_);
+    t67_.curvature_ = ROUNDED(ROUNDED(angle2_ * s2_.slope_) * s2_.curvature_);
     t_state t68_ = t66_;
     t_state t69_ = t67_;
     t_state t70_ = f_state_plus(s_, c2_.sideways_, t68_);
@@ -2562,35 +2696,33 @@ INLINE boolean apart_shoot(const block_shoot *b, t_perigee *particles_, t_digit 
          apart(digits_, b->digits_.len * 12, chances_, b->chances_.len * 24);
 }
 #ifdef __CUDACC__
-INLINE void fast_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 flat, i64 n) {
+INLINE i64 fast_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   chances_ = (t_chance *)__builtin_assume_aligned(chances_, 8);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_shoot(FAST, b, particles_, digits_, chances_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_shoot(HOPEFUL, b, particles_, digits_, chances_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 flat, i64 n) {
+INLINE i64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_shoot(const block_shoot *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_perigee *particles_ = GLOBAL(t_perigee, b->particles_);
   t_digit *digits_ = GLOBAL(t_digit, b->digits_);
   t_chance *chances_ = GLOBAL(t_chance, b->chances_);
-  if (!(fits_shoot(b, particles_, digits_, chances_) & apart_shoot(b, particles_, digits_, chances_) & ((u64)chances_ % 8 == 0))) return checked_shoot(b, particles_, digits_, chances_, first, n);
-  fast_shoot(b, particles_, digits_, chances_, first, n);
+  if (fits_shoot(b, particles_, digits_, chances_) & apart_shoot(b, particles_, digits_, chances_) & ((u64)chances_ % 8 == 0)) flat = fast_shoot(b, particles_, digits_, chances_, flat, n);
+  checked_shoot(b, particles_, digits_, chances_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_shoot b) { gpu_shoot(&b); }
 extern "C" __global__ void athrun_many(const block_shoot *table) {
@@ -2628,14 +2760,23 @@ INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_
 }
 NARROW u64 narrow_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y) { return vector_shoot(b, particles_, digits_, chances_, y); }
 WIDE u64 wide_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y) { return vector_shoot(b, particles_, digits_, chances_, y); }
+NARROW u64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 y, i64 from, i64 to) {
+  const block_shoot copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_shoot(int wide, char *block, char *particles_at, char *digits_at, char *chances_at) {
   const block_shoot *b = (const block_shoot *)block;
   t_perigee *particles_ = (t_perigee *)particles_at;
   t_digit *digits_ = (t_digit *)digits_at;
   t_chance *chances_ = (t_chance *)chances_at;
-  if (!fits_shoot(b, particles_, digits_, chances_) || !apart_shoot(b, particles_, digits_, chances_)) return DECLINED;
+  const boolean fast = apart_shoot(b, particles_, digits_, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_shoot(b, particles_, digits_, chances_, y) : narrow_shoot(b, particles_, digits_, chances_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_shoot(b, particles_, digits_, chances_, y, 0, b->nx) : wide ? wide_shoot(b, particles_, digits_, chances_, y) : narrow_shoot(b, particles_, digits_, chances_, y);
   return failed;
 }
 #endif

@@ -92,7 +92,7 @@ func MulHigh(x, y uint64) uint64 {
 	return high
 }
 
-// Declined is the fault word with which C code leaves a launch to the Go copy.
+// Declined is the fault word with which the bridge to C leaves a launch to the Go copy.
 const Declined uint64 = math.MaxUint64
 
 // Native says whether a package's C code may run.

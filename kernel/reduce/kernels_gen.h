@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -155,33 +168,35 @@ INLINE boolean apart_totalTiles(const block_totalTiles *b, i32 *totals_, const i
   return apart(totals_, b->totals_.len * 4, counts_, b->counts_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_totalTiles(const block_totalTiles *b, i32 *__restrict__ totals_, const i32 *__restrict__ counts_, i64 flat, i64 n) {
+INLINE i64 fast_totalTiles(const block_totalTiles *b, i32 *__restrict__ totals_, const i32 *__restrict__ counts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_totalTiles(FAST, b, totals_, counts_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_totalTiles(const block_totalTiles *b, i32 *totals_, const i32 *counts_, i64 flat, i64 n) {
+INLINE i64 checked_totalTiles(const block_totalTiles *b, i32 *totals_, const i32 *counts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_totalTiles(CHECKED, b, totals_, counts_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_totalTiles(const block_totalTiles *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *totals_ = GLOBAL(i32, b->totals_);
   i32 *counts_ = GLOBAL(i32, b->counts_);
-  if (!(fits_totalTiles(b, totals_, counts_) & apart_totalTiles(b, totals_, counts_))) return checked_totalTiles(b, totals_, counts_, first, n);
-  fast_totalTiles(b, totals_, counts_, first, n);
+  if (fits_totalTiles(b, totals_, counts_) & apart_totalTiles(b, totals_, counts_)) flat = fast_totalTiles(b, totals_, counts_, flat, n);
+  checked_totalTiles(b, totals_, counts_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_totalTiles b) { gpu_totalTiles(&b); }
 extern "C" __global__ void athrun_many(const block_totalTiles *table) {
@@ -200,13 +215,22 @@ NARROW u64 scalar_totalTiles(const block_totalTiles *b, i32 *__restrict__ totals
   }
   return 0;
 }
+NARROW u64 checked_totalTiles(const block_totalTiles *b, i32 *totals_, const i32 *counts_, i64 y, i64 from, i64 to) {
+  const block_totalTiles copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_totalTiles(CHECKED, b, totals_, counts_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_totalTiles(int wide, char *block, char *totals_at, char *counts_at) {
   const block_totalTiles *b = (const block_totalTiles *)block;
   i32 *totals_ = (i32 *)totals_at;
   i32 *counts_ = (i32 *)counts_at;
-  if (!fits_totalTiles(b, totals_, counts_) || !apart_totalTiles(b, totals_, counts_)) return DECLINED;
+  const boolean fast = fits_totalTiles(b, totals_, counts_) && apart_totalTiles(b, totals_, counts_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_totalTiles(b, totals_, counts_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_totalTiles(b, totals_, counts_, y, 0, b->nx) : scalar_totalTiles(b, totals_, counts_, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -254,34 +278,36 @@ INLINE boolean apart_spreadTiles(const block_spreadTiles *b, i32 *offsets_, cons
          apart(offsets_, b->offsets_.len * 4, starts_, b->starts_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_spreadTiles(const block_spreadTiles *b, i32 *__restrict__ offsets_, const i32 *__restrict__ counts_, const i32 *__restrict__ starts_, i64 flat, i64 n) {
+INLINE i64 fast_spreadTiles(const block_spreadTiles *b, i32 *__restrict__ offsets_, const i32 *__restrict__ counts_, const i32 *__restrict__ starts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_spreadTiles(FAST, b, offsets_, counts_, starts_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_spreadTiles(const block_spreadTiles *b, i32 *offsets_, const i32 *counts_, const i32 *starts_, i64 flat, i64 n) {
+INLINE i64 checked_spreadTiles(const block_spreadTiles *b, i32 *offsets_, const i32 *counts_, const i32 *starts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_spreadTiles(CHECKED, b, offsets_, counts_, starts_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_spreadTiles(const block_spreadTiles *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *offsets_ = GLOBAL(i32, b->offsets_);
   i32 *counts_ = GLOBAL(i32, b->counts_);
   i32 *starts_ = GLOBAL(i32, b->starts_);
-  if (!(fits_spreadTiles(b, offsets_, counts_, starts_) & apart_spreadTiles(b, offsets_, counts_, starts_))) return checked_spreadTiles(b, offsets_, counts_, starts_, first, n);
-  fast_spreadTiles(b, offsets_, counts_, starts_, first, n);
+  if (fits_spreadTiles(b, offsets_, counts_, starts_) & apart_spreadTiles(b, offsets_, counts_, starts_)) flat = fast_spreadTiles(b, offsets_, counts_, starts_, flat, n);
+  checked_spreadTiles(b, offsets_, counts_, starts_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_spreadTiles b) { gpu_spreadTiles(&b); }
 extern "C" __global__ void athrun_many(const block_spreadTiles *table) {
@@ -300,14 +326,23 @@ NARROW u64 scalar_spreadTiles(const block_spreadTiles *b, i32 *__restrict__ offs
   }
   return 0;
 }
+NARROW u64 checked_spreadTiles(const block_spreadTiles *b, i32 *offsets_, const i32 *counts_, const i32 *starts_, i64 y, i64 from, i64 to) {
+  const block_spreadTiles copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_spreadTiles(CHECKED, b, offsets_, counts_, starts_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_spreadTiles(int wide, char *block, char *offsets_at, char *counts_at, char *starts_at) {
   const block_spreadTiles *b = (const block_spreadTiles *)block;
   i32 *offsets_ = (i32 *)offsets_at;
   i32 *counts_ = (i32 *)counts_at;
   i32 *starts_ = (i32 *)starts_at;
-  if (!fits_spreadTiles(b, offsets_, counts_, starts_) || !apart_spreadTiles(b, offsets_, counts_, starts_)) return DECLINED;
+  const boolean fast = apart_spreadTiles(b, offsets_, counts_, starts_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_spreadTiles(b, offsets_, counts_, starts_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_spreadTiles(b, offsets_, counts_, starts_, y, 0, b->nx) : scalar_spreadTiles(b, offsets_, counts_, starts_, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -338,7 +373,7 @@ INLINE boolean apart_flagKept(const block_flagKept *b, i32 *flags_, const u8 *ke
   return apart(flags_, b->flags_.len * 4, keep_, b->keep_.len * 1);
 }
 #ifdef __CUDACC__
-INLINE void fast_flagKept(const block_flagKept *b, i32 *__restrict__ flags_, const u8 *__restrict__ keep_, i64 flat, i64 n) {
+INLINE i64 fast_flagKept(const block_flagKept *b, i32 *__restrict__ flags_, const u8 *__restrict__ keep_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_flagKept(FAST, b, flags_, keep_, flat + j * stride);
@@ -347,27 +382,29 @@ INLINE void fast_flagKept(const block_flagKept *b, i32 *__restrict__ flags_, con
     const u32 site = body_flagKept(FAST, b, flags_, keep_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_, i64 flat, i64 n) {
+INLINE i64 checked_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_flagKept(CHECKED, b, flags_, keep_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_flagKept(const block_flagKept *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *flags_ = GLOBAL(i32, b->flags_);
   u8 *keep_ = GLOBAL(u8, b->keep_);
-  if (!(fits_flagKept(b, flags_, keep_) & apart_flagKept(b, flags_, keep_))) return checked_flagKept(b, flags_, keep_, first, n);
-  fast_flagKept(b, flags_, keep_, first, n);
+  if (fits_flagKept(b, flags_, keep_) & apart_flagKept(b, flags_, keep_)) flat = fast_flagKept(b, flags_, keep_, flat, n);
+  checked_flagKept(b, flags_, keep_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_flagKept b) { gpu_flagKept(&b); }
 extern "C" __global__ void athrun_many(const block_flagKept *table) {
@@ -387,13 +424,22 @@ INLINE u64 vector_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_
 }
 NARROW u64 narrow_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_, i64 y) { return vector_flagKept(b, flags_, keep_, y); }
 WIDE u64 wide_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_, i64 y) { return vector_flagKept(b, flags_, keep_, y); }
+NARROW u64 checked_flagKept(const block_flagKept *b, i32 *flags_, const u8 *keep_, i64 y, i64 from, i64 to) {
+  const block_flagKept copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_flagKept(CHECKED, b, flags_, keep_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_flagKept(int wide, char *block, char *flags_at, char *keep_at) {
   const block_flagKept *b = (const block_flagKept *)block;
   i32 *flags_ = (i32 *)flags_at;
   u8 *keep_ = (u8 *)keep_at;
-  if (!fits_flagKept(b, flags_, keep_)) return DECLINED;
+  const boolean fast = fits_flagKept(b, flags_, keep_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_flagKept(b, flags_, keep_, y) : narrow_flagKept(b, flags_, keep_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_flagKept(b, flags_, keep_, y, 0, b->nx) : wide ? wide_flagKept(b, flags_, keep_, y) : narrow_flagKept(b, flags_, keep_, y);
   return failed;
 }
 #endif
@@ -426,34 +472,36 @@ INLINE boolean apart_placeKept(const block_placeKept *b, i32 *positions_, const 
          apart(positions_, b->positions_.len * 4, keep_, b->keep_.len * 1);
 }
 #ifdef __CUDACC__
-INLINE void fast_placeKept(const block_placeKept *b, i32 *__restrict__ positions_, const i32 *__restrict__ offsets_, const u8 *__restrict__ keep_, i64 flat, i64 n) {
+INLINE i64 fast_placeKept(const block_placeKept *b, i32 *__restrict__ positions_, const i32 *__restrict__ offsets_, const u8 *__restrict__ keep_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_placeKept(FAST, b, positions_, offsets_, keep_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_placeKept(const block_placeKept *b, i32 *positions_, const i32 *offsets_, const u8 *keep_, i64 flat, i64 n) {
+INLINE i64 checked_placeKept(const block_placeKept *b, i32 *positions_, const i32 *offsets_, const u8 *keep_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_placeKept(CHECKED, b, positions_, offsets_, keep_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_placeKept(const block_placeKept *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *positions_ = GLOBAL(i32, b->positions_);
   i32 *offsets_ = GLOBAL(i32, b->offsets_);
   u8 *keep_ = GLOBAL(u8, b->keep_);
-  if (!(fits_placeKept(b, positions_, offsets_, keep_) & apart_placeKept(b, positions_, offsets_, keep_))) return checked_placeKept(b, positions_, offsets_, keep_, first, n);
-  fast_placeKept(b, positions_, offsets_, keep_, first, n);
+  if (fits_placeKept(b, positions_, offsets_, keep_) & apart_placeKept(b, positions_, offsets_, keep_)) flat = fast_placeKept(b, positions_, offsets_, keep_, flat, n);
+  checked_placeKept(b, positions_, offsets_, keep_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_placeKept b) { gpu_placeKept(&b); }
 extern "C" __global__ void athrun_many(const block_placeKept *table) {
@@ -491,14 +539,23 @@ INLINE u64 vector_placeKept(const block_placeKept *b, i32 *__restrict__ position
 }
 NARROW u64 narrow_placeKept(const block_placeKept *b, i32 *__restrict__ positions_, const i32 *__restrict__ offsets_, const u8 *__restrict__ keep_, i64 y) { return vector_placeKept(b, positions_, offsets_, keep_, y); }
 WIDE u64 wide_placeKept(const block_placeKept *b, i32 *__restrict__ positions_, const i32 *__restrict__ offsets_, const u8 *__restrict__ keep_, i64 y) { return vector_placeKept(b, positions_, offsets_, keep_, y); }
+NARROW u64 checked_placeKept(const block_placeKept *b, i32 *positions_, const i32 *offsets_, const u8 *keep_, i64 y, i64 from, i64 to) {
+  const block_placeKept copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_placeKept(CHECKED, b, positions_, offsets_, keep_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_placeKept(int wide, char *block, char *positions_at, char *offsets_at, char *keep_at) {
   const block_placeKept *b = (const block_placeKept *)block;
   i32 *positions_ = (i32 *)positions_at;
   i32 *offsets_ = (i32 *)offsets_at;
   u8 *keep_ = (u8 *)keep_at;
-  if (!fits_placeKept(b, positions_, offsets_, keep_) || !apart_placeKept(b, positions_, offsets_, keep_)) return DECLINED;
+  const boolean fast = fits_placeKept(b, positions_, offsets_, keep_) && apart_placeKept(b, positions_, offsets_, keep_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_placeKept(b, positions_, offsets_, keep_, y) : narrow_placeKept(b, positions_, offsets_, keep_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_placeKept(b, positions_, offsets_, keep_, y, 0, b->nx) : wide ? wide_placeKept(b, positions_, offsets_, keep_, y) : narrow_placeKept(b, positions_, offsets_, keep_, y);
   return failed;
 }
 #endif

@@ -1111,6 +1111,222 @@ var kernel_transpose = abi.Register(abi.Spec{
 	block.Report(run_transpose(block, abi.View[uint16](block.out), abi.View[uint16](block.in)))
 })
 
+// turnTask returns a task that runs turn for every index below n.
+func turnTask(n int, out kernel.Array[point], in kernel.Array[point], by kernel.Array[point]) *kernel.Task {
+	task, _ := kernel_turn.NewTask(n, 1)
+	abi.Bind(task, 0, out)
+	abi.Bind(task, 1, in)
+	abi.Bind(task, 2, by)
+	return task
+}
+
+// turnCPU runs turn for every index below n, at once and in the caller.
+func turnCPU(n int, out []point, in []point, by []point) error {
+	var block block_turn
+	if !block.SetSpace(n, 1) {
+		return kernel_turn.SpaceError(n, 1)
+	}
+	block.out.Len = int64(len(out))
+	block.in.Len = int64(len(in))
+	block.by.Len = int64(len(by))
+	return kernel_turn.FaultError(run_turn(&block, abi.Recast[t_point](out), abi.Recast[t_point](in), abi.Recast[t_point](by)))
+}
+
+type block_turn struct {
+	abi.Header
+	out abi.Span
+	in  abi.Span
+	by  abi.Span
+}
+
+func run_turn(block *block_turn, out []t_point, in []t_point, by []t_point) uint64 {
+	if _fault := c_turn(block, out, in, by); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_turn[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(in), abi.Base(by)), block, out, in, by)
+	}
+	return go_turn[abi.Unwatched](nil, block, out, in, by)
+}
+
+func go_turn[_M abi.Mode](watch *abi.Watch, block *block_turn, out []t_point, in []t_point, by []t_point) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(in)) {
+			return abi.Fault(0, flat)
+		}
+		if uint64(i) >= uint64(len(by)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, in, &in[i], "read", flat) {
+			return abi.Fault(2, flat)
+		}
+		t := in[i]
+		if len(mode) > 0 && abi.Conflict(watch, 2, by, &by[i], "read", flat) {
+			return abi.Fault(3, flat)
+		}
+		t2 := by[i]
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fault(1, flat)
+		}
+		var t3 t_point
+		t3.x = float32(t.x*t2.x) - float32(t.y*t2.y)
+		t3.y = float32(t.x*t2.y) + float32(t.y*t2.x)
+		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+			return abi.Fault(4, flat)
+		}
+		out[i] = t3
+	}
+	return 0
+}
+
+var _ = turn // so that linters see it used
+
+var kernel_turn = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "corpus.turn",
+	CUDA:    kernels_sections.Unit("prelude t_point cpu_turn"),
+	Slices: []abi.Slice{
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "in", Access: abi.Read | abi.Streams},
+		{Name: "by", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"language.go:153: index out of range",
+		"language.go:154: index out of range",
+		"language.go:153: another index touches this element of in too, and one of them writes it",
+		"language.go:153: another index touches this element of by too, and one of them writes it",
+		"language.go:154: another index touches this element of out too, and one of them writes it",
+	},
+}, func(block *block_turn) {
+	block.Report(run_turn(block, abi.View[t_point](block.out), abi.View[t_point](block.in), abi.View[t_point](block.by)))
+})
+
+// headTask returns a task that runs head for every index below n.
+func headTask(n int, out kernel.Array[int32], in kernel.Array[[3]int32], pairs kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_head.NewTask(n, 1)
+	abi.Bind(task, 0, out)
+	abi.Bind(task, 1, in)
+	abi.Bind(task, 2, pairs)
+	return task
+}
+
+// headCPU runs head for every index below n, at once and in the caller.
+func headCPU(n int, out []int32, in [][3]int32, pairs []int32) error {
+	var block block_head
+	if !block.SetSpace(n, 1) {
+		return kernel_head.SpaceError(n, 1)
+	}
+	block.out.Len = int64(len(out))
+	block.in.Len = int64(len(in))
+	block.pairs.Len = int64(len(pairs))
+	return kernel_head.FaultError(run_head(&block, out, in, pairs))
+}
+
+type block_head struct {
+	abi.Header
+	out   abi.Span
+	in    abi.Span
+	pairs abi.Span
+}
+
+func run_head(block *block_head, out []int32, in [][3]int32, pairs []int32) uint64 {
+	if _fault := c_head(block, out, in, pairs); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_head[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(in), abi.Base(pairs)), block, out, in, pairs)
+	}
+	return go_head[abi.Unwatched](nil, block, out, in, pairs)
+}
+
+func go_head[_M abi.Mode](watch *abi.Watch, block *block_head, out []int32, in [][3]int32, pairs []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+			return abi.Fault(3, flat)
+		}
+		out[i] = 0
+		k := int64(0)
+		for k < 10 {
+			if k < 3 {
+				if uint64(i) >= uint64(len(out)) {
+					return abi.Fault(1, flat)
+				}
+				if uint64(i) >= uint64(len(in)) {
+					return abi.Fault(1, flat)
+				}
+				if uint64(k) >= 3 {
+					return abi.Fault(1, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "read", flat) {
+					return abi.Fault(4, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 1, in, &in[i][k], "read", flat) {
+					return abi.Fault(5, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+					return abi.Fault(4, flat)
+				}
+				out[i] = out[i] + in[i][k]
+			}
+			if k < 2 {
+				if uint64(i) >= uint64(len(out)) {
+					return abi.Fault(2, flat)
+				}
+				t := (2 * i) + k
+				if uint64(t) >= uint64(len(pairs)) {
+					return abi.Fault(2, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "read", flat) {
+					return abi.Fault(6, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 2, pairs, &pairs[t], "read", flat) {
+					return abi.Fault(7, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+					return abi.Fault(6, flat)
+				}
+				out[i] = out[i] ^ pairs[t]
+			}
+			k = k + 1
+		}
+	}
+	return 0
+}
+
+var _ = head // so that linters see it used
+
+var kernel_head = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "corpus.head",
+	CUDA:    kernels_sections.Unit("prelude t_i32x3 cpu_head"),
+	Slices: []abi.Slice{
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "in", Access: abi.Read | abi.Streams},
+		{Name: "pairs", Access: abi.Read},
+	},
+	Faults: []string{
+		"language.go:161: index out of range",
+		"language.go:164: index out of range",
+		"language.go:167: index out of range",
+		"language.go:161: another index touches this element of out too, and one of them writes it",
+		"language.go:164: another index touches this element of out too, and one of them writes it",
+		"language.go:164: another index touches this element of in too, and one of them writes it",
+		"language.go:167: another index touches this element of out too, and one of them writes it",
+		"language.go:167: another index touches this element of pairs too, and one of them writes it",
+	},
+}, func(block *block_head) {
+	block.Report(run_head(block, abi.View[int32](block.out), abi.View[[3]int32](block.in), abi.View[int32](block.pairs)))
+})
+
 // applyTask returns a task that runs apply for every index below n.
 func (c *calibration) applyTask(n int, hits kernel.Array[hit]) *kernel.Task {
 	task, block := kernel_calibration_apply.NewTask(n, 1)
@@ -1237,8 +1453,8 @@ var kernel_calibration_apply = abi.Register(abi.Spec{
 		{Name: "hits", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:166: index out of range",
-		"language.go:166: another index touches this element of hits too, and one of them writes it",
+		"language.go:191: index out of range",
+		"language.go:191: another index touches this element of hits too, and one of them writes it",
 	},
 }, func(block *block_calibration_apply) {
 	block.Report(run_calibration_apply(block, abi.View[t_hit](block.hits)))
@@ -1325,9 +1541,9 @@ var kernel_negate_Apply = abi.Register(abi.Spec{
 		{Name: "block2", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:178: index out of range",
-		"language.go:178: another index touches this element of block2 too, and one of them writes it",
-		"language.go:178: another index touches this element of float too, and one of them writes it",
+		"language.go:203: index out of range",
+		"language.go:203: another index touches this element of block2 too, and one of them writes it",
+		"language.go:203: another index touches this element of float too, and one of them writes it",
 	},
 }, func(block *block_negate_Apply) {
 	block.Report(run_negate_Apply(block, abi.View[int64](block.float), abi.View[int64](block.block2)))
@@ -1479,22 +1695,22 @@ var kernel_gather = abi.Register(abi.Spec{
 		{Name: "shift", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:184: index out of range",
-		"language.go:185: index out of range",
-		"language.go:185: integer division by zero",
-		"language.go:186: index out of range",
-		"language.go:186: negative shift amount",
-		"language.go:187: index out of range",
+		"language.go:209: index out of range",
+		"language.go:210: index out of range",
+		"language.go:210: integer division by zero",
+		"language.go:211: index out of range",
+		"language.go:211: negative shift amount",
+		"language.go:212: index out of range",
 		"geometry/geometry.go:26: index out of range",
 		"geometry/geometry.go:26: slice bounds out of range",
-		"language.go:189: the forbidden value",
-		"language.go:184: another index touches this element of at too, and one of them writes it",
-		"language.go:184: another index touches this element of table too, and one of them writes it",
-		"language.go:185: another index touches this element of divisor too, and one of them writes it",
-		"language.go:186: another index touches this element of shift too, and one of them writes it",
+		"language.go:214: the forbidden value",
+		"language.go:209: another index touches this element of at too, and one of them writes it",
+		"language.go:209: another index touches this element of table too, and one of them writes it",
+		"language.go:210: another index touches this element of divisor too, and one of them writes it",
+		"language.go:211: another index touches this element of shift too, and one of them writes it",
 		"geometry/geometry.go:26: another index touches this element of at too, and one of them writes it",
-		"language.go:187: another index touches this element of table too, and one of them writes it",
-		"language.go:187: another index touches this element of out too, and one of them writes it",
+		"language.go:212: another index touches this element of table too, and one of them writes it",
+		"language.go:212: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_gather) {
 	block.Report(run_gather(block, abi.View[int32](block.out), abi.View[int32](block.table), abi.View[int32](block.at), abi.View[int32](block.divisor), abi.View[int8](block.shift)))
@@ -1573,9 +1789,9 @@ var kernel_scatter = abi.Register(abi.Spec{
 		{Name: "at", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:194: index out of range",
-		"language.go:194: another index touches this element of at too, and one of them writes it",
-		"language.go:194: another index touches this element of out too, and one of them writes it",
+		"language.go:219: index out of range",
+		"language.go:219: another index touches this element of at too, and one of them writes it",
+		"language.go:219: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_scatter) {
 	block.Report(run_scatter(block, abi.View[int32](block.out), abi.View[int32](block.at)))
@@ -1644,8 +1860,8 @@ var kernel_strided = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write},
 	},
 	Faults: []string{
-		"language.go:197: index out of range",
-		"language.go:197: another index touches this element of out too, and one of them writes it",
+		"language.go:222: index out of range",
+		"language.go:222: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_strided) {
 	block.Report(run_strided(block, abi.View[int32](block.out)))
@@ -1716,8 +1932,8 @@ var kernel_shiftLeft = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Write},
 	},
 	Faults: []string{
-		"language.go:200: index out of range",
-		"language.go:200: another index touches this element of x too, and one of them writes it",
+		"language.go:225: index out of range",
+		"language.go:225: another index touches this element of x too, and one of them writes it",
 	},
 }, func(block *block_shiftLeft) {
 	block.Report(run_shiftLeft(block, abi.View[int32](block.x)))
@@ -1791,10 +2007,10 @@ var kernel_mixAtomics = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Write | abi.Atomic},
 	},
 	Faults: []string{
-		"language.go:205: index out of range",
-		"language.go:207: index out of range",
-		"language.go:205: another index touches this element of x too, and one of them writes it",
-		"language.go:207: another index touches this element of x too, and one of them writes it",
+		"language.go:230: index out of range",
+		"language.go:232: index out of range",
+		"language.go:230: another index touches this element of x too, and one of them writes it",
+		"language.go:232: another index touches this element of x too, and one of them writes it",
 	},
 }, func(block *block_mixAtomics) {
 	block.Report(run_mixAtomics(block, abi.View[int64](block.x)))
@@ -1860,8 +2076,8 @@ var kernel_halves = abi.Register(abi.Spec{
 		{Name: "pairs", Access: abi.Write},
 	},
 	Faults: []string{
-		"language.go:212: index out of range",
-		"language.go:212: another index touches this element of pairs too, and one of them writes it",
+		"language.go:237: index out of range",
+		"language.go:237: another index touches this element of pairs too, and one of them writes it",
 	},
 }, func(block *block_halves) {
 	block.Report(run_halves(block, abi.View[[2]int8](block.pairs)))
@@ -2471,7 +2687,7 @@ var _ = draw // so that linters see it used
 var kernel_draw = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "corpus.draw",
-	CUDA:    kernels_sections.Unit("prelude t_u64x2 t_u8x4 t_draws t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block t_kmath_decompose_f64_results f_kmath_pick_f64 f_kmath_choose_f64 f_kmath_decompose_f64 f_kmath_inf_f64 f_kmath_mad_f64 f_kmath_atanhTail_f64 f_kmath_ln2Low_f64 f_kmath_ln2High_f64 f_kmath_logParts_f64 f_kmath_Log_f64 f_kmath_Sqrt_f64 f_kmath_Abs_f64 f_kmath_magic_f64 f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_draw"),
+	CUDA:    kernels_sections.Unit("prelude t_u64x2 t_u8x4 t_draws t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block t_kmath_decompose_f64_results f_kmath_pick_f64 f_kmath_choose_f64 f_kmath_decompose_f64 f_kmath_inf_f64 f_kmath_mad_f64 f_kmath_atanhTail_f64 f_kmath_ln2Low_f64 f_kmath_ln2High_f64 f_kmath_logParts_f64 f_kmath_Log_f64 f_kmath_Sqrt_f64 f_kmath_Abs_f64 f_kmath_magic_f64 f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_draw"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -2518,6 +2734,13 @@ var _ [64]byte = [unsafe.Sizeof(*new([8]int))]byte{} // if this fails, run go ge
 func f_twice(x int64) int64 {
 	return 2 * x
 }
+
+type t_point struct {
+	x float32
+	y float32
+}
+
+var _ [8]byte = [unsafe.Sizeof(*new(point))]byte{} // if this fails, run go generate
 
 type t_calibration struct {
 	axis  t_geometry_Vector
@@ -2807,29 +3030,82 @@ type t_kmath_decompose_f64_results struct {
 }
 
 func f_kmath_twoOverPi(i uint64) uint64 {
-	var t [32]uint64
-	t[0] = 0
-	t[1] = 11743562013128004905
-	t[2] = 18169587780923219392
-	t[3] = 15808362127397457985
-	t[4] = 18325537948574664033
-	t[5] = 13196794004601950944
-	t[6] = 452944820249399836
-	t[7] = 18311050168422213438
-	t[8] = 16754012890938950788
-	t[9] = 16833452818741296705
-	t[10] = 4148332274289687028
-	t[11] = 11278244420634880059
-	t[12] = 2303758334597371919
-	t[13] = 17235013589178936607
-	t[14] = 7869616827067468215
-	t[15] = 5712322887342352941
-	t[16] = 8441921394348257659
-	t[17] = 4397547296490951402
-	t[18] = 7780917995555872008
-	t[19] = 6197850593633725355
-	t2 := int64(i % 32)
-	return t[t2]
+	if i == 1 {
+		return 11743562013128004905
+	} else {
+		if i == 2 {
+			return 18169587780923219392
+		} else {
+			if i == 3 {
+				return 15808362127397457985
+			} else {
+				if i == 4 {
+					return 18325537948574664033
+				} else {
+					if i == 5 {
+						return 13196794004601950944
+					} else {
+						if i == 6 {
+							return 452944820249399836
+						} else {
+							if i == 7 {
+								return 18311050168422213438
+							} else {
+								if i == 8 {
+									return 16754012890938950788
+								} else {
+									if i == 9 {
+										return 16833452818741296705
+									} else {
+										if i == 10 {
+											return 4148332274289687028
+										} else {
+											if i == 11 {
+												return 11278244420634880059
+											} else {
+												if i == 12 {
+													return 2303758334597371919
+												} else {
+													if i == 13 {
+														return 17235013589178936607
+													} else {
+														if i == 14 {
+															return 7869616827067468215
+														} else {
+															if i == 15 {
+																return 5712322887342352941
+															} else {
+																if i == 16 {
+																	return 8441921394348257659
+																} else {
+																	if i == 17 {
+																		return 4397547296490951402
+																	} else {
+																		if i == 18 {
+																			return 7780917995555872008
+																		} else {
+																			if i == 19 {
+																				return 6197850593633725355
+																			}
+																		}
+																	}
+																}
+															}
+														}
+													}
+												}
+											}
+										}
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+	}
+	return 0
 }
 
 func f_kmath_exactProduct_f64(a float64, b float64) t_kmath_decompose_f64_results {

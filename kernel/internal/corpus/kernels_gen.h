@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -126,7 +139,7 @@ INLINE u32 body_scale(const int mode, const block_scale *b, f32 *out_, const f32
   u32 odd = 0;
   if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
   if (mode == CHECKED && (u64)i_ >= (u64)b->in_.len) return 1;
-  out_[i_] = LOAD(in_[i_]) * b->by_;
+  out_[i_] = ROUNDED(LOAD(in_[i_]) * b->by_);
   return odd;
 }
 INLINE boolean fits_scale(const block_scale *b, f32 *out_, const f32 *in_) {
@@ -137,7 +150,7 @@ INLINE boolean apart_scale(const block_scale *b, f32 *out_, const f32 *in_) {
   return apart(out_, b->out_.len * 4, in_, b->in_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_scale(const block_scale *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_scale(const block_scale *b, f32 *__restrict__ out_, const f32 *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_scale(FAST, b, out_, in_, flat + j * stride);
@@ -146,27 +159,29 @@ INLINE void fast_scale(const block_scale *b, f32 *__restrict__ out_, const f32 *
     const u32 site = body_scale(FAST, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
+INLINE i64 checked_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_scale(CHECKED, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_scale(const block_scale *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *in_ = GLOBAL(f32, b->in_);
-  if (!(fits_scale(b, out_, in_) & apart_scale(b, out_, in_))) return checked_scale(b, out_, in_, first, n);
-  fast_scale(b, out_, in_, first, n);
+  if (fits_scale(b, out_, in_) & apart_scale(b, out_, in_)) flat = fast_scale(b, out_, in_, flat, n);
+  checked_scale(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_scale b) { gpu_scale(&b); }
 extern "C" __global__ void athrun_many(const block_scale *table) {
@@ -186,13 +201,22 @@ INLINE u64 vector_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 y) 
 }
 NARROW u64 narrow_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 y) { return vector_scale(b, out_, in_, y); }
 WIDE u64 wide_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 y) { return vector_scale(b, out_, in_, y); }
+NARROW u64 checked_scale(const block_scale *b, f32 *out_, const f32 *in_, i64 y, i64 from, i64 to) {
+  const block_scale copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_scale(CHECKED, b, out_, in_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_scale(int wide, char *block, char *out_at, char *in_at) {
   const block_scale *b = (const block_scale *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *in_ = (f32 *)in_at;
-  if (!fits_scale(b, out_, in_)) return DECLINED;
+  const boolean fast = fits_scale(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_scale(b, out_, in_, y) : narrow_scale(b, out_, in_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_scale(b, out_, in_, y, 0, b->nx) : wide ? wide_scale(b, out_, in_, y) : narrow_scale(b, out_, in_, y);
   return failed;
 }
 #endif
@@ -241,7 +265,7 @@ INLINE boolean apart_countOutside(const block_countOutside *b, i32 *bad_, const 
   return apart(bad_, b->bad_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_countOutside(const block_countOutside *b, i32 *__restrict__ bad_, const f32 *__restrict__ x_, i64 flat, i64 n) {
+INLINE i64 fast_countOutside(const block_countOutside *b, i32 *__restrict__ bad_, const f32 *__restrict__ x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOutside tally = {0};
   for (; flat + 3 * stride < n; flat += 4 * stride) {
@@ -251,29 +275,31 @@ INLINE void fast_countOutside(const block_countOutside *b, i32 *__restrict__ bad
     const u32 site = body_countOutside(FAST, b, bad_, x_, flat, &tally);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
   if (tally.t0 != 0) atomic_add_i32(&bad_[0LL], tally.t0);
+  return n;
 }
-INLINE void checked_countOutside(const block_countOutside *b, i32 *bad_, const f32 *x_, i64 flat, i64 n) {
+INLINE i64 checked_countOutside(const block_countOutside *b, i32 *bad_, const f32 *x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOutside tally = {0};
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_countOutside(CHECKED, b, bad_, x_, flat, &tally);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_countOutside(const block_countOutside *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *bad_ = GLOBAL(i32, b->bad_);
   f32 *x_ = GLOBAL(f32, b->x_);
-  if (!(fits_countOutside(b, bad_, x_) & apart_countOutside(b, bad_, x_))) return checked_countOutside(b, bad_, x_, first, n);
-  fast_countOutside(b, bad_, x_, first, n);
+  if (fits_countOutside(b, bad_, x_) & apart_countOutside(b, bad_, x_)) flat = fast_countOutside(b, bad_, x_, flat, n);
+  checked_countOutside(b, bad_, x_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_countOutside b) { gpu_countOutside(&b); }
 extern "C" __global__ void athrun_many(const block_countOutside *table) {
@@ -295,22 +321,35 @@ INLINE u64 vector_countOutside(const block_countOutside *b, i32 *__restrict__ ba
 }
 NARROW u64 narrow_countOutside(const block_countOutside *b, i32 *__restrict__ bad_, const f32 *__restrict__ x_, i64 y) { return vector_countOutside(b, bad_, x_, y); }
 WIDE u64 wide_countOutside(const block_countOutside *b, i32 *__restrict__ bad_, const f32 *__restrict__ x_, i64 y) { return vector_countOutside(b, bad_, x_, y); }
+NARROW u64 checked_countOutside(const block_countOutside *b, i32 *bad_, const f32 *x_, i64 y, i64 from, i64 to) {
+  const block_countOutside copy = *b;
+  b = &copy;
+  tally_countOutside tally = {0};
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_countOutside(CHECKED, b, bad_, x_, x, &tally);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_countOutside(int wide, char *block, char *bad_at, char *x_at) {
   const block_countOutside *b = (const block_countOutside *)block;
   i32 *bad_ = (i32 *)bad_at;
   f32 *x_ = (f32 *)x_at;
-  if (!fits_countOutside(b, bad_, x_) || !apart_countOutside(b, bad_, x_)) return DECLINED;
+  const boolean fast = fits_countOutside(b, bad_, x_) && apart_countOutside(b, bad_, x_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_countOutside(b, bad_, x_, y) : narrow_countOutside(b, bad_, x_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countOutside(b, bad_, x_, y, 0, b->nx) : wide ? wide_countOutside(b, bad_, x_, y) : narrow_countOutside(b, bad_, x_, y);
   return failed;
 }
 #endif
 
 //// t_u8x4
-typedef struct { u8 e[4]; } t_u8x4;
+typedef struct t_u8x4 {
+  u8 e[4];
+  COPY(t_u8x4, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3])
+} t_u8x4;
 
 //// t_integers
-typedef struct {
+typedef struct t_integers {
   i8 sum_;
   i8 product_;
   u16 square_;
@@ -323,6 +362,7 @@ typedef struct {
   u32 rotated_;
   u64 high_;
   u64 counts_;
+  COPY(t_integers, sum_ = o.sum_; product_ = o.product_; square_ = o.square_; quotient_ = o.quotient_; rest_ = o.rest_; _pad12_ = o._pad12_; left_ = o.left_; right_ = o.right_; negated_ = o.negated_; rotated_ = o.rotated_; high_ = o.high_; counts_ = o.counts_)
 } t_integers;
 
 //// div_i32
@@ -388,34 +428,36 @@ INLINE boolean apart_wrapAround(const block_wrapAround *b, t_integers *out_, con
          apart(out_, b->out_.len * 56, b_, b->b_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_wrapAround(const block_wrapAround *b, t_integers *__restrict__ out_, const i64 *__restrict__ a_, const i64 *__restrict__ b_, i64 flat, i64 n) {
+INLINE i64 fast_wrapAround(const block_wrapAround *b, t_integers *__restrict__ out_, const i64 *__restrict__ a_, const i64 *__restrict__ b_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_wrapAround(FAST, b, out_, a_, b_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_wrapAround(const block_wrapAround *b, t_integers *out_, const i64 *a_, const i64 *b_, i64 flat, i64 n) {
+INLINE i64 checked_wrapAround(const block_wrapAround *b, t_integers *out_, const i64 *a_, const i64 *b_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_wrapAround(CHECKED, b, out_, a_, b_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_wrapAround(const block_wrapAround *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_integers *out_ = GLOBAL(t_integers, b->out_);
   i64 *a_ = GLOBAL(i64, b->a_);
   i64 *b_ = GLOBAL(i64, b->b_);
-  if (!(fits_wrapAround(b, out_, a_, b_) & apart_wrapAround(b, out_, a_, b_))) return checked_wrapAround(b, out_, a_, b_, first, n);
-  fast_wrapAround(b, out_, a_, b_, first, n);
+  if (fits_wrapAround(b, out_, a_, b_) & apart_wrapAround(b, out_, a_, b_)) flat = fast_wrapAround(b, out_, a_, b_, flat, n);
+  checked_wrapAround(b, out_, a_, b_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_wrapAround b) { gpu_wrapAround(&b); }
 extern "C" __global__ void athrun_many(const block_wrapAround *table) {
@@ -453,23 +495,35 @@ INLINE u64 vector_wrapAround(const block_wrapAround *b, t_integers *__restrict__
 }
 NARROW u64 narrow_wrapAround(const block_wrapAround *b, t_integers *__restrict__ out_, const i64 *__restrict__ a_, const i64 *__restrict__ b_, i64 y) { return vector_wrapAround(b, out_, a_, b_, y); }
 WIDE u64 wide_wrapAround(const block_wrapAround *b, t_integers *__restrict__ out_, const i64 *__restrict__ a_, const i64 *__restrict__ b_, i64 y) { return vector_wrapAround(b, out_, a_, b_, y); }
+NARROW u64 checked_wrapAround(const block_wrapAround *b, t_integers *out_, const i64 *a_, const i64 *b_, i64 y, i64 from, i64 to) {
+  const block_wrapAround copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_wrapAround(CHECKED, b, out_, a_, b_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_wrapAround(int wide, char *block, char *out_at, char *a_at, char *b_at) {
   const block_wrapAround *b = (const block_wrapAround *)block;
   t_integers *out_ = (t_integers *)out_at;
   i64 *a_ = (i64 *)a_at;
   i64 *b_ = (i64 *)b_at;
-  if (!fits_wrapAround(b, out_, a_, b_) || !apart_wrapAround(b, out_, a_, b_)) return DECLINED;
+  const boolean fast = fits_wrapAround(b, out_, a_, b_) && apart_wrapAround(b, out_, a_, b_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_wrapAround(b, out_, a_, b_, y) : narrow_wrapAround(b, out_, a_, b_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_wrapAround(b, out_, a_, b_, y, 0, b->nx) : wide ? wide_wrapAround(b, out_, a_, b_, y) : narrow_wrapAround(b, out_, a_, b_, y);
   return failed;
 }
 #endif
 
 //// t_u8x1
-typedef struct { u8 e[1]; } t_u8x1;
+typedef struct t_u8x1 {
+  u8 e[1];
+  COPY(t_u8x1, e[0] = o.e[0])
+} t_u8x1;
 
 //// t_converted
-typedef struct {
+typedef struct t_converted {
   i8 i8_;
   t_u8x1 _pad1_;
   u16 u16_;
@@ -478,6 +532,7 @@ typedef struct {
   t_u8x4 _pad12_;
   i64 i64_;
   u64 u64_;
+  COPY(t_converted, i8_ = o.i8_; _pad1_ = o._pad1_; u16_ = o.u16_; i32_ = o.i32_; u32_ = o.u32_; _pad12_ = o._pad12_; i64_ = o.i64_; u64_ = o.u64_)
 } t_converted;
 
 //// f64_to_i8
@@ -528,7 +583,7 @@ INLINE boolean apart_saturate(const block_saturate *b, t_converted *out_, const 
   return apart(out_, b->out_.len * 32, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_saturate(const block_saturate *b, t_converted *__restrict__ out_, const f64 *__restrict__ x_, i64 flat, i64 n) {
+INLINE i64 fast_saturate(const block_saturate *b, t_converted *__restrict__ out_, const f64 *__restrict__ x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   out_ = (t_converted *)__builtin_assume_aligned(out_, 16);
   for (; flat + 3 * stride < n; flat += 4 * stride) {
@@ -538,27 +593,29 @@ INLINE void fast_saturate(const block_saturate *b, t_converted *__restrict__ out
     const u32 site = body_saturate(FAST, b, out_, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_saturate(const block_saturate *b, t_converted *out_, const f64 *x_, i64 flat, i64 n) {
+INLINE i64 checked_saturate(const block_saturate *b, t_converted *out_, const f64 *x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_saturate(CHECKED, b, out_, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_saturate(const block_saturate *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_converted *out_ = GLOBAL(t_converted, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
-  if (!(fits_saturate(b, out_, x_) & apart_saturate(b, out_, x_) & ((u64)out_ % 16 == 0))) return checked_saturate(b, out_, x_, first, n);
-  fast_saturate(b, out_, x_, first, n);
+  if (fits_saturate(b, out_, x_) & apart_saturate(b, out_, x_) & ((u64)out_ % 16 == 0)) flat = fast_saturate(b, out_, x_, flat, n);
+  checked_saturate(b, out_, x_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_saturate b) { gpu_saturate(&b); }
 extern "C" __global__ void athrun_many(const block_saturate *table) {
@@ -578,19 +635,31 @@ INLINE u64 vector_saturate(const block_saturate *b, t_converted *__restrict__ ou
 }
 NARROW u64 narrow_saturate(const block_saturate *b, t_converted *__restrict__ out_, const f64 *__restrict__ x_, i64 y) { return vector_saturate(b, out_, x_, y); }
 WIDE u64 wide_saturate(const block_saturate *b, t_converted *__restrict__ out_, const f64 *__restrict__ x_, i64 y) { return vector_saturate(b, out_, x_, y); }
+NARROW u64 checked_saturate(const block_saturate *b, t_converted *out_, const f64 *x_, i64 y, i64 from, i64 to) {
+  const block_saturate copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_saturate(CHECKED, b, out_, x_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_saturate(int wide, char *block, char *out_at, char *x_at) {
   const block_saturate *b = (const block_saturate *)block;
   t_converted *out_ = (t_converted *)out_at;
   f64 *x_ = (f64 *)x_at;
-  if (!fits_saturate(b, out_, x_) || !apart_saturate(b, out_, x_)) return DECLINED;
+  const boolean fast = fits_saturate(b, out_, x_) && apart_saturate(b, out_, x_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_saturate(b, out_, x_, y) : narrow_saturate(b, out_, x_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_saturate(b, out_, x_, y, 0, b->nx) : wide ? wide_saturate(b, out_, x_, y) : narrow_saturate(b, out_, x_, y);
   return failed;
 }
 #endif
 
 //// t_i64x8
-typedef struct { i64 e[8]; } t_i64x8;
+typedef struct t_i64x8 {
+  i64 e[8];
+  COPY(t_i64x8, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7])
+} t_i64x8;
 
 //// f_twice
 INLINE i64 f_twice(i64 x_) {
@@ -601,7 +670,10 @@ INLINE i64 f_twice(i64 x_) {
 INLINE i64 div_i64(i64 a, i64 b) { return b == -1 ? WRAP64(i64, 0LL, -, a) : a / b; }
 
 //// t_i64x5
-typedef struct { i64 e[5]; } t_i64x5;
+typedef struct t_i64x5 {
+  i64 e[5];
+  COPY(t_i64x5, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4])
+} t_i64x5;
 
 //// cpu_order
 typedef struct {
@@ -740,33 +812,35 @@ INLINE boolean apart_order(const block_order *b, t_i64x8 *out_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_order(const block_order *b, t_i64x8 *__restrict__ out_, i64 flat, i64 n) {
+INLINE i64 fast_order(const block_order *b, t_i64x8 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   out_ = (t_i64x8 *)__builtin_assume_aligned(out_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_order(FAST, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_order(const block_order *b, t_i64x8 *out_, i64 flat, i64 n) {
+INLINE i64 checked_order(const block_order *b, t_i64x8 *out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_order(CHECKED, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_order(const block_order *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_i64x8 *out_ = GLOBAL(t_i64x8, b->out_);
-  if (!(fits_order(b, out_) & apart_order(b, out_) & ((u64)out_ % 16 == 0))) return checked_order(b, out_, first, n);
-  fast_order(b, out_, first, n);
+  if (fits_order(b, out_) & apart_order(b, out_) & ((u64)out_ % 16 == 0)) flat = fast_order(b, out_, flat, n);
+  checked_order(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_order b) { gpu_order(&b); }
 extern "C" __global__ void athrun_many(const block_order *table) {
@@ -785,12 +859,21 @@ NARROW u64 scalar_order(const block_order *b, t_i64x8 *__restrict__ out_, i64 y,
   }
   return 0;
 }
+NARROW u64 checked_order(const block_order *b, t_i64x8 *out_, i64 y, i64 from, i64 to) {
+  const block_order copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_order(CHECKED, b, out_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_order(int wide, char *block, char *out_at) {
   const block_order *b = (const block_order *)block;
   t_i64x8 *out_ = (t_i64x8 *)out_at;
-  if (!fits_order(b, out_) || !apart_order(b, out_)) return DECLINED;
+  const boolean fast = fits_order(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_order(b, out_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_order(b, out_, y, 0, b->nx) : scalar_order(b, out_, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -822,7 +905,7 @@ INLINE boolean apart_overlap(const block_overlap *b, i32 *a_, i32 *b_) {
   return apart(a_, b->a_.len * 4, b_, b->b_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_overlap(const block_overlap *b, i32 *__restrict__ a_, i32 *__restrict__ b_, i64 flat, i64 n) {
+INLINE i64 fast_overlap(const block_overlap *b, i32 *__restrict__ a_, i32 *__restrict__ b_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_overlap(FAST, b, a_, b_, flat + j * stride);
@@ -831,27 +914,29 @@ INLINE void fast_overlap(const block_overlap *b, i32 *__restrict__ a_, i32 *__re
     const u32 site = body_overlap(FAST, b, a_, b_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 flat, i64 n) {
+INLINE i64 checked_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_overlap(CHECKED, b, a_, b_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_overlap(const block_overlap *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *a_ = GLOBAL(i32, b->a_);
   i32 *b_ = GLOBAL(i32, b->b_);
-  if (!(fits_overlap(b, a_, b_) & apart_overlap(b, a_, b_))) return checked_overlap(b, a_, b_, first, n);
-  fast_overlap(b, a_, b_, first, n);
+  if (fits_overlap(b, a_, b_) & apart_overlap(b, a_, b_)) flat = fast_overlap(b, a_, b_, flat, n);
+  checked_overlap(b, a_, b_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_overlap b) { gpu_overlap(&b); }
 extern "C" __global__ void athrun_many(const block_overlap *table) {
@@ -871,13 +956,22 @@ INLINE u64 vector_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 y) {
 }
 NARROW u64 narrow_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 y) { return vector_overlap(b, a_, b_, y); }
 WIDE u64 wide_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 y) { return vector_overlap(b, a_, b_, y); }
+NARROW u64 checked_overlap(const block_overlap *b, i32 *a_, i32 *b_, i64 y, i64 from, i64 to) {
+  const block_overlap copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_overlap(CHECKED, b, a_, b_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_overlap(int wide, char *block, char *a_at, char *b_at) {
   const block_overlap *b = (const block_overlap *)block;
   i32 *a_ = (i32 *)a_at;
   i32 *b_ = (i32 *)b_at;
-  if (!fits_overlap(b, a_, b_)) return DECLINED;
+  const boolean fast = fits_overlap(b, a_, b_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_overlap(b, a_, b_, y) : narrow_overlap(b, a_, b_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_overlap(b, a_, b_, y, 0, b->nx) : wide ? wide_overlap(b, a_, b_, y) : narrow_overlap(b, a_, b_, y);
   return failed;
 }
 #endif
@@ -947,35 +1041,37 @@ INLINE boolean apart_leading(const block_leading *b, f32 *sums_, f32 *best_, con
          apart(best_, b->best_.len * 4, offsets_, b->offsets_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_leading(const block_leading *b, f32 *__restrict__ sums_, f32 *__restrict__ best_, const f32 *__restrict__ values_, const i32 *__restrict__ offsets_, i64 flat, i64 n) {
+INLINE i64 fast_leading(const block_leading *b, f32 *__restrict__ sums_, f32 *__restrict__ best_, const f32 *__restrict__ values_, const i32 *__restrict__ offsets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_leading(FAST, b, sums_, best_, values_, offsets_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_leading(const block_leading *b, f32 *sums_, f32 *best_, const f32 *values_, const i32 *offsets_, i64 flat, i64 n) {
+INLINE i64 checked_leading(const block_leading *b, f32 *sums_, f32 *best_, const f32 *values_, const i32 *offsets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_leading(CHECKED, b, sums_, best_, values_, offsets_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_leading(const block_leading *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *sums_ = GLOBAL(f32, b->sums_);
   f32 *best_ = GLOBAL(f32, b->best_);
   f32 *values_ = GLOBAL(f32, b->values_);
   i32 *offsets_ = GLOBAL(i32, b->offsets_);
-  if (!(fits_leading(b, sums_, best_, values_, offsets_) & apart_leading(b, sums_, best_, values_, offsets_))) return checked_leading(b, sums_, best_, values_, offsets_, first, n);
-  fast_leading(b, sums_, best_, values_, offsets_, first, n);
+  if (fits_leading(b, sums_, best_, values_, offsets_) & apart_leading(b, sums_, best_, values_, offsets_)) flat = fast_leading(b, sums_, best_, values_, offsets_, flat, n);
+  checked_leading(b, sums_, best_, values_, offsets_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_leading b) { gpu_leading(&b); }
 extern "C" __global__ void athrun_many(const block_leading *table) {
@@ -994,15 +1090,24 @@ NARROW u64 scalar_leading(const block_leading *b, f32 *__restrict__ sums_, f32 *
   }
   return 0;
 }
+NARROW u64 checked_leading(const block_leading *b, f32 *sums_, f32 *best_, const f32 *values_, const i32 *offsets_, i64 y, i64 from, i64 to) {
+  const block_leading copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_leading(CHECKED, b, sums_, best_, values_, offsets_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_leading(int wide, char *block, char *sums_at, char *best_at, char *values_at, char *offsets_at) {
   const block_leading *b = (const block_leading *)block;
   f32 *sums_ = (f32 *)sums_at;
   f32 *best_ = (f32 *)best_at;
   f32 *values_ = (f32 *)values_at;
   i32 *offsets_ = (i32 *)offsets_at;
-  if (!fits_leading(b, sums_, best_, values_, offsets_) || !apart_leading(b, sums_, best_, values_, offsets_)) return DECLINED;
+  const boolean fast = fits_leading(b, sums_, best_, values_, offsets_) && apart_leading(b, sums_, best_, values_, offsets_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_leading(b, sums_, best_, values_, offsets_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_leading(b, sums_, best_, values_, offsets_, y, 0, b->nx) : scalar_leading(b, sums_, best_, values_, offsets_, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -1033,33 +1138,35 @@ INLINE boolean apart_difference(const block_difference *b, f64 *out_, const f64 
   return apart(out_, b->out_.len * 8, in_, b->in_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_difference(const block_difference *b, f64 *__restrict__ out_, const f64 *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_difference(const block_difference *b, f64 *__restrict__ out_, const f64 *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_difference(FAST, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_difference(const block_difference *b, f64 *out_, const f64 *in_, i64 flat, i64 n) {
+INLINE i64 checked_difference(const block_difference *b, f64 *out_, const f64 *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_difference(CHECKED, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_difference(const block_difference *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *in_ = GLOBAL(f64, b->in_);
-  if (!(fits_difference(b, out_, in_) & apart_difference(b, out_, in_))) return checked_difference(b, out_, in_, first, n);
-  fast_difference(b, out_, in_, first, n);
+  if (fits_difference(b, out_, in_) & apart_difference(b, out_, in_)) flat = fast_difference(b, out_, in_, flat, n);
+  checked_difference(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_difference b) { gpu_difference(&b); }
 extern "C" __global__ void athrun_many(const block_difference *table) {
@@ -1097,13 +1204,22 @@ INLINE u64 vector_difference(const block_difference *b, f64 *__restrict__ out_, 
 }
 NARROW u64 narrow_difference(const block_difference *b, f64 *__restrict__ out_, const f64 *__restrict__ in_, i64 y) { return vector_difference(b, out_, in_, y); }
 WIDE u64 wide_difference(const block_difference *b, f64 *__restrict__ out_, const f64 *__restrict__ in_, i64 y) { return vector_difference(b, out_, in_, y); }
+NARROW u64 checked_difference(const block_difference *b, f64 *out_, const f64 *in_, i64 y, i64 from, i64 to) {
+  const block_difference copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_difference(CHECKED, b, out_, in_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_difference(int wide, char *block, char *out_at, char *in_at) {
   const block_difference *b = (const block_difference *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *in_ = (f64 *)in_at;
-  if (!fits_difference(b, out_, in_) || !apart_difference(b, out_, in_)) return DECLINED;
+  const boolean fast = apart_difference(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_difference(b, out_, in_, y) : narrow_difference(b, out_, in_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_difference(b, out_, in_, y, 0, b->nx) : wide ? wide_difference(b, out_, in_, y) : narrow_difference(b, out_, in_, y);
   return failed;
 }
 #endif
@@ -1134,35 +1250,37 @@ INLINE boolean apart_transpose(const block_transpose *b, u16 *out_, const u16 *i
   return apart(out_, b->out_.len * 2, in_, b->in_.len * 2);
 }
 #ifdef __CUDACC__
-INLINE void fast_transpose(const block_transpose *b, u16 *__restrict__ out_, const u16 *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_transpose(const block_transpose *b, u16 *__restrict__ out_, const u16 *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const i64 y = n >> 32 ? flat / b->nx : (u32)flat / (u32)b->nx;
     const u32 site = body_transpose(FAST, b, out_, in_, flat - y * b->nx, y);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_transpose(const block_transpose *b, u16 *out_, const u16 *in_, i64 flat, i64 n) {
+INLINE i64 checked_transpose(const block_transpose *b, u16 *out_, const u16 *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const i64 y = n >> 32 ? flat / b->nx : (u32)flat / (u32)b->nx;
     const u32 site = body_transpose(CHECKED, b, out_, in_, flat - y * b->nx, y);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_transpose(const block_transpose *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   u16 *out_ = GLOBAL(u16, b->out_);
   u16 *in_ = GLOBAL(u16, b->in_);
-  if (!(fits_transpose(b, out_, in_) & apart_transpose(b, out_, in_))) return checked_transpose(b, out_, in_, first, n);
-  fast_transpose(b, out_, in_, first, n);
+  if (fits_transpose(b, out_, in_) & apart_transpose(b, out_, in_)) flat = fast_transpose(b, out_, in_, flat, n);
+  checked_transpose(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_transpose b) { gpu_transpose(&b); }
 extern "C" __global__ void athrun_many(const block_transpose *table) {
@@ -1182,43 +1300,287 @@ INLINE u64 vector_transpose(const block_transpose *b, u16 *__restrict__ out_, co
 }
 NARROW u64 narrow_transpose(const block_transpose *b, u16 *__restrict__ out_, const u16 *__restrict__ in_, i64 y) { return vector_transpose(b, out_, in_, y); }
 WIDE u64 wide_transpose(const block_transpose *b, u16 *__restrict__ out_, const u16 *__restrict__ in_, i64 y) { return vector_transpose(b, out_, in_, y); }
+NARROW u64 checked_transpose(const block_transpose *b, u16 *out_, const u16 *in_, i64 y, i64 from, i64 to) {
+  const block_transpose copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_transpose(CHECKED, b, out_, in_, x, y);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_transpose(int wide, char *block, char *out_at, char *in_at) {
   const block_transpose *b = (const block_transpose *)block;
   u16 *out_ = (u16 *)out_at;
   u16 *in_ = (u16 *)in_at;
-  if (!fits_transpose(b, out_, in_) || !apart_transpose(b, out_, in_)) return DECLINED;
+  const boolean fast = fits_transpose(b, out_, in_) && apart_transpose(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_transpose(b, out_, in_, y) : narrow_transpose(b, out_, in_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_transpose(b, out_, in_, y, 0, b->nx) : wide ? wide_transpose(b, out_, in_, y) : narrow_transpose(b, out_, in_, y);
+  return failed;
+}
+#endif
+
+//// t_point
+typedef struct t_point {
+  f32 x_;
+  f32 y_;
+  COPY(t_point, x_ = o.x_; y_ = o.y_)
+} t_point;
+
+//// cpu_turn
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span out_;
+  span in_;
+  span by_;
+} block_turn;
+INLINE u32 body_turn(const int mode, const block_turn *b, t_point *out_, const t_point *in_, const t_point *by_, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->in_.len) return 1;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->by_.len) return 1;
+  t_point t_ = in_[i_];
+  t_point t2_ = by_[i_];
+  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 2;
+  t_point t3_ = {};
+  t3_.x_ = ROUNDED(t_.x_ * t2_.x_) - ROUNDED(t_.y_ * t2_.y_);
+  t3_.y_ = ROUNDED(t_.x_ * t2_.y_) + ROUNDED(t_.y_ * t2_.x_);
+  out_[i_] = t3_;
+  return odd;
+}
+INLINE boolean fits_turn(const block_turn *b, t_point *out_, const t_point *in_, const t_point *by_) {
+  return ((u64)b->nx - 1 < (u64)b->in_.len) &
+         ((u64)b->nx - 1 < (u64)b->by_.len) &
+         ((u64)b->nx - 1 < (u64)b->out_.len);
+}
+INLINE boolean apart_turn(const block_turn *b, t_point *out_, const t_point *in_, const t_point *by_) {
+  return apart(out_, b->out_.len * 8, in_, b->in_.len * 8) &
+         apart(out_, b->out_.len * 8, by_, b->by_.len * 8);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_turn(const block_turn *b, t_point *__restrict__ out_, const t_point *__restrict__ in_, const t_point *__restrict__ by_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  out_ = (t_point *)__builtin_assume_aligned(out_, 8);
+  in_ = (t_point *)__builtin_assume_aligned(in_, 8);
+  by_ = (t_point *)__builtin_assume_aligned(by_, 8);
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_turn(FAST, b, out_, in_, by_, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_turn(FAST, b, out_, in_, by_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_turn(const block_turn *b, t_point *out_, const t_point *in_, const t_point *by_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_turn(CHECKED, b, out_, in_, by_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_turn(const block_turn *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  t_point *out_ = GLOBAL(t_point, b->out_);
+  t_point *in_ = GLOBAL(t_point, b->in_);
+  t_point *by_ = GLOBAL(t_point, b->by_);
+  if (fits_turn(b, out_, in_, by_) & apart_turn(b, out_, in_, by_) & ((u64)out_ % 8 == 0) & ((u64)in_ % 8 == 0) & ((u64)by_ % 8 == 0)) flat = fast_turn(b, out_, in_, by_, flat, n);
+  checked_turn(b, out_, in_, by_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_turn b) { gpu_turn(&b); }
+extern "C" __global__ void athrun_many(const block_turn *table) {
+  __shared__ union { block_turn b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_turn(&mine.b);
+}
+#else
+INLINE u64 vector_turn(const block_turn *b, t_point *__restrict__ out_, const t_point *__restrict__ in_, const t_point *__restrict__ by_, i64 y) {
+  const block_turn copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  for (i64 x = 0; x < nx; x++) body_turn(SURE, b, out_, in_, by_, x);
+  return 0;
+}
+NARROW u64 narrow_turn(const block_turn *b, t_point *__restrict__ out_, const t_point *__restrict__ in_, const t_point *__restrict__ by_, i64 y) { return vector_turn(b, out_, in_, by_, y); }
+WIDE u64 wide_turn(const block_turn *b, t_point *__restrict__ out_, const t_point *__restrict__ in_, const t_point *__restrict__ by_, i64 y) { return vector_turn(b, out_, in_, by_, y); }
+NARROW u64 checked_turn(const block_turn *b, t_point *out_, const t_point *in_, const t_point *by_, i64 y, i64 from, i64 to) {
+  const block_turn copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_turn(CHECKED, b, out_, in_, by_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_turn(int wide, char *block, char *out_at, char *in_at, char *by_at) {
+  const block_turn *b = (const block_turn *)block;
+  t_point *out_ = (t_point *)out_at;
+  t_point *in_ = (t_point *)in_at;
+  t_point *by_ = (t_point *)by_at;
+  const boolean fast = fits_turn(b, out_, in_, by_) && apart_turn(b, out_, in_, by_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_turn(b, out_, in_, by_, y, 0, b->nx) : wide ? wide_turn(b, out_, in_, by_, y) : narrow_turn(b, out_, in_, by_, y);
+  return failed;
+}
+#endif
+
+//// t_i32x3
+typedef struct t_i32x3 {
+  i32 e[3];
+  COPY(t_i32x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_i32x3;
+
+//// cpu_head
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span out_;
+  span in_;
+  span pairs_;
+} block_head;
+INLINE u32 body_head(const int mode, const block_head *b, i32 *out_, const t_i32x3 *in_, const i32 *pairs_, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
+  out_[i_] = 0;
+  i64 k_ = 0LL;
+  UNROLL for (; k_ < 10LL; k_ = WRAP64(i64, k_, +, 1LL)) {
+    if (k_ < 3LL) {
+      if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 2;
+      if (mode != SURE && (u64)i_ >= (u64)b->in_.len) return 2;
+      if (mode != SURE && (u64)k_ >= 3ULL) return 2;
+      out_[i_] = WRAP32(i32, out_[i_], +, in_[i_].e[k_]);
+    }
+    if (k_ < 2LL) {
+      if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 3;
+      i64 t_ = WRAP64(i64, WRAP64(i64, 2LL, *, i_), +, k_);
+      if (mode != SURE && (u64)t_ >= (u64)b->pairs_.len) return 3;
+      out_[i_] = out_[i_] ^ pairs_[t_];
+    }
+  }
+  return odd;
+}
+INLINE boolean fits_head(const block_head *b, i32 *out_, const t_i32x3 *in_, const i32 *pairs_) {
+  return ((u64)b->nx - 1 < (u64)b->out_.len);
+}
+INLINE boolean apart_head(const block_head *b, i32 *out_, const t_i32x3 *in_, const i32 *pairs_) {
+  return apart(out_, b->out_.len * 4, in_, b->in_.len * 12) &
+         apart(out_, b->out_.len * 4, pairs_, b->pairs_.len * 4);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_head(const block_head *b, i32 *__restrict__ out_, const t_i32x3 *__restrict__ in_, const i32 *__restrict__ pairs_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_head(FAST, b, out_, in_, pairs_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_head(const block_head *b, i32 *out_, const t_i32x3 *in_, const i32 *pairs_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_head(CHECKED, b, out_, in_, pairs_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_head(const block_head *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  i32 *out_ = GLOBAL(i32, b->out_);
+  t_i32x3 *in_ = GLOBAL(t_i32x3, b->in_);
+  i32 *pairs_ = GLOBAL(i32, b->pairs_);
+  if (fits_head(b, out_, in_, pairs_) & apart_head(b, out_, in_, pairs_)) flat = fast_head(b, out_, in_, pairs_, flat, n);
+  checked_head(b, out_, in_, pairs_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_head b) { gpu_head(&b); }
+extern "C" __global__ void athrun_many(const block_head *table) {
+  __shared__ union { block_head b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_head(&mine.b);
+}
+#else
+NARROW u64 scalar_head(const block_head *b, i32 *__restrict__ out_, const t_i32x3 *__restrict__ in_, const i32 *__restrict__ pairs_, i64 y, i64 from, i64 to) {
+  const block_head copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_head(FAST, b, out_, in_, pairs_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+NARROW u64 checked_head(const block_head *b, i32 *out_, const t_i32x3 *in_, const i32 *pairs_, i64 y, i64 from, i64 to) {
+  const block_head copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_head(CHECKED, b, out_, in_, pairs_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_head(int wide, char *block, char *out_at, char *in_at, char *pairs_at) {
+  const block_head *b = (const block_head *)block;
+  i32 *out_ = (i32 *)out_at;
+  t_i32x3 *in_ = (t_i32x3 *)in_at;
+  i32 *pairs_ = (i32 *)pairs_at;
+  const boolean fast = fits_head(b, out_, in_, pairs_) && apart_head(b, out_, in_, pairs_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_head(b, out_, in_, pairs_, y, 0, b->nx) : scalar_head(b, out_, in_, pairs_, y, 0, b->nx);
   return failed;
 }
 #endif
 
 //// t_geometry_Vector
-typedef struct {
+typedef struct t_geometry_Vector {
   f32 x_;
   f32 y_;
   f32 z_;
+  COPY(t_geometry_Vector, x_ = o.x_; y_ = o.y_; z_ = o.z_)
 } t_geometry_Vector;
 
 //// t_f32x1200
-typedef struct { f32 e[1200]; } t_f32x1200;
+typedef struct t_f32x1200 {
+  f32 e[1200];
+  COPY(t_f32x1200, for (int i = 0; i < 1200; i++) e[i] = o.e[i])
+} t_f32x1200;
 
 //// t_calibration
-typedef struct {
+typedef struct t_calibration {
   t_geometry_Vector axis_;
   t_f32x1200 gains_;
+  COPY(t_calibration, axis_ = o.axis_; gains_ = o.gains_)
 } t_calibration;
 
 //// t_u8x2
-typedef struct { u8 e[2]; } t_u8x2;
+typedef struct t_u8x2 {
+  u8 e[2];
+  COPY(t_u8x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_u8x2;
 
 //// t_hit
-typedef struct {
+typedef struct t_hit {
   t_geometry_Vector Vector_;
   u8 layer_;
   u8 good_;
   t_u8x2 _pad14_;
   f64 _u03b7_;
+  COPY(t_hit, Vector_ = o.Vector_; layer_ = o.layer_; good_ = o.good_; _pad14_ = o._pad14_; _u03b7_ = o._u03b7_)
 } t_hit;
 
 //// f_kmath_Sqrt_f32
@@ -1228,7 +1590,7 @@ INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
 
 //// f_geometry_Vector_Dot_f32
 INLINE f32 f_geometry_Vector_Dot_f32(t_geometry_Vector v_, t_geometry_Vector w_) {
-  return ((v_.x_ * w_.x_) + (v_.y_ * w_.y_)) + (v_.z_ * w_.z_);
+  return (ROUNDED(v_.x_ * w_.x_) + ROUNDED(v_.y_ * w_.y_)) + ROUNDED(v_.z_ * w_.z_);
 }
 
 //// cpu_calibration_apply
@@ -1249,9 +1611,9 @@ INLINE u32 body_calibration_apply(const int mode, const block_calibration_apply 
       result_ = length_;
       goto NormaliseEnd_;
     }
-    f32 t_ = hits_[i_].Vector_.x_ / length_;
-    f32 t2_ = hits_[i_].Vector_.y_ / length_;
-    f32 t3_ = hits_[i_].Vector_.z_ / length_;
+    f32 t_ = ROUNDED(hits_[i_].Vector_.x_ / length_);
+    f32 t2_ = ROUNDED(hits_[i_].Vector_.y_ / length_);
+    f32 t3_ = ROUNDED(hits_[i_].Vector_.z_ / length_);
     hits_[i_].Vector_.x_ = t_;
     hits_[i_].Vector_.y_ = t2_;
     hits_[i_].Vector_.z_ = t3_;
@@ -1265,7 +1627,7 @@ INLINE u32 body_calibration_apply(const int mode, const block_calibration_apply 
   if (ok_) {
     ok_ = length2_ > 1.0f;
   }
-  f64 t6_ = (f64)(t4_ * b->c_.gains_.e[t5_]);
+  f64 t6_ = (f64)ROUNDED(t4_ * b->c_.gains_.e[t5_]);
   boolean t7_ = ok_;
   hits_[i_]._u03b7_ = t6_;
   hits_[i_].good_ = t7_;
@@ -1278,7 +1640,7 @@ INLINE boolean apart_calibration_apply(const block_calibration_apply *b, t_hit *
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_calibration_apply(const block_calibration_apply *b, t_hit *__restrict__ hits_, i64 flat, i64 n) {
+INLINE i64 fast_calibration_apply(const block_calibration_apply *b, t_hit *__restrict__ hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_calibration_apply(FAST, b, hits_, flat + j * stride);
@@ -1287,26 +1649,28 @@ INLINE void fast_calibration_apply(const block_calibration_apply *b, t_hit *__re
     const u32 site = body_calibration_apply(FAST, b, hits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_calibration_apply(const block_calibration_apply *b, t_hit *hits_, i64 flat, i64 n) {
+INLINE i64 checked_calibration_apply(const block_calibration_apply *b, t_hit *hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_calibration_apply(CHECKED, b, hits_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_calibration_apply(const block_calibration_apply *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  if (!(fits_calibration_apply(b, hits_) & apart_calibration_apply(b, hits_))) return checked_calibration_apply(b, hits_, first, n);
-  fast_calibration_apply(b, hits_, first, n);
+  if (fits_calibration_apply(b, hits_) & apart_calibration_apply(b, hits_)) flat = fast_calibration_apply(b, hits_, flat, n);
+  checked_calibration_apply(b, hits_, flat, n);
 }
 extern "C" __global__ void athrun_many(const block_calibration_apply *table) {
   __shared__ union { block_calibration_apply b; u64 words[607]; } mine;
@@ -1323,19 +1687,27 @@ INLINE u64 vector_calibration_apply(const block_calibration_apply *b, t_hit *__r
 }
 NARROW u64 narrow_calibration_apply(const block_calibration_apply *b, t_hit *__restrict__ hits_, i64 y) { return vector_calibration_apply(b, hits_, y); }
 WIDE u64 wide_calibration_apply(const block_calibration_apply *b, t_hit *__restrict__ hits_, i64 y) { return vector_calibration_apply(b, hits_, y); }
+NARROW u64 checked_calibration_apply(const block_calibration_apply *b, t_hit *hits_, i64 y, i64 from, i64 to) {
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_calibration_apply(CHECKED, b, hits_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_calibration_apply(int wide, char *block, char *hits_at) {
   const block_calibration_apply *b = (const block_calibration_apply *)block;
   t_hit *hits_ = (t_hit *)hits_at;
-  if (!fits_calibration_apply(b, hits_) || !apart_calibration_apply(b, hits_)) return DECLINED;
+  const boolean fast = fits_calibration_apply(b, hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_calibration_apply(b, hits_, y) : narrow_calibration_apply(b, hits_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_calibration_apply(b, hits_, y, 0, b->nx) : wide ? wide_calibration_apply(b, hits_, y) : narrow_calibration_apply(b, hits_, y);
   return failed;
 }
 #endif
 
 //// t_negate
-typedef struct {
+typedef struct t_negate {
   u8 unused;
+  COPY(t_negate, )
 } t_negate;
 
 //// cpu_negate_Apply
@@ -1366,33 +1738,35 @@ INLINE boolean apart_negate_Apply(const block_negate_Apply *b, i64 *float_, cons
   return apart(float_, b->float_.len * 8, block2_, b->block2_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_negate_Apply(const block_negate_Apply *b, i64 *__restrict__ float_, const i64 *__restrict__ block2_, i64 flat, i64 n) {
+INLINE i64 fast_negate_Apply(const block_negate_Apply *b, i64 *__restrict__ float_, const i64 *__restrict__ block2_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_negate_Apply(FAST, b, float_, block2_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_negate_Apply(const block_negate_Apply *b, i64 *float_, const i64 *block2_, i64 flat, i64 n) {
+INLINE i64 checked_negate_Apply(const block_negate_Apply *b, i64 *float_, const i64 *block2_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_negate_Apply(CHECKED, b, float_, block2_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_negate_Apply(const block_negate_Apply *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *float_ = GLOBAL(i64, b->float_);
   i64 *block2_ = GLOBAL(i64, b->block2_);
-  if (!(fits_negate_Apply(b, float_, block2_) & apart_negate_Apply(b, float_, block2_))) return checked_negate_Apply(b, float_, block2_, first, n);
-  fast_negate_Apply(b, float_, block2_, first, n);
+  if (fits_negate_Apply(b, float_, block2_) & apart_negate_Apply(b, float_, block2_)) flat = fast_negate_Apply(b, float_, block2_, flat, n);
+  checked_negate_Apply(b, float_, block2_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_negate_Apply b) { gpu_negate_Apply(&b); }
 extern "C" __global__ void athrun_many(const block_negate_Apply *table) {
@@ -1430,13 +1804,22 @@ INLINE u64 vector_negate_Apply(const block_negate_Apply *b, i64 *__restrict__ fl
 }
 NARROW u64 narrow_negate_Apply(const block_negate_Apply *b, i64 *__restrict__ float_, const i64 *__restrict__ block2_, i64 y) { return vector_negate_Apply(b, float_, block2_, y); }
 WIDE u64 wide_negate_Apply(const block_negate_Apply *b, i64 *__restrict__ float_, const i64 *__restrict__ block2_, i64 y) { return vector_negate_Apply(b, float_, block2_, y); }
+NARROW u64 checked_negate_Apply(const block_negate_Apply *b, i64 *float_, const i64 *block2_, i64 y, i64 from, i64 to) {
+  const block_negate_Apply copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_negate_Apply(CHECKED, b, float_, block2_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_negate_Apply(int wide, char *block, char *float_at, char *block2_at) {
   const block_negate_Apply *b = (const block_negate_Apply *)block;
   i64 *float_ = (i64 *)float_at;
   i64 *block2_ = (i64 *)block2_at;
-  if (!fits_negate_Apply(b, float_, block2_) || !apart_negate_Apply(b, float_, block2_)) return DECLINED;
+  const boolean fast = apart_negate_Apply(b, float_, block2_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_negate_Apply(b, float_, block2_, y) : narrow_negate_Apply(b, float_, block2_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_negate_Apply(b, float_, block2_, y, 0, b->nx) : wide ? wide_negate_Apply(b, float_, block2_, y) : narrow_negate_Apply(b, float_, block2_, y);
   return failed;
 }
 #endif
@@ -1501,36 +1884,38 @@ INLINE boolean apart_gather(const block_gather *b, i32 *out_, const i32 *table_,
          apart(out_, b->out_.len * 4, shift_, b->shift_.len * 1);
 }
 #ifdef __CUDACC__
-INLINE void fast_gather(const block_gather *b, i32 *__restrict__ out_, const i32 *__restrict__ table_, const i32 *__restrict__ at_, const i32 *__restrict__ divisor_, const i8 *__restrict__ shift_, i64 flat, i64 n) {
+INLINE i64 fast_gather(const block_gather *b, i32 *__restrict__ out_, const i32 *__restrict__ table_, const i32 *__restrict__ at_, const i32 *__restrict__ divisor_, const i8 *__restrict__ shift_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_gather(FAST, b, out_, table_, at_, divisor_, shift_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_gather(const block_gather *b, i32 *out_, const i32 *table_, const i32 *at_, const i32 *divisor_, const i8 *shift_, i64 flat, i64 n) {
+INLINE i64 checked_gather(const block_gather *b, i32 *out_, const i32 *table_, const i32 *at_, const i32 *divisor_, const i8 *shift_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_gather(CHECKED, b, out_, table_, at_, divisor_, shift_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_gather(const block_gather *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *out_ = GLOBAL(i32, b->out_);
   i32 *table_ = GLOBAL(i32, b->table_);
   i32 *at_ = GLOBAL(i32, b->at_);
   i32 *divisor_ = GLOBAL(i32, b->divisor_);
   i8 *shift_ = GLOBAL(i8, b->shift_);
-  if (!(fits_gather(b, out_, table_, at_, divisor_, shift_) & apart_gather(b, out_, table_, at_, divisor_, shift_))) return checked_gather(b, out_, table_, at_, divisor_, shift_, first, n);
-  fast_gather(b, out_, table_, at_, divisor_, shift_, first, n);
+  if (fits_gather(b, out_, table_, at_, divisor_, shift_) & apart_gather(b, out_, table_, at_, divisor_, shift_)) flat = fast_gather(b, out_, table_, at_, divisor_, shift_, flat, n);
+  checked_gather(b, out_, table_, at_, divisor_, shift_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_gather b) { gpu_gather(&b); }
 extern "C" __global__ void athrun_many(const block_gather *table) {
@@ -1568,6 +1953,15 @@ INLINE u64 vector_gather(const block_gather *b, i32 *__restrict__ out_, const i3
 }
 NARROW u64 narrow_gather(const block_gather *b, i32 *__restrict__ out_, const i32 *__restrict__ table_, const i32 *__restrict__ at_, const i32 *__restrict__ divisor_, const i8 *__restrict__ shift_, i64 y) { return vector_gather(b, out_, table_, at_, divisor_, shift_, y); }
 WIDE u64 wide_gather(const block_gather *b, i32 *__restrict__ out_, const i32 *__restrict__ table_, const i32 *__restrict__ at_, const i32 *__restrict__ divisor_, const i8 *__restrict__ shift_, i64 y) { return vector_gather(b, out_, table_, at_, divisor_, shift_, y); }
+NARROW u64 checked_gather(const block_gather *b, i32 *out_, const i32 *table_, const i32 *at_, const i32 *divisor_, const i8 *shift_, i64 y, i64 from, i64 to) {
+  const block_gather copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_gather(CHECKED, b, out_, table_, at_, divisor_, shift_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_gather(int wide, char *block, char *out_at, char *table_at, char *at_at, char *divisor_at, char *shift_at) {
   const block_gather *b = (const block_gather *)block;
   i32 *out_ = (i32 *)out_at;
@@ -1575,9 +1969,9 @@ static u64 cpu_gather(int wide, char *block, char *out_at, char *table_at, char 
   i32 *at_ = (i32 *)at_at;
   i32 *divisor_ = (i32 *)divisor_at;
   i8 *shift_ = (i8 *)shift_at;
-  if (!fits_gather(b, out_, table_, at_, divisor_, shift_) || !apart_gather(b, out_, table_, at_, divisor_, shift_)) return DECLINED;
+  const boolean fast = fits_gather(b, out_, table_, at_, divisor_, shift_) && apart_gather(b, out_, table_, at_, divisor_, shift_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_gather(b, out_, table_, at_, divisor_, shift_, y) : narrow_gather(b, out_, table_, at_, divisor_, shift_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_gather(b, out_, table_, at_, divisor_, shift_, y, 0, b->nx) : wide ? wide_gather(b, out_, table_, at_, divisor_, shift_, y) : narrow_gather(b, out_, table_, at_, divisor_, shift_, y);
   return failed;
 }
 #endif
@@ -1605,33 +1999,35 @@ INLINE boolean apart_scatter(const block_scatter *b, i32 *out_, const i32 *at_) 
   return apart(out_, b->out_.len * 4, at_, b->at_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_scatter(const block_scatter *b, i32 *__restrict__ out_, const i32 *__restrict__ at_, i64 flat, i64 n) {
+INLINE i64 fast_scatter(const block_scatter *b, i32 *__restrict__ out_, const i32 *__restrict__ at_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_scatter(FAST, b, out_, at_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_scatter(const block_scatter *b, i32 *out_, const i32 *at_, i64 flat, i64 n) {
+INLINE i64 checked_scatter(const block_scatter *b, i32 *out_, const i32 *at_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_scatter(CHECKED, b, out_, at_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_scatter(const block_scatter *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *out_ = GLOBAL(i32, b->out_);
   i32 *at_ = GLOBAL(i32, b->at_);
-  if (!(fits_scatter(b, out_, at_) & apart_scatter(b, out_, at_))) return checked_scatter(b, out_, at_, first, n);
-  fast_scatter(b, out_, at_, first, n);
+  if (fits_scatter(b, out_, at_) & apart_scatter(b, out_, at_)) flat = fast_scatter(b, out_, at_, flat, n);
+  checked_scatter(b, out_, at_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_scatter b) { gpu_scatter(&b); }
 extern "C" __global__ void athrun_many(const block_scatter *table) {
@@ -1669,13 +2065,22 @@ INLINE u64 vector_scatter(const block_scatter *b, i32 *__restrict__ out_, const 
 }
 NARROW u64 narrow_scatter(const block_scatter *b, i32 *__restrict__ out_, const i32 *__restrict__ at_, i64 y) { return vector_scatter(b, out_, at_, y); }
 WIDE u64 wide_scatter(const block_scatter *b, i32 *__restrict__ out_, const i32 *__restrict__ at_, i64 y) { return vector_scatter(b, out_, at_, y); }
+NARROW u64 checked_scatter(const block_scatter *b, i32 *out_, const i32 *at_, i64 y, i64 from, i64 to) {
+  const block_scatter copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_scatter(CHECKED, b, out_, at_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_scatter(int wide, char *block, char *out_at, char *at_at) {
   const block_scatter *b = (const block_scatter *)block;
   i32 *out_ = (i32 *)out_at;
   i32 *at_ = (i32 *)at_at;
-  if (!fits_scatter(b, out_, at_) || !apart_scatter(b, out_, at_)) return DECLINED;
+  const boolean fast = fits_scatter(b, out_, at_) && apart_scatter(b, out_, at_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_scatter(b, out_, at_, y) : narrow_scatter(b, out_, at_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_scatter(b, out_, at_, y, 0, b->nx) : wide ? wide_scatter(b, out_, at_, y) : narrow_scatter(b, out_, at_, y);
   return failed;
 }
 #endif
@@ -1701,7 +2106,7 @@ INLINE boolean apart_strided(const block_strided *b, i32 *out_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_strided(const block_strided *b, i32 *__restrict__ out_, i64 flat, i64 n) {
+INLINE i64 fast_strided(const block_strided *b, i32 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_strided(FAST, b, out_, flat + j * stride);
@@ -1710,26 +2115,28 @@ INLINE void fast_strided(const block_strided *b, i32 *__restrict__ out_, i64 fla
     const u32 site = body_strided(FAST, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_strided(const block_strided *b, i32 *out_, i64 flat, i64 n) {
+INLINE i64 checked_strided(const block_strided *b, i32 *out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_strided(CHECKED, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_strided(const block_strided *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *out_ = GLOBAL(i32, b->out_);
-  if (!(fits_strided(b, out_) & apart_strided(b, out_))) return checked_strided(b, out_, first, n);
-  fast_strided(b, out_, first, n);
+  if (fits_strided(b, out_) & apart_strided(b, out_)) flat = fast_strided(b, out_, flat, n);
+  checked_strided(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_strided b) { gpu_strided(&b); }
 extern "C" __global__ void athrun_many(const block_strided *table) {
@@ -1749,12 +2156,21 @@ INLINE u64 vector_strided(const block_strided *b, i32 *__restrict__ out_, i64 y)
 }
 NARROW u64 narrow_strided(const block_strided *b, i32 *__restrict__ out_, i64 y) { return vector_strided(b, out_, y); }
 WIDE u64 wide_strided(const block_strided *b, i32 *__restrict__ out_, i64 y) { return vector_strided(b, out_, y); }
+NARROW u64 checked_strided(const block_strided *b, i32 *out_, i64 y, i64 from, i64 to) {
+  const block_strided copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_strided(CHECKED, b, out_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_strided(int wide, char *block, char *out_at) {
   const block_strided *b = (const block_strided *)block;
   i32 *out_ = (i32 *)out_at;
-  if (!fits_strided(b, out_) || !apart_strided(b, out_)) return DECLINED;
+  const boolean fast = fits_strided(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_strided(b, out_, y) : narrow_strided(b, out_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_strided(b, out_, y, 0, b->nx) : wide ? wide_strided(b, out_, y) : narrow_strided(b, out_, y);
   return failed;
 }
 #endif
@@ -1781,7 +2197,7 @@ INLINE boolean apart_shiftLeft(const block_shiftLeft *b, i32 *x_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 flat, i64 n) {
+INLINE i64 fast_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_shiftLeft(FAST, b, x_, flat + j * stride);
@@ -1790,26 +2206,28 @@ INLINE void fast_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 f
     const u32 site = body_shiftLeft(FAST, b, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_shiftLeft(const block_shiftLeft *b, i32 *x_, i64 flat, i64 n) {
+INLINE i64 checked_shiftLeft(const block_shiftLeft *b, i32 *x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_shiftLeft(CHECKED, b, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_shiftLeft(const block_shiftLeft *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i32 *x_ = GLOBAL(i32, b->x_);
-  if (!(fits_shiftLeft(b, x_) & apart_shiftLeft(b, x_))) return checked_shiftLeft(b, x_, first, n);
-  fast_shiftLeft(b, x_, first, n);
+  if (fits_shiftLeft(b, x_) & apart_shiftLeft(b, x_)) flat = fast_shiftLeft(b, x_, flat, n);
+  checked_shiftLeft(b, x_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_shiftLeft b) { gpu_shiftLeft(&b); }
 extern "C" __global__ void athrun_many(const block_shiftLeft *table) {
@@ -1829,12 +2247,21 @@ INLINE u64 vector_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 
 }
 NARROW u64 narrow_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 y) { return vector_shiftLeft(b, x_, y); }
 WIDE u64 wide_shiftLeft(const block_shiftLeft *b, i32 *__restrict__ x_, i64 y) { return vector_shiftLeft(b, x_, y); }
+NARROW u64 checked_shiftLeft(const block_shiftLeft *b, i32 *x_, i64 y, i64 from, i64 to) {
+  const block_shiftLeft copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_shiftLeft(CHECKED, b, x_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_shiftLeft(int wide, char *block, char *x_at) {
   const block_shiftLeft *b = (const block_shiftLeft *)block;
   i32 *x_ = (i32 *)x_at;
-  if (!fits_shiftLeft(b, x_) || !apart_shiftLeft(b, x_)) return DECLINED;
+  const boolean fast = fits_shiftLeft(b, x_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_shiftLeft(b, x_, y) : narrow_shiftLeft(b, x_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_shiftLeft(b, x_, y, 0, b->nx) : wide ? wide_shiftLeft(b, x_, y) : narrow_shiftLeft(b, x_, y);
   return failed;
 }
 #endif
@@ -1884,21 +2311,22 @@ INLINE boolean apart_mixAtomics(const block_mixAtomics *b, i64 *x_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_mixAtomics(const block_mixAtomics *b, i64 *__restrict__ x_, i64 flat, i64 n) {
+INLINE i64 fast_mixAtomics(const block_mixAtomics *b, i64 *__restrict__ x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_mixAtomics(FAST, b, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_mixAtomics(const block_mixAtomics *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *x_ = GLOBAL(i64, b->x_);
-  fast_mixAtomics(b, x_, first, n);
+  fast_mixAtomics(b, x_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_mixAtomics b) { gpu_mixAtomics(&b); }
 extern "C" __global__ void athrun_many(const block_mixAtomics *table) {
@@ -1920,7 +2348,6 @@ NARROW u64 scalar_mixAtomics(const block_mixAtomics *b, i64 *__restrict__ x_, i6
 static u64 cpu_mixAtomics(int wide, char *block, char *x_at) {
   const block_mixAtomics *b = (const block_mixAtomics *)block;
   i64 *x_ = (i64 *)x_at;
-  if (!fits_mixAtomics(b, x_) || !apart_mixAtomics(b, x_)) return DECLINED;
   u64 failed = 0;
   for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_mixAtomics(b, x_, y, 0, b->nx);
   return failed;
@@ -1928,7 +2355,10 @@ static u64 cpu_mixAtomics(int wide, char *block, char *x_at) {
 #endif
 
 //// t_i8x2
-typedef struct { i8 e[2]; } t_i8x2;
+typedef struct t_i8x2 {
+  i8 e[2];
+  COPY(t_i8x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_i8x2;
 
 //// cpu_halves
 typedef struct {
@@ -1951,33 +2381,35 @@ INLINE boolean apart_halves(const block_halves *b, t_i8x2 *pairs_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_halves(const block_halves *b, t_i8x2 *__restrict__ pairs_, i64 flat, i64 n) {
+INLINE i64 fast_halves(const block_halves *b, t_i8x2 *__restrict__ pairs_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   pairs_ = (t_i8x2 *)__builtin_assume_aligned(pairs_, 2);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_halves(FAST, b, pairs_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_halves(const block_halves *b, t_i8x2 *pairs_, i64 flat, i64 n) {
+INLINE i64 checked_halves(const block_halves *b, t_i8x2 *pairs_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_halves(CHECKED, b, pairs_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_halves(const block_halves *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_i8x2 *pairs_ = GLOBAL(t_i8x2, b->pairs_);
-  if (!(fits_halves(b, pairs_) & apart_halves(b, pairs_) & ((u64)pairs_ % 2 == 0))) return checked_halves(b, pairs_, first, n);
-  fast_halves(b, pairs_, first, n);
+  if (fits_halves(b, pairs_) & apart_halves(b, pairs_) & ((u64)pairs_ % 2 == 0)) flat = fast_halves(b, pairs_, flat, n);
+  checked_halves(b, pairs_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_halves b) { gpu_halves(&b); }
 extern "C" __global__ void athrun_many(const block_halves *table) {
@@ -2018,7 +2450,6 @@ WIDE u64 wide_halves(const block_halves *b, t_i8x2 *__restrict__ pairs_, i64 y) 
 static u64 cpu_halves(int wide, char *block, char *pairs_at) {
   const block_halves *b = (const block_halves *)block;
   t_i8x2 *pairs_ = (t_i8x2 *)pairs_at;
-  if (!fits_halves(b, pairs_) || !apart_halves(b, pairs_)) return DECLINED;
   u64 failed = 0;
   for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_halves(b, pairs_, y) : narrow_halves(b, pairs_, y);
   return failed;
@@ -2026,29 +2457,36 @@ static u64 cpu_halves(int wide, char *block, char *pairs_at) {
 #endif
 
 //// t_i64x67
-typedef struct { i64 e[67]; } t_i64x67;
+typedef struct t_i64x67 {
+  i64 e[67];
+  COPY(t_i64x67, for (int i = 0; i < 67; i++) e[i] = o.e[i])
+} t_i64x67;
 
 //// t_reduce_Sum
-typedef struct {
+typedef struct t_reduce_Sum {
   t_i64x67 limbs_;
   u64 special_;
+  COPY(t_reduce_Sum, limbs_ = o.limbs_; special_ = o.special_)
 } t_reduce_Sum;
 
 //// t_reduce_Max
-typedef struct {
+typedef struct t_reduce_Max {
   u64 rank_;
+  COPY(t_reduce_Max, rank_ = o.rank_)
 } t_reduce_Max;
 
 //// t_reduce_Min
-typedef struct {
+typedef struct t_reduce_Min {
   t_reduce_Max negated_;
+  COPY(t_reduce_Min, negated_ = o.negated_)
 } t_reduce_Min;
 
 //// t_summary
-typedef struct {
+typedef struct t_summary {
   t_reduce_Sum sum_;
   t_reduce_Min least_;
   t_reduce_Max most_;
+  COPY(t_summary, sum_ = o.sum_; least_ = o.least_; most_ = o.most_)
 } t_summary;
 
 //// atomic_or_u64
@@ -2061,7 +2499,10 @@ INLINE void atomic_or_u64(u64 *p, u64 x) {
 }
 
 //// t_u64x3
-typedef struct { u64 e[3]; } t_u64x3;
+typedef struct t_u64x3 {
+  u64 e[3];
+  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_u64x3;
 
 //// max_u64
 INLINE u64 max_u64(u64 a, u64 b) { return a > b ? a : b; }
@@ -2083,7 +2524,7 @@ INLINE i64 f_reduce_Bin(f64 x_, f64 low_, f64 high_, i64 bins_) {
   if (x_ < low_) {
     return 0LL;
   } else if (x_ < high_) {
-    return WRAP64(i64, 1LL, +, min_i64(f64_to_i64(((x_ - low_) / (high_ - low_)) * (f64)bins_), WRAP64(i64, bins_, -, 1LL)));
+    return WRAP64(i64, 1LL, +, min_i64(f64_to_i64(ROUNDED(ROUNDED((x_ - low_) / (high_ - low_)) * (f64)bins_)), WRAP64(i64, bins_, -, 1LL)));
   }
   return WRAP64(i64, bins_, +, 1LL);
 }
@@ -2170,35 +2611,37 @@ INLINE boolean apart_summarise(const block_summarise *b, t_summary *out_, i64 *c
          apart(counts_, b->counts_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_summarise(const block_summarise *b, t_summary *__restrict__ out_, i64 *__restrict__ counts_, const f64 *__restrict__ x_, i64 flat, i64 n) {
+INLINE i64 fast_summarise(const block_summarise *b, t_summary *__restrict__ out_, i64 *__restrict__ counts_, const f64 *__restrict__ x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   out_ = (t_summary *)__builtin_assume_aligned(out_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_summarise(FAST, b, out_, counts_, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_summarise(const block_summarise *b, t_summary *out_, i64 *counts_, const f64 *x_, i64 flat, i64 n) {
+INLINE i64 checked_summarise(const block_summarise *b, t_summary *out_, i64 *counts_, const f64 *x_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_summarise(CHECKED, b, out_, counts_, x_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_summarise(const block_summarise *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_summary *out_ = GLOBAL(t_summary, b->out_);
   i64 *counts_ = GLOBAL(i64, b->counts_);
   f64 *x_ = GLOBAL(f64, b->x_);
-  if (!(fits_summarise(b, out_, counts_, x_) & apart_summarise(b, out_, counts_, x_) & ((u64)out_ % 16 == 0))) return checked_summarise(b, out_, counts_, x_, first, n);
-  fast_summarise(b, out_, counts_, x_, first, n);
+  if (fits_summarise(b, out_, counts_, x_) & apart_summarise(b, out_, counts_, x_) & ((u64)out_ % 16 == 0)) flat = fast_summarise(b, out_, counts_, x_, flat, n);
+  checked_summarise(b, out_, counts_, x_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_summarise b) { gpu_summarise(&b); }
 extern "C" __global__ void athrun_many(const block_summarise *table) {
@@ -2217,20 +2660,32 @@ NARROW u64 scalar_summarise(const block_summarise *b, t_summary *__restrict__ ou
   }
   return 0;
 }
+NARROW u64 checked_summarise(const block_summarise *b, t_summary *out_, i64 *counts_, const f64 *x_, i64 y, i64 from, i64 to) {
+  const block_summarise copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_summarise(CHECKED, b, out_, counts_, x_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_summarise(int wide, char *block, char *out_at, char *counts_at, char *x_at) {
   const block_summarise *b = (const block_summarise *)block;
   t_summary *out_ = (t_summary *)out_at;
   i64 *counts_ = (i64 *)counts_at;
   f64 *x_ = (f64 *)x_at;
-  if (!fits_summarise(b, out_, counts_, x_) || !apart_summarise(b, out_, counts_, x_)) return DECLINED;
+  const boolean fast = fits_summarise(b, out_, counts_, x_) && apart_summarise(b, out_, counts_, x_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_summarise(b, out_, counts_, x_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_summarise(b, out_, counts_, x_, y, 0, b->nx) : scalar_summarise(b, out_, counts_, x_, y, 0, b->nx);
   return failed;
 }
 #endif
 
 //// t_f64x3
-typedef struct { f64 e[3]; } t_f64x3;
+typedef struct t_f64x3 {
+  f64 e[3];
+  COPY(t_f64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_f64x3;
 
 //// shl_u64_u64
 INLINE u64 shl_u64_u64(u64 a, u64 n) { return n < 64 ? WRAP64(u64, a, <<, n) : 0; }
@@ -2334,7 +2789,7 @@ INLINE u32 body_conclude(const int mode, const block_conclude *b, t_f64x3 *out_,
       }
       leading_ = leading_ | min_u64(below_, 1ULL);
     }
-    result_ = (((f64)sign2_ * (f64)leading_) * f_reduce_twoTo(exponent_ / 2LL)) * f_reduce_twoTo(WRAP64(i64, exponent_, -, exponent_ / 2LL));
+    result_ = ROUNDED(ROUNDED(ROUNDED((f64)sign2_ * (f64)leading_) * f_reduce_twoTo(exponent_ / 2LL)) * f_reduce_twoTo(WRAP64(i64, exponent_, -, exponent_ / 2LL)));
   } ValueEnd_:;
   t_.e[0LL] = result_;
   if (mode == CHECKED && (u64)i_ >= (u64)b->in_.len) return 1;
@@ -2357,34 +2812,36 @@ INLINE boolean apart_conclude(const block_conclude *b, t_f64x3 *out_, const t_su
   return apart(out_, b->out_.len * 24, in_, b->in_.len * 560);
 }
 #ifdef __CUDACC__
-INLINE void fast_conclude(const block_conclude *b, t_f64x3 *__restrict__ out_, const t_summary *__restrict__ in_, i64 flat, i64 n) {
+INLINE i64 fast_conclude(const block_conclude *b, t_f64x3 *__restrict__ out_, const t_summary *__restrict__ in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   in_ = (t_summary *)__builtin_assume_aligned(in_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_conclude(FAST, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_conclude(const block_conclude *b, t_f64x3 *out_, const t_summary *in_, i64 flat, i64 n) {
+INLINE i64 checked_conclude(const block_conclude *b, t_f64x3 *out_, const t_summary *in_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_conclude(CHECKED, b, out_, in_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_conclude(const block_conclude *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_f64x3 *out_ = GLOBAL(t_f64x3, b->out_);
   t_summary *in_ = GLOBAL(t_summary, b->in_);
-  if (!(fits_conclude(b, out_, in_) & apart_conclude(b, out_, in_) & ((u64)in_ % 16 == 0))) return checked_conclude(b, out_, in_, first, n);
-  fast_conclude(b, out_, in_, first, n);
+  if (fits_conclude(b, out_, in_) & apart_conclude(b, out_, in_) & ((u64)in_ % 16 == 0)) flat = fast_conclude(b, out_, in_, flat, n);
+  checked_conclude(b, out_, in_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_conclude b) { gpu_conclude(&b); }
 extern "C" __global__ void athrun_many(const block_conclude *table) {
@@ -2403,35 +2860,49 @@ NARROW u64 scalar_conclude(const block_conclude *b, t_f64x3 *__restrict__ out_, 
   }
   return 0;
 }
+NARROW u64 checked_conclude(const block_conclude *b, t_f64x3 *out_, const t_summary *in_, i64 y, i64 from, i64 to) {
+  const block_conclude copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_conclude(CHECKED, b, out_, in_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_conclude(int wide, char *block, char *out_at, char *in_at) {
   const block_conclude *b = (const block_conclude *)block;
   t_f64x3 *out_ = (t_f64x3 *)out_at;
   t_summary *in_ = (t_summary *)in_at;
-  if (!fits_conclude(b, out_, in_) || !apart_conclude(b, out_, in_)) return DECLINED;
+  const boolean fast = fits_conclude(b, out_, in_) && apart_conclude(b, out_, in_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = scalar_conclude(b, out_, in_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_conclude(b, out_, in_, y, 0, b->nx) : scalar_conclude(b, out_, in_, y, 0, b->nx);
   return failed;
 }
 #endif
 
 //// t_u64x2
-typedef struct { u64 e[2]; } t_u64x2;
+typedef struct t_u64x2 {
+  u64 e[2];
+  COPY(t_u64x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_u64x2;
 
 //// t_draws
-typedef struct {
+typedef struct t_draws {
   t_u64x2 bits_;
   f64 uniform_;
   f64 gauss_;
   f32 single_;
   t_u8x4 _pad36_;
+  COPY(t_draws, bits_ = o.bits_; uniform_ = o.uniform_; gauss_ = o.gauss_; single_ = o.single_; _pad36_ = o._pad36_)
 } t_draws;
 
 //// t_random_Stream
-typedef struct {
+typedef struct t_random_Stream {
   u64 seed_;
   u64 index_;
   u64 drawn_;
   u64 spare_;
+  COPY(t_random_Stream, seed_ = o.seed_; index_ = o.index_; drawn_ = o.drawn_; spare_ = o.spare_)
 } t_random_Stream;
 
 //// f_random_New
@@ -2443,10 +2914,16 @@ INLINE t_random_Stream f_random_New(u64 seed_, i64 index_) {
 }
 
 //// t_u32x4
-typedef struct { u32 e[4]; } t_u32x4;
+typedef struct t_u32x4 {
+  u32 e[4];
+  COPY(t_u32x4, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3])
+} t_u32x4;
 
 //// t_u32x2
-typedef struct { u32 e[2]; } t_u32x2;
+typedef struct t_u32x2 {
+  u32 e[2];
+  COPY(t_u32x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_u32x2;
 
 //// f_philox_Block
 INLINE t_u32x4 f_philox_Block(t_u32x4 counter_, t_u32x2 key_) {
@@ -2480,9 +2957,10 @@ INLINE t_u32x4 f_philox_Block(t_u32x4 counter_, t_u32x2 key_) {
 }
 
 //// t_kmath_decompose_f64_results
-typedef struct {
+typedef struct t_kmath_decompose_f64_results {
   f64 r0_;
   f64 r1_;
+  COPY(t_kmath_decompose_f64_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_decompose_f64_results;
 
 //// f_kmath_pick_f64
@@ -2504,7 +2982,7 @@ INLINE t_kmath_decompose_f64_results f_kmath_decompose_f64(f64 x_) {
   f64 m_ = 0;
   f64 e_ = 0;
   boolean tiny_ = x_ < f_kmath_pick_f64(1.1754944e-38f, 2.2250738585072014e-308);
-  x_ = x_ * f_kmath_choose_f64(tiny_, 1.152921504606847e+18, 1.0);
+  x_ = ROUNDED(x_ * f_kmath_choose_f64(tiny_, 1.152921504606847e+18, 1.0));
   u64 b_ = bits_f64(x_) + 2638147582215219ULL;
   f64 t_ = frombits_f64((b_ & 4503599627370495ULL) + 4604544271217802189ULL);
   f64 t2_ = frombits_f64(4841369599423283200ULL | (b_ >> 52ULL)) - 4.503599627371519e+15;
@@ -2526,7 +3004,7 @@ INLINE f64 f_kmath_inf_f64(void) {
 
 //// f_kmath_mad_f64
 INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_atanhTail_f64
@@ -2553,9 +3031,9 @@ INLINE f64 f_kmath_ln2High_f64(void) {
 //// f_kmath_logParts_f64
 INLINE f64 f_kmath_logParts_f64(f64 m_, f64 e_, f64 extra_) {
   f64 f_ = m_ - 1.0;
-  f64 s_ = f_ / (2.0 + f_);
-  f64 t_ = s_ * s_;
-  f64 t2_ = (0.5 * f_) * f_;
+  f64 s_ = ROUNDED(f_ / (2.0 + f_));
+  f64 t_ = ROUNDED(s_ * s_);
+  f64 t2_ = ROUNDED(ROUNDED(0.5 * f_) * f_);
   f64 rest_ = f_kmath_mad_f64(s_, f_kmath_mad_f64(t_, f_kmath_mad_f64(t_, f_kmath_atanhTail_f64(t_), 0.6666666666666666), t2_), f_kmath_mad_f64(e_, f_kmath_ln2Low_f64(), extra_));
   return f_kmath_mad_f64(e_, f_kmath_ln2High_f64(), f_ - (t2_ - rest_));
 }
@@ -2598,44 +3076,59 @@ INLINE t_kmath_decompose_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
 
 //// f_kmath_mul_f64
 INLINE f64 f_kmath_mul_f64(f64 a_, f64 b_) {
-  return a_ * b_;
+  return ROUNDED(a_ * b_);
 }
 
 //// t_kmath_angle
-typedef struct {
+typedef struct t_kmath_angle {
   f64 quarters_;
   f64 high_;
   f64 low_;
+  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
 } t_kmath_angle;
-
-//// t_u64x32
-typedef struct { u64 e[32]; } t_u64x32;
 
 //// f_kmath_twoOverPi
 INLINE u64 f_kmath_twoOverPi(u64 i_) {
-  t_u64x32 t_ = {};
-  t_.e[0LL] = 0ULL;
-  t_.e[1LL] = 11743562013128004905ULL;
-  t_.e[2LL] = 18169587780923219392ULL;
-  t_.e[3LL] = 15808362127397457985ULL;
-  t_.e[4LL] = 18325537948574664033ULL;
-  t_.e[5LL] = 13196794004601950944ULL;
-  t_.e[6LL] = 452944820249399836ULL;
-  t_.e[7LL] = 18311050168422213438ULL;
-  t_.e[8LL] = 16754012890938950788ULL;
-  t_.e[9LL] = 16833452818741296705ULL;
-  t_.e[10LL] = 4148332274289687028ULL;
-  t_.e[11LL] = 11278244420634880059ULL;
-  t_.e[12LL] = 2303758334597371919ULL;
-  t_.e[13LL] = 17235013589178936607ULL;
-  t_.e[14LL] = 7869616827067468215ULL;
-  t_.e[15LL] = 5712322887342352941ULL;
-  t_.e[16LL] = 8441921394348257659ULL;
-  t_.e[17LL] = 4397547296490951402ULL;
-  t_.e[18LL] = 7780917995555872008ULL;
-  t_.e[19LL] = 6197850593633725355ULL;
-  i64 t2_ = (i64)(i_ % 32ULL);
-  return t_.e[t2_];
+  if (i_ == 1ULL) {
+    return 11743562013128004905ULL;
+  } else if (i_ == 2ULL) {
+    return 18169587780923219392ULL;
+  } else if (i_ == 3ULL) {
+    return 15808362127397457985ULL;
+  } else if (i_ == 4ULL) {
+    return 18325537948574664033ULL;
+  } else if (i_ == 5ULL) {
+    return 13196794004601950944ULL;
+  } else if (i_ == 6ULL) {
+    return 452944820249399836ULL;
+  } else if (i_ == 7ULL) {
+    return 18311050168422213438ULL;
+  } else if (i_ == 8ULL) {
+    return 16754012890938950788ULL;
+  } else if (i_ == 9ULL) {
+    return 16833452818741296705ULL;
+  } else if (i_ == 10ULL) {
+    return 4148332274289687028ULL;
+  } else if (i_ == 11ULL) {
+    return 11278244420634880059ULL;
+  } else if (i_ == 12ULL) {
+    return 2303758334597371919ULL;
+  } else if (i_ == 13ULL) {
+    return 17235013589178936607ULL;
+  } else if (i_ == 14ULL) {
+    return 7869616827067468215ULL;
+  } else if (i_ == 15ULL) {
+    return 5712322887342352941ULL;
+  } else if (i_ == 16ULL) {
+    return 8441921394348257659ULL;
+  } else if (i_ == 17ULL) {
+    return 4397547296490951402ULL;
+  } else if (i_ == 18ULL) {
+    return 7780917995555872008ULL;
+  } else if (i_ == 19ULL) {
+    return 6197850593633725355ULL;
+  }
+  return 0ULL;
 }
 
 //// shr_u64_u64
@@ -2645,7 +3138,7 @@ INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
 INLINE t_kmath_decompose_f64_results f_kmath_halves_f64(f64 x_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 c_ = x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08);
+  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
   high_ = c_ - (c_ - x_);
   f64 t_ = high_;
   f64 t2_ = x_ - high_;
@@ -2661,7 +3154,7 @@ INLINE t_kmath_decompose_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
   f64 rest_ = 0;
   t_kmath_decompose_f64_results t_ = f_kmath_halves_f64(a_);
   t_kmath_decompose_f64_results t2_ = f_kmath_halves_f64(b_);
-  product_ = a_ * b_;
+  product_ = ROUNDED(a_ * b_);
   f64 t3_ = product_;
   f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
   t_kmath_decompose_f64_results results_ = {};
@@ -2719,7 +3212,7 @@ COLD t_kmath_angle f_kmath_reduceLarge_f64(f64 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_decompose_f64_results t12_ = f_kmath_exactSum_f64((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16, (f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32);
+  t_kmath_decompose_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
   t_kmath_decompose_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
@@ -2745,12 +3238,12 @@ INLINE f64 f_kmath_cosTail_f64(f64 z_) {
 INLINE t_kmath_decompose_f64_results f_kmath_angle_cosine_f64(t_kmath_angle r_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 z_ = r_.high_ * r_.high_;
-  t_kmath_decompose_f64_results t_ = f_kmath_exactSum_f64(1.0, (-0.5) * z_);
+  f64 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_decompose_f64_results t_ = f_kmath_exactSum_f64(1.0, ROUNDED((-0.5) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f64 t2_ = high_;
-  f64 t3_ = low_ + f_kmath_mad_f64(z_ * z_, f_kmath_cosTail_f64(z_), (-r_.high_) * r_.low_);
+  f64 t3_ = low_ + f_kmath_mad_f64(ROUNDED(z_ * z_), f_kmath_cosTail_f64(z_), ROUNDED((-r_.high_) * r_.low_));
   t_kmath_decompose_f64_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
@@ -2773,8 +3266,8 @@ INLINE f64 f_kmath_sinTail_f64(f64 z_) {
 
 //// f_kmath_angle_sine_f64
 INLINE f64 f_kmath_angle_sine_f64(t_kmath_angle r_) {
-  f64 z_ = r_.high_ * r_.high_;
-  return f_kmath_mad_f64(z_, f_kmath_mad_f64(r_.high_, f_kmath_sinTail_f64(z_), (-0.5) * r_.low_), r_.low_);
+  f64 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f64(z_, f_kmath_mad_f64(r_.high_, f_kmath_sinTail_f64(z_), ROUNDED((-0.5) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f64
@@ -2884,7 +3377,7 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_draws *out_, i64 i_)
   f64 t30_ = frombits_f64(4607182418800017408ULL | (t29_ >> 12ULL));
   f64 t31_ = t30_ - 0.9999999999999999;
   f64 t32_ = f_kmath_Log_f64(t31_);
-  f64 t33_ = f_kmath_Sqrt_f64((-2.0) * t32_);
+  f64 t33_ = f_kmath_Sqrt_f64(ROUNDED((-2.0) * t32_));
   u64 bits6_ = r_.spare_;
   if ((r_.drawn_ % 2ULL) == 0ULL) {
     u64 n5_ = r_.drawn_ / 2ULL;
@@ -2906,7 +3399,7 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_draws *out_, i64 i_)
   u64 t39_ = bits6_;
   f64 t40_ = frombits_f64(4607182418800017408ULL | (t39_ >> 12ULL));
   f64 t41_ = t40_ - 0.9999999999999999;
-  f64 x_ = 6.283185307179586 * t41_;
+  f64 x_ = ROUNDED(6.283185307179586 * t41_);
   f64 a_ = f_kmath_Abs_f64(x_);
   f64 quarters_ = f_kmath_mad_f64(a_, 0.6366197723675814, f_kmath_magic_f64());
   f64 k_ = quarters_ - f_kmath_magic_f64();
@@ -2920,13 +3413,14 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_draws *out_, i64 i_)
   t_kmath_angle r2_ = t43_;
   if (a_ > f_kmath_pick_f64(2048.0f, 1.048576e+06)) {
     t_kmath_angle t44_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t44_ = f_kmath_reduceLarge_f64(a_);
     r2_ = t44_;
   }
   t_kmath_angle t45_ = r2_;
   f64 t46_ = f_kmath_angle_turned_f64(t45_, 1.0);
-  f64 t47_ = t33_ * t46_;
+  f64 t47_ = ROUNDED(t33_ * t46_);
   t2_.gauss_ = t47_;
   u64 bits7_ = r_.spare_;
   if ((r_.drawn_ % 2ULL) == 0ULL) {
@@ -2960,32 +3454,30 @@ INLINE boolean apart_draw(const block_draw *b, t_draws *out_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_draw(const block_draw *b, t_draws *__restrict__ out_, i64 flat, i64 n) {
+INLINE i64 fast_draw(const block_draw *b, t_draws *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_draw(FAST, b, out_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_draw(HOPEFUL, b, out_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_draw(const block_draw *b, t_draws *out_, i64 flat, i64 n) {
+INLINE i64 checked_draw(const block_draw *b, t_draws *out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_draw(CHECKED, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_draw(const block_draw *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   t_draws *out_ = GLOBAL(t_draws, b->out_);
-  if (!(fits_draw(b, out_) & apart_draw(b, out_))) return checked_draw(b, out_, first, n);
-  fast_draw(b, out_, first, n);
+  if (fits_draw(b, out_) & apart_draw(b, out_)) flat = fast_draw(b, out_, flat, n);
+  checked_draw(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_draw b) { gpu_draw(&b); }
 extern "C" __global__ void athrun_many(const block_draw *table) {
@@ -3023,12 +3515,21 @@ INLINE u64 vector_draw(const block_draw *b, t_draws *__restrict__ out_, i64 y) {
 }
 NARROW u64 narrow_draw(const block_draw *b, t_draws *__restrict__ out_, i64 y) { return vector_draw(b, out_, y); }
 WIDE u64 wide_draw(const block_draw *b, t_draws *__restrict__ out_, i64 y) { return vector_draw(b, out_, y); }
+NARROW u64 checked_draw(const block_draw *b, t_draws *out_, i64 y, i64 from, i64 to) {
+  const block_draw copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_draw(CHECKED, b, out_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_draw(int wide, char *block, char *out_at) {
   const block_draw *b = (const block_draw *)block;
   t_draws *out_ = (t_draws *)out_at;
-  if (!fits_draw(b, out_) || !apart_draw(b, out_)) return DECLINED;
+  const boolean fast = fits_draw(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_draw(b, out_, y) : narrow_draw(b, out_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_draw(b, out_, y, 0, b->nx) : wide ? wide_draw(b, out_, y) : narrow_draw(b, out_, y);
   return failed;
 }
 #endif

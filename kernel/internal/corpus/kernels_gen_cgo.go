@@ -25,6 +25,10 @@ package corpus
 #cgo nocallback cpu_difference
 #cgo noescape cpu_transpose
 #cgo nocallback cpu_transpose
+#cgo noescape cpu_turn
+#cgo nocallback cpu_turn
+#cgo noescape cpu_head
+#cgo nocallback cpu_head
 #cgo noescape cpu_calibration_apply
 #cgo nocallback cpu_calibration_apply
 #cgo noescape cpu_negate_Apply
@@ -149,6 +153,28 @@ func c_transpose(block *block_transpose, out []uint16, in []uint16) uint64 {
 	return uint64(C.cpu_transpose(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(in)))))
+}
+
+func c_turn(block *block_turn, out []t_point, in []t_point, by []t_point) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 12 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_turn(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(in))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(by)))))
+}
+
+func c_head(block *block_head, out []int32, in [][3]int32, pairs []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 1 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_head(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(in))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(pairs)))))
 }
 
 func c_calibration_apply(block *block_calibration_apply, hits []t_hit) uint64 {

@@ -44,6 +44,14 @@ func c_transpose(block *block_transpose, out []uint16, in []uint16) uint64 {
 	return abi.Declined
 }
 
+func c_turn(block *block_turn, out []t_point, in []t_point, by []t_point) uint64 {
+	return abi.Declined
+}
+
+func c_head(block *block_head, out []int32, in [][3]int32, pairs []int32) uint64 {
+	return abi.Declined
+}
+
 func c_calibration_apply(block *block_calibration_apply, hits []t_hit) uint64 {
 	return abi.Declined
 }

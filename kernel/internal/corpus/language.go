@@ -144,6 +144,31 @@ func transpose(x, y int, out, in []uint16, width, height int32) {
 	out[x*int(height)+y] = in[y*int(width)+x]
 }
 
+type point struct{ x, y float32 }
+
+// turn has the shape of a complex product, which some C compilers like to fuse.
+//
+//athrun:kernel
+func turn(i int, out, in, by []point) {
+	p, q := in[i], by[i]
+	out[i] = point{p.x*q.x - p.y*q.y, p.x*q.y + p.y*q.x}
+}
+
+// head reads its array only where the loop's counter allows.
+//
+//athrun:kernel
+func head(i int, out []int32, in [][3]int32, pairs []int32) {
+	out[i] = 0
+	for k := range 10 {
+		if k < len(in[i]) {
+			out[i] += in[i][k]
+		}
+		if k < 2 {
+			out[i] ^= pairs[2*i+k]
+		}
+	}
+}
+
 type layer uint8
 
 type hit struct {

@@ -38,6 +38,8 @@ func TestLanguage(t *testing.T) {
 	must(t, c.Forms(difference, differenceCPU, differenceTask).Run(t, 1, n, some[float64](n), some[float64](n)))
 	must(t, c.Forms(transpose, transposeCPU, transposeTask).Run(t, 2, 59, 17, some[uint16](n), some[uint16](n), int32(59), int32(17)))
 	must(t, c.Forms(negate{}.Apply, negate{}.ApplyCPU, negate{}.ApplyTask).Run(t, 1, n, some[int](n), some[int](n+1), 5, true))
+	must(t, c.Forms(turn, turnCPU, turnTask).Run(t, 1, n, some[point](n), some[point](n+1), some[point](n+2)))
+	must(t, c.Forms(head, headCPU, headTask).Run(t, 1, n, some[int32](n), some[[3]int32](n), some[int32](2*n)))
 
 	large := &c.Random[calibration](rand.New(rand.NewPCG(1, 1)), 1)[0]
 	large.axis = geometry.At[float32](0, 0.6, 0.8)

@@ -499,7 +499,7 @@ var _ = sin32 // so that linters see it used
 var kernel_sin32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sin32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_sin32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_sin32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -598,7 +598,7 @@ var _ = cos32 // so that linters see it used
 var kernel_cos32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cos32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_cos32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_cos32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -697,7 +697,7 @@ var _ = tan32 // so that linters see it used
 var kernel_tan32 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.tan32",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_choose_f32 f_kmath_halves_f32 f_kmath_exactProduct_f32 f_kmath_angle_tangent_f32 cpu_tan32"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_decompose_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_choose_f32 f_kmath_halves_f32 f_kmath_exactProduct_f32 f_kmath_angle_tangent_f32 cpu_tan32"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -1857,7 +1857,7 @@ var _ = sin64 // so that linters see it used
 var kernel_sin64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.sin64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_sin64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_sin64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -1956,7 +1956,7 @@ var _ = cos64 // so that linters see it used
 var kernel_cos64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.cos64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_cos64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_choose_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_cos64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -2055,7 +2055,7 @@ var _ = tan64 // so that linters see it used
 var kernel_tan64 = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "mathcheck.tan64",
-	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 t_u64x32 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_choose_f64 f_kmath_angle_tangent_f64 cpu_tan64"),
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_magic_f64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 f_kmath_inf_f64 t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_choose_f64 f_kmath_angle_tangent_f64 cpu_tan64"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -3249,29 +3249,82 @@ type t_kmath_decompose_f32_results struct {
 }
 
 func f_kmath_twoOverPi(i uint64) uint64 {
-	var t [32]uint64
-	t[0] = 0
-	t[1] = 11743562013128004905
-	t[2] = 18169587780923219392
-	t[3] = 15808362127397457985
-	t[4] = 18325537948574664033
-	t[5] = 13196794004601950944
-	t[6] = 452944820249399836
-	t[7] = 18311050168422213438
-	t[8] = 16754012890938950788
-	t[9] = 16833452818741296705
-	t[10] = 4148332274289687028
-	t[11] = 11278244420634880059
-	t[12] = 2303758334597371919
-	t[13] = 17235013589178936607
-	t[14] = 7869616827067468215
-	t[15] = 5712322887342352941
-	t[16] = 8441921394348257659
-	t[17] = 4397547296490951402
-	t[18] = 7780917995555872008
-	t[19] = 6197850593633725355
-	t2 := int64(i % 32)
-	return t[t2]
+	if i == 1 {
+		return 11743562013128004905
+	} else {
+		if i == 2 {
+			return 18169587780923219392
+		} else {
+			if i == 3 {
+				return 15808362127397457985
+			} else {
+				if i == 4 {
+					return 18325537948574664033
+				} else {
+					if i == 5 {
+						return 13196794004601950944
+					} else {
+						if i == 6 {
+							return 452944820249399836
+						} else {
+							if i == 7 {
+								return 18311050168422213438
+							} else {
+								if i == 8 {
+									return 16754012890938950788
+								} else {
+									if i == 9 {
+										return 16833452818741296705
+									} else {
+										if i == 10 {
+											return 4148332274289687028
+										} else {
+											if i == 11 {
+												return 11278244420634880059
+											} else {
+												if i == 12 {
+													return 2303758334597371919
+												} else {
+													if i == 13 {
+														return 17235013589178936607
+													} else {
+														if i == 14 {
+															return 7869616827067468215
+														} else {
+															if i == 15 {
+																return 5712322887342352941
+															} else {
+																if i == 16 {
+																	return 8441921394348257659
+																} else {
+																	if i == 17 {
+																		return 4397547296490951402
+																	} else {
+																		if i == 18 {
+																			return 7780917995555872008
+																		} else {
+																			if i == 19 {
+																				return 6197850593633725355
+																			}
+																		}
+																	}
+																}
+															}
+														}
+													}
+												}
+											}
+										}
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+	}
+	return 0
 }
 
 func f_kmath_exactProduct_f64(a float64, b float64) t_kmath_exactSum_f64_results {

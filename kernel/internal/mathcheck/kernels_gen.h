@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -142,7 +155,7 @@ INLINE boolean apart_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, con
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_sqrt32(const block_sqrt32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sqrt32(const block_sqrt32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_sqrt32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -151,28 +164,30 @@ INLINE void fast_sqrt32(const block_sqrt32 *b, f32 *__restrict__ out_, const f32
     const u32 site = body_sqrt32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sqrt32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sqrt32(const block_sqrt32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_sqrt32(b, out_, x_, v_) & apart_sqrt32(b, out_, x_, v_))) return checked_sqrt32(b, out_, x_, v_, first, n);
-  fast_sqrt32(b, out_, x_, v_, first, n);
+  if (fits_sqrt32(b, out_, x_, v_) & apart_sqrt32(b, out_, x_, v_)) flat = fast_sqrt32(b, out_, x_, v_, flat, n);
+  checked_sqrt32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sqrt32 b) { gpu_sqrt32(&b); }
 extern "C" __global__ void athrun_many(const block_sqrt32 *table) {
@@ -192,14 +207,23 @@ INLINE u64 vector_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const 
 }
 NARROW u64 narrow_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_sqrt32(b, out_, x_, v_, y); }
 WIDE u64 wide_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_sqrt32(b, out_, x_, v_, y); }
+NARROW u64 checked_sqrt32(const block_sqrt32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_sqrt32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sqrt32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sqrt32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sqrt32 *b = (const block_sqrt32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_sqrt32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sqrt32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sqrt32(b, out_, x_, v_, y) : narrow_sqrt32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sqrt32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sqrt32(b, out_, x_, v_, y) : narrow_sqrt32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -232,7 +256,7 @@ INLINE boolean apart_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_abs32(const block_abs32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_abs32(const block_abs32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_abs32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -241,28 +265,30 @@ INLINE void fast_abs32(const block_abs32 *b, f32 *__restrict__ out_, const f32 *
     const u32 site = body_abs32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_abs32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_abs32(const block_abs32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_abs32(b, out_, x_, v_) & apart_abs32(b, out_, x_, v_))) return checked_abs32(b, out_, x_, v_, first, n);
-  fast_abs32(b, out_, x_, v_, first, n);
+  if (fits_abs32(b, out_, x_, v_) & apart_abs32(b, out_, x_, v_)) flat = fast_abs32(b, out_, x_, v_, flat, n);
+  checked_abs32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_abs32 b) { gpu_abs32(&b); }
 extern "C" __global__ void athrun_many(const block_abs32 *table) {
@@ -282,14 +308,23 @@ INLINE u64 vector_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f3
 }
 NARROW u64 narrow_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_abs32(b, out_, x_, v_, y); }
 WIDE u64 wide_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_abs32(b, out_, x_, v_, y); }
+NARROW u64 checked_abs32(const block_abs32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_abs32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_abs32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_abs32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_abs32 *b = (const block_abs32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_abs32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_abs32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_abs32(b, out_, x_, v_, y) : narrow_abs32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_abs32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_abs32(b, out_, x_, v_, y) : narrow_abs32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -322,7 +357,7 @@ INLINE boolean apart_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, c
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_floor32(const block_floor32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_floor32(const block_floor32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_floor32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -331,28 +366,30 @@ INLINE void fast_floor32(const block_floor32 *b, f32 *__restrict__ out_, const f
     const u32 site = body_floor32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_floor32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_floor32(const block_floor32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_floor32(b, out_, x_, v_) & apart_floor32(b, out_, x_, v_))) return checked_floor32(b, out_, x_, v_, first, n);
-  fast_floor32(b, out_, x_, v_, first, n);
+  if (fits_floor32(b, out_, x_, v_) & apart_floor32(b, out_, x_, v_)) flat = fast_floor32(b, out_, x_, v_, flat, n);
+  checked_floor32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_floor32 b) { gpu_floor32(&b); }
 extern "C" __global__ void athrun_many(const block_floor32 *table) {
@@ -372,14 +409,23 @@ INLINE u64 vector_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, cons
 }
 NARROW u64 narrow_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_floor32(b, out_, x_, v_, y); }
 WIDE u64 wide_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_floor32(b, out_, x_, v_, y); }
+NARROW u64 checked_floor32(const block_floor32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_floor32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_floor32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_floor32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_floor32 *b = (const block_floor32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_floor32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_floor32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_floor32(b, out_, x_, v_, y) : narrow_floor32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_floor32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_floor32(b, out_, x_, v_, y) : narrow_floor32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -391,16 +437,17 @@ INLINE f32 f_kmath_pick_f32(f32 single_, f64 double_) {
 }
 
 //// t_kmath_expParts_f32_results
-typedef struct {
+typedef struct t_kmath_expParts_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
+  COPY(t_kmath_expParts_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_)
 } t_kmath_expParts_f32_results;
 
 //// f_kmath_mad_f32
 INLINE f32 f_kmath_mad_f32(f32 a_, f32 b_, f32 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_magic_f32
@@ -440,11 +487,11 @@ INLINE t_kmath_expParts_f32_results f_kmath_expParts_f32(f32 x_, f32 extra_) {
   high_ = f_kmath_mad_f32(k_, -f_kmath_ln2High_f32(), x_);
   f32 low_ = f_kmath_mad_f32(k_, -f_kmath_ln2Low_f32(), extra_);
   f32 r_ = high_ + low_;
-  f32 z_ = r_ * r_;
+  f32 z_ = ROUNDED(r_ * r_);
   f32 t_ = k_;
   f32 t2_ = high_;
-  f32 t3_ = z_ * f_kmath_coshTail_f32(z_);
-  f32 t4_ = f_kmath_mad_f32(r_ * z_, f_kmath_sinhTail_f32(z_), low_);
+  f32 t3_ = ROUNDED(z_ * f_kmath_coshTail_f32(z_));
+  f32 t4_ = f_kmath_mad_f32(ROUNDED(r_ * z_), f_kmath_sinhTail_f32(z_), low_);
   t_kmath_expParts_f32_results results_ = {};
   results_.r0_ = t_;
   results_.r1_ = t2_;
@@ -476,7 +523,7 @@ INLINE f32 f_kmath_exp_f32(f32 x_, f32 extra_) {
   f32 limit_ = f_kmath_pick_f32(110.0f, 750.0);
   t_kmath_expParts_f32_results t_ = f_kmath_expParts_f32(f_kmath_choose_f32(f_kmath_Abs_f32(x_) > limit_, f_kmath_flip_f32(limit_, x_), x_), extra_);
   f32 half_ = f_kmath_mad_f32(t_.r0_, 0.5f, f_kmath_magic_f32()) - f_kmath_magic_f32();
-  return ((1.0f + (t_.r1_ + (t_.r2_ + t_.r3_))) * f_kmath_twoTo_f32(half_)) * f_kmath_twoTo_f32(t_.r0_ - half_);
+  return ROUNDED(ROUNDED((1.0f + (t_.r1_ + (t_.r2_ + t_.r3_))) * f_kmath_twoTo_f32(half_)) * f_kmath_twoTo_f32(t_.r0_ - half_));
 }
 
 //// f_kmath_Exp_f32
@@ -507,7 +554,7 @@ INLINE boolean apart_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_exp32(const block_exp32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_exp32(const block_exp32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_exp32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -516,28 +563,30 @@ INLINE void fast_exp32(const block_exp32 *b, f32 *__restrict__ out_, const f32 *
     const u32 site = body_exp32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_exp32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_exp32(const block_exp32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_exp32(b, out_, x_, v_) & apart_exp32(b, out_, x_, v_))) return checked_exp32(b, out_, x_, v_, first, n);
-  fast_exp32(b, out_, x_, v_, first, n);
+  if (fits_exp32(b, out_, x_, v_) & apart_exp32(b, out_, x_, v_)) flat = fast_exp32(b, out_, x_, v_, flat, n);
+  checked_exp32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_exp32 b) { gpu_exp32(&b); }
 extern "C" __global__ void athrun_many(const block_exp32 *table) {
@@ -557,22 +606,32 @@ INLINE u64 vector_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f3
 }
 NARROW u64 narrow_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_exp32(b, out_, x_, v_, y); }
 WIDE u64 wide_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_exp32(b, out_, x_, v_, y); }
+NARROW u64 checked_exp32(const block_exp32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_exp32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_exp32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_exp32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_exp32 *b = (const block_exp32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_exp32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_exp32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_exp32(b, out_, x_, v_, y) : narrow_exp32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_exp32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_exp32(b, out_, x_, v_, y) : narrow_exp32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
 
 //// t_kmath_decompose_f32_results
-typedef struct {
+typedef struct t_kmath_decompose_f32_results {
   f32 r0_;
   f32 r1_;
+  COPY(t_kmath_decompose_f32_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_decompose_f32_results;
 
 //// f_kmath_decompose_f32
@@ -580,7 +639,7 @@ INLINE t_kmath_decompose_f32_results f_kmath_decompose_f32(f32 x_) {
   f32 m_ = 0;
   f32 e_ = 0;
   boolean tiny_ = x_ < f_kmath_pick_f32(1.1754944e-38f, 2.2250738585072014e-308);
-  x_ = x_ * f_kmath_choose_f32(tiny_, 1.1529215e+18f, 1.0f);
+  x_ = ROUNDED(x_ * f_kmath_choose_f32(tiny_, 1.1529215e+18f, 1.0f));
   u32 b_ = bits_f32(x_) + 4913933U;
   f32 t_ = frombits_f32((b_ & 8388607U) + 1060439283U);
   f32 t2_ = (f32)WRAP32(i32, (i32)(b_ >> 23ULL), -, 127);
@@ -608,9 +667,9 @@ INLINE f32 f_kmath_atanhTail_f32(f32 z_) {
 //// f_kmath_logParts_f32
 INLINE f32 f_kmath_logParts_f32(f32 m_, f32 e_, f32 extra_) {
   f32 f_ = m_ - 1.0f;
-  f32 s_ = f_ / (2.0f + f_);
-  f32 t_ = s_ * s_;
-  f32 t2_ = (0.5f * f_) * f_;
+  f32 s_ = ROUNDED(f_ / (2.0f + f_));
+  f32 t_ = ROUNDED(s_ * s_);
+  f32 t2_ = ROUNDED(ROUNDED(0.5f * f_) * f_);
   f32 rest_ = f_kmath_mad_f32(s_, f_kmath_mad_f32(t_, f_kmath_mad_f32(t_, f_kmath_atanhTail_f32(t_), 0.6666667f), t2_), f_kmath_mad_f32(e_, f_kmath_ln2Low_f32(), extra_));
   return f_kmath_mad_f32(e_, f_kmath_ln2High_f32(), f_ - (t2_ - rest_));
 }
@@ -646,7 +705,7 @@ INLINE boolean apart_log32(const block_log32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_log32(const block_log32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_log32(const block_log32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_log32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -655,28 +714,30 @@ INLINE void fast_log32(const block_log32 *b, f32 *__restrict__ out_, const f32 *
     const u32 site = body_log32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_log32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_log32(const block_log32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_log32(b, out_, x_, v_) & apart_log32(b, out_, x_, v_))) return checked_log32(b, out_, x_, v_, first, n);
-  fast_log32(b, out_, x_, v_, first, n);
+  if (fits_log32(b, out_, x_, v_) & apart_log32(b, out_, x_, v_)) flat = fast_log32(b, out_, x_, v_, flat, n);
+  checked_log32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_log32 b) { gpu_log32(&b); }
 extern "C" __global__ void athrun_many(const block_log32 *table) {
@@ -696,14 +757,23 @@ INLINE u64 vector_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f3
 }
 NARROW u64 narrow_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_log32(b, out_, x_, v_, y); }
 WIDE u64 wide_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_log32(b, out_, x_, v_, y); }
+NARROW u64 checked_log32(const block_log32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_log32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_log32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_log32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_log32 *b = (const block_log32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_log32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_log32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_log32(b, out_, x_, v_, y) : narrow_log32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_log32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_log32(b, out_, x_, v_, y) : narrow_log32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -723,56 +793,75 @@ INLINE t_kmath_decompose_f32_results f_kmath_exactSum_f32(f32 a_, f32 b_) {
 
 //// f_kmath_mul_f32
 INLINE f32 f_kmath_mul_f32(f32 a_, f32 b_) {
-  return a_ * b_;
+  return ROUNDED(a_ * b_);
 }
 
 //// t_kmath_angle
-typedef struct {
+typedef struct t_kmath_angle {
   f32 quarters_;
   f32 high_;
   f32 low_;
+  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
 } t_kmath_angle;
 
 //// t_u64x3
-typedef struct { u64 e[3]; } t_u64x3;
-
-//// t_u64x32
-typedef struct { u64 e[32]; } t_u64x32;
+typedef struct t_u64x3 {
+  u64 e[3];
+  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_u64x3;
 
 //// f_kmath_twoOverPi
 INLINE u64 f_kmath_twoOverPi(u64 i_) {
-  t_u64x32 t_ = {};
-  t_.e[0LL] = 0ULL;
-  t_.e[1LL] = 11743562013128004905ULL;
-  t_.e[2LL] = 18169587780923219392ULL;
-  t_.e[3LL] = 15808362127397457985ULL;
-  t_.e[4LL] = 18325537948574664033ULL;
-  t_.e[5LL] = 13196794004601950944ULL;
-  t_.e[6LL] = 452944820249399836ULL;
-  t_.e[7LL] = 18311050168422213438ULL;
-  t_.e[8LL] = 16754012890938950788ULL;
-  t_.e[9LL] = 16833452818741296705ULL;
-  t_.e[10LL] = 4148332274289687028ULL;
-  t_.e[11LL] = 11278244420634880059ULL;
-  t_.e[12LL] = 2303758334597371919ULL;
-  t_.e[13LL] = 17235013589178936607ULL;
-  t_.e[14LL] = 7869616827067468215ULL;
-  t_.e[15LL] = 5712322887342352941ULL;
-  t_.e[16LL] = 8441921394348257659ULL;
-  t_.e[17LL] = 4397547296490951402ULL;
-  t_.e[18LL] = 7780917995555872008ULL;
-  t_.e[19LL] = 6197850593633725355ULL;
-  i64 t2_ = (i64)(i_ % 32ULL);
-  return t_.e[t2_];
+  if (i_ == 1ULL) {
+    return 11743562013128004905ULL;
+  } else if (i_ == 2ULL) {
+    return 18169587780923219392ULL;
+  } else if (i_ == 3ULL) {
+    return 15808362127397457985ULL;
+  } else if (i_ == 4ULL) {
+    return 18325537948574664033ULL;
+  } else if (i_ == 5ULL) {
+    return 13196794004601950944ULL;
+  } else if (i_ == 6ULL) {
+    return 452944820249399836ULL;
+  } else if (i_ == 7ULL) {
+    return 18311050168422213438ULL;
+  } else if (i_ == 8ULL) {
+    return 16754012890938950788ULL;
+  } else if (i_ == 9ULL) {
+    return 16833452818741296705ULL;
+  } else if (i_ == 10ULL) {
+    return 4148332274289687028ULL;
+  } else if (i_ == 11ULL) {
+    return 11278244420634880059ULL;
+  } else if (i_ == 12ULL) {
+    return 2303758334597371919ULL;
+  } else if (i_ == 13ULL) {
+    return 17235013589178936607ULL;
+  } else if (i_ == 14ULL) {
+    return 7869616827067468215ULL;
+  } else if (i_ == 15ULL) {
+    return 5712322887342352941ULL;
+  } else if (i_ == 16ULL) {
+    return 8441921394348257659ULL;
+  } else if (i_ == 17ULL) {
+    return 4397547296490951402ULL;
+  } else if (i_ == 18ULL) {
+    return 7780917995555872008ULL;
+  } else if (i_ == 19ULL) {
+    return 6197850593633725355ULL;
+  }
+  return 0ULL;
 }
 
 //// shr_u64_u64
 INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
 
 //// t_kmath_exactSum_f64_results
-typedef struct {
+typedef struct t_kmath_exactSum_f64_results {
   f64 r0_;
   f64 r1_;
+  COPY(t_kmath_exactSum_f64_results, r0_ = o.r0_; r1_ = o.r1_)
 } t_kmath_exactSum_f64_results;
 
 //// f_kmath_exactSum_f64
@@ -790,7 +879,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
 
 //// f_kmath_mad_f64
 INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
-  return (a_ * b_) + c_;
+  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_pick_f64
@@ -803,7 +892,7 @@ INLINE f64 f_kmath_pick_f64(f32 single_, f64 double_) {
 INLINE t_kmath_exactSum_f64_results f_kmath_halves_f64(f64 x_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 c_ = x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08);
+  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
   high_ = c_ - (c_ - x_);
   f64 t_ = high_;
   f64 t2_ = x_ - high_;
@@ -819,7 +908,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
   f64 rest_ = 0;
   t_kmath_exactSum_f64_results t_ = f_kmath_halves_f64(a_);
   t_kmath_exactSum_f64_results t2_ = f_kmath_halves_f64(b_);
-  product_ = a_ * b_;
+  product_ = ROUNDED(a_ * b_);
   f64 t3_ = product_;
   f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
   t_kmath_exactSum_f64_results results_ = {};
@@ -872,7 +961,7 @@ COLD t_kmath_angle f_kmath_reduceLarge_f32(f32 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16, (f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32);
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
   t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
@@ -896,12 +985,12 @@ INLINE f32 f_kmath_cosTail_f32(f32 z_) {
 INLINE t_kmath_decompose_f32_results f_kmath_angle_cosine_f32(t_kmath_angle r_) {
   f32 high_ = 0;
   f32 low_ = 0;
-  f32 z_ = r_.high_ * r_.high_;
-  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(1.0f, (-0.5f) * z_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_decompose_f32_results t_ = f_kmath_exactSum_f32(1.0f, ROUNDED((-0.5f) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f32 t2_ = high_;
-  f32 t3_ = low_ + f_kmath_mad_f32(z_ * z_, f_kmath_cosTail_f32(z_), (-r_.high_) * r_.low_);
+  f32 t3_ = low_ + f_kmath_mad_f32(ROUNDED(z_ * z_), f_kmath_cosTail_f32(z_), ROUNDED((-r_.high_) * r_.low_));
   t_kmath_decompose_f32_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
@@ -921,8 +1010,8 @@ INLINE f32 f_kmath_sinTail_f32(f32 z_) {
 
 //// f_kmath_angle_sine_f32
 INLINE f32 f_kmath_angle_sine_f32(t_kmath_angle r_) {
-  f32 z_ = r_.high_ * r_.high_;
-  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), (-0.5f) * r_.low_), r_.low_);
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), ROUNDED((-0.5f) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f32
@@ -959,6 +1048,7 @@ INLINE u32 body_sin32(const int mode, const block_sin32 *b, f32 *out_, const f32
   t_kmath_angle r_ = t2_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f32(a_);
     r_ = t3_;
@@ -976,34 +1066,32 @@ INLINE boolean apart_sin32(const block_sin32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sin32(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_sin32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_sin32(const block_sin32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sin32(const block_sin32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sin32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sin32(const block_sin32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_sin32(b, out_, x_, v_) & apart_sin32(b, out_, x_, v_))) return checked_sin32(b, out_, x_, v_, first, n);
-  fast_sin32(b, out_, x_, v_, first, n);
+  if (fits_sin32(b, out_, x_, v_) & apart_sin32(b, out_, x_, v_)) flat = fast_sin32(b, out_, x_, v_, flat, n);
+  checked_sin32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sin32 b) { gpu_sin32(&b); }
 extern "C" __global__ void athrun_many(const block_sin32 *table) {
@@ -1041,14 +1129,23 @@ INLINE u64 vector_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 
 }
 NARROW u64 narrow_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_sin32(b, out_, x_, v_, y); }
 WIDE u64 wide_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_sin32(b, out_, x_, v_, y); }
+NARROW u64 checked_sin32(const block_sin32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_sin32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sin32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sin32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sin32 *b = (const block_sin32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_sin32(b, out_, x_, v_) || !apart_sin32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sin32(b, out_, x_, v_) && apart_sin32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sin32(b, out_, x_, v_, y) : narrow_sin32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sin32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sin32(b, out_, x_, v_, y) : narrow_sin32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1079,6 +1176,7 @@ INLINE u32 body_cos32(const int mode, const block_cos32 *b, f32 *out_, const f32
   t_kmath_angle r_ = t2_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f32(a_);
     r_ = t3_;
@@ -1096,34 +1194,32 @@ INLINE boolean apart_cos32(const block_cos32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_cos32(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_cos32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_cos32(const block_cos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_cos32(const block_cos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cos32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_cos32(const block_cos32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_cos32(b, out_, x_, v_) & apart_cos32(b, out_, x_, v_))) return checked_cos32(b, out_, x_, v_, first, n);
-  fast_cos32(b, out_, x_, v_, first, n);
+  if (fits_cos32(b, out_, x_, v_) & apart_cos32(b, out_, x_, v_)) flat = fast_cos32(b, out_, x_, v_, flat, n);
+  checked_cos32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_cos32 b) { gpu_cos32(&b); }
 extern "C" __global__ void athrun_many(const block_cos32 *table) {
@@ -1161,14 +1257,23 @@ INLINE u64 vector_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 
 }
 NARROW u64 narrow_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_cos32(b, out_, x_, v_, y); }
 WIDE u64 wide_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_cos32(b, out_, x_, v_, y); }
+NARROW u64 checked_cos32(const block_cos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_cos32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_cos32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_cos32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_cos32 *b = (const block_cos32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_cos32(b, out_, x_, v_) || !apart_cos32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_cos32(b, out_, x_, v_) && apart_cos32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_cos32(b, out_, x_, v_, y) : narrow_cos32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cos32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_cos32(b, out_, x_, v_, y) : narrow_cos32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1177,7 +1282,7 @@ static u64 cpu_cos32(int wide, char *block, char *out_at, char *x_at, char *v_at
 INLINE t_kmath_decompose_f32_results f_kmath_halves_f32(f32 x_) {
   f32 high_ = 0;
   f32 low_ = 0;
-  f32 c_ = x_ * f_kmath_pick_f32(4097.0f, 1.34217729e+08);
+  f32 c_ = ROUNDED(x_ * f_kmath_pick_f32(4097.0f, 1.34217729e+08));
   high_ = c_ - (c_ - x_);
   f32 t_ = high_;
   f32 t2_ = x_ - high_;
@@ -1193,7 +1298,7 @@ INLINE t_kmath_decompose_f32_results f_kmath_exactProduct_f32(f32 a_, f32 b_) {
   f32 rest_ = 0;
   t_kmath_decompose_f32_results t_ = f_kmath_halves_f32(a_);
   t_kmath_decompose_f32_results t2_ = f_kmath_halves_f32(b_);
-  product_ = a_ * b_;
+  product_ = ROUNDED(a_ * b_);
   f32 t3_ = product_;
   f32 t4_ = f_kmath_mad_f32(t_.r1_, t2_.r1_, f_kmath_mad_f32(t_.r1_, t2_.r0_, f_kmath_mad_f32(t_.r0_, t2_.r1_, f_kmath_mad_f32(t_.r0_, t2_.r0_, -product_))));
   t_kmath_decompose_f32_results results_ = {};
@@ -1212,8 +1317,8 @@ INLINE f32 f_kmath_angle_tangent_f32(t_kmath_angle r_) {
   f32 t5_ = f_kmath_choose_f32(odd_, -t3_.r1_, t_.r1_);
   f32 t6_ = f_kmath_choose_f32(odd_, t_.r0_, t3_.r0_);
   f32 t7_ = f_kmath_choose_f32(odd_, t_.r1_, t3_.r1_);
-  f32 inverse_ = 1.0f / t6_;
-  f32 q_ = t4_ * inverse_;
+  f32 inverse_ = ROUNDED(1.0f / t6_);
+  f32 q_ = ROUNDED(t4_ * inverse_);
   t_kmath_decompose_f32_results t8_ = f_kmath_exactProduct_f32(q_, t6_);
   return f_kmath_mad_f32(f_kmath_mad_f32(-q_, t7_, ((t4_ - t8_.r0_) - t8_.r1_) + t5_), inverse_, q_);
 }
@@ -1244,6 +1349,7 @@ INLINE u32 body_tan32(const int mode, const block_tan32 *b, f32 *out_, const f32
   t_kmath_angle r_ = t2_;
   if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
     t_kmath_angle t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f32(a_);
     r_ = t3_;
@@ -1261,34 +1367,32 @@ INLINE boolean apart_tan32(const block_tan32 *b, f32 *out_, const f32 *x_, const
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_tan32(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_tan32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_tan32(const block_tan32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_tan32(const block_tan32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tan32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_tan32(const block_tan32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_tan32(b, out_, x_, v_) & apart_tan32(b, out_, x_, v_))) return checked_tan32(b, out_, x_, v_, first, n);
-  fast_tan32(b, out_, x_, v_, first, n);
+  if (fits_tan32(b, out_, x_, v_) & apart_tan32(b, out_, x_, v_)) flat = fast_tan32(b, out_, x_, v_, flat, n);
+  checked_tan32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_tan32 b) { gpu_tan32(&b); }
 extern "C" __global__ void athrun_many(const block_tan32 *table) {
@@ -1326,26 +1430,36 @@ INLINE u64 vector_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 
 }
 NARROW u64 narrow_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_tan32(b, out_, x_, v_, y); }
 WIDE u64 wide_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 y) { return vector_tan32(b, out_, x_, v_, y); }
+NARROW u64 checked_tan32(const block_tan32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_tan32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_tan32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_tan32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_tan32 *b = (const block_tan32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_tan32(b, out_, x_, v_) || !apart_tan32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_tan32(b, out_, x_, v_) && apart_tan32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_tan32(b, out_, x_, v_, y) : narrow_tan32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_tan32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_tan32(b, out_, x_, v_, y) : narrow_tan32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
 
 //// t_kmath_hyperbolic_f32_results
-typedef struct {
+typedef struct t_kmath_hyperbolic_f32_results {
   f32 r0_;
   f32 r1_;
   f32 r2_;
   f32 r3_;
   f32 r4_;
   f32 r5_;
+  COPY(t_kmath_hyperbolic_f32_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_; r4_ = o.r4_; r5_ = o.r5_)
 } t_kmath_hyperbolic_f32_results;
 
 //// f_kmath_hyperbolic_f32
@@ -1384,7 +1498,7 @@ INLINE t_kmath_hyperbolic_f32_results f_kmath_hyperbolic_f32(f32 x_) {
 //// f_kmath_Sinh_f32
 INLINE f32 f_kmath_Sinh_f32(f32 x_) {
   t_kmath_hyperbolic_f32_results t_ = f_kmath_hyperbolic_f32(x_);
-  return f_kmath_flip_f32((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, t_.r0_ * t_.r4_))) * t_.r5_, x_);
+  return f_kmath_flip_f32(ROUNDED((t_.r1_ + f_kmath_mad_f32(t_.r0_, t_.r2_, f_kmath_mad_f32(t_.r1_, t_.r3_, ROUNDED(t_.r0_ * t_.r4_)))) * t_.r5_), x_);
 }
 
 //// cpu_sinh32
@@ -1410,34 +1524,36 @@ INLINE boolean apart_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, con
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_sinh32(const block_sinh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sinh32(const block_sinh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sinh32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sinh32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sinh32(const block_sinh32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_sinh32(b, out_, x_, v_) & apart_sinh32(b, out_, x_, v_))) return checked_sinh32(b, out_, x_, v_, first, n);
-  fast_sinh32(b, out_, x_, v_, first, n);
+  if (fits_sinh32(b, out_, x_, v_) & apart_sinh32(b, out_, x_, v_)) flat = fast_sinh32(b, out_, x_, v_, flat, n);
+  checked_sinh32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sinh32 b) { gpu_sinh32(&b); }
 extern "C" __global__ void athrun_many(const block_sinh32 *table) {
@@ -1456,14 +1572,23 @@ INLINE u64 vector_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const 
 }
 NARROW u64 narrow_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_sinh32(b, out_, x_, v_, y); }
 WIDE u64 wide_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_sinh32(b, out_, x_, v_, y); }
+NARROW u64 checked_sinh32(const block_sinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_sinh32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sinh32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sinh32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sinh32 *b = (const block_sinh32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_sinh32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sinh32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sinh32(b, out_, x_, v_, y) : narrow_sinh32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sinh32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sinh32(b, out_, x_, v_, y) : narrow_sinh32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1471,7 +1596,7 @@ static u64 cpu_sinh32(int wide, char *block, char *out_at, char *x_at, char *v_a
 //// f_kmath_Cosh_f32
 INLINE f32 f_kmath_Cosh_f32(f32 x_) {
   t_kmath_hyperbolic_f32_results t_ = f_kmath_hyperbolic_f32(x_);
-  return (t_.r0_ + f_kmath_mad_f32(t_.r1_, t_.r2_, f_kmath_mad_f32(t_.r0_, t_.r3_, t_.r1_ * t_.r4_))) * t_.r5_;
+  return ROUNDED((t_.r0_ + f_kmath_mad_f32(t_.r1_, t_.r2_, f_kmath_mad_f32(t_.r0_, t_.r3_, ROUNDED(t_.r1_ * t_.r4_)))) * t_.r5_);
 }
 
 //// cpu_cosh32
@@ -1497,34 +1622,36 @@ INLINE boolean apart_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, con
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_cosh32(const block_cosh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_cosh32(const block_cosh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cosh32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cosh32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_cosh32(const block_cosh32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_cosh32(b, out_, x_, v_) & apart_cosh32(b, out_, x_, v_))) return checked_cosh32(b, out_, x_, v_, first, n);
-  fast_cosh32(b, out_, x_, v_, first, n);
+  if (fits_cosh32(b, out_, x_, v_) & apart_cosh32(b, out_, x_, v_)) flat = fast_cosh32(b, out_, x_, v_, flat, n);
+  checked_cosh32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_cosh32 b) { gpu_cosh32(&b); }
 extern "C" __global__ void athrun_many(const block_cosh32 *table) {
@@ -1543,14 +1670,23 @@ INLINE u64 vector_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const 
 }
 NARROW u64 narrow_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_cosh32(b, out_, x_, v_, y); }
 WIDE u64 wide_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_cosh32(b, out_, x_, v_, y); }
+NARROW u64 checked_cosh32(const block_cosh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_cosh32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_cosh32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_cosh32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_cosh32 *b = (const block_cosh32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_cosh32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_cosh32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_cosh32(b, out_, x_, v_, y) : narrow_cosh32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cosh32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_cosh32(b, out_, x_, v_, y) : narrow_cosh32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1566,8 +1702,8 @@ INLINE f32 f_kmath_tanhTail_f32(f32 z_) {
 //// f_kmath_Tanh_f32
 INLINE f32 f_kmath_Tanh_f32(f32 x_) {
   f32 t_ = f_kmath_Abs_f32(x_);
-  f32 t2_ = x_ * x_;
-  return f_kmath_flip_f32(f_kmath_choose_f32(t_ < 0.625f, f_kmath_mad_f32(t_ * t2_, f_kmath_tanhTail_f32(t2_), t_), 1.0f - (2.0f / (f_kmath_Exp_f32(t_ + t_) + 1.0f))), x_);
+  f32 t2_ = ROUNDED(x_ * x_);
+  return f_kmath_flip_f32(f_kmath_choose_f32(t_ < 0.625f, f_kmath_mad_f32(ROUNDED(t_ * t2_), f_kmath_tanhTail_f32(t2_), t_), 1.0f - ROUNDED(2.0f / (f_kmath_Exp_f32(t_ + t_) + 1.0f))), x_);
 }
 
 //// cpu_tanh32
@@ -1593,34 +1729,36 @@ INLINE boolean apart_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, con
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_tanh32(const block_tanh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_tanh32(const block_tanh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tanh32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tanh32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_tanh32(const block_tanh32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_tanh32(b, out_, x_, v_) & apart_tanh32(b, out_, x_, v_))) return checked_tanh32(b, out_, x_, v_, first, n);
-  fast_tanh32(b, out_, x_, v_, first, n);
+  if (fits_tanh32(b, out_, x_, v_) & apart_tanh32(b, out_, x_, v_)) flat = fast_tanh32(b, out_, x_, v_, flat, n);
+  checked_tanh32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_tanh32 b) { gpu_tanh32(&b); }
 extern "C" __global__ void athrun_many(const block_tanh32 *table) {
@@ -1639,14 +1777,23 @@ INLINE u64 vector_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const 
 }
 NARROW u64 narrow_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_tanh32(b, out_, x_, v_, y); }
 WIDE u64 wide_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_tanh32(b, out_, x_, v_, y); }
+NARROW u64 checked_tanh32(const block_tanh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_tanh32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_tanh32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_tanh32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_tanh32 *b = (const block_tanh32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_tanh32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_tanh32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_tanh32(b, out_, x_, v_, y) : narrow_tanh32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_tanh32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_tanh32(b, out_, x_, v_, y) : narrow_tanh32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1654,11 +1801,11 @@ static u64 cpu_tanh32(int wide, char *block, char *out_at, char *x_at, char *v_a
 //// f_kmath_Asinh_f32
 INLINE f32 f_kmath_Asinh_f32(f32 x_) {
   f32 t_ = f_kmath_Abs_f32(x_);
-  f32 t2_ = x_ * x_;
+  f32 t2_ = ROUNDED(x_ * x_);
   boolean large_ = t_ > f_kmath_pick_f32(8192.0f, 2.68435456e+08);
-  t_kmath_decompose_f32_results t3_ = f_kmath_exactSum_f32(t_, t2_ / (1.0f + f_kmath_Sqrt_f32(1.0f + t2_)));
+  t_kmath_decompose_f32_results t3_ = f_kmath_exactSum_f32(t_, ROUNDED(t2_ / (1.0f + f_kmath_Sqrt_f32(1.0f + t2_))));
   f32 u_ = 1.0f + t3_.r0_;
-  f32 lost_ = ((t3_.r0_ - (u_ - 1.0f)) + t3_.r1_) / u_;
+  f32 lost_ = ROUNDED(((t3_.r0_ - (u_ - 1.0f)) + t3_.r1_) / u_);
   t_kmath_decompose_f32_results t4_ = f_kmath_decompose_f32(f_kmath_choose_f32(large_, t_, u_));
   f32 y_ = f_kmath_logParts_f32(t4_.r0_, t4_.r1_ + f_kmath_choose_f32(large_, 1.0f, 0.0f), f_kmath_choose_f32(large_, 0.0f, lost_));
   return f_kmath_choose_f32((t_ < f_kmath_inf_f32()) & (t_ > f_kmath_pick_f32(0.00012207031f, 3.725290298461914e-09)), f_kmath_flip_f32(y_, x_), x_);
@@ -1687,34 +1834,36 @@ INLINE boolean apart_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, c
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_asinh32(const block_asinh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_asinh32(const block_asinh32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_asinh32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_asinh32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_asinh32(const block_asinh32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_asinh32(b, out_, x_, v_) & apart_asinh32(b, out_, x_, v_))) return checked_asinh32(b, out_, x_, v_, first, n);
-  fast_asinh32(b, out_, x_, v_, first, n);
+  if (fits_asinh32(b, out_, x_, v_) & apart_asinh32(b, out_, x_, v_)) flat = fast_asinh32(b, out_, x_, v_, flat, n);
+  checked_asinh32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_asinh32 b) { gpu_asinh32(&b); }
 extern "C" __global__ void athrun_many(const block_asinh32 *table) {
@@ -1733,14 +1882,23 @@ INLINE u64 vector_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, cons
 }
 NARROW u64 narrow_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_asinh32(b, out_, x_, v_, y); }
 WIDE u64 wide_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_asinh32(b, out_, x_, v_, y); }
+NARROW u64 checked_asinh32(const block_asinh32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_asinh32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_asinh32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_asinh32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_asinh32 *b = (const block_asinh32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_asinh32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_asinh32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_asinh32(b, out_, x_, v_, y) : narrow_asinh32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_asinh32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_asinh32(b, out_, x_, v_, y) : narrow_asinh32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1761,9 +1919,9 @@ INLINE f32 f_kmath_asinTail_f32(f32 z_) {
 //// f_kmath_Acos_f32
 INLINE f32 f_kmath_Acos_f32(f32 x_) {
   boolean near_ = f_kmath_Abs_f32(x_) > 0.5f;
-  f32 z_ = f_kmath_choose_f32(near_, f_kmath_mul_f32(0.5f, 1.0f - f_kmath_Abs_f32(x_)), x_ * x_);
+  f32 z_ = f_kmath_choose_f32(near_, f_kmath_mul_f32(0.5f, 1.0f - f_kmath_Abs_f32(x_)), ROUNDED(x_ * x_));
   f32 t_ = f_kmath_choose_f32(near_, f_kmath_flip_f32(f_kmath_mul_f32(2.0f, f_kmath_Sqrt_f32(z_)), x_), -x_);
-  return f_kmath_eighths_f32(f_kmath_choose_f32(near_, f_kmath_choose_f32(x_ < 0.0f, 4.0f, 0.0f), 2.0f), t_, (t_ * z_) * f_kmath_asinTail_f32(z_));
+  return f_kmath_eighths_f32(f_kmath_choose_f32(near_, f_kmath_choose_f32(x_ < 0.0f, 4.0f, 0.0f), 2.0f), t_, ROUNDED(ROUNDED(t_ * z_) * f_kmath_asinTail_f32(z_)));
 }
 
 //// cpu_acos32
@@ -1789,7 +1947,7 @@ INLINE boolean apart_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, con
   return apart(out_, b->out_.len * 4, x_, b->x_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_acos32(const block_acos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_acos32(const block_acos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_acos32(FAST, b, out_, x_, v_, flat + j * stride);
@@ -1798,28 +1956,30 @@ INLINE void fast_acos32(const block_acos32 *b, f32 *__restrict__ out_, const f32
     const u32 site = body_acos32(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
+INLINE i64 checked_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_acos32(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_acos32(const block_acos32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *v_ = GLOBAL(f32, b->v_);
-  if (!(fits_acos32(b, out_, x_, v_) & apart_acos32(b, out_, x_, v_))) return checked_acos32(b, out_, x_, v_, first, n);
-  fast_acos32(b, out_, x_, v_, first, n);
+  if (fits_acos32(b, out_, x_, v_) & apart_acos32(b, out_, x_, v_)) flat = fast_acos32(b, out_, x_, v_, flat, n);
+  checked_acos32(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_acos32 b) { gpu_acos32(&b); }
 extern "C" __global__ void athrun_many(const block_acos32 *table) {
@@ -1839,14 +1999,23 @@ INLINE u64 vector_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const 
 }
 NARROW u64 narrow_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_acos32(b, out_, x_, v_, y); }
 WIDE u64 wide_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y) { return vector_acos32(b, out_, x_, v_, y); }
+NARROW u64 checked_acos32(const block_acos32 *b, f32 *out_, const f32 *x_, const f32 *v_, i64 y, i64 from, i64 to) {
+  const block_acos32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_acos32(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_acos32(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_acos32 *b = (const block_acos32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *v_ = (f32 *)v_at;
-  if (!fits_acos32(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_acos32(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_acos32(b, out_, x_, v_, y) : narrow_acos32(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_acos32(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_acos32(b, out_, x_, v_, y) : narrow_acos32(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -1864,7 +2033,7 @@ INLINE t_kmath_exactSum_f64_results f_kmath_decompose_f64(f64 x_) {
   f64 m_ = 0;
   f64 e_ = 0;
   boolean tiny_ = x_ < f_kmath_pick_f64(1.1754944e-38f, 2.2250738585072014e-308);
-  x_ = x_ * f_kmath_choose_f64(tiny_, 1.152921504606847e+18, 1.0);
+  x_ = ROUNDED(x_ * f_kmath_choose_f64(tiny_, 1.152921504606847e+18, 1.0));
   u64 b_ = bits_f64(x_) + 2638147582215219ULL;
   f64 t_ = frombits_f64((b_ & 4503599627370495ULL) + 4604544271217802189ULL);
   f64 t2_ = frombits_f64(4841369599423283200ULL | (b_ >> 52ULL)) - 4.503599627371519e+15;
@@ -1879,11 +2048,12 @@ INLINE t_kmath_exactSum_f64_results f_kmath_decompose_f64(f64 x_) {
 }
 
 //// t_kmath_expParts_f64_results
-typedef struct {
+typedef struct t_kmath_expParts_f64_results {
   f64 r0_;
   f64 r1_;
   f64 r2_;
   f64 r3_;
+  COPY(t_kmath_expParts_f64_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_)
 } t_kmath_expParts_f64_results;
 
 //// f_kmath_magic_f64
@@ -1928,11 +2098,11 @@ INLINE t_kmath_expParts_f64_results f_kmath_expParts_f64(f64 x_, f64 extra_) {
   high_ = f_kmath_mad_f64(k_, -f_kmath_ln2High_f64(), x_);
   f64 low_ = f_kmath_mad_f64(k_, -f_kmath_ln2Low_f64(), extra_);
   f64 r_ = high_ + low_;
-  f64 z_ = r_ * r_;
+  f64 z_ = ROUNDED(r_ * r_);
   f64 t_ = k_;
   f64 t2_ = high_;
-  f64 t3_ = z_ * f_kmath_coshTail_f64(z_);
-  f64 t4_ = f_kmath_mad_f64(r_ * z_, f_kmath_sinhTail_f64(z_), low_);
+  f64 t3_ = ROUNDED(z_ * f_kmath_coshTail_f64(z_));
+  f64 t4_ = f_kmath_mad_f64(ROUNDED(r_ * z_), f_kmath_sinhTail_f64(z_), low_);
   t_kmath_expParts_f64_results results_ = {};
   results_.r0_ = t_;
   results_.r1_ = t2_;
@@ -1961,7 +2131,7 @@ INLINE f64 f_kmath_exp_f64(f64 x_, f64 extra_) {
   f64 limit_ = f_kmath_pick_f64(110.0f, 750.0);
   t_kmath_expParts_f64_results t_ = f_kmath_expParts_f64(f_kmath_choose_f64(f_kmath_Abs_f64(x_) > limit_, f_kmath_flip_f64(limit_, x_), x_), extra_);
   f64 half_ = f_kmath_mad_f64(t_.r0_, 0.5, f_kmath_magic_f64()) - f_kmath_magic_f64();
-  return ((1.0 + (t_.r1_ + (t_.r2_ + t_.r3_))) * f_kmath_twoTo_f64(half_)) * f_kmath_twoTo_f64(t_.r0_ - half_);
+  return ROUNDED(ROUNDED((1.0 + (t_.r1_ + (t_.r2_ + t_.r3_))) * f_kmath_twoTo_f64(half_)) * f_kmath_twoTo_f64(t_.r0_ - half_));
 }
 
 //// f_kmath_Exp_f64
@@ -1983,9 +2153,9 @@ INLINE f64 f_kmath_atanhTail_f64(f64 z_) {
 //// f_kmath_logParts_f64
 INLINE f64 f_kmath_logParts_f64(f64 m_, f64 e_, f64 extra_) {
   f64 f_ = m_ - 1.0;
-  f64 s_ = f_ / (2.0 + f_);
-  f64 t_ = s_ * s_;
-  f64 t2_ = (0.5 * f_) * f_;
+  f64 s_ = ROUNDED(f_ / (2.0 + f_));
+  f64 t_ = ROUNDED(s_ * s_);
+  f64 t2_ = ROUNDED(ROUNDED(0.5 * f_) * f_);
   f64 rest_ = f_kmath_mad_f64(s_, f_kmath_mad_f64(t_, f_kmath_mad_f64(t_, f_kmath_atanhTail_f64(t_), 0.6666666666666666), t2_), f_kmath_mad_f64(e_, f_kmath_ln2Low_f64(), extra_));
   return f_kmath_mad_f64(e_, f_kmath_ln2High_f64(), f_ - (t2_ - rest_));
 }
@@ -1996,8 +2166,8 @@ INLINE f32 f_kmath_Pow_f32(f32 x_, f32 y_) {
   f64 bounded_ = (f64)f_kmath_choose_f32(f_kmath_Abs_f32(y_) > 1.1805916e+21f, f_kmath_flip_f32(1.1805916e+21f, y_), y_);
   t_kmath_exactSum_f64_results t_ = f_kmath_decompose_f64((f64)a_);
   f32 p_ = 0;
-  p_ = (f32)f_kmath_Exp_f64(bounded_ * f_kmath_logParts_f64(t_.r0_, t_.r1_, 0.0));
-  f32 half_ = 0.5f * y_;
+  p_ = (f32)f_kmath_Exp_f64(ROUNDED(bounded_ * f_kmath_logParts_f64(t_.r0_, t_.r1_, 0.0)));
+  f32 half_ = ROUNDED(0.5f * y_);
   boolean integer_ = f_kmath_Floor_f32(y_) == y_;
   boolean odd_ = integer_ & (f_kmath_Floor_f32(half_) != half_);
   p_ = f_kmath_choose_f32(a_ == 0.0f, f_kmath_choose_f32(y_ < 0.0f, f_kmath_inf_f32(), 0.0f), p_);
@@ -2034,34 +2204,36 @@ INLINE boolean apart_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const
          apart(out_, b->out_.len * 4, y_, b->y_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_pow32(const block_pow32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_pow32(const block_pow32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_pow32(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
+INLINE i64 checked_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_pow32(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_pow32(const block_pow32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *y_ = GLOBAL(f32, b->y_);
-  if (!(fits_pow32(b, out_, x_, y_) & apart_pow32(b, out_, x_, y_))) return checked_pow32(b, out_, x_, y_, first, n);
-  fast_pow32(b, out_, x_, y_, first, n);
+  if (fits_pow32(b, out_, x_, y_) & apart_pow32(b, out_, x_, y_)) flat = fast_pow32(b, out_, x_, y_, flat, n);
+  checked_pow32(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_pow32 b) { gpu_pow32(&b); }
 extern "C" __global__ void athrun_many(const block_pow32 *table) {
@@ -2080,14 +2252,23 @@ INLINE u64 vector_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f3
 }
 NARROW u64 narrow_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_pow32(b, out_, x_, y_, y); }
 WIDE u64 wide_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_pow32(b, out_, x_, y_, y); }
+NARROW u64 checked_pow32(const block_pow32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y, i64 from, i64 to) {
+  const block_pow32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_pow32(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_pow32(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_pow32 *b = (const block_pow32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *y_ = (f32 *)y_at;
-  if (!fits_pow32(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_pow32(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_pow32(b, out_, x_, y_, y) : narrow_pow32(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_pow32(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_pow32(b, out_, x_, y_, y) : narrow_pow32(b, out_, x_, y_, y);
   return failed;
 }
 #endif
@@ -2112,7 +2293,7 @@ INLINE f32 f_kmath_Atan2_f32(f32 y_, f32 x_) {
   large_ = f_kmath_choose_f32(large_ == 0.0f, 1.0f, large_);
   boolean t5_ = (small_ + small_) > large_;
   f32 t6_ = f_kmath_choose_f32(large_ > 1.0f, 0.5f, 1.0f);
-  f32 t7_ = f_kmath_choose_f32(t5_, (small_ - large_) * t6_, small_) / f_kmath_choose_f32(t5_, f_kmath_mad_f32(small_, t6_, large_ * t6_), large_);
+  f32 t7_ = ROUNDED(f_kmath_choose_f32(t5_, ROUNDED((small_ - large_) * t6_), small_) / f_kmath_choose_f32(t5_, f_kmath_mad_f32(small_, t6_, ROUNDED(large_ * t6_)), large_));
   f32 n_ = f_kmath_choose_f32(t5_, 1.0f, 0.0f);
   f32 t8_ = f_kmath_choose_f32(t3_, 2.0f - n_, n_);
   f32 t9_ = f_kmath_choose_f32(t3_, -t7_, t7_);
@@ -2122,8 +2303,8 @@ INLINE f32 f_kmath_Atan2_f32(f32 y_, f32 x_) {
   f32 t11_ = f_kmath_flip_f32(t7_, x_);
   n_ = t10_;
   t7_ = t11_;
-  f32 z_ = t7_ * t7_;
-  return f_kmath_flip_f32(f_kmath_eighths_f32(n_, t7_, (t7_ * z_) * f_kmath_atanTail_f32(z_)), y_);
+  f32 z_ = ROUNDED(t7_ * t7_);
+  return f_kmath_flip_f32(f_kmath_eighths_f32(n_, t7_, ROUNDED(ROUNDED(t7_ * z_) * f_kmath_atanTail_f32(z_))), y_);
 }
 
 //// cpu_arctan32
@@ -2152,34 +2333,36 @@ INLINE boolean apart_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_,
          apart(out_, b->out_.len * 4, y_, b->y_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_arctan32(const block_arctan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_arctan32(const block_arctan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_arctan32(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
+INLINE i64 checked_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_arctan32(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_arctan32(const block_arctan32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *y_ = GLOBAL(f32, b->y_);
-  if (!(fits_arctan32(b, out_, x_, y_) & apart_arctan32(b, out_, x_, y_))) return checked_arctan32(b, out_, x_, y_, first, n);
-  fast_arctan32(b, out_, x_, y_, first, n);
+  if (fits_arctan32(b, out_, x_, y_) & apart_arctan32(b, out_, x_, y_)) flat = fast_arctan32(b, out_, x_, y_, flat, n);
+  checked_arctan32(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_arctan32 b) { gpu_arctan32(&b); }
 extern "C" __global__ void athrun_many(const block_arctan32 *table) {
@@ -2198,14 +2381,23 @@ INLINE u64 vector_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, co
 }
 NARROW u64 narrow_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_arctan32(b, out_, x_, y_, y); }
 WIDE u64 wide_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_arctan32(b, out_, x_, y_, y); }
+NARROW u64 checked_arctan32(const block_arctan32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y, i64 from, i64 to) {
+  const block_arctan32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_arctan32(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_arctan32(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_arctan32 *b = (const block_arctan32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *y_ = (f32 *)y_at;
-  if (!fits_arctan32(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_arctan32(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_arctan32(b, out_, x_, y_, y) : narrow_arctan32(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arctan32(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_arctan32(b, out_, x_, y_, y) : narrow_arctan32(b, out_, x_, y_, y);
   return failed;
 }
 #endif
@@ -2216,9 +2408,9 @@ INLINE f32 f_kmath_Hypot_f32(f32 x_, f32 y_) {
   f64 t2_ = fabs((f64)y_);
   f64 scale_ = 1.0;
   f64 back_ = 1.0;
-  f64 t3_ = t_ * scale_;
-  f64 t4_ = t2_ * scale_;
-  f32 h_ = (f32)(sqrt(f_kmath_mad_f64(t3_, t3_, t4_ * t4_)) * back_);
+  f64 t3_ = ROUNDED(t_ * scale_);
+  f64 t4_ = ROUNDED(t2_ * scale_);
+  f32 h_ = (f32)ROUNDED(sqrt(f_kmath_mad_f64(t3_, t3_, ROUNDED(t4_ * t4_))) * back_);
   return f_kmath_choose_f32((f_kmath_Abs_f32(x_) == f_kmath_inf_f32()) | (f_kmath_Abs_f32(y_) == f_kmath_inf_f32()), f_kmath_inf_f32(), h_);
 }
 
@@ -2248,7 +2440,7 @@ INLINE boolean apart_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, c
          apart(out_, b->out_.len * 4, y_, b->y_.len * 4);
 }
 #ifdef __CUDACC__
-INLINE void fast_hypot32(const block_hypot32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_hypot32(const block_hypot32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_hypot32(FAST, b, out_, x_, y_, flat + j * stride);
@@ -2257,28 +2449,30 @@ INLINE void fast_hypot32(const block_hypot32 *b, f32 *__restrict__ out_, const f
     const u32 site = body_hypot32(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
+INLINE i64 checked_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_hypot32(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_hypot32(const block_hypot32 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f32 *out_ = GLOBAL(f32, b->out_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *y_ = GLOBAL(f32, b->y_);
-  if (!(fits_hypot32(b, out_, x_, y_) & apart_hypot32(b, out_, x_, y_))) return checked_hypot32(b, out_, x_, y_, first, n);
-  fast_hypot32(b, out_, x_, y_, first, n);
+  if (fits_hypot32(b, out_, x_, y_) & apart_hypot32(b, out_, x_, y_)) flat = fast_hypot32(b, out_, x_, y_, flat, n);
+  checked_hypot32(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_hypot32 b) { gpu_hypot32(&b); }
 extern "C" __global__ void athrun_many(const block_hypot32 *table) {
@@ -2298,14 +2492,23 @@ INLINE u64 vector_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, cons
 }
 NARROW u64 narrow_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_hypot32(b, out_, x_, y_, y); }
 WIDE u64 wide_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y) { return vector_hypot32(b, out_, x_, y_, y); }
+NARROW u64 checked_hypot32(const block_hypot32 *b, f32 *out_, const f32 *x_, const f32 *y_, i64 y, i64 from, i64 to) {
+  const block_hypot32 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_hypot32(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_hypot32(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_hypot32 *b = (const block_hypot32 *)block;
   f32 *out_ = (f32 *)out_at;
   f32 *x_ = (f32 *)x_at;
   f32 *y_ = (f32 *)y_at;
-  if (!fits_hypot32(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_hypot32(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_hypot32(b, out_, x_, y_, y) : narrow_hypot32(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hypot32(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_hypot32(b, out_, x_, y_, y) : narrow_hypot32(b, out_, x_, y_, y);
   return failed;
 }
 #endif
@@ -2338,7 +2541,7 @@ INLINE boolean apart_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, con
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_sqrt64(const block_sqrt64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sqrt64(const block_sqrt64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_sqrt64(FAST, b, out_, x_, v_, flat + j * stride);
@@ -2347,28 +2550,30 @@ INLINE void fast_sqrt64(const block_sqrt64 *b, f64 *__restrict__ out_, const f64
     const u32 site = body_sqrt64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sqrt64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sqrt64(const block_sqrt64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_sqrt64(b, out_, x_, v_) & apart_sqrt64(b, out_, x_, v_))) return checked_sqrt64(b, out_, x_, v_, first, n);
-  fast_sqrt64(b, out_, x_, v_, first, n);
+  if (fits_sqrt64(b, out_, x_, v_) & apart_sqrt64(b, out_, x_, v_)) flat = fast_sqrt64(b, out_, x_, v_, flat, n);
+  checked_sqrt64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sqrt64 b) { gpu_sqrt64(&b); }
 extern "C" __global__ void athrun_many(const block_sqrt64 *table) {
@@ -2388,14 +2593,23 @@ INLINE u64 vector_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const 
 }
 NARROW u64 narrow_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_sqrt64(b, out_, x_, v_, y); }
 WIDE u64 wide_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_sqrt64(b, out_, x_, v_, y); }
+NARROW u64 checked_sqrt64(const block_sqrt64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_sqrt64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sqrt64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sqrt64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sqrt64 *b = (const block_sqrt64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_sqrt64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sqrt64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sqrt64(b, out_, x_, v_, y) : narrow_sqrt64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sqrt64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sqrt64(b, out_, x_, v_, y) : narrow_sqrt64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -2423,7 +2637,7 @@ INLINE boolean apart_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_abs64(const block_abs64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_abs64(const block_abs64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_abs64(FAST, b, out_, x_, v_, flat + j * stride);
@@ -2432,28 +2646,30 @@ INLINE void fast_abs64(const block_abs64 *b, f64 *__restrict__ out_, const f64 *
     const u32 site = body_abs64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_abs64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_abs64(const block_abs64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_abs64(b, out_, x_, v_) & apart_abs64(b, out_, x_, v_))) return checked_abs64(b, out_, x_, v_, first, n);
-  fast_abs64(b, out_, x_, v_, first, n);
+  if (fits_abs64(b, out_, x_, v_) & apart_abs64(b, out_, x_, v_)) flat = fast_abs64(b, out_, x_, v_, flat, n);
+  checked_abs64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_abs64 b) { gpu_abs64(&b); }
 extern "C" __global__ void athrun_many(const block_abs64 *table) {
@@ -2473,14 +2689,23 @@ INLINE u64 vector_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f6
 }
 NARROW u64 narrow_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_abs64(b, out_, x_, v_, y); }
 WIDE u64 wide_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_abs64(b, out_, x_, v_, y); }
+NARROW u64 checked_abs64(const block_abs64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_abs64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_abs64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_abs64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_abs64 *b = (const block_abs64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_abs64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_abs64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_abs64(b, out_, x_, v_, y) : narrow_abs64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_abs64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_abs64(b, out_, x_, v_, y) : narrow_abs64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -2513,7 +2738,7 @@ INLINE boolean apart_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, c
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_floor64(const block_floor64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_floor64(const block_floor64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_floor64(FAST, b, out_, x_, v_, flat + j * stride);
@@ -2522,28 +2747,30 @@ INLINE void fast_floor64(const block_floor64 *b, f64 *__restrict__ out_, const f
     const u32 site = body_floor64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_floor64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_floor64(const block_floor64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_floor64(b, out_, x_, v_) & apart_floor64(b, out_, x_, v_))) return checked_floor64(b, out_, x_, v_, first, n);
-  fast_floor64(b, out_, x_, v_, first, n);
+  if (fits_floor64(b, out_, x_, v_) & apart_floor64(b, out_, x_, v_)) flat = fast_floor64(b, out_, x_, v_, flat, n);
+  checked_floor64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_floor64 b) { gpu_floor64(&b); }
 extern "C" __global__ void athrun_many(const block_floor64 *table) {
@@ -2563,14 +2790,23 @@ INLINE u64 vector_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, cons
 }
 NARROW u64 narrow_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_floor64(b, out_, x_, v_, y); }
 WIDE u64 wide_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_floor64(b, out_, x_, v_, y); }
+NARROW u64 checked_floor64(const block_floor64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_floor64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_floor64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_floor64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_floor64 *b = (const block_floor64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_floor64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_floor64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_floor64(b, out_, x_, v_, y) : narrow_floor64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_floor64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_floor64(b, out_, x_, v_, y) : narrow_floor64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -2598,34 +2834,36 @@ INLINE boolean apart_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_exp64(const block_exp64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_exp64(const block_exp64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_exp64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_exp64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_exp64(const block_exp64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_exp64(b, out_, x_, v_) & apart_exp64(b, out_, x_, v_))) return checked_exp64(b, out_, x_, v_, first, n);
-  fast_exp64(b, out_, x_, v_, first, n);
+  if (fits_exp64(b, out_, x_, v_) & apart_exp64(b, out_, x_, v_)) flat = fast_exp64(b, out_, x_, v_, flat, n);
+  checked_exp64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_exp64 b) { gpu_exp64(&b); }
 extern "C" __global__ void athrun_many(const block_exp64 *table) {
@@ -2644,14 +2882,23 @@ INLINE u64 vector_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f6
 }
 NARROW u64 narrow_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_exp64(b, out_, x_, v_, y); }
 WIDE u64 wide_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_exp64(b, out_, x_, v_, y); }
+NARROW u64 checked_exp64(const block_exp64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_exp64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_exp64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_exp64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_exp64 *b = (const block_exp64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_exp64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_exp64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_exp64(b, out_, x_, v_, y) : narrow_exp64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_exp64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_exp64(b, out_, x_, v_, y) : narrow_exp64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -2693,34 +2940,36 @@ INLINE boolean apart_log64(const block_log64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_log64(const block_log64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_log64(const block_log64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_log64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_log64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_log64(const block_log64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_log64(b, out_, x_, v_) & apart_log64(b, out_, x_, v_))) return checked_log64(b, out_, x_, v_, first, n);
-  fast_log64(b, out_, x_, v_, first, n);
+  if (fits_log64(b, out_, x_, v_) & apart_log64(b, out_, x_, v_)) flat = fast_log64(b, out_, x_, v_, flat, n);
+  checked_log64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_log64 b) { gpu_log64(&b); }
 extern "C" __global__ void athrun_many(const block_log64 *table) {
@@ -2739,28 +2988,38 @@ INLINE u64 vector_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f6
 }
 NARROW u64 narrow_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_log64(b, out_, x_, v_, y); }
 WIDE u64 wide_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_log64(b, out_, x_, v_, y); }
+NARROW u64 checked_log64(const block_log64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_log64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_log64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_log64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_log64 *b = (const block_log64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_log64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_log64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_log64(b, out_, x_, v_, y) : narrow_log64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_log64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_log64(b, out_, x_, v_, y) : narrow_log64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
 
 //// f_kmath_mul_f64
 INLINE f64 f_kmath_mul_f64(f64 a_, f64 b_) {
-  return a_ * b_;
+  return ROUNDED(a_ * b_);
 }
 
 //// t_kmath_angle2
-typedef struct {
+typedef struct t_kmath_angle2 {
   f64 quarters_;
   f64 high_;
   f64 low_;
+  COPY(t_kmath_angle2, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
 } t_kmath_angle2;
 
 //// f_kmath_reduceLarge_f64
@@ -2807,7 +3066,7 @@ COLD t_kmath_angle2 f_kmath_reduceLarge_f64(f64 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16, (f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32);
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
   t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
@@ -2833,12 +3092,12 @@ INLINE f64 f_kmath_cosTail_f64(f64 z_) {
 INLINE t_kmath_exactSum_f64_results f_kmath_angle_cosine_f64(t_kmath_angle2 r_) {
   f64 high_ = 0;
   f64 low_ = 0;
-  f64 z_ = r_.high_ * r_.high_;
-  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(1.0, (-0.5) * z_);
+  f64 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(1.0, ROUNDED((-0.5) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f64 t2_ = high_;
-  f64 t3_ = low_ + f_kmath_mad_f64(z_ * z_, f_kmath_cosTail_f64(z_), (-r_.high_) * r_.low_);
+  f64 t3_ = low_ + f_kmath_mad_f64(ROUNDED(z_ * z_), f_kmath_cosTail_f64(z_), ROUNDED((-r_.high_) * r_.low_));
   t_kmath_exactSum_f64_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
@@ -2861,8 +3120,8 @@ INLINE f64 f_kmath_sinTail_f64(f64 z_) {
 
 //// f_kmath_angle_sine_f64
 INLINE f64 f_kmath_angle_sine_f64(t_kmath_angle2 r_) {
-  f64 z_ = r_.high_ * r_.high_;
-  return f_kmath_mad_f64(z_, f_kmath_mad_f64(r_.high_, f_kmath_sinTail_f64(z_), (-0.5) * r_.low_), r_.low_);
+  f64 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f64(z_, f_kmath_mad_f64(r_.high_, f_kmath_sinTail_f64(z_), ROUNDED((-0.5) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f64
@@ -2899,6 +3158,7 @@ INLINE u32 body_sin64(const int mode, const block_sin64 *b, f64 *out_, const f64
   t_kmath_angle2 r_ = t2_;
   if (a_ > f_kmath_pick_f64(2048.0f, 1.048576e+06)) {
     t_kmath_angle2 t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f64(a_);
     r_ = t3_;
@@ -2916,34 +3176,32 @@ INLINE boolean apart_sin64(const block_sin64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sin64(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_sin64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_sin64(const block_sin64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sin64(const block_sin64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sin64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sin64(const block_sin64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_sin64(b, out_, x_, v_) & apart_sin64(b, out_, x_, v_))) return checked_sin64(b, out_, x_, v_, first, n);
-  fast_sin64(b, out_, x_, v_, first, n);
+  if (fits_sin64(b, out_, x_, v_) & apart_sin64(b, out_, x_, v_)) flat = fast_sin64(b, out_, x_, v_, flat, n);
+  checked_sin64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sin64 b) { gpu_sin64(&b); }
 extern "C" __global__ void athrun_many(const block_sin64 *table) {
@@ -2981,14 +3239,23 @@ INLINE u64 vector_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 
 }
 NARROW u64 narrow_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_sin64(b, out_, x_, v_, y); }
 WIDE u64 wide_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_sin64(b, out_, x_, v_, y); }
+NARROW u64 checked_sin64(const block_sin64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_sin64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sin64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sin64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sin64 *b = (const block_sin64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_sin64(b, out_, x_, v_) || !apart_sin64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sin64(b, out_, x_, v_) && apart_sin64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sin64(b, out_, x_, v_, y) : narrow_sin64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sin64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sin64(b, out_, x_, v_, y) : narrow_sin64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3019,6 +3286,7 @@ INLINE u32 body_cos64(const int mode, const block_cos64 *b, f64 *out_, const f64
   t_kmath_angle2 r_ = t2_;
   if (a_ > f_kmath_pick_f64(2048.0f, 1.048576e+06)) {
     t_kmath_angle2 t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f64(a_);
     r_ = t3_;
@@ -3036,34 +3304,32 @@ INLINE boolean apart_cos64(const block_cos64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_cos64(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_cos64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_cos64(const block_cos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_cos64(const block_cos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cos64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_cos64(const block_cos64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_cos64(b, out_, x_, v_) & apart_cos64(b, out_, x_, v_))) return checked_cos64(b, out_, x_, v_, first, n);
-  fast_cos64(b, out_, x_, v_, first, n);
+  if (fits_cos64(b, out_, x_, v_) & apart_cos64(b, out_, x_, v_)) flat = fast_cos64(b, out_, x_, v_, flat, n);
+  checked_cos64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_cos64 b) { gpu_cos64(&b); }
 extern "C" __global__ void athrun_many(const block_cos64 *table) {
@@ -3101,14 +3367,23 @@ INLINE u64 vector_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 
 }
 NARROW u64 narrow_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_cos64(b, out_, x_, v_, y); }
 WIDE u64 wide_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_cos64(b, out_, x_, v_, y); }
+NARROW u64 checked_cos64(const block_cos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_cos64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_cos64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_cos64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_cos64 *b = (const block_cos64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_cos64(b, out_, x_, v_) || !apart_cos64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_cos64(b, out_, x_, v_) && apart_cos64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_cos64(b, out_, x_, v_, y) : narrow_cos64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cos64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_cos64(b, out_, x_, v_, y) : narrow_cos64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3123,8 +3398,8 @@ INLINE f64 f_kmath_angle_tangent_f64(t_kmath_angle2 r_) {
   f64 t5_ = f_kmath_choose_f64(odd_, -t3_.r1_, t_.r1_);
   f64 t6_ = f_kmath_choose_f64(odd_, t_.r0_, t3_.r0_);
   f64 t7_ = f_kmath_choose_f64(odd_, t_.r1_, t3_.r1_);
-  f64 inverse_ = 1.0 / t6_;
-  f64 q_ = t4_ * inverse_;
+  f64 inverse_ = ROUNDED(1.0 / t6_);
+  f64 q_ = ROUNDED(t4_ * inverse_);
   t_kmath_exactSum_f64_results t8_ = f_kmath_exactProduct_f64(q_, t6_);
   return f_kmath_mad_f64(f_kmath_mad_f64(-q_, t7_, ((t4_ - t8_.r0_) - t8_.r1_) + t5_), inverse_, q_);
 }
@@ -3155,6 +3430,7 @@ INLINE u32 body_tan64(const int mode, const block_tan64 *b, f64 *out_, const f64
   t_kmath_angle2 r_ = t2_;
   if (a_ > f_kmath_pick_f64(2048.0f, 1.048576e+06)) {
     t_kmath_angle2 t3_ = {};
+    if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t3_ = f_kmath_reduceLarge_f64(a_);
     r_ = t3_;
@@ -3172,34 +3448,32 @@ INLINE boolean apart_tan64(const block_tan64 *b, f64 *out_, const f64 *x_, const
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_tan64(FAST, b, out_, x_, v_, flat);
-    if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
-      return;
-    }
+    if (body_tan64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
+  return n;
 }
-INLINE void checked_tan64(const block_tan64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_tan64(const block_tan64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tan64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_tan64(const block_tan64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_tan64(b, out_, x_, v_) & apart_tan64(b, out_, x_, v_))) return checked_tan64(b, out_, x_, v_, first, n);
-  fast_tan64(b, out_, x_, v_, first, n);
+  if (fits_tan64(b, out_, x_, v_) & apart_tan64(b, out_, x_, v_)) flat = fast_tan64(b, out_, x_, v_, flat, n);
+  checked_tan64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_tan64 b) { gpu_tan64(&b); }
 extern "C" __global__ void athrun_many(const block_tan64 *table) {
@@ -3237,26 +3511,36 @@ INLINE u64 vector_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 
 }
 NARROW u64 narrow_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_tan64(b, out_, x_, v_, y); }
 WIDE u64 wide_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 y) { return vector_tan64(b, out_, x_, v_, y); }
+NARROW u64 checked_tan64(const block_tan64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_tan64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_tan64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_tan64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_tan64 *b = (const block_tan64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_tan64(b, out_, x_, v_) || !apart_tan64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_tan64(b, out_, x_, v_) && apart_tan64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_tan64(b, out_, x_, v_, y) : narrow_tan64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_tan64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_tan64(b, out_, x_, v_, y) : narrow_tan64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
 
 //// t_kmath_hyperbolic_f64_results
-typedef struct {
+typedef struct t_kmath_hyperbolic_f64_results {
   f64 r0_;
   f64 r1_;
   f64 r2_;
   f64 r3_;
   f64 r4_;
   f64 r5_;
+  COPY(t_kmath_hyperbolic_f64_results, r0_ = o.r0_; r1_ = o.r1_; r2_ = o.r2_; r3_ = o.r3_; r4_ = o.r4_; r5_ = o.r5_)
 } t_kmath_hyperbolic_f64_results;
 
 //// f_kmath_hyperbolic_f64
@@ -3295,7 +3579,7 @@ INLINE t_kmath_hyperbolic_f64_results f_kmath_hyperbolic_f64(f64 x_) {
 //// f_kmath_Sinh_f64
 INLINE f64 f_kmath_Sinh_f64(f64 x_) {
   t_kmath_hyperbolic_f64_results t_ = f_kmath_hyperbolic_f64(x_);
-  return f_kmath_flip_f64((t_.r1_ + f_kmath_mad_f64(t_.r0_, t_.r2_, f_kmath_mad_f64(t_.r1_, t_.r3_, t_.r0_ * t_.r4_))) * t_.r5_, x_);
+  return f_kmath_flip_f64(ROUNDED((t_.r1_ + f_kmath_mad_f64(t_.r0_, t_.r2_, f_kmath_mad_f64(t_.r1_, t_.r3_, ROUNDED(t_.r0_ * t_.r4_)))) * t_.r5_), x_);
 }
 
 //// cpu_sinh64
@@ -3321,34 +3605,36 @@ INLINE boolean apart_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, con
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_sinh64(const block_sinh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_sinh64(const block_sinh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sinh64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_sinh64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_sinh64(const block_sinh64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_sinh64(b, out_, x_, v_) & apart_sinh64(b, out_, x_, v_))) return checked_sinh64(b, out_, x_, v_, first, n);
-  fast_sinh64(b, out_, x_, v_, first, n);
+  if (fits_sinh64(b, out_, x_, v_) & apart_sinh64(b, out_, x_, v_)) flat = fast_sinh64(b, out_, x_, v_, flat, n);
+  checked_sinh64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sinh64 b) { gpu_sinh64(&b); }
 extern "C" __global__ void athrun_many(const block_sinh64 *table) {
@@ -3367,14 +3653,23 @@ INLINE u64 vector_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const 
 }
 NARROW u64 narrow_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_sinh64(b, out_, x_, v_, y); }
 WIDE u64 wide_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_sinh64(b, out_, x_, v_, y); }
+NARROW u64 checked_sinh64(const block_sinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_sinh64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_sinh64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_sinh64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_sinh64 *b = (const block_sinh64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_sinh64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_sinh64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_sinh64(b, out_, x_, v_, y) : narrow_sinh64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sinh64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_sinh64(b, out_, x_, v_, y) : narrow_sinh64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3382,7 +3677,7 @@ static u64 cpu_sinh64(int wide, char *block, char *out_at, char *x_at, char *v_a
 //// f_kmath_Cosh_f64
 INLINE f64 f_kmath_Cosh_f64(f64 x_) {
   t_kmath_hyperbolic_f64_results t_ = f_kmath_hyperbolic_f64(x_);
-  return (t_.r0_ + f_kmath_mad_f64(t_.r1_, t_.r2_, f_kmath_mad_f64(t_.r0_, t_.r3_, t_.r1_ * t_.r4_))) * t_.r5_;
+  return ROUNDED((t_.r0_ + f_kmath_mad_f64(t_.r1_, t_.r2_, f_kmath_mad_f64(t_.r0_, t_.r3_, ROUNDED(t_.r1_ * t_.r4_)))) * t_.r5_);
 }
 
 //// cpu_cosh64
@@ -3408,34 +3703,36 @@ INLINE boolean apart_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, con
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_cosh64(const block_cosh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_cosh64(const block_cosh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cosh64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_cosh64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_cosh64(const block_cosh64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_cosh64(b, out_, x_, v_) & apart_cosh64(b, out_, x_, v_))) return checked_cosh64(b, out_, x_, v_, first, n);
-  fast_cosh64(b, out_, x_, v_, first, n);
+  if (fits_cosh64(b, out_, x_, v_) & apart_cosh64(b, out_, x_, v_)) flat = fast_cosh64(b, out_, x_, v_, flat, n);
+  checked_cosh64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_cosh64 b) { gpu_cosh64(&b); }
 extern "C" __global__ void athrun_many(const block_cosh64 *table) {
@@ -3454,14 +3751,23 @@ INLINE u64 vector_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const 
 }
 NARROW u64 narrow_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_cosh64(b, out_, x_, v_, y); }
 WIDE u64 wide_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_cosh64(b, out_, x_, v_, y); }
+NARROW u64 checked_cosh64(const block_cosh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_cosh64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_cosh64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_cosh64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_cosh64 *b = (const block_cosh64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_cosh64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_cosh64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_cosh64(b, out_, x_, v_, y) : narrow_cosh64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cosh64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_cosh64(b, out_, x_, v_, y) : narrow_cosh64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3484,8 +3790,8 @@ INLINE f64 f_kmath_tanhTail_f64(f64 z_) {
 //// f_kmath_Tanh_f64
 INLINE f64 f_kmath_Tanh_f64(f64 x_) {
   f64 t_ = f_kmath_Abs_f64(x_);
-  f64 t2_ = x_ * x_;
-  return f_kmath_flip_f64(f_kmath_choose_f64(t_ < 0.625, f_kmath_mad_f64(t_ * t2_, f_kmath_tanhTail_f64(t2_), t_), 1.0 - (2.0 / (f_kmath_Exp_f64(t_ + t_) + 1.0))), x_);
+  f64 t2_ = ROUNDED(x_ * x_);
+  return f_kmath_flip_f64(f_kmath_choose_f64(t_ < 0.625, f_kmath_mad_f64(ROUNDED(t_ * t2_), f_kmath_tanhTail_f64(t2_), t_), 1.0 - ROUNDED(2.0 / (f_kmath_Exp_f64(t_ + t_) + 1.0))), x_);
 }
 
 //// cpu_tanh64
@@ -3511,34 +3817,36 @@ INLINE boolean apart_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, con
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_tanh64(const block_tanh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_tanh64(const block_tanh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tanh64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_tanh64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_tanh64(const block_tanh64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_tanh64(b, out_, x_, v_) & apart_tanh64(b, out_, x_, v_))) return checked_tanh64(b, out_, x_, v_, first, n);
-  fast_tanh64(b, out_, x_, v_, first, n);
+  if (fits_tanh64(b, out_, x_, v_) & apart_tanh64(b, out_, x_, v_)) flat = fast_tanh64(b, out_, x_, v_, flat, n);
+  checked_tanh64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_tanh64 b) { gpu_tanh64(&b); }
 extern "C" __global__ void athrun_many(const block_tanh64 *table) {
@@ -3557,14 +3865,23 @@ INLINE u64 vector_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const 
 }
 NARROW u64 narrow_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_tanh64(b, out_, x_, v_, y); }
 WIDE u64 wide_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_tanh64(b, out_, x_, v_, y); }
+NARROW u64 checked_tanh64(const block_tanh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_tanh64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_tanh64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_tanh64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_tanh64 *b = (const block_tanh64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_tanh64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_tanh64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_tanh64(b, out_, x_, v_, y) : narrow_tanh64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_tanh64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_tanh64(b, out_, x_, v_, y) : narrow_tanh64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3572,11 +3889,11 @@ static u64 cpu_tanh64(int wide, char *block, char *out_at, char *x_at, char *v_a
 //// f_kmath_Asinh_f64
 INLINE f64 f_kmath_Asinh_f64(f64 x_) {
   f64 t_ = f_kmath_Abs_f64(x_);
-  f64 t2_ = x_ * x_;
+  f64 t2_ = ROUNDED(x_ * x_);
   boolean large_ = t_ > f_kmath_pick_f64(8192.0f, 2.68435456e+08);
-  t_kmath_exactSum_f64_results t3_ = f_kmath_exactSum_f64(t_, t2_ / (1.0 + f_kmath_Sqrt_f64(1.0 + t2_)));
+  t_kmath_exactSum_f64_results t3_ = f_kmath_exactSum_f64(t_, ROUNDED(t2_ / (1.0 + f_kmath_Sqrt_f64(1.0 + t2_))));
   f64 u_ = 1.0 + t3_.r0_;
-  f64 lost_ = ((t3_.r0_ - (u_ - 1.0)) + t3_.r1_) / u_;
+  f64 lost_ = ROUNDED(((t3_.r0_ - (u_ - 1.0)) + t3_.r1_) / u_);
   t_kmath_exactSum_f64_results t4_ = f_kmath_decompose_f64(f_kmath_choose_f64(large_, t_, u_));
   f64 y_ = f_kmath_logParts_f64(t4_.r0_, t4_.r1_ + f_kmath_choose_f64(large_, 1.0, 0.0), f_kmath_choose_f64(large_, 0.0, lost_));
   return f_kmath_choose_f64((t_ < f_kmath_inf_f64()) & (t_ > f_kmath_pick_f64(0.00012207031f, 3.725290298461914e-09)), f_kmath_flip_f64(y_, x_), x_);
@@ -3605,34 +3922,36 @@ INLINE boolean apart_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, c
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_asinh64(const block_asinh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_asinh64(const block_asinh64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_asinh64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_asinh64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_asinh64(const block_asinh64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_asinh64(b, out_, x_, v_) & apart_asinh64(b, out_, x_, v_))) return checked_asinh64(b, out_, x_, v_, first, n);
-  fast_asinh64(b, out_, x_, v_, first, n);
+  if (fits_asinh64(b, out_, x_, v_) & apart_asinh64(b, out_, x_, v_)) flat = fast_asinh64(b, out_, x_, v_, flat, n);
+  checked_asinh64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_asinh64 b) { gpu_asinh64(&b); }
 extern "C" __global__ void athrun_many(const block_asinh64 *table) {
@@ -3651,14 +3970,23 @@ INLINE u64 vector_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, cons
 }
 NARROW u64 narrow_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_asinh64(b, out_, x_, v_, y); }
 WIDE u64 wide_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_asinh64(b, out_, x_, v_, y); }
+NARROW u64 checked_asinh64(const block_asinh64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_asinh64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_asinh64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_asinh64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_asinh64 *b = (const block_asinh64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_asinh64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_asinh64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_asinh64(b, out_, x_, v_, y) : narrow_asinh64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_asinh64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_asinh64(b, out_, x_, v_, y) : narrow_asinh64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3687,9 +4015,9 @@ INLINE f64 f_kmath_asinTail_f64(f64 z_) {
 //// f_kmath_Acos_f64
 INLINE f64 f_kmath_Acos_f64(f64 x_) {
   boolean near_ = f_kmath_Abs_f64(x_) > 0.5;
-  f64 z_ = f_kmath_choose_f64(near_, f_kmath_mul_f64(0.5, 1.0 - f_kmath_Abs_f64(x_)), x_ * x_);
+  f64 z_ = f_kmath_choose_f64(near_, f_kmath_mul_f64(0.5, 1.0 - f_kmath_Abs_f64(x_)), ROUNDED(x_ * x_));
   f64 t_ = f_kmath_choose_f64(near_, f_kmath_flip_f64(f_kmath_mul_f64(2.0, f_kmath_Sqrt_f64(z_)), x_), -x_);
-  return f_kmath_eighths_f64(f_kmath_choose_f64(near_, f_kmath_choose_f64(x_ < 0.0, 4.0, 0.0), 2.0), t_, (t_ * z_) * f_kmath_asinTail_f64(z_));
+  return f_kmath_eighths_f64(f_kmath_choose_f64(near_, f_kmath_choose_f64(x_ < 0.0, 4.0, 0.0), 2.0), t_, ROUNDED(ROUNDED(t_ * z_) * f_kmath_asinTail_f64(z_)));
 }
 
 //// cpu_acos64
@@ -3715,7 +4043,7 @@ INLINE boolean apart_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, con
   return apart(out_, b->out_.len * 8, x_, b->x_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_acos64(const block_acos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
+INLINE i64 fast_acos64(const block_acos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_acos64(FAST, b, out_, x_, v_, flat + j * stride);
@@ -3724,28 +4052,30 @@ INLINE void fast_acos64(const block_acos64 *b, f64 *__restrict__ out_, const f64
     const u32 site = body_acos64(FAST, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
+INLINE i64 checked_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_acos64(CHECKED, b, out_, x_, v_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_acos64(const block_acos64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *v_ = GLOBAL(f64, b->v_);
-  if (!(fits_acos64(b, out_, x_, v_) & apart_acos64(b, out_, x_, v_))) return checked_acos64(b, out_, x_, v_, first, n);
-  fast_acos64(b, out_, x_, v_, first, n);
+  if (fits_acos64(b, out_, x_, v_) & apart_acos64(b, out_, x_, v_)) flat = fast_acos64(b, out_, x_, v_, flat, n);
+  checked_acos64(b, out_, x_, v_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_acos64 b) { gpu_acos64(&b); }
 extern "C" __global__ void athrun_many(const block_acos64 *table) {
@@ -3765,14 +4095,23 @@ INLINE u64 vector_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const 
 }
 NARROW u64 narrow_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_acos64(b, out_, x_, v_, y); }
 WIDE u64 wide_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y) { return vector_acos64(b, out_, x_, v_, y); }
+NARROW u64 checked_acos64(const block_acos64 *b, f64 *out_, const f64 *x_, const f64 *v_, i64 y, i64 from, i64 to) {
+  const block_acos64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_acos64(CHECKED, b, out_, x_, v_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_acos64(int wide, char *block, char *out_at, char *x_at, char *v_at) {
   const block_acos64 *b = (const block_acos64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *v_ = (f64 *)v_at;
-  if (!fits_acos64(b, out_, x_, v_)) return DECLINED;
+  const boolean fast = fits_acos64(b, out_, x_, v_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_acos64(b, out_, x_, v_, y) : narrow_acos64(b, out_, x_, v_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_acos64(b, out_, x_, v_, y, 0, b->nx) : wide ? wide_acos64(b, out_, x_, v_, y) : narrow_acos64(b, out_, x_, v_, y);
   return failed;
 }
 #endif
@@ -3783,9 +4122,9 @@ INLINE t_kmath_exactSum_f64_results f_kmath_wideLog(f64 m_, f64 e_) {
   f64 low_ = 0;
   f64 t_ = m_ - 1.0;
   f64 t2_ = m_ + 1.0;
-  f64 s_ = t_ / t2_;
+  f64 s_ = ROUNDED(t_ / t2_);
   t_kmath_exactSum_f64_results t3_ = f_kmath_exactProduct_f64(s_, t2_);
-  f64 sLow_ = f_kmath_mad_f64(-s_, m_ - (t2_ - 1.0), (t_ - t3_.r0_) - t3_.r1_) / t2_;
+  f64 sLow_ = ROUNDED(f_kmath_mad_f64(-s_, m_ - (t2_ - 1.0), (t_ - t3_.r0_) - t3_.r1_) / t2_);
   t_kmath_exactSum_f64_results t4_ = f_kmath_exactProduct_f64(s_, s_);
   t_kmath_exactSum_f64_results t5_ = f_kmath_exactProduct_f64(t4_.r0_, s_);
   t_kmath_exactSum_f64_results t6_ = f_kmath_exactProduct_f64(t5_.r0_, 0.6666666666666666);
@@ -3793,10 +4132,10 @@ INLINE t_kmath_exactSum_f64_results f_kmath_wideLog(f64 m_, f64 e_) {
   rest_ = f_kmath_mad_f64(f_kmath_mad_f64(t4_.r1_, s_, t5_.r1_), 0.6666666666666666, f_kmath_mad_f64(t5_.r0_, 3.700743415417188e-17, rest_));
   rest_ = f_kmath_mad_f64(sLow_ + sLow_, f_kmath_mad_f64(t4_.r0_, 1.0 + t4_.r0_, 1.0), f_kmath_mad_f64(e_, f_kmath_ln2Low_f64(), rest_));
   t_kmath_exactSum_f64_results t7_ = f_kmath_exactSum_f64(s_ + s_, t6_.r0_);
-  t_kmath_exactSum_f64_results t8_ = f_kmath_exactSum_f64(e_ * f_kmath_ln2High_f64(), t7_.r0_);
+  t_kmath_exactSum_f64_results t8_ = f_kmath_exactSum_f64(ROUNDED(e_ * f_kmath_ln2High_f64()), t7_.r0_);
   high_ = t8_.r0_;
   low_ = t8_.r1_;
-  t_kmath_exactSum_f64_results t9_ = f_kmath_exactSum_f64(high_, f_kmath_mad_f64(t5_.r0_ * t4_.r0_, f_kmath_atanhTail_f64(t4_.r0_), (low_ + t7_.r1_) + rest_));
+  t_kmath_exactSum_f64_results t9_ = f_kmath_exactSum_f64(high_, f_kmath_mad_f64(ROUNDED(t5_.r0_ * t4_.r0_), f_kmath_atanhTail_f64(t4_.r0_), (low_ + t7_.r1_) + rest_));
   t_kmath_exactSum_f64_results results_ = {};
   results_.r0_ = t9_.r0_;
   results_.r1_ = t9_.r1_;
@@ -3812,7 +4151,7 @@ INLINE f64 f_kmath_Pow_f64(f64 x_, f64 y_) {
   t_kmath_exactSum_f64_results t2_ = f_kmath_wideLog(t_.r0_, t_.r1_);
   t_kmath_exactSum_f64_results t3_ = f_kmath_exactProduct_f64(bounded_, t2_.r0_);
   p_ = f_kmath_exp_f64(t3_.r0_, f_kmath_choose_f64(f_kmath_Abs_f64(t3_.r0_) > 750.0, 0.0, f_kmath_mad_f64(bounded_, t2_.r1_, t3_.r1_)));
-  f64 half_ = 0.5 * y_;
+  f64 half_ = ROUNDED(0.5 * y_);
   boolean integer_ = f_kmath_Floor_f64(y_) == y_;
   boolean odd_ = integer_ & (f_kmath_Floor_f64(half_) != half_);
   p_ = f_kmath_choose_f64(a_ == 0.0, f_kmath_choose_f64(y_ < 0.0, f_kmath_inf_f64(), 0.0), p_);
@@ -3849,34 +4188,36 @@ INLINE boolean apart_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const
          apart(out_, b->out_.len * 8, y_, b->y_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_pow64(const block_pow64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_pow64(const block_pow64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_pow64(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
+INLINE i64 checked_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_pow64(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_pow64(const block_pow64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *y_ = GLOBAL(f64, b->y_);
-  if (!(fits_pow64(b, out_, x_, y_) & apart_pow64(b, out_, x_, y_))) return checked_pow64(b, out_, x_, y_, first, n);
-  fast_pow64(b, out_, x_, y_, first, n);
+  if (fits_pow64(b, out_, x_, y_) & apart_pow64(b, out_, x_, y_)) flat = fast_pow64(b, out_, x_, y_, flat, n);
+  checked_pow64(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_pow64 b) { gpu_pow64(&b); }
 extern "C" __global__ void athrun_many(const block_pow64 *table) {
@@ -3895,14 +4236,23 @@ INLINE u64 vector_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f6
 }
 NARROW u64 narrow_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_pow64(b, out_, x_, y_, y); }
 WIDE u64 wide_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_pow64(b, out_, x_, y_, y); }
+NARROW u64 checked_pow64(const block_pow64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y, i64 from, i64 to) {
+  const block_pow64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_pow64(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_pow64(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_pow64 *b = (const block_pow64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *y_ = (f64 *)y_at;
-  if (!fits_pow64(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_pow64(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_pow64(b, out_, x_, y_, y) : narrow_pow64(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_pow64(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_pow64(b, out_, x_, y_, y) : narrow_pow64(b, out_, x_, y_, y);
   return failed;
 }
 #endif
@@ -3934,7 +4284,7 @@ INLINE f64 f_kmath_Atan2_f64(f64 y_, f64 x_) {
   large_ = f_kmath_choose_f64(large_ == 0.0, 1.0, large_);
   boolean t5_ = (small_ + small_) > large_;
   f64 t6_ = f_kmath_choose_f64(large_ > 1.0, 0.5, 1.0);
-  f64 t7_ = f_kmath_choose_f64(t5_, (small_ - large_) * t6_, small_) / f_kmath_choose_f64(t5_, f_kmath_mad_f64(small_, t6_, large_ * t6_), large_);
+  f64 t7_ = ROUNDED(f_kmath_choose_f64(t5_, ROUNDED((small_ - large_) * t6_), small_) / f_kmath_choose_f64(t5_, f_kmath_mad_f64(small_, t6_, ROUNDED(large_ * t6_)), large_));
   f64 n_ = f_kmath_choose_f64(t5_, 1.0, 0.0);
   f64 t8_ = f_kmath_choose_f64(t3_, 2.0 - n_, n_);
   f64 t9_ = f_kmath_choose_f64(t3_, -t7_, t7_);
@@ -3944,8 +4294,8 @@ INLINE f64 f_kmath_Atan2_f64(f64 y_, f64 x_) {
   f64 t11_ = f_kmath_flip_f64(t7_, x_);
   n_ = t10_;
   t7_ = t11_;
-  f64 z_ = t7_ * t7_;
-  return f_kmath_flip_f64(f_kmath_eighths_f64(n_, t7_, (t7_ * z_) * f_kmath_atanTail_f64(z_)), y_);
+  f64 z_ = ROUNDED(t7_ * t7_);
+  return f_kmath_flip_f64(f_kmath_eighths_f64(n_, t7_, ROUNDED(ROUNDED(t7_ * z_) * f_kmath_atanTail_f64(z_))), y_);
 }
 
 //// cpu_arctan64
@@ -3974,34 +4324,36 @@ INLINE boolean apart_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_,
          apart(out_, b->out_.len * 8, y_, b->y_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_arctan64(const block_arctan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_arctan64(const block_arctan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_arctan64(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
+INLINE i64 checked_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_arctan64(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_arctan64(const block_arctan64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *y_ = GLOBAL(f64, b->y_);
-  if (!(fits_arctan64(b, out_, x_, y_) & apart_arctan64(b, out_, x_, y_))) return checked_arctan64(b, out_, x_, y_, first, n);
-  fast_arctan64(b, out_, x_, y_, first, n);
+  if (fits_arctan64(b, out_, x_, y_) & apart_arctan64(b, out_, x_, y_)) flat = fast_arctan64(b, out_, x_, y_, flat, n);
+  checked_arctan64(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_arctan64 b) { gpu_arctan64(&b); }
 extern "C" __global__ void athrun_many(const block_arctan64 *table) {
@@ -4020,14 +4372,23 @@ INLINE u64 vector_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, co
 }
 NARROW u64 narrow_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_arctan64(b, out_, x_, y_, y); }
 WIDE u64 wide_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_arctan64(b, out_, x_, y_, y); }
+NARROW u64 checked_arctan64(const block_arctan64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y, i64 from, i64 to) {
+  const block_arctan64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_arctan64(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_arctan64(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_arctan64 *b = (const block_arctan64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *y_ = (f64 *)y_at;
-  if (!fits_arctan64(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_arctan64(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_arctan64(b, out_, x_, y_, y) : narrow_arctan64(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arctan64(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_arctan64(b, out_, x_, y_, y) : narrow_arctan64(b, out_, x_, y_, y);
   return failed;
 }
 #endif
@@ -4041,9 +4402,9 @@ INLINE f64 f_kmath_Hypot_f64(f64 x_, f64 y_) {
   f64 sum_ = t_ + t2_;
   scale_ = f_kmath_choose_f64(sum_ > 3.273390607896142e+150, 2.409919865102884e-181, f_kmath_choose_f64(sum_ < 3.4395525670743494e-136, 4.149515568880993e+180, scale_));
   back_ = f_kmath_choose_f64(sum_ > 3.273390607896142e+150, 4.149515568880993e+180, f_kmath_choose_f64(sum_ < 3.4395525670743494e-136, 2.409919865102884e-181, back_));
-  f64 t3_ = t_ * scale_;
-  f64 t4_ = t2_ * scale_;
-  f64 h_ = sqrt(f_kmath_mad_f64(t3_, t3_, t4_ * t4_)) * back_;
+  f64 t3_ = ROUNDED(t_ * scale_);
+  f64 t4_ = ROUNDED(t2_ * scale_);
+  f64 h_ = ROUNDED(sqrt(f_kmath_mad_f64(t3_, t3_, ROUNDED(t4_ * t4_))) * back_);
   return f_kmath_choose_f64((f_kmath_Abs_f64(x_) == f_kmath_inf_f64()) | (f_kmath_Abs_f64(y_) == f_kmath_inf_f64()), f_kmath_inf_f64(), h_);
 }
 
@@ -4073,7 +4434,7 @@ INLINE boolean apart_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, c
          apart(out_, b->out_.len * 8, y_, b->y_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_hypot64(const block_hypot64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
+INLINE i64 fast_hypot64(const block_hypot64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_hypot64(FAST, b, out_, x_, y_, flat + j * stride);
@@ -4082,28 +4443,30 @@ INLINE void fast_hypot64(const block_hypot64 *b, f64 *__restrict__ out_, const f
     const u32 site = body_hypot64(FAST, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
+INLINE i64 checked_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_hypot64(CHECKED, b, out_, x_, y_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_hypot64(const block_hypot64 *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   f64 *out_ = GLOBAL(f64, b->out_);
   f64 *x_ = GLOBAL(f64, b->x_);
   f64 *y_ = GLOBAL(f64, b->y_);
-  if (!(fits_hypot64(b, out_, x_, y_) & apart_hypot64(b, out_, x_, y_))) return checked_hypot64(b, out_, x_, y_, first, n);
-  fast_hypot64(b, out_, x_, y_, first, n);
+  if (fits_hypot64(b, out_, x_, y_) & apart_hypot64(b, out_, x_, y_)) flat = fast_hypot64(b, out_, x_, y_, flat, n);
+  checked_hypot64(b, out_, x_, y_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_hypot64 b) { gpu_hypot64(&b); }
 extern "C" __global__ void athrun_many(const block_hypot64 *table) {
@@ -4123,14 +4486,23 @@ INLINE u64 vector_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, cons
 }
 NARROW u64 narrow_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_hypot64(b, out_, x_, y_, y); }
 WIDE u64 wide_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y) { return vector_hypot64(b, out_, x_, y_, y); }
+NARROW u64 checked_hypot64(const block_hypot64 *b, f64 *out_, const f64 *x_, const f64 *y_, i64 y, i64 from, i64 to) {
+  const block_hypot64 copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_hypot64(CHECKED, b, out_, x_, y_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_hypot64(int wide, char *block, char *out_at, char *x_at, char *y_at) {
   const block_hypot64 *b = (const block_hypot64 *)block;
   f64 *out_ = (f64 *)out_at;
   f64 *x_ = (f64 *)x_at;
   f64 *y_ = (f64 *)y_at;
-  if (!fits_hypot64(b, out_, x_, y_)) return DECLINED;
+  const boolean fast = fits_hypot64(b, out_, x_, y_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_hypot64(b, out_, x_, y_, y) : narrow_hypot64(b, out_, x_, y_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hypot64(b, out_, x_, y_, y, 0, b->nx) : wide ? wide_hypot64(b, out_, x_, y_, y) : narrow_hypot64(b, out_, x_, y_, y);
   return failed;
 }
 #endif

@@ -150,7 +150,7 @@ func (g *generator) body(statements int) {
 	code := g.text.String()[start:]
 	g.line("_ = local")
 	g.fold(slices.DeleteFunc(slices.Clone(g.scope[first:]), func(v variable) bool {
-		return strings.HasPrefix(v.name, "local.") && !strings.Contains(code, v.name[:len("local.big")]) && !strings.Contains(code, "bump")
+		return strings.HasPrefix(v.name, "local.") && !strings.Contains(code, v.name[:len("local.big")]) && !strings.Contains(code, "bump") && !strings.Contains(code, "either")
 	}))
 }
 
@@ -216,7 +216,9 @@ func (g *generator) stmt(depth int) {
 		g.line("%s := %s\n%s := exchange(&%s, %[1]s)", value, g.expr(v.typ, 2), old, v.name)
 		g.scope = append(g.scope, variable{old, v.typ, false})
 	case 6:
-		if g.straight {
+		if g.chance(30) {
+			g.line("local = either(%s, local, record{wide: %s, word: %s})", g.expr("bool", 1), g.expr("float64", 2), g.expr("uint16", 1))
+		} else if g.straight {
 			g.line("local.list = [4]float32{1: %s, local.list[1]}", g.expr("float32", 2))
 		} else {
 			g.line("local.list[%s&3] += %s", g.expr(oneOf(g, integers...), 1), g.expr("float32", 2))

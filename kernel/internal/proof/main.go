@@ -127,6 +127,15 @@ func (r *record) bump(by int64) int64 {
 	return r.big ^ by
 }
 
+// either copies whole structs along two paths.
+func either(first bool, a, b record) record {
+	if first {
+		return a
+	}
+	b.list = a.list
+	return b
+}
+
 // tame brings a float into the range of every integer type.
 func tame[T float32 | float64](x T) T {
 	if x > 0 && x < 127 {

@@ -86,6 +86,7 @@ func (w *writer) stmt(s ir.Stmt) {
 			w.line("%s;", w.atomic(s.Op, s.Dst, s.X))
 		}
 	case *ir.Cold:
+		w.line("if (mode == HOPEFUL) return 1;")
 		w.line("if (mode == PROBE) odd = 1;")
 		w.line("if (mode <= FAST) %s = %s;", w.expr(s.Dst), w.expr(s.Call))
 	}
@@ -265,7 +266,11 @@ func (w *writer) binary(e *ir.Binary) (text string, compound bool) {
 			return w.expr(e.X) + " & ~" + w.expr(e.Y), true
 		}
 	}
-	return w.expr(e.X) + " " + op + " " + w.expr(e.Y), true
+	text = w.expr(e.X) + " " + op + " " + w.expr(e.Y)
+	if t.Kind == ir.Float && (e.Op == token.MUL || e.Op == token.QUO) { // a division may become a product
+		return "ROUNDED(" + text + ")", false
+	}
+	return text, true
 }
 
 // The functions below define, on first use, an operation on which C and Go differ.

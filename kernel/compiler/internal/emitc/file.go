@@ -120,19 +120,33 @@ func (f *file) typeName(t *ir.Type) string {
 	}
 	name := "t_" + ascii(t.Name)
 	return f.need(name, func() {
-		if t.Kind == ir.Array {
-			f.line("typedef struct { %s e[%d]; } %s;", f.storedName(t.Elem), t.Len, name)
-			return
-		}
-		f.line("typedef struct {")
+		var copies []string
+		f.line("typedef struct %s {", name)
 		for i, field := range t.Fields {
 			f.line("%s %s;", f.storedName(field.Type), local(t.FieldName(i)))
+			copies = append(copies, fmt.Sprintf("%s = o.%[1]s", local(t.FieldName(i))))
 		}
-		if len(t.Fields) == 0 {
+		if t.Kind == ir.Array {
+			f.line("%s e[%d];", f.storedName(t.Elem), t.Len)
+			copies = arrayCopy(t.Len)
+		} else if len(t.Fields) == 0 {
 			f.line("u8 unused;")
 		}
+		f.line("COPY(%s, %s)", name, strings.Join(copies, "; "))
 		f.line("} %s;", name)
 	})
+}
+
+// arrayCopy spells out the copy of a short array, for NVRTC merges neighbouring
+// loads before it unrolls loops.
+func arrayCopy(n int64) (copies []string) {
+	if n > 36 {
+		return []string{fmt.Sprintf("for (int i = 0; i < %d; i++) e[i] = o.e[i]", n)}
+	}
+	for i := range n {
+		copies = append(copies, fmt.Sprintf("e[%d] = o.e[%[1]d]", i))
+	}
+	return copies
 }
 
 // storedName is typeName for data in memory, where C's bool does not vectorise.

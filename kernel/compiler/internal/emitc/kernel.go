@@ -182,19 +182,25 @@ func (k *kernelWriter) cpu() {
 			k.line("b = &copy;")
 		}
 	}
-	if !p.Vector || p.Probe {
-		k.line("NARROW u64 scalar_%s(%s, i64 y, i64 from, i64 to) {", k.name, params)
+	scalarLoop := func(name, params, mode string) (row string) {
+		k.line("NARROW u64 %s_%s(%s, i64 y, i64 from, i64 to) {", name, k.name, params)
 		copyBlock()
 		k.startTallies()
 		k.line("for (i64 x = from; x < to; x++) {")
-		k.line("const u32 site = %s;", k.run("FAST", "x"))
+		k.line("const u32 site = %s;", k.run(mode, "x"))
 		k.line("if (site) return fault(site, y * b->nx + x);")
 		k.line("}")
-		k.endTallies()
+		if mode == "FAST" {
+			k.endTallies()
+		}
 		k.line("return 0;")
 		k.line("}")
+		return fmt.Sprintf("%s_%s(%s, y, 0, b->nx)", name, k.name, k.args())
 	}
-	row := fmt.Sprintf("scalar_%s(%s, y, 0, b->nx)", k.name, k.args())
+	var row string
+	if !p.Vector || p.Probe {
+		row = scalarLoop("scalar", params, "FAST")
+	}
 	if p.Vector {
 		k.line("INLINE u64 vector_%s(%s, i64 y) {", k.name, params)
 		copyBlock()
@@ -204,16 +210,24 @@ func (k *kernelWriter) cpu() {
 		k.line("WIDE u64 wide_%s(%s, i64 y) { return vector_%[1]s(%[3]s, y); }", k.name, params, k.args())
 		row = fmt.Sprintf("wide ? wide_%s(%s, y) : narrow_%[1]s(%[2]s, y)", k.name, k.args())
 	}
+	var tests []string
+	if len(p.Demands) > 0 {
+		tests = append(tests, fmt.Sprintf("fits_%s(%s)", k.name, k.args()))
+	}
+	if len(p.Apart) > 0 && !p.Loose {
+		tests = append(tests, fmt.Sprintf("apart_%s(%s)", k.name, k.args()))
+	}
+	if tests != nil {
+		row = "!fast ? " + scalarLoop("checked", k.params(false), "CHECKED") + " : " + row
+	}
 
 	k.line("static u64 %s(int wide, char *block%s) {", Entry(p), k.each("char *NAMEat"))
 	k.line("const block_%s *b = (const block_%[1]s *)block;", k.name)
 	for _, s := range p.Slices() {
 		k.line("%s *%s = (%[1]s *)%[2]sat;", k.storedName(s.Elem), local(s.Name))
 	}
-	if p.Loose {
-		k.line("if (!fits_%s(%s)) return DECLINED;", k.name, k.args())
-	} else {
-		k.line("if (!fits_%s(%s) || !apart_%[1]s(%[2]s)) return DECLINED;", k.name, k.args())
+	if tests != nil {
+		k.line("const boolean fast = %s;", strings.Join(tests, " && "))
 	}
 	k.line("u64 failed = 0;")
 	k.line("for (i64 y = 0; y < b->ny && !failed; y++) failed = %s;", row)
@@ -248,27 +262,33 @@ func (k *kernelWriter) vectorLoop() {
 
 func (k *kernelWriter) gpu() {
 	p := k.plan
-	k.gpuLoop("fast", "FAST")
+	if p.Hopeful {
+		k.gpuLoop("fast", "HOPEFUL")
+	} else {
+		k.gpuLoop("fast", "FAST")
+	}
 	aligned := ""
 	for _, s := range p.Slices() {
 		if n := wideAlignment(s); n > 0 {
 			aligned += fmt.Sprintf(" & ((u64)%s %% %d == 0)", local(s.Name), n)
 		}
 	}
-	twoBodies := len(p.Demands)+len(p.Apart)+len(aligned) > 0
+	twoBodies := len(p.Demands)+len(p.Apart)+len(aligned) > 0 || p.Hopeful
 	if twoBodies {
 		k.gpuLoop("checked", "CHECKED")
 	}
 	k.line("INLINE void gpu_%s(const block_%[1]s *b) {", k.name)
-	k.line("const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;")
-	k.line("if (first >= n) return;")
+	k.line("i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;")
+	k.line("if (flat >= n) return;")
 	for _, s := range p.Slices() {
 		k.line("%s *%s = GLOBAL(%[1]s, b->%[2]s);", k.storedName(s.Elem), local(s.Name))
 	}
 	if twoBodies {
-		k.line("if (!(fits_%s(%s) & apart_%[1]s(%[2]s)%[3]s)) return checked_%[1]s(%[2]s, first, n);", k.name, k.args(), aligned)
+		k.line("if (fits_%s(%s) & apart_%[1]s(%[2]s)%[3]s) flat = fast_%[1]s(%[2]s, flat, n);", k.name, k.args(), aligned)
+		k.line("checked_%s(%s, flat, n);", k.name, k.args())
+	} else {
+		k.line("fast_%s(%s, flat, n);", k.name, k.args())
 	}
-	k.line("fast_%s(%s, first, n);", k.name, k.args())
 	k.line("}")
 
 	size := p.BlockSize()
@@ -296,9 +316,10 @@ func wideAlignment(s *ir.Slice) int64 {
 	return 0
 }
 
+// gpuLoop writes the loop of one thread, which returns the first index that it leaves to another loop.
 func (k *kernelWriter) gpuLoop(name, mode string) {
-	fast := mode == "FAST"
-	k.line("INLINE void %s_%s(%s, i64 flat, i64 n) {", name, k.name, k.params(fast))
+	fast := mode != "CHECKED"
+	k.line("INLINE i64 %s_%s(%s, i64 flat, i64 n) {", name, k.name, k.params(fast))
 	k.line("const i64 stride = (i64)gridDim.x * blockDim.x;")
 	for _, s := range k.plan.Slices() {
 		if n := wideAlignment(s); n > 0 && fast {
@@ -318,14 +339,19 @@ func (k *kernelWriter) gpuLoop(name, mode string) {
 		k.line("const i64 y = n >> 32 ? flat / b->nx : (u32)flat / (u32)b->nx;")
 		x = "flat - y * b->nx"
 	}
-	k.line("const u32 site = %s;", k.run(mode, x))
-	k.line("if (site) {")
-	k.line("*(volatile u64 *)b->fault = fault(site, flat);")
-	k.line("return;")
-	k.line("}")
+	if mode == "HOPEFUL" {
+		k.line("if (%s) return flat;", k.run(mode, x))
+	} else {
+		k.line("const u32 site = %s;", k.run(mode, x))
+		k.line("if (site) {")
+		k.line("*(volatile u64 *)b->fault = fault(site, flat);")
+		k.line("return n;")
+		k.line("}")
+	}
 	k.line("}")
 	if fast {
 		k.endTallies()
 	}
+	k.line("return n;")
 	k.line("}")
 }

@@ -94,6 +94,9 @@ func (f *facts) hoist(body []ir.Stmt) (demands []Demand) {
 		limit := f.resolve(c.Limit)
 		key := f.uniform(limit)
 		if k, ok := limit.(*ir.Const); ok {
+			if bound, ok := f.checks[c].Leaf.(*ir.Const); ok && bound.Bits >= k.Bits {
+				return Demand{}, "" // no launch could meet it
+			}
 			key = fmt.Sprint(k.Bits)
 		}
 		if key == "" {
@@ -158,8 +161,8 @@ func guardsRest(s ir.Stmt, shapes map[*ir.Var]bool) (guards bool) {
 	return guards
 }
 
-// aboutShape reports whether e depends on an index, a length, or an integer or
-// bool argument other than through the data that it loads.
+// aboutShape reports whether e depends on an index, a length, the counter of a
+// constant loop, or an integer or bool argument other than through the data that it loads.
 func aboutShape(e ir.Expr, shapes map[*ir.Var]bool) bool {
 	if e.Type().Kind == ir.Float {
 		return false
@@ -181,6 +184,10 @@ func shapeVars(body []ir.Stmt) map[*ir.Var]bool {
 		switch s := s.(type) {
 		case *ir.Declare:
 			shapes[s.Var] = s.Init != nil && aboutShape(s.Init, shapes)
+		case *ir.Loop:
+			if s.Trips > 0 {
+				shapes[ir.Target(s.Post[0]).(*ir.Var)] = true
+			}
 		case *ir.Assign:
 			if v, ok := ir.Root(s.Dst).(*ir.Var); ok && aboutShape(s.Src, shapes) {
 				shapes[v] = true

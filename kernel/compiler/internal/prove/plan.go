@@ -32,6 +32,9 @@ type Plan struct {
 	// one that stores nothing and finds whether any index fails a check or makes
 	// a cold call, and if none does, one without checks and cold calls.
 	Probe bool
+	// Hopeful says that a GPU thread may give up at a cold call, which would cut its
+	// code in pieces, because running an index again does no harm.
+	Hopeful bool
 	// Loose says that the CPU code is right and fast even if slices overlap.
 	Loose bool
 	// Light says that memory, not arithmetic, limits the kernel.
@@ -78,10 +81,11 @@ func Kernel(k *ir.Kernel) *Plan {
 	p := &Plan{Kernel: k, Uses: f.uses(k), Assigned: f.assigned, Demands: f.hoist(k.Body), sites: map[string]int{}}
 	p.Tallies = f.tallies(k, p.Uses)
 
-	all, streams := k.Slices(), true
+	all, streams, repeatable := k.Slices(), true, true
 	for i, a := range all {
 		x := p.Uses[a]
 		streams = streams && x.Streams && a.Elem.IsScalar()
+		repeatable = repeatable && (!x.Read || !x.Write)
 		for _, b := range all[i+1:] {
 			if y := p.Uses[b]; x.Write && (y.Write || y.Read) || y.Write && x.Read {
 				p.Apart = append(p.Apart, [2]*ir.Slice{a, b})
@@ -99,6 +103,8 @@ func Kernel(k *ir.Kernel) *Plan {
 			p.Site(s.Message)
 		case *ir.Atomic:
 			p.Vector = p.Vector && s.Tally != nil
+		case *ir.Cold:
+			p.Hopeful = repeatable
 		}
 		p.Probe = p.Probe || interrupts(s)
 	})

@@ -17,11 +17,19 @@ typedef struct { u64 addr; i64 len; } span;
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
 #define WRAP64(T, a, op, b) ((T)((u64)(a) op (u64)(b)))
 
+// Whatever it is told, gcc 12 fuses products that are by turns added and subtracted.
+#if __GNUC__ == 12 && !defined(__CUDACC__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+
 // A kernel's body is compiled in several modes.
 enum {
   CHECKED, // every check
   FAST,    // the checks that the test before the launch does not cover
   PROBE,   // stores nothing; says whether SURE would be wrong for this index
+  HOPEFUL, // FAST, but gives up at a cold call, and the index must run again
   SURE     // no checks and no cold calls
 };
 
@@ -33,11 +41,17 @@ typedef bool boolean;
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define GLOBAL(T, s) ((T *)__cvta_global_to_generic((s).addr))
+// NVRTC can loop for ever over a struct that is only ever copied whole.
+#define COPY(T, ...) \
+  T() = default; \
+  __device__ __forceinline__ T(const T &o) { __VA_ARGS__; } \
+  __device__ __forceinline__ void operator=(const T &o) { __VA_ARGS__; }
 #else
 typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
+#define COPY(T, ...)
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -63,8 +77,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
-#define RUN 256        // indices that are probed together
-#define DECLINED ~0ULL // the test before the launch failed; nothing ran
+#define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
 extern float sqrtf(float) __attribute__((const, nothrow));
@@ -82,7 +95,7 @@ INLINE int keeps_ieee(void) {
   const f32 nan = zero / given[5];
   volatile f32 got[] = {a * a + c, (a + big) - big, five / 3.0f, 1.0f / (zero + 0.0f), nan * 0.0f, tiny * 0.5f};
   return got[0] == 0 && got[1] == 0 && got[2] == 0x1.aaaaaap0f && got[3] > 0 && got[4] != got[4] && got[5] > 0 &&
-         nan != nan && sizeof(0.1) == 8;
+         nan != nan && five / zero == -__builtin_inff() && sizeof(0.1) == 8;
 #endif
 }
 NARROW int narrow_keeps_ieee(void) { return keeps_ieee(); }
@@ -134,7 +147,7 @@ INLINE boolean apart_Ramp(const block_Ramp *b, i64 *out_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_Ramp(const block_Ramp *b, i64 *__restrict__ out_, i64 flat, i64 n) {
+INLINE i64 fast_Ramp(const block_Ramp *b, i64 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_Ramp(FAST, b, out_, flat + j * stride);
@@ -143,26 +156,28 @@ INLINE void fast_Ramp(const block_Ramp *b, i64 *__restrict__ out_, i64 flat, i64
     const u32 site = body_Ramp(FAST, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_Ramp(const block_Ramp *b, i64 *out_, i64 flat, i64 n) {
+INLINE i64 checked_Ramp(const block_Ramp *b, i64 *out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_Ramp(CHECKED, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_Ramp(const block_Ramp *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *out_ = GLOBAL(i64, b->out_);
-  if (!(fits_Ramp(b, out_) & apart_Ramp(b, out_))) return checked_Ramp(b, out_, first, n);
-  fast_Ramp(b, out_, first, n);
+  if (fits_Ramp(b, out_) & apart_Ramp(b, out_)) flat = fast_Ramp(b, out_, flat, n);
+  checked_Ramp(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Ramp b) { gpu_Ramp(&b); }
 extern "C" __global__ void athrun_many(const block_Ramp *table) {
@@ -182,12 +197,21 @@ INLINE u64 vector_Ramp(const block_Ramp *b, i64 *out_, i64 y) {
 }
 NARROW u64 narrow_Ramp(const block_Ramp *b, i64 *out_, i64 y) { return vector_Ramp(b, out_, y); }
 WIDE u64 wide_Ramp(const block_Ramp *b, i64 *out_, i64 y) { return vector_Ramp(b, out_, y); }
+NARROW u64 checked_Ramp(const block_Ramp *b, i64 *out_, i64 y, i64 from, i64 to) {
+  const block_Ramp copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_Ramp(CHECKED, b, out_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_Ramp(int wide, char *block, char *out_at) {
   const block_Ramp *b = (const block_Ramp *)block;
   i64 *out_ = (i64 *)out_at;
-  if (!fits_Ramp(b, out_)) return DECLINED;
+  const boolean fast = fits_Ramp(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Ramp(b, out_, y) : narrow_Ramp(b, out_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Ramp(b, out_, y, 0, b->nx) : wide ? wide_Ramp(b, out_, y) : narrow_Ramp(b, out_, y);
   return failed;
 }
 #endif
@@ -212,7 +236,7 @@ INLINE boolean apart_Scale(const block_Scale *b, i64 *values_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_Scale(const block_Scale *b, i64 *__restrict__ values_, i64 flat, i64 n) {
+INLINE i64 fast_Scale(const block_Scale *b, i64 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
     UNROLL for (int j = 0; j < 4; j++) body_Scale(FAST, b, values_, flat + j * stride);
@@ -221,26 +245,28 @@ INLINE void fast_Scale(const block_Scale *b, i64 *__restrict__ values_, i64 flat
     const u32 site = body_Scale(FAST, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_Scale(const block_Scale *b, i64 *values_, i64 flat, i64 n) {
+INLINE i64 checked_Scale(const block_Scale *b, i64 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_Scale(CHECKED, b, values_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_Scale(const block_Scale *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *values_ = GLOBAL(i64, b->values_);
-  if (!(fits_Scale(b, values_) & apart_Scale(b, values_))) return checked_Scale(b, values_, first, n);
-  fast_Scale(b, values_, first, n);
+  if (fits_Scale(b, values_) & apart_Scale(b, values_)) flat = fast_Scale(b, values_, flat, n);
+  checked_Scale(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Scale b) { gpu_Scale(&b); }
 extern "C" __global__ void athrun_many(const block_Scale *table) {
@@ -260,12 +286,21 @@ INLINE u64 vector_Scale(const block_Scale *b, i64 *values_, i64 y) {
 }
 NARROW u64 narrow_Scale(const block_Scale *b, i64 *values_, i64 y) { return vector_Scale(b, values_, y); }
 WIDE u64 wide_Scale(const block_Scale *b, i64 *values_, i64 y) { return vector_Scale(b, values_, y); }
+NARROW u64 checked_Scale(const block_Scale *b, i64 *values_, i64 y, i64 from, i64 to) {
+  const block_Scale copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_Scale(CHECKED, b, values_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_Scale(int wide, char *block, char *values_at) {
   const block_Scale *b = (const block_Scale *)block;
   i64 *values_ = (i64 *)values_at;
-  if (!fits_Scale(b, values_)) return DECLINED;
+  const boolean fast = fits_Scale(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Scale(b, values_, y) : narrow_Scale(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Scale(b, values_, y, 0, b->nx) : wide ? wide_Scale(b, values_, y) : narrow_Scale(b, values_, y);
   return failed;
 }
 #endif
@@ -296,34 +331,36 @@ INLINE boolean apart_Gather(const block_Gather *b, i64 *out_, const i64 *table_,
          apart(out_, b->out_.len * 8, positions_, b->positions_.len * 8);
 }
 #ifdef __CUDACC__
-INLINE void fast_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 flat, i64 n) {
+INLINE i64 fast_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_Gather(FAST, b, out_, table_, positions_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
-INLINE void checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 flat, i64 n) {
+INLINE i64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_Gather(const block_Gather *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *out_ = GLOBAL(i64, b->out_);
   i64 *table_ = GLOBAL(i64, b->table_);
   i64 *positions_ = GLOBAL(i64, b->positions_);
-  if (!(fits_Gather(b, out_, table_, positions_) & apart_Gather(b, out_, table_, positions_))) return checked_Gather(b, out_, table_, positions_, first, n);
-  fast_Gather(b, out_, table_, positions_, first, n);
+  if (fits_Gather(b, out_, table_, positions_) & apart_Gather(b, out_, table_, positions_)) flat = fast_Gather(b, out_, table_, positions_, flat, n);
+  checked_Gather(b, out_, table_, positions_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Gather b) { gpu_Gather(&b); }
 extern "C" __global__ void athrun_many(const block_Gather *table) {
@@ -361,14 +398,23 @@ INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i6
 }
 NARROW u64 narrow_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y) { return vector_Gather(b, out_, table_, positions_, y); }
 WIDE u64 wide_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y) { return vector_Gather(b, out_, table_, positions_, y); }
+NARROW u64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 y, i64 from, i64 to) {
+  const block_Gather copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
 static u64 cpu_Gather(int wide, char *block, char *out_at, char *table_at, char *positions_at) {
   const block_Gather *b = (const block_Gather *)block;
   i64 *out_ = (i64 *)out_at;
   i64 *table_ = (i64 *)table_at;
   i64 *positions_ = (i64 *)positions_at;
-  if (!fits_Gather(b, out_, table_, positions_) || !apart_Gather(b, out_, table_, positions_)) return DECLINED;
+  const boolean fast = fits_Gather(b, out_, table_, positions_) && apart_Gather(b, out_, table_, positions_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Gather(b, out_, table_, positions_, y) : narrow_Gather(b, out_, table_, positions_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Gather(b, out_, table_, positions_, y, 0, b->nx) : wide ? wide_Gather(b, out_, table_, positions_, y) : narrow_Gather(b, out_, table_, positions_, y);
   return failed;
 }
 #endif
@@ -394,21 +440,22 @@ INLINE boolean apart_Evens(const block_Evens *b, i64 *out_) {
   return 1;
 }
 #ifdef __CUDACC__
-INLINE void fast_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 flat, i64 n) {
+INLINE i64 fast_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_Evens(FAST, b, out_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
-      return;
+      return n;
     }
   }
+  return n;
 }
 INLINE void gpu_Evens(const block_Evens *b) {
-  const i64 first = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (first >= n) return;
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
   i64 *out_ = GLOBAL(i64, b->out_);
-  fast_Evens(b, out_, first, n);
+  fast_Evens(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Evens b) { gpu_Evens(&b); }
 extern "C" __global__ void athrun_many(const block_Evens *table) {
@@ -449,7 +496,6 @@ WIDE u64 wide_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 y) { retur
 static u64 cpu_Evens(int wide, char *block, char *out_at) {
   const block_Evens *b = (const block_Evens *)block;
   i64 *out_ = (i64 *)out_at;
-  if (!fits_Evens(b, out_) || !apart_Evens(b, out_)) return DECLINED;
   u64 failed = 0;
   for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Evens(b, out_, y) : narrow_Evens(b, out_, y);
   return failed;
