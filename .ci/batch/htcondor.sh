@@ -90,7 +90,7 @@ kill_task() { kill -KILL "$(awk '$1 == "PPid:" { print $2 }' "/proc/$pid/status"
 evict_task() { condor_vacate_job "$(task "$1")" >/dev/null && kill -CONT "$pid"; }
 
 while_held() {
-  exits 0 '^2 1 1536 5400 a b$' condor_q -af RequestCpus RequestGPUs RequestMemory AllowedExecuteDuration Project
+  exits 0 '^2 1 1536 5400 a b$' condor_q -af RequestCpus RequestGPUs RequestMemory AllowedJobDuration Project
 }
 
 enter /tmp
@@ -98,18 +98,29 @@ step "the ADL job in four transferred shards, of which one crashes, one is kille
 survives_mishaps 'out "$dir"'
 step "resources, cancelling, and more shards than a submission may have"
 cancels_and_goes_on 'many, shards' --directive='hold = true' --directive='+Project = "a b"' --cpus 2 --gpus 1 --memory 1.5G --time 90m
-step "a further file to transfer"
-mkdir 'my, masks'
+step "further files to transfer"
+mkdir 'my, masks' notes
 echo '{"194050": [[1, 2000]]}' >'my, masks/$good.json'
-masked=(adl.yaml --input "$input" --set 'ApplicationMgr.TopAlg+=[LumiMaskFilter]' --set 'LumiMaskFilter.Mask=my, masks/$good.json')
-exits 1 'no such file' athrun submit "${masked[@]}" --engine htcondor --shards 2 --retries 0 --output-dir masked --wait
-exits 0 '2 done' athrun submit "${masked[@]}" --engine htcondor --shards 2 --output-dir masked --wait --transfer 'my, masks'
+touch notes/{a,b}
+exits 0 '2 done' athrun submit adl.yaml --input "$input" --engine htcondor --shards 2 --output-dir masked --wait --transfer notes \
+  --set 'ApplicationMgr.TopAlg+=[LumiMaskFilter]' --set 'LumiMaskFilter.Mask=my, masks/$good.json'
 step "refusal and failure"
 exits 2 'ERROR.*Parse error' athrun submit dimuon.yaml --engine htcondor --shards 2 --output-dir failing --directive 'requirements = ('
 reports_failure
 step "a shard that is held for its time limit every time"
-exits 1 'held: .*duration' athrun submit "${job[@]}" --engine htcondor --shards 1 --retries 1 --time 2s --output-dir slow --wait
+exits 1 'last held because: .*duration' athrun submit "${job[@]}" --engine htcondor --shards 1 --retries 1 --time 2s --output-dir slow --wait
 exits 0 '1 done' athrun submit "${job[@]}" --engine htcondor --shards 1 --threads 8 --output-dir slow --wait
+exits 0 'Resuming at event' tail -n 60 slow/batch/shards/0/log
+step "a shard that cannot be given its input"
+cp "$input" fleeting.root
+fleeting=(athrun submit adl.yaml --input fleeting.root --engine htcondor --shards 1 --retries 1 --output-dir fleeting)
+exits 0 Submitted "${fleeting[@]}" --directive 'hold = true'
+mv fleeting.root fled.root
+condor_release "$(task 0)" >/dev/null
+has_failed() { athrun status fleeting | grep 'failed .* held: .*No such file' >/dev/null; }
+await "HTCondor to give up" has_failed
+mv fled.root fleeting.root
+exits 0 '1 done' "${fleeting[@]}" --wait
 [ -z "$(condor_q -constraint 'JobStatus == 5' -af JobStatus)" ] || fail "the held task was left in the queue"
 same_files single slow
 

@@ -27,9 +27,9 @@ const (
 	optionsName = "job.json"   // also in each submission
 	catalogName = "input.json" // absent if the job reads no files
 	shardsName  = "shards"
-	inputsName  = "inputs" // links to the input files by number, for file transfer
-	filesName   = "files"  // the working directory of a transferred job
-	lockName    = "lock"   // also in each shard
+	inputsName  = "inputs"      // links to the input files by number, for file transfer
+	filesName   = "files"       // the working directory of a transferred job
+	lockName    = "athrun.lock" // also in each shard
 )
 
 // private is the mode of the files that may hold a URL's credentials.

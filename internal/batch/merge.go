@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
@@ -34,7 +35,9 @@ func (f *Folder) Merge(ctx context.Context, log io.Writer) (summary *interfaces.
 		if err != nil {
 			return appmgr.Refuse(err)
 		}
-		summary, err = appmgr.Run(ctx, options, log)
+		if summary, err = appmgr.Run(ctx, options, log); err != nil && strings.Contains(err.Error(), f.path(shardsName)) {
+			return fmt.Errorf("%w; remove that shard's folder and submit again", err)
+		}
 		return err
 	})
 	if summary == nil {

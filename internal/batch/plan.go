@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -87,6 +88,7 @@ type draft struct {
 	dir, workDir, binary string
 	options              []byte
 	catalog              *inputcatalog.Catalog // nil if the job reads no files
+	dependencies         []string              // the other files that components have declared
 	threads              int                   // 0 unless the job names a number
 	device               string
 }
@@ -159,6 +161,9 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 				fmt.Fprintln(&input, file.Entries, file.Fingerprint)
 			}
 		}
+		if output, ok := service.(interface{ Dependencies() []string }); ok {
+			d.dependencies = slices.Compact(slices.Sorted(slices.Values(output.Dependencies())))
+		}
 		if surveyor, ok := service.(inputcatalog.Surveyor); ok && d.catalog == nil {
 			var err error
 			if d.catalog, err = surveyor.Survey(); err != nil {
@@ -167,6 +172,13 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 				d.Selector = service.Name()
 			}
 		}
+	}
+	for _, path := range d.dependencies {
+		sum, err := fileDigest(path)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(&input, sum)
 	}
 	if d.Events < 0 {
 		return errors.New("the job's source cannot tell how many events it has, so they cannot be divided; give --evt-max")
@@ -191,11 +203,8 @@ func put[T string | bool | []int64 | []string](options *joboptions.Options, comp
 
 // get reads a property of a job that has been checked, if it is set.
 func get[T any](options *joboptions.Options, component, property string, into *T) {
-	c, _ := options.Component(component)
-	for _, s := range c.Settings {
-		if strings.EqualFold(s.Name, property) {
-			_ = s.Value.Decode(reflect.ValueOf(into).Elem())
-		}
+	if v, set := options.Get(component, property); set {
+		_ = v.Decode(reflect.ValueOf(into).Elem())
 	}
 }
 

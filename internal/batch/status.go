@@ -54,6 +54,9 @@ func (f *Folder) printFailures(out printer, states []shardState) {
 	for _, shard := range shards[:min(len(shards), mostShown)] {
 		s := states[shard].submission
 		out.linef("\nShard %d %s: %s", shard, states[shard].state, states[shard].detail)
+		if reason := s.LastHold(shard); reason != "" && !strings.Contains(states[shard].detail, reason) {
+			out.linef("  It was last held because: %s", reason)
+		}
 		for _, name := range []string{path.Join(shardFolder(shard), logName), s.Output(shard), path.Join(s.Folder(), engine.PoolOutput)} {
 			if lines := tail(f.path(name)); len(lines) > 0 {
 				out.linef("  %s ends with:\n    %s", f.shown(name), strings.Join(lines, "\n    "))

@@ -40,7 +40,7 @@ func (r *Request) check() error {
 	}
 	ignored, err := e.Check(r.Resources)
 	if len(r.Transfer) > 0 && !r.transfers() {
-		ignored, r.Transfer = append(ignored, "--transfer"), nil
+		ignored = append(ignored, "--transfer")
 	}
 	if len(ignored) > 0 {
 		printer{r.Warnings}.linef("athrun: ignoring %s, which the engine %s has no use for", strings.Join(ignored, ", "), r.Engine)
@@ -85,8 +85,11 @@ func Submit(ctx context.Context, options *joboptions.Options, r Request) (*Folde
 	if !utf8.ValidString(s.root) || !utf8.ValidString(d.workDir) {
 		return nil, fmt.Errorf("the paths %q and %q must be UTF-8", s.root, d.workDir)
 	}
-	if s.files, err = s.listFiles(r.Transfer); err != nil {
-		return nil, err
+	if r.transfers() {
+		// A file with an absolute path has to be on the nodes already.
+		if s.files, err = s.listFiles(append(slices.DeleteFunc(d.dependencies, filepath.IsAbs), r.Transfer...)); err != nil {
+			return nil, err
+		}
 	}
 	if r.DryRun {
 		return s.Folder, s.submit(ctx)
@@ -167,10 +170,10 @@ func (s *submitter) submit(ctx context.Context) error {
 // earlierStates returns those of the same job if it is in the folder, and nil if the folder may be
 // started afresh: another job is replaced only if it has nothing to lose.
 func (s *submitter) earlierStates(ctx context.Context) ([]shardState, error) {
-	if err := s.readPlan(); errors.Is(err, fs.ErrNotExist) {
+	if err := s.readPlan(); errors.Is(err, fs.ErrNotExist) && !exists(s.path(shardsName)) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; to start afresh, choose another --output-dir or remove %s", err, s.shown())
 	}
 	states, err := s.survey(ctx, nil)
 	if errors.As(err, new(queueError)) {
@@ -197,7 +200,7 @@ func (s *submitter) earlierStates(ctx context.Context) ([]shardState, error) {
 // freeze writes what the shards need. The plan comes last, since it says that the rest is there.
 func (s *submitter) freeze(afresh bool, inputs inputIndex) error {
 	if afresh {
-		for _, name := range []string{planName, engine.Submissions, shardsName, inputsName, filesName, catalogName} {
+		for _, name := range []string{engine.Submissions, shardsName, planName, inputsName, filesName, catalogName} {
 			if err := os.RemoveAll(s.path(name)); err != nil {
 				return err
 			}

@@ -80,12 +80,12 @@ func (f *Folder) linkInputs(inputs inputIndex) error {
 	return nil
 }
 
-// listFiles replaces the folders among the arguments of --transfer by the files in them.
+// listFiles replaces the folders among some names by the files in them.
 func (f *Folder) listFiles(names []string) (files []string, err error) {
 	own, _ := os.Stat(f.root)
 	for _, name := range names {
 		if !filepath.IsLocal(name) {
-			return nil, fmt.Errorf("--transfer %s: want a relative path within the working directory, which is how the job must name it too", name)
+			return nil, fmt.Errorf("cannot transfer %s: the job must name it by a relative path within the working directory", name)
 		}
 		err := fs.WalkDir(os.DirFS("."), filepath.ToSlash(filepath.Clean(name)), func(file string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -104,7 +104,7 @@ func (f *Folder) listFiles(names []string) (files []string, err error) {
 			return nil
 		})
 		if err != nil {
-			return nil, fmt.Errorf("--transfer %s: %w", name, err)
+			return nil, fmt.Errorf("cannot transfer %s: %w", name, err)
 		}
 	}
 	return files, nil

@@ -133,6 +133,7 @@ func (w *worker) runShard(ctx context.Context, shard int, timeWarnings <-chan os
 		r.Problem = err.Error()
 		// A signal to the whole task may reach the attempt a moment before this process.
 		if sleep(ctx, retryPause(r.Attempts, s.Resources.Retries)) != nil || w.isCancelled(s) {
+			r.Problem = "stopped by an eviction, a limit or a signal"
 			return errors.Join(cmp.Or(context.Cause(ctx), errStopped), save(stopped))
 		}
 	}

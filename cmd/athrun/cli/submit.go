@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -38,19 +37,23 @@ missing. athrun status, cancel and merge take DIR.`,
 	flags.IntVar(&r.Resources.Parallel, "parallel", 0, "run at most `N` shards at once (slurm and local)")
 	flags.IntVar(&r.Resources.Retries, "retries", 3, "start a failed or evicted shard up to `N` more times")
 	flags.BoolVar(&r.SharedFS, "shared-fs", false, "HTCondor's nodes see DIR and the input, so transfer no files")
-	flags.StringArrayVar(&r.Transfer, "transfer", nil, "have HTCondor also transfer this file or folder, by its relative `PATH`; repeatable")
+	flags.StringArrayVar(&r.Transfer, "transfer", nil, "have HTCondor also transfer this relative `PATH`, which a component reads without declaring it; repeatable")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "check the job and print the submit file, and change nothing")
 	wait := flags.Bool("wait", false, "follow the shards to their end, and merge them into DIR")
-	summaryPath := flags.String("summary", os.Getenv("ATHRUN_SUMMARY"), "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
+	var summaryFile reportFile
+	summaryFile.bind(flags, "summary", "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
 	command.RunE = func(_ *cobra.Command, files []string) error {
+		options, misuse := loadOptions(files, flags)
+		if !flags.Changed("shards") {
+			misuse = errors.Join(misuse, errors.New("--shards must say into how many shards to divide the job"))
+		}
 		r.Out, r.Warnings = command.OutOrStdout(), command.ErrOrStderr()
+		if format, _ := options.Get("MessageSvc", "Format"); format.String() == `"json"` && !r.DryRun {
+			r.Out = r.Warnings // so that every line of the standard output is JSON
+		}
 		submit := func() (*batch.Folder, error) {
-			if !flags.Changed("shards") {
-				return nil, appmgr.Refuse(errors.New("--shards must say into how many shards to divide the job"))
-			}
-			options, err := loadOptions(files, flags)
-			if err != nil {
-				return nil, err
+			if misuse != nil {
+				return nil, appmgr.Refuse(misuse)
 			}
 			folder, err := batch.Submit(command.Context(), options, r)
 			return folder, appmgr.Refuse(err)
@@ -62,7 +65,7 @@ missing. athrun status, cancel and merge take DIR.`,
 			_, err := submit()
 			return err
 		}
-		return withMergeSummary(*summaryPath, files, func() (*interfaces.Summary, error) {
+		return withMergeSummary(&summaryFile, files, options, func() (*interfaces.Summary, error) {
 			folder, err := submit()
 			if err == nil {
 				err = folder.Follow(command.Context(), r.Out)
@@ -70,8 +73,8 @@ missing. athrun status, cancel and merge take DIR.`,
 			if err != nil {
 				return appmgr.NewSummary(err), err
 			}
-			summary, err := folder.Merge(command.Context(), r.Out)
-			if errors.Is(err, appmgr.ErrRefused) && command.Context().Err() == nil {
+			summary, err := folder.Merge(command.Context(), command.OutOrStdout())
+			if errors.Is(err, appmgr.ErrRefused) {
 				err = errors.New(err.Error()) // events have been processed, so the run has failed
 			}
 			return summary, err

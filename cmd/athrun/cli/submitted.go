@@ -15,6 +15,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch"
+	"github.com/athrun/athrun/internal/joboptions"
 )
 
 func init() { commands = append(commands, statusCommand, cancelCommand, mergeCommand) }
@@ -49,7 +50,8 @@ func mergeCommand() *cobra.Command {
 foreign shard is refused. If the job was submitted with another binary, its copy in DIR/batch is run.`,
 		Args: cobra.ExactArgs(1),
 	}
-	summaryPath := command.Flags().String("summary", os.Getenv("ATHRUN_SUMMARY"), "write a JSON report of the whole job to `FILE`, also if merging fails")
+	var summaryFile reportFile
+	summaryFile.bind(command.Flags(), "summary", "write a JSON report of the whole job to `FILE`, also if merging fails")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		folder, err := batch.Open(args[0])
 		var other string
@@ -58,9 +60,9 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 		}
 		if other != "" {
 			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
-			return appmgr.Refuse(become(other, "merge", "--summary="+*summaryPath, "--", args[0]))
+			return appmgr.Refuse(become(other, "merge", "--summary="+summaryFile.path, "--", args[0]))
 		}
-		return withMergeSummary(*summaryPath, nil, func() (*interfaces.Summary, error) {
+		return withMergeSummary(&summaryFile, nil, joboptions.New(), func() (*interfaces.Summary, error) {
 			if err != nil {
 				return appmgr.NewSummary(err), appmgr.Refuse(err)
 			}
@@ -77,8 +79,8 @@ func become(program string, args ...string) error {
 }
 
 // withMergeSummary is withSummary for a run that changes the working directory.
-func withMergeSummary(path string, jobFiles []string, run func() (*interfaces.Summary, error)) error {
-	err := checkReportPath("--summary", path, jobFiles)
+func withMergeSummary(file *reportFile, jobFiles []string, options *joboptions.Options, run func() (*interfaces.Summary, error)) error {
+	path, err := file.path, checkReportFiles([]*reportFile{file}, jobFiles, options)
 	if path != "" {
 		absolute, absErr := filepath.Abs(path)
 		path, err = absolute, errors.Join(err, absErr)

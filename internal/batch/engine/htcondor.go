@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -54,6 +55,7 @@ func (htcondor) Divide(ctx context.Context, whole Array) (arrays []Array) {
 
 const (
 	submitFile = "job.sub"
+	eventLog   = "events.log"
 	// heldOnPurpose is true of a job that its owner has held, that was submitted so, or that is being spooled.
 	heldOnPurpose = "(HoldReasonCode == 1 || HoldReasonCode == 15 || HoldReasonCode == 16)"
 )
@@ -76,17 +78,20 @@ func (htcondor) Script(a Array) (name, text string) {
 	line(true, `arguments = "worker shard . %s $(shard)"`, a.Name)
 	line(true, "output = %s/$(shard).out", a.Folder())
 	line(true, "error = %s/$(shard).out", a.Folder())
-	line(true, "log = %s/events.log", a.Folder())
+	line(true, "log = %s/%s", a.Folder(), eventLog)
 	line(r.CPUs > 0, "request_cpus = %d", r.CPUs)
 	line(r.GPUs > 0, "request_gpus = %d", r.GPUs)
 	line(r.Memory > 0, "request_memory = %d", r.Memory)
-	line(r.Time > 0, "allowed_execute_duration = %d", r.Time)
+	// allowed_execute_duration is not enforced on a job that begins within a second of its shadow.
+	line(r.Time > 0, "allowed_job_duration = %d", r.Time)
 	line(true, "want_graceful_removal = true")
 	// The worker retries a failed job itself. These lines are for when it is stopped, killed or held.
 	line(true, "on_exit_remove = (ExitBySignal =?= false && ExitCode < 128) || NumJobStarts > %d", r.Retries)
-	line(true, "periodic_hold = JobStatus == 1 && NumJobStarts > %d", r.Retries)
-	line(true, `periodic_hold_reason = "it was started %d time(s) and never finished"`, r.Retries+1)
-	line(true, "periodic_release = !%s && NumHolds <= %d && NumJobStarts <= %[2]d", heldOnPurpose, r.Retries)
+	// One start more than the worker will use brings its log and checkpoint home from the spool.
+	// NumHolds would not do as the count: it grows for as long as a held job takes to leave its node.
+	line(true, "periodic_hold = JobStatus == 1 && NumJobStarts > %d", r.Retries+1)
+	line(true, `periodic_hold_reason = "it was evicted too often"`)
+	line(true, "periodic_release = !%s && NumShadowStarts <= %d && NumJobStarts <= %[2]d", heldOnPurpose, r.Retries+1)
 	variables := "shard"
 	if a.Transfer == nil {
 		line(true, "should_transfer_files = NO")
@@ -190,4 +195,14 @@ func (h htcondor) Cancel(ctx context.Context, a Array, shards ...int) error {
 		}
 	}
 	return err
+}
+
+// LastHold returns why HTCondor last held a shard's task, if it has. That outlasts the task's place in the queue.
+func (a Array) LastHold(shard int) (reason string) {
+	events, _ := os.ReadFile(path.Join(a.Root, a.Folder(), eventLog))
+	held := regexp.MustCompile(fmt.Sprintf(`(?m)^012 \(\d+\.0*%d\.\d+\).*\n\s*(.*)`, slices.Index(a.Shards, shard)))
+	for _, event := range held.FindAllSubmatch(events, -1) {
+		reason = string(event[1])
+	}
+	return reason
 }

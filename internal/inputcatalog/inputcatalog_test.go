@@ -1,0 +1,44 @@
+package inputcatalog
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const fixture = "testdata/format1.json"
+
+func TestFormat1(t *testing.T) {
+	c, err := Read(fixture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f := c.Files[0]; f.Path != "/data/a.root" || f.Entries != 10 || c.Columns[0].GoType() != reflect.TypeFor[[]float32]() {
+		t.Errorf("it is read as %+v", c)
+	}
+	want, _ := os.ReadFile(fixture)
+	if got, err := c.Marshal(); err != nil || string(got)+"\n" != string(want) {
+		t.Errorf("it is written as %s, %v", got, err)
+	}
+}
+
+func TestDamage(t *testing.T) {
+	good, _ := os.ReadFile(fixture)
+	for _, c := range [][3]string{
+		{`"format": 1`, `"format": 2`, "has format 2"},
+		{`"entries": 10`, `"entries": -1`, `"a.root" is damaged`},
+		{"[]float32", "string", "unknown type"},
+		{`"files"`, `"piles"`, "lists no file"},
+		{"]\n}", "", "unexpected end"},
+	} {
+		path := filepath.Join(t.TempDir(), "input.json")
+		if err := os.WriteFile(path, []byte(strings.Replace(string(good), c[0], c[1], 1)), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("with %s the error is %v", c[1], err)
+		}
+	}
+}
