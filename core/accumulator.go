@@ -121,15 +121,15 @@ func checkSaved(t reflect.Type, seen map[reflect.Type]bool) error {
 
 type userTotal[V any, S State[V, S]] struct{ state S }
 
-func (t *userTotal[V, S]) add(values []V) {
+func (t *userTotal[V, S]) Add(values []V) {
 	for _, v := range values {
 		t.state.Add(v)
 	}
 }
 
-func (t *userTotal[V, S]) save() ([]byte, error) { return json.Marshal(t.state) }
+func (t *userTotal[V, S]) Save() ([]byte, error) { return json.Marshal(t.state) }
 
-func (t *userTotal[V, S]) merge(saved []byte) error {
+func (t *userTotal[V, S]) Merge(saved []byte) error {
 	other := newState[S]()
 	if err := decodeSaved(saved, other); err != nil {
 		return err

@@ -75,7 +75,7 @@ func locate(a *Axis, x float64) int {
 	return 1 + min(int((x-a.Low)/(a.High-a.Low)*float64(a.Bins)), a.Bins-1)
 }
 
-func (b *bins) add(fills []fill) {
+func (b *bins) Add(fills []fill) {
 	b.Entries += int64(len(fills))
 	x := &b.Axes[0]
 	for _, f := range fills {
@@ -116,9 +116,9 @@ func (b *bins) weightsOf(cell int) *weights {
 	return w
 }
 
-func (b *bins) save() ([]byte, error) { return json.Marshal(b) }
+func (b *bins) Save() ([]byte, error) { return json.Marshal(b) }
 
-func (b *bins) merge(saved []byte) error {
+func (b *bins) Merge(saved []byte) error {
 	var other bins
 	if err := decodeSaved(saved, &other); err != nil {
 		return err

@@ -99,13 +99,13 @@ func filledBins(t testing.TB, axes []Axis, fills []fill) *bins {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.add(fills)
+	b.Add(fills)
 	return b
 }
 
 func savedBins(t testing.TB, b *bins) string {
 	t.Helper()
-	saved, err := b.save()
+	saved, err := b.Save()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,8 +126,8 @@ func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
 		merged := filledBins(t, axes, nil)
 		for part := range slices.Chunk(fills, 1+rng.IntN(20)) {
 			if rng.IntN(2) == 0 {
-				merged.add(part)
-			} else if err := merged.merge([]byte(savedBins(t, filledBins(t, axes, part)))); err != nil {
+				merged.Add(part)
+			} else if err := merged.Merge([]byte(savedBins(t, filledBins(t, axes, part)))); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -176,7 +176,7 @@ func TestHistogramWithOtherBinsIsNotMerged(t *testing.T) {
 		strings.Replace(before, `"Entries"`, `"Fills"`, 1),
 		before[:len(before)-1], "null",
 	} {
-		if err := b.merge([]byte(saved)); err == nil || savedBins(t, b) != before {
+		if err := b.Merge([]byte(saved)); err == nil || savedBins(t, b) != before {
 			t.Errorf("merging %s gives %v and %s", saved, err, savedBins(t, b))
 		}
 	}
@@ -186,7 +186,7 @@ func FuzzSavedHistogram(f *testing.F) {
 	axes := []Axis{{Bins: 1, High: 2}, {Edges: []float64{0, 1}}}
 	f.Add(savedBins(f, filledBins(f, axes, []fill{{1, 0.5, 3}, {1, 0.5, 1}})))
 	f.Fuzz(func(t *testing.T, saved string) {
-		if b := filledBins(t, axes, nil); b.merge([]byte(saved)) == nil && len(b.contents().SumW) != 9 {
+		if b := filledBins(t, axes, nil); b.Merge([]byte(saved)) == nil && len(b.contents().SumW) != 9 {
 			t.Errorf("%s changes the cells", saved)
 		}
 	})
@@ -204,7 +204,7 @@ func BenchmarkFill(b *testing.B) {
 		total := filledBins(b, []Axis{{Bins: 100, Low: 15, High: 60}}, nil)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				total.add(fills)
+				total.Add(fills)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(fills)), "ns/fill")
 		})

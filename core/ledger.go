@@ -14,9 +14,9 @@ type accumulating interface {
 
 // total is the state behind an accumulator of values V. Adding and merging must commute.
 type total[V any] interface {
-	add(values []V)
-	save() ([]byte, error)
-	merge(saved []byte) error
+	Add(values []V)
+	Save() ([]byte, error)
+	Merge(saved []byte) error
 }
 
 // ledger is an accumulator's total, and the lanes in which slots collect values for it. A value
@@ -89,7 +89,7 @@ func (g *ledger[V]) empty(l *lane[V]) {
 func (g *ledger[V]) emptyLocked(l *lane[V]) {
 	values := l.values
 	l.values, l.mark = values[:0], 0
-	g.total.add(values)
+	g.total.Add(values)
 }
 
 func (g *ledger[V]) Name() string { return g.name }
@@ -106,7 +106,7 @@ func (g *ledger[V]) Flush() {
 
 func (g *ledger[V]) Save() ([]byte, error) {
 	g.Flush()
-	return g.total.save()
+	return g.total.Save()
 }
 
-func (g *ledger[V]) Merge(saved []byte) error { return g.total.merge(saved) }
+func (g *ledger[V]) Merge(saved []byte) error { return g.total.Merge(saved) }

@@ -9,7 +9,9 @@ func TestNearestTrijet(t *testing.T) {
 	for i := range plain {
 		nearestTrijet(i, plain[:], jets, 172.5)
 	}
-	nearestTrijetCPU(len(compiled), compiled[:], jets, 172.5)
+	if err := nearestTrijetCPU(len(compiled), compiled[:], jets, 172.5); err != nil {
+		t.Fatal(err)
+	}
 	if want := (trijet{distance: 0.5, i: 1, j: 2, k: 3}); plain[1] != want || compiled != plain {
 		t.Errorf("got %v and, compiled, %v; want %v in the middle", plain, compiled, want)
 	}
