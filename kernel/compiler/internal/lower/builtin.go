@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"github.com/athrun/athrun/kernel/compiler/internal/ir"
 )
@@ -19,6 +20,7 @@ func (b *builder) builtin(e *ast.CallExpr, name string) []value {
 	case "len":
 		return []value{{x: b.viewOf(e, b.value(e.Args[0])).len}}
 	case "min", "max":
+		b.needBuiltin(name)
 		x := b.expr(e.Args[0])
 		for _, arg := range e.Args[1:] {
 			y := b.expr(arg)
@@ -52,6 +54,14 @@ func (b *builder) builtin(e *ast.CallExpr, name string) []value {
 	return nil
 }
 
+// needBuiltin refuses a package in which generated Go would call the author's
+// function in place of a built-in one.
+func (b *builder) needBuiltin(name string) {
+	if own := b.root.Types.Scope().Lookup(name); own != nil {
+		b.refuse(position{own}, "a kernel of this package needs Go's own %s; rename this one", name)
+	}
+}
+
 // intrinsic lowers a call to one of the functions that the compiler knows.
 func (b *builder) intrinsic(e *ast.CallExpr, f *types.Func) ([]value, bool) {
 	if f.Pkg().Path() == atomicPackage {
@@ -78,6 +88,9 @@ func (b *builder) intrinsic(e *ast.CallExpr, f *types.Func) ([]value, bool) {
 }
 
 func (b *builder) atomic(e *ast.CallExpr, name string) {
+	if name == "Min" || name == "Max" {
+		b.needBuiltin(strings.ToLower(name))
+	}
 	args := b.values(e.Args, false)
 	dst, x := args[0].x, args[1].x
 	if _, shared := ir.Root(dst).(*ir.Elem); shared {

@@ -1,0 +1,6 @@
+package space
+
+// want +2 // | write //athrun:kernel
+
+// athrun:kernel
+func f(i int) {}
