@@ -11,9 +11,12 @@ import (
 type Latch struct {
 	done atomic.Bool // set under mu, after err
 
-	mu       sync.Mutex
-	err      error
-	sleepers []slot.Sleeper
+	mu  sync.Mutex
+	err error
+	// The first sleeper, mostly the only one, is here so that waking it touches no other memory.
+	asleep bool
+	first  slot.Sleeper
+	others []slot.Sleeper
 }
 
 // Finish sets the outcome and wakes the waiters. Only the first call counts.
@@ -25,11 +28,16 @@ func (l *Latch) Finish(err error) {
 	}
 	l.err = err
 	l.done.Store(true)
-	for _, s := range l.sleepers {
-		s.Wake()
+	if l.asleep {
+		l.first.Wake()
+		l.asleep = false
 	}
-	clear(l.sleepers)
-	l.sleepers = l.sleepers[:0]
+	if l.others != nil {
+		for _, s := range l.others {
+			s.Wake()
+		}
+		l.others = nil
+	}
 }
 
 // Done reports whether Finish has been called.
@@ -52,7 +60,11 @@ func (l *Latch) sleep(c *slot.Cursor, held bool) {
 		return
 	}
 	sleeper := c.Sleeper(held)
-	l.sleepers = append(l.sleepers, sleeper)
+	if l.asleep {
+		l.others = append(l.others, sleeper)
+	} else {
+		l.asleep, l.first = true, sleeper
+	}
 	l.mu.Unlock()
 	sleeper.Sleep()
 }

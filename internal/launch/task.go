@@ -17,28 +17,27 @@ const MaxIndices = 1 << 48
 // Batch, and Finished exactly once. kernel.Task is this type under another name, which is why it
 // exports no field.
 type Task struct {
-	kernel *Kernel
-	block  unsafe.Pointer
-	args   []View
-	fault  uint64
+	// What a device's engine touches comes first, in as few cache lines as it can.
+	latch Latch
+	// staged is set once the task is bound for a device; other algorithms' waits read it.
+	staged atomic.Pointer[KernelUse]
+	// awaited is set before anyone sleeps on the task.
+	awaited atomic.Bool
+	// bytesIn and bytesOut will cross the bus. They are added up for a whole batch.
+	bytesIn, bytesOut int64
+	below             *Task // in a Stack
+	kernel            *Kernel
+	block             unsafe.Pointer
+	in, out           []move
+	// direct is the batch of one that ExecuteOn made.
+	direct *Batch
 
+	args      []View
+	fault     uint64
 	arena     *Arena // set by Begin
 	algorithm *string
 	entry     int64
 	uses      []use
-	latch     Latch
-	// staged is set once the task is bound for a device; other algorithms' waits read it.
-	staged atomic.Pointer[KernelUse]
-
-	// awaited is set before anyone sleeps on the task.
-	awaited atomic.Bool
-
-	in, out []move
-	// bytesIn and bytesOut will cross the bus. They are added up for a whole batch.
-	bytesIn, bytesOut int64
-	below             *Task // in a Stack
-	// direct is the batch of one that ExecuteOn made.
-	direct *Batch
 }
 
 // use is what a task does with one buffer, over all the arguments that view it.
@@ -253,7 +252,9 @@ func (t *Task) Finish(err error) {
 	for i := range t.in {
 		t.in[i].land(false)
 	}
-	t.in, t.out = t.in[:0], t.out[:0]
+	if len(t.in)+len(t.out) > 0 {
+		t.in, t.out = t.in[:0], t.out[:0]
+	}
 	t.latch.Finish(err)
 }
 

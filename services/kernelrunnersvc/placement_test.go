@@ -105,7 +105,7 @@ func TestNoDeviceIsUsed(t *testing.T) {
 func TestLaunchesAreLimited(t *testing.T) {
 	r := onHost()
 	var running atomic.Int64
-	r.first = scaleOnce
+	r.first = func(s *script, evt *core.Event) error { return s.run(evt, scaleZeros(evt)) }
 	r.start = func(s *script) error {
 		s.inject(gpu.Faults{
 			Enqueue: func(op gpu.Op) error {

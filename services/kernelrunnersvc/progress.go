@@ -14,6 +14,9 @@ const (
 	waiterPatience = 200 * time.Microsecond
 	// yieldPeriod is how often a poller lets other goroutines have its thread.
 	yieldPeriod = 50 * time.Microsecond
+	// busyFor is how long the engine stays busy after it last had many tasks. Their number swings
+	// with each launch, and a submitter that launches for itself holds its worker meanwhile.
+	busyFor = 300 * time.Microsecond
 	// After drowsyAfter without news, the kernels are long, and napping between polls costs them little.
 	drowsyAfter = 5 * time.Millisecond
 	nap         = 100 * time.Microsecond
@@ -65,14 +68,14 @@ func (e *engine) awaited(t *launch.Task, spare bool) {
 
 // pacer keeps a polling loop from starving other goroutines.
 type pacer struct {
-	since, yielded time.Duration
-	period         time.Duration
+	since, now, yielded time.Duration
+	period              time.Duration
 }
 
 func (e *engine) newPacer(period time.Duration) pacer {
 	p := pacer{since: clock()}
 	// The host device's work is done by goroutines, which need the thread.
-	if p.yielded = p.since; e.device.Info().GPU {
+	if p.now, p.yielded = p.since, p.since; e.device.Info().GPU {
 		p.period = period
 	}
 	return p
@@ -80,21 +83,24 @@ func (e *engine) newPacer(period time.Duration) pacer {
 
 // idle returns how long the loop has gone without news.
 func (p *pacer) idle() time.Duration {
-	now := clock()
-	if now-p.yielded >= p.period {
+	if p.now = clock(); p.now-p.yielded >= p.period {
 		runtime.Gosched()
-		p.yielded = now
+		p.yielded = p.now
 	}
-	return now - p.since
+	return p.now - p.since
 }
 
 // progress launches what is waiting and polls the flights left to it. It sleeps when there is neither.
 func (e *engine) progress() {
 	var watched []*flight
+	busyUntil := time.Duration(0)
 	for pace := e.newPacer(yieldPeriod); ; {
 		e.mu.Lock()
 		wasBusy := e.busy.Load()
-		if busy := e.flying >= fewTasks && e.service.Completion == poll; busy != wasBusy {
+		if e.flying >= fewTasks && e.service.Completion == poll {
+			busyUntil = pace.now + busyFor
+		}
+		if busy := pace.now < busyUntil; busy != wasBusy {
 			e.busy.Store(busy)
 		}
 		if !e.busy.Load() || e.launches < e.limit {
@@ -133,7 +139,7 @@ func (e *engine) progress() {
 		case len(watched) == 0 && !starved && !e.busy.Load():
 			<-e.wake
 			pace = e.newPacer(yieldPeriod)
-		case starved || pace.idle() > drowsyAfter:
+		case pace.idle() > drowsyAfter || starved:
 			time.Sleep(nap)
 		}
 	}
