@@ -10,7 +10,7 @@ install)
   if [ ! -x "$root/usr/sbin/condor_master" ] || [ -e "$root/debootstrap" ]; then
     rm -rf --one-file-system "$root"
     # debootstrap does not follow dependencies on virtual packages. What it mounts ends with it.
-    unshare --mount debootstrap --variant=minbase --include=condor,python3-cffi-backend trixie "$root" >/dev/null
+    unshare --mount debootstrap --variant=minbase --include=condor,python3-cffi-backend,time trixie "$root" >/dev/null
   fi
   # The daemons see no network but a loopback of their own. They and the mounts end with this script.
   stage=mount exec unshare --net --uts --pid --fork --kill-child --mount bash "$0" "$@"
@@ -25,7 +25,7 @@ mount)
   for folder in tmp srv; do mount -t tmpfs tmpfs "$root/$folder"; done
   mkdir -p "$root/srv/checkout/.ci"
   cp -r "$checkout/.ci/batch" "$root/srv/checkout/.ci"
-  cp -r "$checkout/joboptions" "$root/srv/checkout"
+  cp -r "$checkout"/{joboptions,bench} "$root/srv/checkout"
   cp "$(command -v athrun)" "$root/srv/athrun"
   cp "$checkout/../shared/data/Run2012B_SingleMu_10000.root" "$root/srv/data.root"
   exec chroot "$root" env -i stage=start PATH=/srv:/usr/sbin:/usr/bin LANG=C.UTF-8 bash /srv/checkout/.ci/batch/htcondor.sh "$@"
@@ -65,7 +65,6 @@ use FEATURE : PartitionableSlot
 RUNBENCHMARKS = false
 # Jobs get an empty /tmp, so what is submitted from there reaches them only by transfer.
 MOUNT_UNDER_SCRATCH = "/tmp"
-MAX_JOBS_PER_SUBMISSION = 4
 NEGOTIATOR_INTERVAL = 2
 NEGOTIATOR_CYCLE_DELAY = 1
 NEGOTIATOR_MIN_INTERVAL = 1
@@ -74,6 +73,7 @@ SCHEDD_MIN_INTERVAL = 1
 UPDATE_INTERVAL = 2
 PERIODIC_EXPR_INTERVAL = 1
 CONF
+  [ $# != 0 ] || echo "MAX_JOBS_PER_SUBMISSION = 4" >>"$CONDOR_CONFIG"
   trap '[ $? = 0 ] || tail -n 20 /srv/condor/log/{Sched,Shadow,Start}Log' EXIT
   useradd --non-unique --uid 1000 physicist 2>/dev/null || id physicist >/dev/null
   condor_master -f &
@@ -108,7 +108,7 @@ step "refusal and failure"
 exits 2 'ERROR.*Parse error' athrun submit dimuon.yaml --engine htcondor --shards 2 --output-dir failing --directive 'requirements = ('
 reports_failure
 step "a shard that is held for its time limit every time"
-exits 1 'last held because: .*duration' athrun submit "${job[@]}" --engine htcondor --shards 1 --retries 1 --time 2s --output-dir slow --wait
+exits 1 'last held because: .*duration' athrun submit "${job[@]}" --engine htcondor --shards 1 --retries 1 --time 6s --output-dir slow --wait
 exits 0 '1 done' athrun submit "${job[@]}" --engine htcondor --shards 1 --threads 8 --output-dir slow --wait
 exits 0 'Resuming at event' tail -n 60 slow/batch/shards/0/log
 step "a shard that cannot be given its input"

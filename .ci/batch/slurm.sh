@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the athrun on PATH against a private Slurm. Needs root, and the packages in ../install.d/slurm.sh.
-# Given a command, it runs that beside the daemons instead.
+# Given a command, it runs that beside the daemons instead, with the usual limit on arrays.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/../..")
 
@@ -35,7 +35,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
-MaxArraySize=4
+MaxArraySize=$(($# ? 1001 : 4))
 MailProg=/bin/true
 StateSaveLocation=$work/state
 SlurmdSpoolDir=$work/spool
