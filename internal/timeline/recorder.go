@@ -31,9 +31,12 @@ type Recorder struct {
 	names  []string
 	labels []context.Context
 
+	// from is when the trace began. It is written once, before tracing is set.
+	from    time.Duration
 	tracing atomic.Bool
 	_       [64]byte
 	taken   atomic.Int64 // spans
+	cut     atomic.Int64 // when the trace became full, or 0
 	_       [64]byte
 
 	mu           sync.Mutex
@@ -41,7 +44,6 @@ type Recorder struct {
 	devices      []*Device
 	workers      int
 	began, ended time.Duration // the event loop
-	cut          time.Duration // when the trace became full, or 0
 }
 
 // New returns a recorder whose clock starts now.
@@ -81,10 +83,10 @@ func (r *Recorder) BeginLoop(loop Loop) (end func()) {
 	r.mu.Unlock()
 	var stops []func()
 	if r.options.Spans > 0 && r.options.TraceAfter > 0 {
-		timer := time.AfterFunc(r.options.TraceAfter, func() { r.tracing.Store(true) })
+		timer := time.AfterFunc(r.options.TraceAfter, r.beginTrace)
 		stops = append(stops, func() { timer.Stop() })
-	} else {
-		r.tracing.Store(r.options.Spans > 0)
+	} else if r.options.Spans > 0 {
+		r.beginTrace()
 	}
 	for _, watch := range r.options.Watchers {
 		stops = append(stops, watch(loop))
@@ -99,14 +101,17 @@ func (r *Recorder) BeginLoop(loop Loop) (end func()) {
 	}
 }
 
+func (r *Recorder) beginTrace() {
+	r.from = r.now()
+	r.tracing.Store(true)
+}
+
 // admit takes room for one span. The first refusal ends the trace.
 func (r *Recorder) admit() bool {
 	n := r.taken.Add(1)
 	if n == r.options.Spans+1 {
 		r.tracing.Store(false)
-		r.mu.Lock()
-		r.cut = r.now()
-		r.mu.Unlock()
+		r.cut.Store(int64(r.now()))
 	}
 	return n <= r.options.Spans
 }

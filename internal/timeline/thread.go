@@ -22,10 +22,10 @@ const noWorker = -1
 // spans wherever it changes activity, or takes or gives up a worker.
 type Thread struct {
 	recorder *Recorder
-	current  threadSpan // begin is 0 outside the trace
 
-	mu    sync.Mutex // an abandoned job still runs while its trace is written
-	spans []threadSpan
+	mu      sync.Mutex // an abandoned job still runs while its trace is written
+	current threadSpan
+	spans   []threadSpan
 }
 
 type threadSpan struct {
@@ -72,6 +72,8 @@ func (t *Thread) Sit(worker int) {
 func (t *Thread) Stand() { t.Sit(noWorker) }
 
 func (t *Thread) change(activity int32, in *slot.Slot) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.lap()
 	if t.current.activity = activity; in != nil {
 		t.current.slot, t.current.entry = int32(in.Index), in.Entry
@@ -80,6 +82,8 @@ func (t *Thread) change(activity int32, in *slot.Slot) {
 }
 
 func (t *Thread) move(worker int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.current.worker != int32(worker) {
 		t.lap()
 		t.current.worker = int32(worker)
@@ -94,18 +98,23 @@ func (t *Thread) label() {
 	}
 }
 
-// lap ends the current span and begins the next.
+// lap ends the current span and begins the next. The caller holds mu.
 func (t *Thread) lap() {
 	r, s := t.recorder, &t.current
 	if !r.tracing.Load() {
-		s.begin = 0
 		return
 	}
-	s.end = r.now()
-	if s.begin != 0 && s.activity != idle && r.admit() {
-		t.mu.Lock()
+	s.begin, s.end = max(s.begin, r.from), r.now()
+	if s.activity != idle && r.admit() {
 		t.spans = append(t.spans, *s)
-		t.mu.Unlock()
 	}
 	s.begin = s.end
+}
+
+// appendSpans includes one that has not ended, such as that of an algorithm that is stuck.
+func (t *Thread) appendSpans(spans []threadSpan) []threadSpan {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.lap()
+	return append(spans, t.spans...)
 }

@@ -37,18 +37,18 @@ func (r *Recorder) WriteTrace(out io.Writer) (Extent, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	w := &traceWriter{out: bufio.NewWriterSize(out, 1<<16), quoted: map[string][]byte{}}
-	fmt.Fprintf(w.out, `{"displayTimeUnit":"ns","otherData":{"format":"athrun-trace","version":%d,"complete":%t},"traceEvents":[`,
-		traceVersion, r.cut == 0 && r.options.TraceAfter == 0)
+	fmt.Fprint(w.out, `{"traceEvents":[`)
 	r.writePhases(w)
 	extent := Extent{Spans: r.writeThreads(w)}
 	for i, d := range r.devices {
 		extent.Spans += d.write(w, firstDeviceProcess+i)
 	}
-	if r.cut > 0 {
-		extent.Cut = r.cut - r.began
-		w.event("i", "job", "the trace is full", jobProcess, track(jobProcess, 0), r.cut, `,"s":"g"`)
+	cut := time.Duration(r.cut.Load())
+	if cut > 0 {
+		extent.Cut = max(1, cut-r.began)
+		w.event("i", "job", "the trace is full", jobProcess, track(jobProcess, 0), cut, `,"s":"g"`)
 	}
-	fmt.Fprint(w.out, "\n]}\n")
+	fmt.Fprintf(w.out, "\n"+`],"metadata":{"format":"athrun-trace","version":%d,"complete":%t}}`+"\n", traceVersion, cut == 0 && r.options.TraceAfter == 0)
 	return extent, w.out.Flush()
 }
 
@@ -65,9 +65,7 @@ func (r *Recorder) writePhases(w *traceWriter) {
 func (r *Recorder) writeThreads(w *traceWriter) int {
 	var spans []threadSpan
 	for _, t := range r.threads {
-		t.mu.Lock()
-		spans = append(spans, t.spans...)
-		t.mu.Unlock()
+		spans = t.appendSpans(spans)
 	}
 	slices.SortStableFunc(spans, func(a, b threadSpan) int { return cmp.Compare(a.begin, b.begin) })
 	w.process(workerProcess, "Workers")
