@@ -15,7 +15,7 @@ import (
 	"github.com/athrun/athrun/internal/gpu"
 )
 
-// BenchmarkGPUMultiply is the product of bench/baselines/gemm.cu. Run it with -benchtime 5x.
+// BenchmarkGPUMultiply is the product of bench/baselines/gemm.cu. Run it with -benchtime 3x.
 func BenchmarkGPUMultiply(b *testing.B) {
 	benchmark(b, openGPU(b, device.Limits{}), 20000, 2<<30)
 }
@@ -52,7 +52,7 @@ func benchmark(b *testing.B, d *interfaces.Device, n int, budget int64) {
 	b.Run("unpinned", func(b *testing.B) { tiled(b, newOperands(b, nil, n, baselineBits), Options{}) })
 	b.Run("callbacks", func(b *testing.B) {
 		m := open(b, d, Options{})
-		alone := medianOf(5, func() { pinned.multiply(b, m, nil) })
+		alone := medianOf(3, func() { pinned.multiply(b, m, nil) })
 		both := median(b, func() {
 			pinned.multiply(b, m, func(t Tile[float64]) error {
 				share := float64(t.Values.Rows*t.Values.Cols) / float64(n*n)
@@ -71,9 +71,16 @@ func benchmark(b *testing.B, d *interfaces.Device, n int, budget int64) {
 	b.Run("53bits/budget", func(b *testing.B) { tiled(b, pinned, Options{Memory: budget}) })
 }
 
-// median times the benchmark's iterations after a warm-up.
-func median(b *testing.B, f func()) time.Duration {
+// warmUp rests first. A GPU exceeds its power limit for a moment, which would favour the first case
+// and the baseline, whose products follow idle time.
+func warmUp(f func()) {
+	time.Sleep(time.Second)
 	f()
+}
+
+// median times the benchmark's iterations.
+func median(b *testing.B, f func()) time.Duration {
+	warmUp(f)
 	var times []time.Duration
 	for b.Loop() {
 		times = append(times, timed(f))
@@ -82,7 +89,7 @@ func median(b *testing.B, f func()) time.Duration {
 }
 
 func medianOf(runs int, f func()) time.Duration {
-	f()
+	warmUp(f)
 	times := make([]time.Duration, runs)
 	for i := range times {
 		times[i] = timed(f)

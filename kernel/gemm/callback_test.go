@@ -244,7 +244,10 @@ func failAt(t *testing.T, nth int64, refused bool) (struck bool) {
 	must(t, err)
 	defer m.Close()
 	var ops atomic.Int64
-	hook := func(gpu.Op) error {
+	hook := func(op gpu.Op) error {
+		if refused && op.Kind == gpu.OpRecord {
+			return nil // a driver refuses that only when the device is broken, which is the other case
+		}
 		if ops.Add(1) == nth {
 			return errTest
 		}

@@ -96,7 +96,7 @@ func TestResultThatCannotFit(t *testing.T) {
 		m := open(t, d, c.options)
 		inject(d, gpu.Faults{Enqueue: func(gpu.Op) error { t.Errorf("%s: work was enqueued", name); return nil }})
 		_, err = p.start(t, m, nil)
-		if wantError(t, err, "C cannot stay on the device"); !errors.Is(err, device.ErrOutOfMemory) {
+		if wantError(t, err, "the result cannot stay on the device"); !errors.Is(err, device.ErrOutOfMemory) {
 			t.Errorf("%s: %v", name, err)
 		}
 		inject(d, gpu.Faults{})
@@ -137,6 +137,19 @@ func TestPlansKeepTheirPromises(t *testing.T) {
 			if elements := float64(p.rows)*float64(p.cols) + float64(p.rows+p.cols)*float64(p.depth); elements*float64(s.size) > float64(budget) {
 				t.Fatalf("with %d bytes: %+v", budget, p)
 			}
+		}
+	}
+}
+
+// These are the plans whose speed is published.
+func TestPlansOnAGPU(t *testing.T) {
+	s := shape{m: 20000, n: 20000, k: 20000, size: 8}
+	for budget, want := range map[int64]plan{
+		60 << 30: {s, 5120, 5120, 6784, 1, 6, 12, 3},
+		2 << 30:  {s, 5120, 5120, 4096, 1, 5, 5, 2},
+	} {
+		if got, err := newPlan(s, Options{}, budget, true); err != nil || got != want {
+			t.Errorf("with %d bytes: %+v, %v; want %+v", budget, got, err, want)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func New(on *interfaces.Device, options Options) (*Multiplier, error) {
 	if options.Streams > maxStreams {
 		return nil, fmt.Errorf("gemm: Streams is %d; want at most %d", options.Streams, maxStreams)
 	}
-	m := &Multiplier{options: options, ownsDevice: on == nil, stageBytes: 16 << 20, turn: make(chan struct{}, 1), in: bus{toDevice: true}}
+	m := &Multiplier{options: options, ownsDevice: on == nil, stageBytes: 32 << 20, turn: make(chan struct{}, 1), in: bus{toDevice: true}}
 	if m.ownsDevice {
 		var err error
 		if on, err = device.OpenHost(0, device.Limits{DeviceMemory: options.Memory}); err != nil {
@@ -158,7 +158,7 @@ func (m *Multiplier) plan(s shape) (plan, int64, error) {
 	if s.resident {
 		room := usable(budget)
 		if s.n > 0 && int64(s.m) > room/s.size/int64(s.n) {
-			return plan{}, 0, fmt.Errorf("%w: C cannot stay on the device: %d×%d elements of %d bytes do not fit in a budget of %d bytes",
+			return plan{}, 0, fmt.Errorf("%w: the result cannot stay on the device: %d×%d elements of %d bytes do not fit in a budget of %d bytes",
 				gpu.ErrOutOfMemory, s.m, s.n, s.size, budget)
 		}
 		_, taken := gpu.Class(int64(s.m) * int64(s.n) * s.size)
@@ -169,7 +169,7 @@ func (m *Multiplier) plan(s shape) (plan, int64, error) {
 	}
 	p, err := newPlan(s, m.options, budget, m.device.Info().GPU)
 	if err != nil && s.resident {
-		err = fmt.Errorf("C cannot stay on the device, as it leaves too little for A and B: %w", err)
+		err = fmt.Errorf("the result cannot stay on the device, as it leaves too little for A and B: %w", err)
 	}
 	return p, budget, err
 }

@@ -117,7 +117,7 @@ func (p *product[T]) prepareResult(budget int64) (result *DeviceMatrix[T], err e
 		result.Data, err = device.Alloc[T](p.Device(), p.c.Rows*p.c.Cols)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("C cannot stay on the device: %w", err)
+		return nil, fmt.Errorf("the result cannot stay on the device: %w", err)
 	}
 	p.result = gpu.Addr(result.Data.Address())
 	if !p.c.empty() {
@@ -160,7 +160,7 @@ func (p *product[T]) check(resident bool) (shape, error) {
 	case k != inner:
 		return shape{}, fmt.Errorf("op(A) is %d×%d and op(B) is %d×%d; the columns of one must match the rows of the other", m, k, inner, n)
 	case m != p.c.Rows || n != p.c.Cols:
-		return shape{}, fmt.Errorf("C is %d×%d, but op(A)·op(B) is %d×%d", p.c.Rows, p.c.Cols, m, n)
+		return shape{}, fmt.Errorf("op(A)·op(B) is %d×%d, but C is %d×%d", m, n, p.c.Rows, p.c.Cols)
 	}
 	if !resident || p.beta != 0 {
 		if err := p.c.check("C"); err != nil {

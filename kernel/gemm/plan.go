@@ -17,8 +17,12 @@ const (
 	smallestEdge = 16
 	// grain is the edge of the blocks in which cuBLAS computes.
 	grain = 128
-	// operandElements is the size of a default tile of A or B.
-	operandElements = largestEdge * 2048
+	// operandElements is the size of a default tile of A or B. Each step reads and writes its tile of
+	// C, so deep steps are faster.
+	operandElements = largestEdge * 7168
+	// fastDepth is the least at which the rows of a tile are long enough to copy at full speed.
+	fastDepth = 2048
+	maxDepth  = 1 << 20
 	// hostStep is the most multiply-adds in a default step on the CPU, which cannot be cancelled.
 	hostStep = 1 << 31
 	// ring is the number of slots that keep an operand streaming: one is read, one is written, and
@@ -49,8 +53,6 @@ func newPlan(s shape, o Options, budget int64, onGPU bool) (plan, error) {
 	p := plan{shape: s}
 	p.m, p.n, p.k = max(s.m, 1), max(s.n, 1), max(s.k, 1)
 	room := usable(budget)
-	slotsC := 2
-	fits := func() bool { return p.bytes(ring, ring, slotsC) <= room }
 
 	// The default tiles of C do not depend on k or on the kind of device, so that the ranks of a
 	// reduction, which may differ in both, agree on them.
@@ -58,30 +60,16 @@ func newPlan(s shape, o Options, budget int64, onGPU bool) (plan, error) {
 		p.rows = min(cmp.Or(o.TileRows, edge(p.m, limit)), p.m)
 		p.cols = min(cmp.Or(o.TileCols, edge(p.n, limit)), p.n)
 		p.depth = cmp.Or(min(o.TileDepth, p.k), max(limit/8, smallestEdge))
-		if fits() || limit == smallestEdge {
+		if p.bytes(ring, ring, 2) <= room || limit == smallestEdge {
 			break
 		}
 	}
 	if o.TileDepth == 0 {
-		if !fits() {
-			slotsC = 1 // a second is not worth steps too shallow to be fast
-		}
-		p.depth = operandElements / max(p.rows, p.cols)
-		if !onGPU {
-			p.depth = min(p.depth, max(hostStep/p.rows/p.cols, grain))
-		}
-		p.depth = min(max(p.depth, smallestEdge), p.k)
-		for p.depth > smallestEdge && !fits() {
-			p.depth = p.depth * 7 / 8
-		}
-		if p.depth < p.k { // copies are fastest when they start on a cache line
-			p.depth = max(p.depth/smallestEdge, 1) * smallestEdge
-		}
-		p.depth = min(p.depth, p.k, even(p.k, ceilDiv(p.k, p.depth)))
+		p.chooseDepth(room, onGPU)
 	}
 
-	// On a GPU a second stream fills the multiprocessors that the end of each kernel leaves idle.
-	p.streams = min(2, p.rows/(4*grain))
+	// One kernel fills a GPU, and two at once are slower than one after the other. gonum's complex
+	// products use one core each.
 	if !onGPU {
 		p.streams = min(runtime.GOMAXPROCS(0), 8, p.rows/grain)
 	}
@@ -93,6 +81,27 @@ func newPlan(s shape, o Options, budget int64, onGPU bool) (plan, error) {
 			gpu.ErrOutOfMemory, budget, least, p.rows, p.cols, p.depth)
 	}
 	return p, nil
+}
+
+// chooseDepth replaces the shallow depth with which the tiles of C were chosen.
+func (p *plan) chooseDepth(room int64, onGPU bool) {
+	slotsC := 2
+	if p.bytes(ring, ring, slotsC) > room {
+		slotsC = 1 // a second is not worth steps too shallow to be fast
+	}
+	p.depth = min(operandElements/max(p.rows, p.cols), maxDepth)
+	if !onGPU {
+		p.depth = min(p.depth, max(hostStep/p.rows/p.cols, grain))
+	}
+	p.depth = min(max(p.depth, smallestEdge), p.k)
+	shrink := func(least, slots int) {
+		for p.depth > least && p.bytes(slots, slots, slotsC) > room {
+			p.depth = max(p.depth*7/8/smallestEdge*smallestEdge, least)
+		}
+	}
+	shrink(fastDepth, ring+2) // so that some tiles can stay beside the rings
+	shrink(smallestEdge, ring)
+	p.depth = min(p.depth, even(p.k, ceilDiv(p.k, p.depth)))
 }
 
 // assignSlots shares out the room, first to overlap copies with arithmetic and then to spare copies.

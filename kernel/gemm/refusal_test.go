@@ -31,7 +31,7 @@ func TestBadArguments(t *testing.T) {
 		"the Data of C has 0 elements":            func(p *problem[float64]) { p.c.Data = nil },
 		"the Data of B has 20 elements":           func(p *problem[float64]) { p.b.Stride = math.MaxInt/2 + 1 },
 		"op(A) is 5×3 and op(B) is 5×4":           func(p *problem[float64]) { p.tA = blas.Trans },
-		"C is 2×4, but op(A)·op(B) is 3×4":        func(p *problem[float64]) { p.c.Rows = 2 },
+		"op(A)·op(B) is 3×4, but C is 2×4":        func(p *problem[float64]) { p.c.Rows = 2 },
 		"C shares memory with A":                  func(p *problem[float64]) { p.c.Data = p.a.Data },
 		"C shares memory with B, which it would ": func(p *problem[float64]) { p.c.Data = p.b.Data[8:] },
 	} {
@@ -41,7 +41,7 @@ func TestBadArguments(t *testing.T) {
 	}
 
 	huge := problem[float64]{tA: blas.NoTrans, tB: blas.NoTrans}
-	for n, text := range map[int]string{1 << 32: "C cannot stay on the device", 1 << 62: "want 0 to 2^40"} {
+	for n, text := range map[int]string{1 << 32: "the result cannot stay on the device", 1 << 62: "want 0 to 2^40"} {
 		huge.a.Rows, huge.b.Cols, huge.c.Rows, huge.c.Cols = n, n, n, n
 		_, err := huge.start(t, m, nil)
 		wantError(t, err, text)
