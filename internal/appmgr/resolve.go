@@ -97,6 +97,14 @@ func (r *resolver) errorf(origin joboptions.Origin, format string, args ...any) 
 	r.errs = append(r.errs, at(origin, fmt.Errorf(format, args...)))
 }
 
+// suggest offers a known word, or else the advice. It spares the search for errors that are only counted.
+func (r *resolver) suggest(word, advice string, known func() []string) string {
+	if len(r.errs) > maxErrors {
+		return ""
+	}
+	return cmp.Or(joboptions.Suggest(word, known()), "; "+advice)
+}
+
 // reference is a mention of a component: Type/Name, or one word that is a name or else both.
 type reference struct {
 	spec   string
@@ -195,14 +203,15 @@ func (r *resolver) named(ref reference, owner *instance) *instance {
 }
 
 func (r *resolver) unknownType(ref reference, typeName, name string, owner *instance) {
-	var known []string
-	for _, t := range wiring.Types() {
-		known = append(known, t.Name)
-	}
-	for _, in := range r.shared {
-		known = append(known, in.name)
-	}
-	hint := cmp.Or(joboptions.Suggest(typeName, known), "; 'athrun list' shows the types in this binary, and 'athrun build' links yours in")
+	hint := r.suggest(typeName, "'athrun list' shows the types in this binary, and 'athrun build' writes ./athrun with yours", func() (known []string) {
+		for _, t := range wiring.Types() {
+			known = append(known, t.Name)
+		}
+		for _, in := range r.shared {
+			known = append(known, in.name)
+		}
+		return known
+	})
 	if _, ok := wiring.Lookup("MessageSvc"); !ok {
 		hint = `; import _ "github.com/athrun/athrun/services"`
 	}
@@ -272,12 +281,13 @@ func (r *resolver) setProperties(in *instance, fields []Field) {
 	for _, s := range options.Settings {
 		f, ok := findField(fields, s.Name)
 		if !ok {
-			names := make([]string, len(fields))
-			for i, f := range fields {
-				names[i] = f.Name
-			}
-			r.errorf(s.Value.Origin(), "%s has no property %q%s", in.name, s.Name,
-				cmp.Or(joboptions.Suggest(s.Name, names), "; 'athrun describe "+in.typ.Name+"' shows those it has"))
+			hint := r.suggest(s.Name, "'athrun describe "+in.typ.Name+"' shows those it has", func() (names []string) {
+				for _, f := range fields {
+					names = append(names, f.Name)
+				}
+				return names
+			})
+			r.errorf(s.Value.Origin(), "%s has no property %q%s", in.name, s.Name, hint)
 			continue
 		}
 		into := in.value().FieldByIndex(f.Index)

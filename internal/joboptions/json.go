@@ -2,6 +2,7 @@ package joboptions
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,10 +13,12 @@ func parseJSON(file string, text []byte, errs *problems) []statement {
 	// A decoder's tokens give poor offsets for syntax errors, so check the whole text first.
 	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 		at := Origin{File: file}
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		hint := ""
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset > 0 {
 			at = lines.at(int(syntax.Offset) - 1)
+			hint = jsonHint(text[:syntax.Offset-1], text[syntax.Offset-1])
 		}
-		errs.addf(at, "invalid JSON: %w%s", err, spaceHint(text, at.Line, false))
+		errs.addf(at, "invalid JSON: %w%s", err, cmp.Or(hint, spaceHint(text, at.Line, false)))
 		return nil
 	}
 	r := jsonReader{decoder: json.NewDecoder(bytes.NewReader(text)), lines: lines}
@@ -26,6 +29,19 @@ func parseJSON(file string, text []byte, errs *problems) []statement {
 		return nil
 	}
 	return documentStatements(doc, errs)
+}
+
+// jsonHint names a habit from other formats, given the text before the byte that was refused.
+func jsonHint(before []byte, refused byte) string {
+	switch {
+	case refused == '/' || refused == '#':
+		return "; JSON has no comments, but YAML has"
+	case (refused == '}' || refused == ']') && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
+		return "; remove the comma after the last item"
+	case refused == 'N' || refused == 'I' || refused == '*' || refused == '$' || refused == '\'':
+		return "; put the value in double quotes"
+	}
+	return ""
 }
 
 type jsonReader struct {

@@ -12,6 +12,15 @@ import (
 )
 
 func parseYAML(file string, text []byte, errs *problems) []statement {
+	// The library builds a whole document before any of it can be counted, which takes gigabytes.
+	marks := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- "} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	if marks > 2*maxValues {
+		errs.addf(Origin{File: file}, "%w", errTooMany)
+		return nil
+	}
 	var statements []statement
 	r := yamlReader{at: func(line int) Origin { return Origin{file, line} }}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

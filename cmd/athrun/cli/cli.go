@@ -64,10 +64,10 @@ func notAMistypedCommand(root *cobra.Command, args []string) error {
 	for _, command := range root.Commands() {
 		known = append(known, command.Name())
 	}
-	for _, job := range joboptions.ShippedJobs() {
-		known = append(known, job.Name)
+	if hint := joboptions.Suggest(word, known); hint != "" {
+		return fmt.Errorf("%q is no command, job file or shipped job%s", word, hint)
 	}
-	return fmt.Errorf("%q is no command, job file or shipped job%s", word, joboptions.Suggest(word, known))
+	return nil
 }
 
 // refuseMisuse makes wrong flags and arguments exit with 2 rather than 1.
