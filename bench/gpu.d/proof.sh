@@ -1,8 +1,12 @@
 # 500 random kernels give the same bits in every form, the GPU's among them.
 build() { go run ./cmd/withcuda go run ./kernel/internal/proof -kernels 500 -o "$bin/proof.test"; }
 
+# NVRTC does much of its work under one lock, so the seeds are shared among processes.
 run() {
-  must "$bin/proof.test" -test.timeout=300s -test.v >"$work/proof.log" 2>&1
-  grep -A3 -e FAIL -e '^panic' "$work/proof.log"
-  echo "$(grep -c -e '--- PASS: TestProof/seed' "$work/proof.log") random kernels agree"
+  for digit in {0..9}; do
+    must "$bin/proof.test" -test.timeout=100s -test.v -test.run="TestProof/$digit\$" >"$work/proof$digit.log" 2>&1 &
+  done
+  wait
+  grep -h -B3 -e '--- FAIL' -e '^panic' "$work"/proof?.log
+  echo "$(cat "$work"/proof?.log | grep -c -e '--- PASS: TestProof/seed') random kernels agree"
 }

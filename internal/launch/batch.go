@@ -12,9 +12,15 @@ const MaxBatch = 1024
 
 // indicesPerThread sizes the grid of a generated kernel, which strides over what is left. Once a
 // launch has enough indices to fill the device anyway, a thread takes several: it then keeps four
-// loads in flight, and makes the test before the launch only once.
-func indicesPerThread(indices int64, multiprocessors int) int64 {
-	const threadsPerMultiprocessor = 2048
+// loads in flight, and makes the test before the launch only once. With wide elements one index
+// already keeps the memory busy, and more are slower.
+func (t *Task) indicesPerThread(indices int64, multiprocessors int) int64 {
+	const threadsPerMultiprocessor, wideBytes = 2048, 16
+	for i, v := range t.args {
+		if v.elemBytes >= wideBytes && t.kernel.Slices[i].Access&Streams != 0 {
+			return 1
+		}
+	}
 	switch full := int64(multiprocessors) * threadsPerMultiprocessor; {
 	case indices >= 32*full:
 		return 8
@@ -85,7 +91,7 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	entries, err := b.enqueueMoves(stream, kernel, entries, true)
 	if err == nil && indices > 0 {
 		b.pointer = table
-		each := indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
+		each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
 		err = launch(stream, gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}, (indices+each-1)/each, n)
 	}
 	if err == nil {

@@ -89,9 +89,9 @@ var kernel_scale = abi.Register(abi.Spec{
 		{Name: "in", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:16: index out of range",
-		"language.go:16: another index touches this element of in too, and one of them writes it",
-		"language.go:16: another index touches this element of out too, and one of them writes it",
+		"language.go:17: index out of range",
+		"language.go:17: another index touches this element of in too, and one of them writes it",
+		"language.go:17: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_scale) {
 	block.Report(run_scale(block, abi.View[float32](block.out), abi.View[float32](block.in)))
@@ -185,10 +185,10 @@ var kernel_countOutside = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:20: index out of range",
 		"language.go:21: index out of range",
-		"language.go:20: another index touches this element of x too, and one of them writes it",
-		"language.go:21: another index touches this element of bad too, and one of them writes it",
+		"language.go:22: index out of range",
+		"language.go:21: another index touches this element of x too, and one of them writes it",
+		"language.go:22: another index touches this element of bad too, and one of them writes it",
 	},
 }, func(block *block_countOutside) {
 	block.Report(run_countOutside(block, abi.View[int32](block.bad), abi.View[float32](block.x)))
@@ -301,12 +301,12 @@ var kernel_wrapAround = abi.Register(abi.Spec{
 		{Name: "b", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:36: index out of range",
-		"language.go:39: index out of range",
-		"language.go:41: integer division by zero",
-		"language.go:36: another index touches this element of a too, and one of them writes it",
-		"language.go:36: another index touches this element of b too, and one of them writes it",
-		"language.go:39: another index touches this element of out too, and one of them writes it",
+		"language.go:37: index out of range",
+		"language.go:40: index out of range",
+		"language.go:42: integer division by zero",
+		"language.go:37: another index touches this element of a too, and one of them writes it",
+		"language.go:37: another index touches this element of b too, and one of them writes it",
+		"language.go:40: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_wrapAround) {
 	block.Report(run_wrapAround(block, abi.View[t_integers](block.out), abi.View[int64](block.a), abi.View[int64](block.b)))
@@ -388,10 +388,10 @@ var kernel_saturate = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:58: index out of range",
 		"language.go:59: index out of range",
-		"language.go:58: another index touches this element of x too, and one of them writes it",
-		"language.go:59: another index touches this element of out too, and one of them writes it",
+		"language.go:60: index out of range",
+		"language.go:59: another index touches this element of x too, and one of them writes it",
+		"language.go:60: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_saturate) {
 	block.Report(run_saturate(block, abi.View[t_converted](block.out), abi.View[float64](block.x)))
@@ -644,11 +644,11 @@ var kernel_order = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:78: index out of range",
-		"language.go:81: index out of range",
+		"language.go:79: index out of range",
 		"language.go:82: index out of range",
-		"language.go:70: integer division by zero",
-		"language.go:78: another index touches this element of out too, and one of them writes it",
+		"language.go:83: index out of range",
+		"language.go:71: integer division by zero",
+		"language.go:79: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_order) {
 	block.Report(run_order(block, abi.View[[8]int64](block.out)))
@@ -748,14 +748,14 @@ var kernel_overlap = abi.Register(abi.Spec{
 		{Name: "b", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:120: index out of range",
 		"language.go:121: index out of range",
 		"language.go:122: index out of range",
-		"language.go:120: another index touches this element of b too, and one of them writes it",
-		"language.go:120: another index touches this element of a too, and one of them writes it",
+		"language.go:123: index out of range",
 		"language.go:121: another index touches this element of b too, and one of them writes it",
-		"language.go:122: another index touches this element of a too, and one of them writes it",
+		"language.go:121: another index touches this element of a too, and one of them writes it",
 		"language.go:122: another index touches this element of b too, and one of them writes it",
+		"language.go:123: another index touches this element of a too, and one of them writes it",
+		"language.go:123: another index touches this element of b too, and one of them writes it",
 	},
 }, func(block *block_overlap) {
 	block.Report(run_overlap(block, abi.View[int32](block.a), abi.View[int32](block.b)))
@@ -915,17 +915,17 @@ var kernel_leading = abi.Register(abi.Spec{
 	Faults: []string{
 		"geometry/geometry.go:26: index out of range",
 		"geometry/geometry.go:26: slice bounds out of range",
-		"language.go:128: index out of range",
-		"language.go:130: index out of range",
+		"language.go:129: index out of range",
 		"language.go:131: index out of range",
-		"language.go:131: slice bounds out of range",
+		"language.go:132: index out of range",
+		"language.go:132: slice bounds out of range",
 		"geometry/geometry.go:26: another index touches this element of offsets too, and one of them writes it",
-		"language.go:128: another index touches this element of sums too, and one of them writes it",
-		"language.go:128: another index touches this element of best too, and one of them writes it",
-		"language.go:130: another index touches this element of sums too, and one of them writes it",
-		"language.go:130: another index touches this element of values too, and one of them writes it",
-		"language.go:131: another index touches this element of best too, and one of them writes it",
+		"language.go:129: another index touches this element of sums too, and one of them writes it",
+		"language.go:129: another index touches this element of best too, and one of them writes it",
+		"language.go:131: another index touches this element of sums too, and one of them writes it",
 		"language.go:131: another index touches this element of values too, and one of them writes it",
+		"language.go:132: another index touches this element of best too, and one of them writes it",
+		"language.go:132: another index touches this element of values too, and one of them writes it",
 	},
 }, func(block *block_leading) {
 	block.Report(run_leading(block, abi.View[float32](block.sums), abi.View[float32](block.best), abi.View[float32](block.values), abi.View[int32](block.offsets)))
@@ -1009,9 +1009,9 @@ var kernel_difference = abi.Register(abi.Spec{
 		{Name: "in", Access: abi.Read},
 	},
 	Faults: []string{
-		"language.go:138: index out of range",
-		"language.go:138: another index touches this element of in too, and one of them writes it",
-		"language.go:138: another index touches this element of out too, and one of them writes it",
+		"language.go:139: index out of range",
+		"language.go:139: another index touches this element of in too, and one of them writes it",
+		"language.go:139: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_difference) {
 	block.Report(run_difference(block, abi.View[float64](block.out), abi.View[float64](block.in)))
@@ -1103,9 +1103,9 @@ var kernel_transpose = abi.Register(abi.Spec{
 		{Name: "in", Access: abi.Read},
 	},
 	Faults: []string{
-		"language.go:144: index out of range",
-		"language.go:144: another index touches this element of in too, and one of them writes it",
-		"language.go:144: another index touches this element of out too, and one of them writes it",
+		"language.go:145: index out of range",
+		"language.go:145: another index touches this element of in too, and one of them writes it",
+		"language.go:145: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_transpose) {
 	block.Report(run_transpose(block, abi.View[uint16](block.out), abi.View[uint16](block.in)))
@@ -1194,11 +1194,11 @@ var kernel_turn = abi.Register(abi.Spec{
 		{Name: "by", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:153: index out of range",
 		"language.go:154: index out of range",
-		"language.go:153: another index touches this element of in too, and one of them writes it",
-		"language.go:153: another index touches this element of by too, and one of them writes it",
-		"language.go:154: another index touches this element of out too, and one of them writes it",
+		"language.go:155: index out of range",
+		"language.go:154: another index touches this element of in too, and one of them writes it",
+		"language.go:154: another index touches this element of by too, and one of them writes it",
+		"language.go:155: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_turn) {
 	block.Report(run_turn(block, abi.View[t_point](block.out), abi.View[t_point](block.in), abi.View[t_point](block.by)))
@@ -1314,14 +1314,14 @@ var kernel_head = abi.Register(abi.Spec{
 		{Name: "pairs", Access: abi.Read},
 	},
 	Faults: []string{
-		"language.go:161: index out of range",
-		"language.go:164: index out of range",
-		"language.go:167: index out of range",
-		"language.go:161: another index touches this element of out too, and one of them writes it",
-		"language.go:164: another index touches this element of out too, and one of them writes it",
-		"language.go:164: another index touches this element of in too, and one of them writes it",
-		"language.go:167: another index touches this element of out too, and one of them writes it",
-		"language.go:167: another index touches this element of pairs too, and one of them writes it",
+		"language.go:162: index out of range",
+		"language.go:165: index out of range",
+		"language.go:168: index out of range",
+		"language.go:162: another index touches this element of out too, and one of them writes it",
+		"language.go:165: another index touches this element of out too, and one of them writes it",
+		"language.go:165: another index touches this element of in too, and one of them writes it",
+		"language.go:168: another index touches this element of out too, and one of them writes it",
+		"language.go:168: another index touches this element of pairs too, and one of them writes it",
 	},
 }, func(block *block_head) {
 	block.Report(run_head(block, abi.View[int32](block.out), abi.View[[3]int32](block.in), abi.View[int32](block.pairs)))
@@ -1453,11 +1453,213 @@ var kernel_calibration_apply = abi.Register(abi.Spec{
 		{Name: "hits", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:191: index out of range",
-		"language.go:191: another index touches this element of hits too, and one of them writes it",
+		"language.go:192: index out of range",
+		"language.go:192: another index touches this element of hits too, and one of them writes it",
 	},
 }, func(block *block_calibration_apply) {
 	block.Report(run_calibration_apply(block, abi.View[t_hit](block.hits)))
+})
+
+// probeTask returns a task that runs probe for every index below n.
+func probeTask(n int, out kernel.Array[float32], at kernel.Array[uint16], f field) *kernel.Task {
+	task, block := kernel_probe.NewTask(n, 1)
+	abi.Bind(task, 0, out)
+	abi.Bind(task, 1, at)
+	block.f = *(*[100][100]float32)(unsafe.Pointer(&f))
+	return task
+}
+
+// probeCPU runs probe for every index below n, at once and in the caller.
+func probeCPU(n int, out []float32, at []uint16, f field) error {
+	var block block_probe
+	if !block.SetSpace(n, 1) {
+		return kernel_probe.SpaceError(n, 1)
+	}
+	block.out.Len = int64(len(out))
+	block.at.Len = int64(len(at))
+	block.f = *(*[100][100]float32)(unsafe.Pointer(&f))
+	return kernel_probe.FaultError(run_probe(&block, out, at))
+}
+
+type block_probe struct {
+	abi.Header
+	out abi.Span
+	at  abi.Span
+	f   [100][100]float32
+}
+
+func run_probe(block *block_probe, out []float32, at []uint16) uint64 {
+	if _fault := c_probe(block, out, at); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_probe[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(at)), block, out, at)
+	}
+	return go_probe[abi.Unwatched](nil, block, out, at)
+}
+
+func go_probe[_M abi.Mode](watch *abi.Watch, block *block_probe, out []float32, at []uint16) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fault(0, flat)
+		}
+		if uint64(i) >= uint64(len(at)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, at, &at[i], "read", flat) {
+			return abi.Fault(1, flat)
+		}
+		t := int64(at[i] % 100)
+		if uint64(i) >= uint64(len(at)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, at, &at[i], "read", flat) {
+			return abi.Fault(1, flat)
+		}
+		t2 := int64((at[i] / 100) % 100)
+		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+			return abi.Fault(2, flat)
+		}
+		out[i] = block.f[t][t2]
+	}
+	return 0
+}
+
+var _ = probe // so that linters see it used
+
+var kernel_probe = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "corpus.probe",
+	CUDA:    kernels_sections.Unit("prelude t_f32x100 t_f32x100x100 cpu_probe"),
+	Slices: []abi.Slice{
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "at", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"language.go:201: index out of range",
+		"language.go:201: another index touches this element of at too, and one of them writes it",
+		"language.go:201: another index touches this element of out too, and one of them writes it",
+	},
+}, func(block *block_probe) {
+	block.Report(run_probe(block, abi.View[float32](block.out), abi.View[uint16](block.at)))
+})
+
+// waveTask returns a task that runs wave for every index below n.
+func waveTask(n int, twice kernel.Array[float32], out kernel.Array[float32], phase kernel.Array[float32]) *kernel.Task {
+	task, _ := kernel_wave.NewTask(n, 1)
+	abi.Bind(task, 0, twice)
+	abi.Bind(task, 1, out)
+	abi.Bind(task, 2, phase)
+	return task
+}
+
+// waveCPU runs wave for every index below n, at once and in the caller.
+func waveCPU(n int, twice []float32, out []float32, phase []float32) error {
+	var block block_wave
+	if !block.SetSpace(n, 1) {
+		return kernel_wave.SpaceError(n, 1)
+	}
+	block.twice.Len = int64(len(twice))
+	block.out.Len = int64(len(out))
+	block.phase.Len = int64(len(phase))
+	return kernel_wave.FaultError(run_wave(&block, twice, out, phase))
+}
+
+type block_wave struct {
+	abi.Header
+	twice abi.Span
+	out   abi.Span
+	phase abi.Span
+}
+
+func run_wave(block *block_wave, twice []float32, out []float32, phase []float32) uint64 {
+	if _fault := c_wave(block, twice, out, phase); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_wave[abi.Watched](abi.NewWatch(abi.Base(twice), abi.Base(out), abi.Base(phase)), block, twice, out, phase)
+	}
+	return go_wave[abi.Unwatched](nil, block, twice, out, phase)
+}
+
+func go_wave[_M abi.Mode](watch *abi.Watch, block *block_wave, twice []float32, out []float32, phase []float32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(twice)) {
+			return abi.Fault(0, flat)
+		}
+		if uint64(i) >= uint64(len(phase)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, phase, &phase[i], "read", flat) {
+			return abi.Fault(2, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, twice, &twice[i], "write", flat) {
+			return abi.Fault(3, flat)
+		}
+		twice[i] = float32(2 * phase[i])
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fault(1, flat)
+		}
+		if uint64(i) >= uint64(len(twice)) {
+			return abi.Fault(1, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, twice, &twice[i], "read", flat) {
+			return abi.Fault(4, flat)
+		}
+		x := twice[i]
+		a := f_kmath_Abs_f32(x)
+		quarters := f_kmath_mad_f32(a, 0.63661975, f_kmath_magic_f32())
+		k := quarters - f_kmath_magic_f32()
+		u := f_kmath_mad_f32(k, -f_kmath_pick_f32(1.5708008, 1.5707963267341256), a)
+		u = f_kmath_mad_f32(k, -f_kmath_pick_f32(-4.4703484e-06, 6.077105485502443e-11), u)
+		t := f_kmath_exactSum_f32(u, f_kmath_mul_f32(k, -f_kmath_pick_f32(1.589433e-08, -4.9789962508669555e-17)))
+		var t2 t_kmath_angle
+		t2.quarters = quarters
+		t2.high = t.r0
+		t2.low = f_kmath_mad_f32(k, -f_kmath_pick_f32(-1.0746346e-12, 3.5215598651832e-27), t.r1)
+		r := t2
+		if a > f_kmath_pick_f32(2048, 1.048576e+06) {
+			var t3 t_kmath_angle
+			t3 = f_kmath_reduceLarge_f32(a)
+			r = t3
+		}
+		t4 := r
+		t5 := f_kmath_flip_f32(f_kmath_angle_turned_f32(t4, 0), x)
+		if len(mode) > 0 && abi.Conflict(watch, 1, out, &out[i], "write", flat) {
+			return abi.Fault(5, flat)
+		}
+		out[i] = t5
+	}
+	return 0
+}
+
+var _ = wave // so that linters see it used
+
+var kernel_wave = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "corpus.wave",
+	CUDA:    kernels_sections.Unit("prelude f_kmath_Abs_f32 f_kmath_mad_f32 f_kmath_pick_f32 f_kmath_magic_f32 t_kmath_exactSum_f32_results f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle f_kmath_inf_f32 t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_choose_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_wave"),
+	Slices: []abi.Slice{
+		{Name: "twice", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "phase", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"language.go:207: index out of range",
+		"language.go:208: index out of range",
+		"language.go:207: another index touches this element of phase too, and one of them writes it",
+		"language.go:207: another index touches this element of twice too, and one of them writes it",
+		"language.go:208: another index touches this element of twice too, and one of them writes it",
+		"language.go:208: another index touches this element of out too, and one of them writes it",
+	},
+}, func(block *block_wave) {
+	block.Report(run_wave(block, abi.View[float32](block.twice), abi.View[float32](block.out), abi.View[float32](block.phase)))
 })
 
 // ApplyTask returns a task that runs Apply for every index below n.
@@ -1541,9 +1743,9 @@ var kernel_negate_Apply = abi.Register(abi.Spec{
 		{Name: "block2", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:203: index out of range",
-		"language.go:203: another index touches this element of block2 too, and one of them writes it",
-		"language.go:203: another index touches this element of float too, and one of them writes it",
+		"language.go:218: index out of range",
+		"language.go:218: another index touches this element of block2 too, and one of them writes it",
+		"language.go:218: another index touches this element of float too, and one of them writes it",
 	},
 }, func(block *block_negate_Apply) {
 	block.Report(run_negate_Apply(block, abi.View[int64](block.float), abi.View[int64](block.block2)))
@@ -1695,22 +1897,22 @@ var kernel_gather = abi.Register(abi.Spec{
 		{Name: "shift", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:209: index out of range",
-		"language.go:210: index out of range",
-		"language.go:210: integer division by zero",
-		"language.go:211: index out of range",
-		"language.go:211: negative shift amount",
-		"language.go:212: index out of range",
+		"language.go:224: index out of range",
+		"language.go:225: index out of range",
+		"language.go:225: integer division by zero",
+		"language.go:226: index out of range",
+		"language.go:226: negative shift amount",
+		"language.go:227: index out of range",
 		"geometry/geometry.go:26: index out of range",
 		"geometry/geometry.go:26: slice bounds out of range",
-		"language.go:214: the forbidden value",
-		"language.go:209: another index touches this element of at too, and one of them writes it",
-		"language.go:209: another index touches this element of table too, and one of them writes it",
-		"language.go:210: another index touches this element of divisor too, and one of them writes it",
-		"language.go:211: another index touches this element of shift too, and one of them writes it",
+		"language.go:229: the forbidden value",
+		"language.go:224: another index touches this element of at too, and one of them writes it",
+		"language.go:224: another index touches this element of table too, and one of them writes it",
+		"language.go:225: another index touches this element of divisor too, and one of them writes it",
+		"language.go:226: another index touches this element of shift too, and one of them writes it",
 		"geometry/geometry.go:26: another index touches this element of at too, and one of them writes it",
-		"language.go:212: another index touches this element of table too, and one of them writes it",
-		"language.go:212: another index touches this element of out too, and one of them writes it",
+		"language.go:227: another index touches this element of table too, and one of them writes it",
+		"language.go:227: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_gather) {
 	block.Report(run_gather(block, abi.View[int32](block.out), abi.View[int32](block.table), abi.View[int32](block.at), abi.View[int32](block.divisor), abi.View[int8](block.shift)))
@@ -1789,9 +1991,9 @@ var kernel_scatter = abi.Register(abi.Spec{
 		{Name: "at", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"language.go:219: index out of range",
-		"language.go:219: another index touches this element of at too, and one of them writes it",
-		"language.go:219: another index touches this element of out too, and one of them writes it",
+		"language.go:234: index out of range",
+		"language.go:234: another index touches this element of at too, and one of them writes it",
+		"language.go:234: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_scatter) {
 	block.Report(run_scatter(block, abi.View[int32](block.out), abi.View[int32](block.at)))
@@ -1860,8 +2062,8 @@ var kernel_strided = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write},
 	},
 	Faults: []string{
-		"language.go:222: index out of range",
-		"language.go:222: another index touches this element of out too, and one of them writes it",
+		"language.go:237: index out of range",
+		"language.go:237: another index touches this element of out too, and one of them writes it",
 	},
 }, func(block *block_strided) {
 	block.Report(run_strided(block, abi.View[int32](block.out)))
@@ -1932,8 +2134,8 @@ var kernel_shiftLeft = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Write},
 	},
 	Faults: []string{
-		"language.go:225: index out of range",
-		"language.go:225: another index touches this element of x too, and one of them writes it",
+		"language.go:240: index out of range",
+		"language.go:240: another index touches this element of x too, and one of them writes it",
 	},
 }, func(block *block_shiftLeft) {
 	block.Report(run_shiftLeft(block, abi.View[int32](block.x)))
@@ -2007,10 +2209,10 @@ var kernel_mixAtomics = abi.Register(abi.Spec{
 		{Name: "x", Access: abi.Read | abi.Write | abi.Atomic},
 	},
 	Faults: []string{
-		"language.go:230: index out of range",
-		"language.go:232: index out of range",
-		"language.go:230: another index touches this element of x too, and one of them writes it",
-		"language.go:232: another index touches this element of x too, and one of them writes it",
+		"language.go:245: index out of range",
+		"language.go:247: index out of range",
+		"language.go:245: another index touches this element of x too, and one of them writes it",
+		"language.go:247: another index touches this element of x too, and one of them writes it",
 	},
 }, func(block *block_mixAtomics) {
 	block.Report(run_mixAtomics(block, abi.View[int64](block.x)))
@@ -2076,8 +2278,8 @@ var kernel_halves = abi.Register(abi.Spec{
 		{Name: "pairs", Access: abi.Write},
 	},
 	Faults: []string{
-		"language.go:237: index out of range",
-		"language.go:237: another index touches this element of pairs too, and one of them writes it",
+		"language.go:252: index out of range",
+		"language.go:252: another index touches this element of pairs too, and one of them writes it",
 	},
 }, func(block *block_halves) {
 	block.Report(run_halves(block, abi.View[[2]int8](block.pairs)))
@@ -2638,13 +2840,13 @@ func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, out []t_draws) ui
 		u := f_kmath_mad_f64(k, -f_kmath_pick_f64(1.5708008, 1.5707963267341256), a)
 		u = f_kmath_mad_f64(k, -f_kmath_pick_f64(-4.4703484e-06, 6.077105485502443e-11), u)
 		t42 := f_kmath_exactSum_f64(u, f_kmath_mul_f64(k, -f_kmath_pick_f64(1.589433e-08, -4.9789962508669555e-17)))
-		var t43 t_kmath_angle
+		var t43 t_kmath_angle2
 		t43.quarters = quarters
 		t43.high = t42.r0
 		t43.low = f_kmath_mad_f64(k, -f_kmath_pick_f64(-1.0746346e-12, 3.5215598651832e-27), t42.r1)
 		r2 := t43
 		if a > f_kmath_pick_f64(2048, 1.048576e+06) {
-			var t44 t_kmath_angle
+			var t44 t_kmath_angle2
 			t44 = f_kmath_reduceLarge_f64(a)
 			r2 = t44
 		}
@@ -2687,7 +2889,7 @@ var _ = draw // so that linters see it used
 var kernel_draw = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "corpus.draw",
-	CUDA:    kernels_sections.Unit("prelude t_u64x2 t_u8x4 t_draws t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block t_kmath_decompose_f64_results f_kmath_pick_f64 f_kmath_choose_f64 f_kmath_decompose_f64 f_kmath_inf_f64 f_kmath_mad_f64 f_kmath_atanhTail_f64 f_kmath_ln2Low_f64 f_kmath_ln2High_f64 f_kmath_logParts_f64 f_kmath_Log_f64 f_kmath_Sqrt_f64 f_kmath_Abs_f64 f_kmath_magic_f64 f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_draw"),
+	CUDA:    kernels_sections.Unit("prelude t_u64x2 t_u8x4 t_draws t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block t_kmath_exactSum_f64_results f_kmath_pick_f64 f_kmath_choose_f64 f_kmath_decompose_f64 f_kmath_inf_f64 f_kmath_mad_f64 f_kmath_atanhTail_f64 f_kmath_ln2Low_f64 f_kmath_ln2High_f64 f_kmath_logParts_f64 f_kmath_Log_f64 f_kmath_Sqrt_f64 f_kmath_Abs_f64 f_kmath_magic_f64 f_kmath_exactSum_f64 f_kmath_mul_f64 t_kmath_angle2 t_u64x3 f_kmath_twoOverPi shr_u64_u64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f64 f_kmath_reduceLarge_f64 f_kmath_cosTail_f64 f_kmath_angle_cosine_f64 f_kmath_hasBit_f64 f_kmath_sinTail_f64 f_kmath_angle_sine_f64 f_kmath_angle_turned_f64 cpu_draw"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -2765,6 +2967,118 @@ func f_kmath_Sqrt_f32(x float32) float32 {
 
 func f_geometry_Vector_Dot_f32(v t_geometry_Vector, w t_geometry_Vector) float32 {
 	return (float32(v.x*w.x) + float32(v.y*w.y)) + float32(v.z*w.z)
+}
+
+var _ [40000]byte = [unsafe.Sizeof(*new(field))]byte{} // if this fails, run go generate
+
+func f_kmath_Abs_f32(x float32) float32 {
+	return float32(math.Abs(float64(x)))
+}
+
+func f_kmath_mad_f32(a float32, b float32, c float32) float32 {
+	return float32(a*b) + c
+}
+
+func f_kmath_magic_f32() float32 {
+	return f_kmath_pick_f32(1.2582912e+07, 6.755399441055744e+15)
+}
+
+func f_kmath_pick_f32(single float32, double float64) float32 {
+	var x float32
+	_ = x
+	return single
+}
+
+func f_kmath_exactSum_f32(a float32, b float32) t_kmath_exactSum_f32_results {
+	var sum float32
+	var rest float32
+	_ = rest
+	sum = a + b
+	t := sum
+	t2 := (a - sum) + b
+	var results t_kmath_exactSum_f32_results
+	results.r0 = t
+	results.r1 = t2
+	return results
+}
+
+func f_kmath_mul_f32(a float32, b float32) float32 {
+	return float32(a * b)
+}
+
+type t_kmath_angle struct {
+	quarters float32
+	high     float32
+	low      float32
+}
+
+func f_kmath_reduceLarge_f32(a float32) t_kmath_angle {
+	if a == f_kmath_inf_f32() {
+		var t t_kmath_angle
+		t.quarters = f_kmath_magic_f32()
+		t.high = a - a
+		t.low = 0
+		return t
+	}
+	raw := math.Float64bits(float64(a))
+	mantissa := (raw & 4503599627370495) | 4503599627370496
+	first := (((raw >> 52) - 1075) - 2) + 64
+	var window [3]uint64
+	i := int64(0)
+	for i < 3 {
+		word := (first / 64) + uint64(i)
+		window[i] = (f_kmath_twoOverPi(word) << (first % 64)) | (f_kmath_twoOverPi(word+1) >> (64 - (first % 64)))
+		i = i + 1
+	}
+	t2 := window[2]
+	t3 := abi.MulHigh(mantissa, t2)
+	t4 := mantissa * t2
+	t5 := window[1]
+	t6 := abi.MulHigh(mantissa, t5)
+	t7 := mantissa * t5
+	top := t6
+	middle := t7
+	middle = middle + t3
+	if middle < t3 {
+		top = top + 1
+	}
+	top = top + (mantissa * window[0])
+	count := (top + 2305843009213693952) >> 62
+	t8 := (top << 2) | (middle >> 62)
+	t9 := (middle << 2) | (t4 >> 62)
+	upper := t8
+	lower := t9
+	sign := float64(1)
+	if int64(upper) < 0 {
+		t10 := ^upper
+		t11 := ^lower
+		upper = t10
+		lower = t11
+		sign = -1
+	}
+	t12 := f_kmath_exactSum_f64(float64(float64(upper>>11)*1.1102230246251565e-16), float64(float64(((upper<<53)>>11)|(lower>>22))*1.232595164407831e-32))
+	low := t12.r1
+	low = f_kmath_mad_f64(float64((lower<<42)>>11), 1.3684555315672042e-48, low)
+	t13 := f_kmath_exactProduct_f64(t12.r0, 1.5707963267948966)
+	rest := t13.r1
+	rounded := float32(t13.r0)
+	rest = (t13.r0 - float64(rounded)) + f_kmath_mad_f64(t12.r0, 6.123233995736766e-17, f_kmath_mad_f64(low, 1.5707963267948966, rest))
+	var t14 t_kmath_angle
+	t14.quarters = f_kmath_magic_f32() + float32(count)
+	t14.high = f_kmath_flip_f32(rounded, float32(sign))
+	t14.low = f_kmath_flip_f32(float32(rest), float32(sign))
+	return t14
+}
+
+func f_kmath_flip_f32(x float32, by float32) float32 {
+	return math.Float32frombits(math.Float32bits(x) ^ (math.Float32bits(by) & 2147483648))
+}
+
+func f_kmath_angle_turned_f32(r t_kmath_angle, more float32) float32 {
+	t := f_kmath_angle_cosine_f32(r)
+	quarters := r.quarters + more
+	y := f_kmath_choose_f32(f_kmath_hasBit_f32(quarters, 1), t.r0+t.r1, r.high+f_kmath_angle_sine_f32(r))
+	return f_kmath_choose_f32(f_kmath_hasBit_f32(quarters, 2), -y, y)
 }
 
 var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go generate
@@ -2872,14 +3186,14 @@ func f_kmath_pick_f64(single float32, double float64) float64 {
 	return double
 }
 
-func f_kmath_exactSum_f64(a float64, b float64) t_kmath_decompose_f64_results {
+func f_kmath_exactSum_f64(a float64, b float64) t_kmath_exactSum_f64_results {
 	var sum float64
 	var rest float64
 	_ = rest
 	sum = a + b
 	t := sum
 	t2 := (a - sum) + b
-	var results t_kmath_decompose_f64_results
+	var results t_kmath_exactSum_f64_results
 	results.r0 = t
 	results.r1 = t2
 	return results
@@ -2889,15 +3203,15 @@ func f_kmath_mul_f64(a float64, b float64) float64 {
 	return float64(a * b)
 }
 
-type t_kmath_angle struct {
+type t_kmath_angle2 struct {
 	quarters float64
 	high     float64
 	low      float64
 }
 
-func f_kmath_reduceLarge_f64(a float64) t_kmath_angle {
+func f_kmath_reduceLarge_f64(a float64) t_kmath_angle2 {
 	if a == f_kmath_inf_f64() {
-		var t t_kmath_angle
+		var t t_kmath_angle2
 		t.quarters = f_kmath_magic_f64()
 		t.high = a - a
 		t.low = 0
@@ -2945,14 +3259,14 @@ func f_kmath_reduceLarge_f64(a float64) t_kmath_angle {
 	t13 := f_kmath_exactProduct_f64(t12.r0, 1.5707963267948966)
 	rest := t13.r1
 	rest = (t13.r0 - t13.r0) + f_kmath_mad_f64(t12.r0, 6.123233995736766e-17, f_kmath_mad_f64(low, 1.5707963267948966, rest))
-	var t14 t_kmath_angle
+	var t14 t_kmath_angle2
 	t14.quarters = f_kmath_magic_f64() + float64(count)
 	t14.high = f_kmath_flip_f64(t13.r0, sign)
 	t14.low = f_kmath_flip_f64(rest, sign)
 	return t14
 }
 
-func f_kmath_angle_turned_f64(r t_kmath_angle, more float64) float64 {
+func f_kmath_angle_turned_f64(r t_kmath_angle2, more float64) float64 {
 	t := f_kmath_angle_cosine_f64(r)
 	quarters := r.quarters + more
 	y := f_kmath_choose_f64(f_kmath_hasBit_f64(quarters, 1), t.r0+t.r1, r.high+f_kmath_angle_sine_f64(r))
@@ -2965,68 +3279,14 @@ type t_geometry_Vector struct {
 	z float32
 }
 
-type t_reduce_Sum struct {
-	limbs   [67]int64
-	special uint64
+type t_kmath_exactSum_f32_results struct {
+	r0 float32
+	r1 float32
 }
 
-type t_reduce_Min struct {
-	negated t_reduce_Max
-}
-
-type t_reduce_Max struct {
-	rank uint64
-}
-
-type t_random_Stream struct {
-	seed  uint64
-	index uint64
-	drawn uint64
-	spare uint64
-}
-
-func f_kmath_decompose_f64(x float64) t_kmath_decompose_f64_results {
-	var m float64
-	var e float64
-	tiny := x < f_kmath_pick_f64(1.1754944e-38, 2.2250738585072014e-308)
-	x = float64(x * f_kmath_choose_f64(tiny, 1.152921504606847e+18, 1))
-	b := math.Float64bits(x) + 2638147582215219
-	t := math.Float64frombits((b & 4503599627370495) + 4604544271217802189)
-	t2 := math.Float64frombits(4841369599423283200|(b>>52)) - 4.503599627371519e+15
-	m = t
-	e = t2
-	t3 := m
-	t4 := e - f_kmath_choose_f64(tiny, 60, 0)
-	var results t_kmath_decompose_f64_results
-	results.r0 = t3
-	results.r1 = t4
-	return results
-}
-
-func f_kmath_choose_f64(first bool, a float64, b float64) float64 {
-	if first {
-		return a
-	}
-	return b
-}
-
-func f_kmath_inf_f64() float64 {
+func f_kmath_inf_f32() float32 {
 	t := int64(1)
-	return math.Float64frombits((uint64(t) & 9223372036854775808) | 9218868437227405312)
-}
-
-func f_kmath_logParts_f64(m float64, e float64, extra float64) float64 {
-	f := m - 1
-	s := float64(f / (2 + f))
-	t := float64(s * s)
-	t2 := float64(float64(0.5*f) * f)
-	rest := f_kmath_mad_f64(s, f_kmath_mad_f64(t, f_kmath_mad_f64(t, f_kmath_atanhTail_f64(t), 0.6666666666666666), t2), f_kmath_mad_f64(e, f_kmath_ln2Low_f64(), extra))
-	return f_kmath_mad_f64(e, f_kmath_ln2High_f64(), f-(t2-rest))
-}
-
-type t_kmath_decompose_f64_results struct {
-	r0 float64
-	r1 float64
+	return float32(math.Float64frombits((uint64(t) & 9223372036854775808) | 9218868437227405312))
 }
 
 func f_kmath_twoOverPi(i uint64) uint64 {
@@ -3108,7 +3368,7 @@ func f_kmath_twoOverPi(i uint64) uint64 {
 	return 0
 }
 
-func f_kmath_exactProduct_f64(a float64, b float64) t_kmath_decompose_f64_results {
+func f_kmath_exactProduct_f64(a float64, b float64) t_kmath_exactSum_f64_results {
 	var product float64
 	var rest float64
 	_ = rest
@@ -3117,17 +3377,112 @@ func f_kmath_exactProduct_f64(a float64, b float64) t_kmath_decompose_f64_result
 	product = float64(a * b)
 	t3 := product
 	t4 := f_kmath_mad_f64(t.r1, t2.r1, f_kmath_mad_f64(t.r1, t2.r0, f_kmath_mad_f64(t.r0, t2.r1, f_kmath_mad_f64(t.r0, t2.r0, -product))))
-	var results t_kmath_decompose_f64_results
+	var results t_kmath_exactSum_f64_results
 	results.r0 = t3
 	results.r1 = t4
 	return results
+}
+
+func f_kmath_angle_cosine_f32(r t_kmath_angle) t_kmath_exactSum_f32_results {
+	var high float32
+	var low float32
+	z := float32(r.high * r.high)
+	t := f_kmath_exactSum_f32(1, float32((-0.5)*z))
+	high = t.r0
+	low = t.r1
+	t2 := high
+	t3 := low + f_kmath_mad_f32(float32(z*z), f_kmath_cosTail_f32(z), float32((-r.high)*r.low))
+	var results t_kmath_exactSum_f32_results
+	results.r0 = t2
+	results.r1 = t3
+	return results
+}
+
+func f_kmath_choose_f32(first bool, a float32, b float32) float32 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func f_kmath_hasBit_f32(x float32, bit uint32) bool {
+	return (math.Float32bits(x) & bit) != 0
+}
+
+func f_kmath_angle_sine_f32(r t_kmath_angle) float32 {
+	z := float32(r.high * r.high)
+	return f_kmath_mad_f32(z, f_kmath_mad_f32(r.high, f_kmath_sinTail_f32(z), float32((-0.5)*r.low)), r.low)
+}
+
+type t_reduce_Sum struct {
+	limbs   [67]int64
+	special uint64
+}
+
+type t_reduce_Min struct {
+	negated t_reduce_Max
+}
+
+type t_reduce_Max struct {
+	rank uint64
+}
+
+type t_random_Stream struct {
+	seed  uint64
+	index uint64
+	drawn uint64
+	spare uint64
+}
+
+func f_kmath_decompose_f64(x float64) t_kmath_exactSum_f64_results {
+	var m float64
+	var e float64
+	tiny := x < f_kmath_pick_f64(1.1754944e-38, 2.2250738585072014e-308)
+	x = float64(x * f_kmath_choose_f64(tiny, 1.152921504606847e+18, 1))
+	b := math.Float64bits(x) + 2638147582215219
+	t := math.Float64frombits((b & 4503599627370495) + 4604544271217802189)
+	t2 := math.Float64frombits(4841369599423283200|(b>>52)) - 4.503599627371519e+15
+	m = t
+	e = t2
+	t3 := m
+	t4 := e - f_kmath_choose_f64(tiny, 60, 0)
+	var results t_kmath_exactSum_f64_results
+	results.r0 = t3
+	results.r1 = t4
+	return results
+}
+
+func f_kmath_choose_f64(first bool, a float64, b float64) float64 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func f_kmath_inf_f64() float64 {
+	t := int64(1)
+	return math.Float64frombits((uint64(t) & 9223372036854775808) | 9218868437227405312)
+}
+
+func f_kmath_logParts_f64(m float64, e float64, extra float64) float64 {
+	f := m - 1
+	s := float64(f / (2 + f))
+	t := float64(s * s)
+	t2 := float64(float64(0.5*f) * f)
+	rest := f_kmath_mad_f64(s, f_kmath_mad_f64(t, f_kmath_mad_f64(t, f_kmath_atanhTail_f64(t), 0.6666666666666666), t2), f_kmath_mad_f64(e, f_kmath_ln2Low_f64(), extra))
+	return f_kmath_mad_f64(e, f_kmath_ln2High_f64(), f-(t2-rest))
+}
+
+type t_kmath_exactSum_f64_results struct {
+	r0 float64
+	r1 float64
 }
 
 func f_kmath_flip_f64(x float64, by float64) float64 {
 	return math.Float64frombits(math.Float64bits(x) ^ (math.Float64bits(by) & 9223372036854775808))
 }
 
-func f_kmath_angle_cosine_f64(r t_kmath_angle) t_kmath_decompose_f64_results {
+func f_kmath_angle_cosine_f64(r t_kmath_angle2) t_kmath_exactSum_f64_results {
 	var high float64
 	var low float64
 	z := float64(r.high * r.high)
@@ -3136,7 +3491,7 @@ func f_kmath_angle_cosine_f64(r t_kmath_angle) t_kmath_decompose_f64_results {
 	low = t.r1
 	t2 := high
 	t3 := low + f_kmath_mad_f64(float64(z*z), f_kmath_cosTail_f64(z), float64((-r.high)*r.low))
-	var results t_kmath_decompose_f64_results
+	var results t_kmath_exactSum_f64_results
 	results.r0 = t2
 	results.r1 = t3
 	return results
@@ -3146,9 +3501,33 @@ func f_kmath_hasBit_f64(x float64, bit uint32) bool {
 	return (math.Float64bits(x) & uint64(bit)) != 0
 }
 
-func f_kmath_angle_sine_f64(r t_kmath_angle) float64 {
+func f_kmath_angle_sine_f64(r t_kmath_angle2) float64 {
 	z := float64(r.high * r.high)
 	return f_kmath_mad_f64(z, f_kmath_mad_f64(r.high, f_kmath_sinTail_f64(z), float64((-0.5)*r.low)), r.low)
+}
+
+func f_kmath_halves_f64(x float64) t_kmath_exactSum_f64_results {
+	var high float64
+	var low float64
+	_ = low
+	c := float64(x * f_kmath_pick_f64(4097, 1.34217729e+08))
+	high = c - (c - x)
+	t := high
+	t2 := x - high
+	var results t_kmath_exactSum_f64_results
+	results.r0 = t
+	results.r1 = t2
+	return results
+}
+
+func f_kmath_cosTail_f32(z float32) float32 {
+	p := f_kmath_mad_f32(2.4545412e-05, z, -0.0013888291)
+	return f_kmath_mad_f32(p, z, 0.041666664)
+}
+
+func f_kmath_sinTail_f32(z float32) float32 {
+	p := f_kmath_mad_f32(-0.00019585367, z, 0.008332737)
+	return f_kmath_mad_f32(p, z, -0.16666664)
 }
 
 func f_kmath_atanhTail_f64(z float64) float64 {
@@ -3167,20 +3546,6 @@ func f_kmath_ln2Low_f64() float64 {
 
 func f_kmath_ln2High_f64() float64 {
 	return f_kmath_pick_f64(0.69314575, 0.6931471805601177)
-}
-
-func f_kmath_halves_f64(x float64) t_kmath_decompose_f64_results {
-	var high float64
-	var low float64
-	_ = low
-	c := float64(x * f_kmath_pick_f64(4097, 1.34217729e+08))
-	high = c - (c - x)
-	t := high
-	t2 := x - high
-	var results t_kmath_decompose_f64_results
-	results.r0 = t
-	results.r1 = t2
-	return results
 }
 
 func f_kmath_cosTail_f64(z float64) float64 {

@@ -37,6 +37,7 @@ enum {
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
 #define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
+#define PREFETCH(x) asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
@@ -1704,6 +1705,514 @@ static u64 cpu_calibration_apply(int wide, char *block, char *hits_at) {
 }
 #endif
 
+//// t_f32x100
+typedef struct t_f32x100 {
+  f32 e[100];
+  COPY(t_f32x100, for (int i = 0; i < 100; i++) e[i] = o.e[i])
+} t_f32x100;
+
+//// t_f32x100x100
+typedef struct t_f32x100x100 {
+  t_f32x100 e[100];
+  COPY(t_f32x100x100, for (int i = 0; i < 100; i++) e[i] = o.e[i])
+} t_f32x100x100;
+
+//// cpu_probe
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span out_;
+  span at_;
+  t_f32x100x100 f_;
+} block_probe;
+INLINE u32 body_probe(const int mode, const block_probe *b, f32 *out_, const u16 *at_, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->at_.len) return 1;
+  i64 t_ = (i64)(LOAD(at_[i_]) % 100);
+  if (mode == CHECKED && (u64)i_ >= (u64)b->at_.len) return 1;
+  i64 t2_ = (i64)((LOAD(at_[i_]) / 100) % 100);
+  out_[i_] = b->f_.e[t_].e[t2_];
+  return odd;
+}
+INLINE boolean fits_probe(const block_probe *b, f32 *out_, const u16 *at_) {
+  return ((u64)b->nx - 1 < (u64)b->out_.len) &
+         ((u64)b->nx - 1 < (u64)b->at_.len);
+}
+INLINE boolean apart_probe(const block_probe *b, f32 *out_, const u16 *at_) {
+  return apart(out_, b->out_.len * 4, at_, b->at_.len * 2);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_probe(const block_probe *b, f32 *__restrict__ out_, const u16 *__restrict__ at_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_probe(FAST, b, out_, at_, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_probe(FAST, b, out_, at_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_probe(const block_probe *b, f32 *out_, const u16 *at_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_probe(CHECKED, b, out_, at_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_probe(const block_probe *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  f32 *out_ = GLOBAL(f32, b->out_);
+  u16 *at_ = GLOBAL(u16, b->at_);
+  if (fits_probe(b, out_, at_) & apart_probe(b, out_, at_)) flat = fast_probe(b, out_, at_, flat, n);
+  checked_probe(b, out_, at_, flat, n);
+}
+extern "C" __global__ void athrun_many(const block_probe *table) {
+  gpu_probe(table + blockIdx.y);
+}
+#else
+INLINE u64 vector_probe(const block_probe *b, f32 *out_, const u16 *at_, i64 y) {
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  for (i64 x = 0; x < nx; x++) body_probe(SURE, b, out_, at_, x);
+  return 0;
+}
+NARROW u64 narrow_probe(const block_probe *b, f32 *out_, const u16 *at_, i64 y) { return vector_probe(b, out_, at_, y); }
+WIDE u64 wide_probe(const block_probe *b, f32 *out_, const u16 *at_, i64 y) { return vector_probe(b, out_, at_, y); }
+NARROW u64 checked_probe(const block_probe *b, f32 *out_, const u16 *at_, i64 y, i64 from, i64 to) {
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_probe(CHECKED, b, out_, at_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_probe(int wide, char *block, char *out_at, char *at_at) {
+  const block_probe *b = (const block_probe *)block;
+  f32 *out_ = (f32 *)out_at;
+  u16 *at_ = (u16 *)at_at;
+  const boolean fast = fits_probe(b, out_, at_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_probe(b, out_, at_, y, 0, b->nx) : wide ? wide_probe(b, out_, at_, y) : narrow_probe(b, out_, at_, y);
+  return failed;
+}
+#endif
+
+//// f_kmath_Abs_f32
+INLINE f32 f_kmath_Abs_f32(f32 x_) {
+  return fabsf(x_);
+}
+
+//// f_kmath_mad_f32
+INLINE f32 f_kmath_mad_f32(f32 a_, f32 b_, f32 c_) {
+  return ROUNDED(a_ * b_) + c_;
+}
+
+//// f_kmath_pick_f32
+INLINE f32 f_kmath_pick_f32(f32 single_, f64 double_) {
+  f32 x_ = 0;
+  return single_;
+}
+
+//// f_kmath_magic_f32
+INLINE f32 f_kmath_magic_f32(void) {
+  return f_kmath_pick_f32(1.2582912e+07f, 6.755399441055744e+15);
+}
+
+//// t_kmath_exactSum_f32_results
+typedef struct t_kmath_exactSum_f32_results {
+  f32 r0_;
+  f32 r1_;
+  COPY(t_kmath_exactSum_f32_results, r0_ = o.r0_; r1_ = o.r1_)
+} t_kmath_exactSum_f32_results;
+
+//// f_kmath_exactSum_f32
+INLINE t_kmath_exactSum_f32_results f_kmath_exactSum_f32(f32 a_, f32 b_) {
+  f32 sum_ = 0;
+  f32 rest_ = 0;
+  sum_ = a_ + b_;
+  f32 t_ = sum_;
+  f32 t2_ = (a_ - sum_) + b_;
+  t_kmath_exactSum_f32_results results_ = {};
+  results_.r0_ = t_;
+  results_.r1_ = t2_;
+  return results_;
+}
+
+//// f_kmath_mul_f32
+INLINE f32 f_kmath_mul_f32(f32 a_, f32 b_) {
+  return ROUNDED(a_ * b_);
+}
+
+//// t_kmath_angle
+typedef struct t_kmath_angle {
+  f32 quarters_;
+  f32 high_;
+  f32 low_;
+  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
+} t_kmath_angle;
+
+//// f_kmath_inf_f32
+INLINE f32 f_kmath_inf_f32(void) {
+  i64 t_ = 1LL;
+  return (f32)frombits_f64(((u64)t_ & 9223372036854775808ULL) | 9218868437227405312ULL);
+}
+
+//// t_u64x3
+typedef struct t_u64x3 {
+  u64 e[3];
+  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_u64x3;
+
+//// f_kmath_twoOverPi
+INLINE u64 f_kmath_twoOverPi(u64 i_) {
+  if (i_ == 1ULL) {
+    return 11743562013128004905ULL;
+  } else if (i_ == 2ULL) {
+    return 18169587780923219392ULL;
+  } else if (i_ == 3ULL) {
+    return 15808362127397457985ULL;
+  } else if (i_ == 4ULL) {
+    return 18325537948574664033ULL;
+  } else if (i_ == 5ULL) {
+    return 13196794004601950944ULL;
+  } else if (i_ == 6ULL) {
+    return 452944820249399836ULL;
+  } else if (i_ == 7ULL) {
+    return 18311050168422213438ULL;
+  } else if (i_ == 8ULL) {
+    return 16754012890938950788ULL;
+  } else if (i_ == 9ULL) {
+    return 16833452818741296705ULL;
+  } else if (i_ == 10ULL) {
+    return 4148332274289687028ULL;
+  } else if (i_ == 11ULL) {
+    return 11278244420634880059ULL;
+  } else if (i_ == 12ULL) {
+    return 2303758334597371919ULL;
+  } else if (i_ == 13ULL) {
+    return 17235013589178936607ULL;
+  } else if (i_ == 14ULL) {
+    return 7869616827067468215ULL;
+  } else if (i_ == 15ULL) {
+    return 5712322887342352941ULL;
+  } else if (i_ == 16ULL) {
+    return 8441921394348257659ULL;
+  } else if (i_ == 17ULL) {
+    return 4397547296490951402ULL;
+  } else if (i_ == 18ULL) {
+    return 7780917995555872008ULL;
+  } else if (i_ == 19ULL) {
+    return 6197850593633725355ULL;
+  }
+  return 0ULL;
+}
+
+//// shr_u64_u64
+INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
+
+//// t_kmath_exactSum_f64_results
+typedef struct t_kmath_exactSum_f64_results {
+  f64 r0_;
+  f64 r1_;
+  COPY(t_kmath_exactSum_f64_results, r0_ = o.r0_; r1_ = o.r1_)
+} t_kmath_exactSum_f64_results;
+
+//// f_kmath_exactSum_f64
+INLINE t_kmath_exactSum_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
+  f64 sum_ = 0;
+  f64 rest_ = 0;
+  sum_ = a_ + b_;
+  f64 t_ = sum_;
+  f64 t2_ = (a_ - sum_) + b_;
+  t_kmath_exactSum_f64_results results_ = {};
+  results_.r0_ = t_;
+  results_.r1_ = t2_;
+  return results_;
+}
+
+//// f_kmath_mad_f64
+INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
+  return ROUNDED(a_ * b_) + c_;
+}
+
+//// f_kmath_pick_f64
+INLINE f64 f_kmath_pick_f64(f32 single_, f64 double_) {
+  f64 x_ = 0;
+  return double_;
+}
+
+//// f_kmath_halves_f64
+INLINE t_kmath_exactSum_f64_results f_kmath_halves_f64(f64 x_) {
+  f64 high_ = 0;
+  f64 low_ = 0;
+  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
+  high_ = c_ - (c_ - x_);
+  f64 t_ = high_;
+  f64 t2_ = x_ - high_;
+  t_kmath_exactSum_f64_results results_ = {};
+  results_.r0_ = t_;
+  results_.r1_ = t2_;
+  return results_;
+}
+
+//// f_kmath_exactProduct_f64
+INLINE t_kmath_exactSum_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
+  f64 product_ = 0;
+  f64 rest_ = 0;
+  t_kmath_exactSum_f64_results t_ = f_kmath_halves_f64(a_);
+  t_kmath_exactSum_f64_results t2_ = f_kmath_halves_f64(b_);
+  product_ = ROUNDED(a_ * b_);
+  f64 t3_ = product_;
+  f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
+  t_kmath_exactSum_f64_results results_ = {};
+  results_.r0_ = t3_;
+  results_.r1_ = t4_;
+  return results_;
+}
+
+//// f_kmath_flip_f32
+INLINE f32 f_kmath_flip_f32(f32 x_, f32 by_) {
+  return frombits_f32(bits_f32(x_) ^ (bits_f32(by_) & 2147483648U));
+}
+
+//// f_kmath_reduceLarge_f32
+COLD t_kmath_angle f_kmath_reduceLarge_f32(f32 a_) {
+  if (a_ == f_kmath_inf_f32()) {
+    t_kmath_angle t_ = {};
+    t_.quarters_ = f_kmath_magic_f32();
+    t_.high_ = a_ - a_;
+    t_.low_ = 0.0f;
+    return t_;
+  }
+  u64 raw_ = bits_f64((f64)a_);
+  u64 mantissa_ = (raw_ & 4503599627370495ULL) | 4503599627370496ULL;
+  u64 first_ = (((raw_ >> 52ULL) - 1075ULL) - 2ULL) + 64ULL;
+  t_u64x3 window_ = {};
+  i64 i_ = 0LL;
+  UNROLL for (; i_ < 3LL; i_ = WRAP64(i64, i_, +, 1LL)) {
+    u64 word_ = (first_ / 64ULL) + (u64)i_;
+    window_.e[i_] = (f_kmath_twoOverPi(word_) << (first_ % 64ULL)) | shr_u64_u64(f_kmath_twoOverPi(word_ + 1ULL), 64ULL - (first_ % 64ULL));
+  }
+  u64 t2_ = window_.e[2LL];
+  u64 t3_ = mulhi(mantissa_, t2_);
+  u64 t4_ = mantissa_ * t2_;
+  u64 t5_ = window_.e[1LL];
+  u64 t6_ = mulhi(mantissa_, t5_);
+  u64 t7_ = mantissa_ * t5_;
+  u64 top_ = t6_;
+  u64 middle_ = t7_;
+  middle_ = middle_ + t3_;
+  if (middle_ < t3_) {
+    top_ = top_ + 1ULL;
+  }
+  top_ = top_ + (mantissa_ * window_.e[0LL]);
+  u64 count_ = (top_ + 2305843009213693952ULL) >> 62ULL;
+  u64 t8_ = (top_ << 2ULL) | (middle_ >> 62ULL);
+  u64 t9_ = (middle_ << 2ULL) | (t4_ >> 62ULL);
+  u64 upper_ = t8_;
+  u64 lower_ = t9_;
+  f64 sign_ = 1.0;
+  if ((i64)upper_ < 0LL) {
+    u64 t10_ = (u64)~upper_;
+    u64 t11_ = (u64)~lower_;
+    upper_ = t10_;
+    lower_ = t11_;
+    sign_ = -1.0;
+  }
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
+  f64 low_ = t12_.r1_;
+  low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
+  t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
+  f64 rest_ = t13_.r1_;
+  f32 rounded_ = (f32)t13_.r0_;
+  rest_ = (t13_.r0_ - (f64)rounded_) + f_kmath_mad_f64(t12_.r0_, 6.123233995736766e-17, f_kmath_mad_f64(low_, 1.5707963267948966, rest_));
+  t_kmath_angle t14_ = {};
+  t14_.quarters_ = f_kmath_magic_f32() + (f32)count_;
+  t14_.high_ = f_kmath_flip_f32(rounded_, (f32)sign_);
+  t14_.low_ = f_kmath_flip_f32((f32)rest_, (f32)sign_);
+  return t14_;
+}
+
+//// f_kmath_cosTail_f32
+INLINE f32 f_kmath_cosTail_f32(f32 z_) {
+  f32 p_ = f_kmath_mad_f32(2.4545412e-05f, z_, -0.0013888291f);
+  return f_kmath_mad_f32(p_, z_, 0.041666664f);
+}
+
+//// f_kmath_angle_cosine_f32
+INLINE t_kmath_exactSum_f32_results f_kmath_angle_cosine_f32(t_kmath_angle r_) {
+  f32 high_ = 0;
+  f32 low_ = 0;
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  t_kmath_exactSum_f32_results t_ = f_kmath_exactSum_f32(1.0f, ROUNDED((-0.5f) * z_));
+  high_ = t_.r0_;
+  low_ = t_.r1_;
+  f32 t2_ = high_;
+  f32 t3_ = low_ + f_kmath_mad_f32(ROUNDED(z_ * z_), f_kmath_cosTail_f32(z_), ROUNDED((-r_.high_) * r_.low_));
+  t_kmath_exactSum_f32_results results_ = {};
+  results_.r0_ = t2_;
+  results_.r1_ = t3_;
+  return results_;
+}
+
+//// f_kmath_choose_f32
+INLINE f32 f_kmath_choose_f32(boolean first_, f32 a_, f32 b_) {
+  if (first_) {
+    return a_;
+  }
+  return b_;
+}
+
+//// f_kmath_hasBit_f32
+INLINE boolean f_kmath_hasBit_f32(f32 x_, u32 bit_) {
+  return (bits_f32(x_) & bit_) != 0U;
+}
+
+//// f_kmath_sinTail_f32
+INLINE f32 f_kmath_sinTail_f32(f32 z_) {
+  f32 p_ = f_kmath_mad_f32(-0.00019585367f, z_, 0.008332737f);
+  return f_kmath_mad_f32(p_, z_, -0.16666664f);
+}
+
+//// f_kmath_angle_sine_f32
+INLINE f32 f_kmath_angle_sine_f32(t_kmath_angle r_) {
+  f32 z_ = ROUNDED(r_.high_ * r_.high_);
+  return f_kmath_mad_f32(z_, f_kmath_mad_f32(r_.high_, f_kmath_sinTail_f32(z_), ROUNDED((-0.5f) * r_.low_)), r_.low_);
+}
+
+//// f_kmath_angle_turned_f32
+INLINE f32 f_kmath_angle_turned_f32(t_kmath_angle r_, f32 more_) {
+  t_kmath_exactSum_f32_results t_ = f_kmath_angle_cosine_f32(r_);
+  f32 quarters_ = r_.quarters_ + more_;
+  f32 y_ = f_kmath_choose_f32(f_kmath_hasBit_f32(quarters_, 1U), t_.r0_ + t_.r1_, r_.high_ + f_kmath_angle_sine_f32(r_));
+  return f_kmath_choose_f32(f_kmath_hasBit_f32(quarters_, 2U), -y_, y_);
+}
+
+//// cpu_wave
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span twice_;
+  span out_;
+  span phase_;
+} block_wave;
+INLINE u32 body_wave(const int mode, const block_wave *b, f32 *twice_, f32 *out_, const f32 *phase_, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->twice_.len) return 1;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->phase_.len) return 1;
+  twice_[i_] = ROUNDED(2.0f * phase_[i_]);
+  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 2;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->twice_.len) return 2;
+  f32 x_ = twice_[i_];
+  f32 a_ = f_kmath_Abs_f32(x_);
+  f32 quarters_ = f_kmath_mad_f32(a_, 0.63661975f, f_kmath_magic_f32());
+  f32 k_ = quarters_ - f_kmath_magic_f32();
+  f32 u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(1.5708008f, 1.5707963267341256), a_);
+  u_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(-4.4703484e-06f, 6.077105485502443e-11), u_);
+  t_kmath_exactSum_f32_results t_ = f_kmath_exactSum_f32(u_, f_kmath_mul_f32(k_, -f_kmath_pick_f32(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_angle t2_ = {};
+  t2_.quarters_ = quarters_;
+  t2_.high_ = t_.r0_;
+  t2_.low_ = f_kmath_mad_f32(k_, -f_kmath_pick_f32(-1.0746346e-12f, 3.5215598651832e-27), t_.r1_);
+  t_kmath_angle r_ = t2_;
+  if (a_ > f_kmath_pick_f32(2048.0f, 1.048576e+06)) {
+    t_kmath_angle t3_ = {};
+    if (mode == HOPEFUL) return 1;
+    if (mode == PROBE) odd = 1;
+    if (mode <= FAST) t3_ = f_kmath_reduceLarge_f32(a_);
+    r_ = t3_;
+  }
+  t_kmath_angle t4_ = r_;
+  f32 t5_ = f_kmath_flip_f32(f_kmath_angle_turned_f32(t4_, 0.0f), x_);
+  out_[i_] = t5_;
+  return odd;
+}
+INLINE boolean fits_wave(const block_wave *b, f32 *twice_, f32 *out_, const f32 *phase_) {
+  return ((u64)b->nx - 1 < (u64)b->twice_.len) &
+         ((u64)b->nx - 1 < (u64)b->phase_.len) &
+         ((u64)b->nx - 1 < (u64)b->out_.len);
+}
+INLINE boolean apart_wave(const block_wave *b, f32 *twice_, f32 *out_, const f32 *phase_) {
+  return apart(twice_, b->twice_.len * 4, out_, b->out_.len * 4) &
+         apart(twice_, b->twice_.len * 4, phase_, b->phase_.len * 4) &
+         apart(out_, b->out_.len * 4, phase_, b->phase_.len * 4);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_wave(const block_wave *b, f32 *__restrict__ twice_, f32 *__restrict__ out_, const f32 *__restrict__ phase_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    if (n >> 20) PREFETCH(phase_[flat]);
+    if (body_wave(HOPEFUL, b, twice_, out_, phase_, flat)) return flat;
+  }
+  return n;
+}
+INLINE i64 checked_wave(const block_wave *b, f32 *twice_, f32 *out_, const f32 *phase_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_wave(CHECKED, b, twice_, out_, phase_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_wave(const block_wave *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  f32 *twice_ = GLOBAL(f32, b->twice_);
+  f32 *out_ = GLOBAL(f32, b->out_);
+  f32 *phase_ = GLOBAL(f32, b->phase_);
+  if (fits_wave(b, twice_, out_, phase_) & apart_wave(b, twice_, out_, phase_)) flat = fast_wave(b, twice_, out_, phase_, flat, n);
+  checked_wave(b, twice_, out_, phase_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_wave b) { gpu_wave(&b); }
+extern "C" __global__ void athrun_many(const block_wave *table) {
+  __shared__ union { block_wave b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_wave(&mine.b);
+}
+#else
+NARROW u64 scalar_wave(const block_wave *b, f32 *__restrict__ twice_, f32 *__restrict__ out_, const f32 *__restrict__ phase_, i64 y, i64 from, i64 to) {
+  const block_wave copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_wave(FAST, b, twice_, out_, phase_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+NARROW u64 checked_wave(const block_wave *b, f32 *twice_, f32 *out_, const f32 *phase_, i64 y, i64 from, i64 to) {
+  const block_wave copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_wave(CHECKED, b, twice_, out_, phase_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_wave(int wide, char *block, char *twice_at, char *out_at, char *phase_at) {
+  const block_wave *b = (const block_wave *)block;
+  f32 *twice_ = (f32 *)twice_at;
+  f32 *out_ = (f32 *)out_at;
+  f32 *phase_ = (f32 *)phase_at;
+  const boolean fast = fits_wave(b, twice_, out_, phase_) && apart_wave(b, twice_, out_, phase_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_wave(b, twice_, out_, phase_, y, 0, b->nx) : scalar_wave(b, twice_, out_, phase_, y, 0, b->nx);
+  return failed;
+}
+#endif
+
 //// t_negate
 typedef struct t_negate {
   u8 unused;
@@ -2498,12 +3007,6 @@ INLINE void atomic_or_u64(u64 *p, u64 x) {
 #endif
 }
 
-//// t_u64x3
-typedef struct t_u64x3 {
-  u64 e[3];
-  COPY(t_u64x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
-} t_u64x3;
-
 //// max_u64
 INLINE u64 max_u64(u64 a, u64 b) { return a > b ? a : b; }
 
@@ -2956,19 +3459,6 @@ INLINE t_u32x4 f_philox_Block(t_u32x4 counter_, t_u32x2 key_) {
   return t5_;
 }
 
-//// t_kmath_decompose_f64_results
-typedef struct t_kmath_decompose_f64_results {
-  f64 r0_;
-  f64 r1_;
-  COPY(t_kmath_decompose_f64_results, r0_ = o.r0_; r1_ = o.r1_)
-} t_kmath_decompose_f64_results;
-
-//// f_kmath_pick_f64
-INLINE f64 f_kmath_pick_f64(f32 single_, f64 double_) {
-  f64 x_ = 0;
-  return double_;
-}
-
 //// f_kmath_choose_f64
 INLINE f64 f_kmath_choose_f64(boolean first_, f64 a_, f64 b_) {
   if (first_) {
@@ -2978,7 +3468,7 @@ INLINE f64 f_kmath_choose_f64(boolean first_, f64 a_, f64 b_) {
 }
 
 //// f_kmath_decompose_f64
-INLINE t_kmath_decompose_f64_results f_kmath_decompose_f64(f64 x_) {
+INLINE t_kmath_exactSum_f64_results f_kmath_decompose_f64(f64 x_) {
   f64 m_ = 0;
   f64 e_ = 0;
   boolean tiny_ = x_ < f_kmath_pick_f64(1.1754944e-38f, 2.2250738585072014e-308);
@@ -2990,7 +3480,7 @@ INLINE t_kmath_decompose_f64_results f_kmath_decompose_f64(f64 x_) {
   e_ = t2_;
   f64 t3_ = m_;
   f64 t4_ = e_ - f_kmath_choose_f64(tiny_, 60.0, 0.0);
-  t_kmath_decompose_f64_results results_ = {};
+  t_kmath_exactSum_f64_results results_ = {};
   results_.r0_ = t3_;
   results_.r1_ = t4_;
   return results_;
@@ -3000,11 +3490,6 @@ INLINE t_kmath_decompose_f64_results f_kmath_decompose_f64(f64 x_) {
 INLINE f64 f_kmath_inf_f64(void) {
   i64 t_ = 1LL;
   return frombits_f64(((u64)t_ & 9223372036854775808ULL) | 9218868437227405312ULL);
-}
-
-//// f_kmath_mad_f64
-INLINE f64 f_kmath_mad_f64(f64 a_, f64 b_, f64 c_) {
-  return ROUNDED(a_ * b_) + c_;
 }
 
 //// f_kmath_atanhTail_f64
@@ -3040,7 +3525,7 @@ INLINE f64 f_kmath_logParts_f64(f64 m_, f64 e_, f64 extra_) {
 
 //// f_kmath_Log_f64
 INLINE f64 f_kmath_Log_f64(f64 x_) {
-  t_kmath_decompose_f64_results t_ = f_kmath_decompose_f64(x_);
+  t_kmath_exactSum_f64_results t_ = f_kmath_decompose_f64(x_);
   f64 y_ = f_kmath_choose_f64(x_ < f_kmath_inf_f64(), f_kmath_logParts_f64(t_.r0_, t_.r1_, 0.0), x_);
   u64 t2_ = 9221120237041090560ULL;
   return f_kmath_choose_f64(x_ <= 0.0, f_kmath_choose_f64(x_ == 0.0, -f_kmath_inf_f64(), frombits_f64(t2_)), y_);
@@ -3061,107 +3546,18 @@ INLINE f64 f_kmath_magic_f64(void) {
   return f_kmath_pick_f64(1.2582912e+07f, 6.755399441055744e+15);
 }
 
-//// f_kmath_exactSum_f64
-INLINE t_kmath_decompose_f64_results f_kmath_exactSum_f64(f64 a_, f64 b_) {
-  f64 sum_ = 0;
-  f64 rest_ = 0;
-  sum_ = a_ + b_;
-  f64 t_ = sum_;
-  f64 t2_ = (a_ - sum_) + b_;
-  t_kmath_decompose_f64_results results_ = {};
-  results_.r0_ = t_;
-  results_.r1_ = t2_;
-  return results_;
-}
-
 //// f_kmath_mul_f64
 INLINE f64 f_kmath_mul_f64(f64 a_, f64 b_) {
   return ROUNDED(a_ * b_);
 }
 
-//// t_kmath_angle
-typedef struct t_kmath_angle {
+//// t_kmath_angle2
+typedef struct t_kmath_angle2 {
   f64 quarters_;
   f64 high_;
   f64 low_;
-  COPY(t_kmath_angle, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
-} t_kmath_angle;
-
-//// f_kmath_twoOverPi
-INLINE u64 f_kmath_twoOverPi(u64 i_) {
-  if (i_ == 1ULL) {
-    return 11743562013128004905ULL;
-  } else if (i_ == 2ULL) {
-    return 18169587780923219392ULL;
-  } else if (i_ == 3ULL) {
-    return 15808362127397457985ULL;
-  } else if (i_ == 4ULL) {
-    return 18325537948574664033ULL;
-  } else if (i_ == 5ULL) {
-    return 13196794004601950944ULL;
-  } else if (i_ == 6ULL) {
-    return 452944820249399836ULL;
-  } else if (i_ == 7ULL) {
-    return 18311050168422213438ULL;
-  } else if (i_ == 8ULL) {
-    return 16754012890938950788ULL;
-  } else if (i_ == 9ULL) {
-    return 16833452818741296705ULL;
-  } else if (i_ == 10ULL) {
-    return 4148332274289687028ULL;
-  } else if (i_ == 11ULL) {
-    return 11278244420634880059ULL;
-  } else if (i_ == 12ULL) {
-    return 2303758334597371919ULL;
-  } else if (i_ == 13ULL) {
-    return 17235013589178936607ULL;
-  } else if (i_ == 14ULL) {
-    return 7869616827067468215ULL;
-  } else if (i_ == 15ULL) {
-    return 5712322887342352941ULL;
-  } else if (i_ == 16ULL) {
-    return 8441921394348257659ULL;
-  } else if (i_ == 17ULL) {
-    return 4397547296490951402ULL;
-  } else if (i_ == 18ULL) {
-    return 7780917995555872008ULL;
-  } else if (i_ == 19ULL) {
-    return 6197850593633725355ULL;
-  }
-  return 0ULL;
-}
-
-//// shr_u64_u64
-INLINE u64 shr_u64_u64(u64 a, u64 n) { return n < 64 ? a >> n : 0; }
-
-//// f_kmath_halves_f64
-INLINE t_kmath_decompose_f64_results f_kmath_halves_f64(f64 x_) {
-  f64 high_ = 0;
-  f64 low_ = 0;
-  f64 c_ = ROUNDED(x_ * f_kmath_pick_f64(4097.0f, 1.34217729e+08));
-  high_ = c_ - (c_ - x_);
-  f64 t_ = high_;
-  f64 t2_ = x_ - high_;
-  t_kmath_decompose_f64_results results_ = {};
-  results_.r0_ = t_;
-  results_.r1_ = t2_;
-  return results_;
-}
-
-//// f_kmath_exactProduct_f64
-INLINE t_kmath_decompose_f64_results f_kmath_exactProduct_f64(f64 a_, f64 b_) {
-  f64 product_ = 0;
-  f64 rest_ = 0;
-  t_kmath_decompose_f64_results t_ = f_kmath_halves_f64(a_);
-  t_kmath_decompose_f64_results t2_ = f_kmath_halves_f64(b_);
-  product_ = ROUNDED(a_ * b_);
-  f64 t3_ = product_;
-  f64 t4_ = f_kmath_mad_f64(t_.r1_, t2_.r1_, f_kmath_mad_f64(t_.r1_, t2_.r0_, f_kmath_mad_f64(t_.r0_, t2_.r1_, f_kmath_mad_f64(t_.r0_, t2_.r0_, -product_))));
-  t_kmath_decompose_f64_results results_ = {};
-  results_.r0_ = t3_;
-  results_.r1_ = t4_;
-  return results_;
-}
+  COPY(t_kmath_angle2, quarters_ = o.quarters_; high_ = o.high_; low_ = o.low_)
+} t_kmath_angle2;
 
 //// f_kmath_flip_f64
 INLINE f64 f_kmath_flip_f64(f64 x_, f64 by_) {
@@ -3169,9 +3565,9 @@ INLINE f64 f_kmath_flip_f64(f64 x_, f64 by_) {
 }
 
 //// f_kmath_reduceLarge_f64
-COLD t_kmath_angle f_kmath_reduceLarge_f64(f64 a_) {
+COLD t_kmath_angle2 f_kmath_reduceLarge_f64(f64 a_) {
   if (a_ == f_kmath_inf_f64()) {
-    t_kmath_angle t_ = {};
+    t_kmath_angle2 t_ = {};
     t_.quarters_ = f_kmath_magic_f64();
     t_.high_ = a_ - a_;
     t_.low_ = 0.0;
@@ -3212,13 +3608,13 @@ COLD t_kmath_angle f_kmath_reduceLarge_f64(f64 a_) {
     lower_ = t11_;
     sign_ = -1.0;
   }
-  t_kmath_decompose_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
+  t_kmath_exactSum_f64_results t12_ = f_kmath_exactSum_f64(ROUNDED((f64)(upper_ >> 11ULL) * 1.1102230246251565e-16), ROUNDED((f64)(((upper_ << 53ULL) >> 11ULL) | (lower_ >> 22ULL)) * 1.232595164407831e-32));
   f64 low_ = t12_.r1_;
   low_ = f_kmath_mad_f64((f64)((lower_ << 42ULL) >> 11ULL), 1.3684555315672042e-48, low_);
-  t_kmath_decompose_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
+  t_kmath_exactSum_f64_results t13_ = f_kmath_exactProduct_f64(t12_.r0_, 1.5707963267948966);
   f64 rest_ = t13_.r1_;
   rest_ = (t13_.r0_ - t13_.r0_) + f_kmath_mad_f64(t12_.r0_, 6.123233995736766e-17, f_kmath_mad_f64(low_, 1.5707963267948966, rest_));
-  t_kmath_angle t14_ = {};
+  t_kmath_angle2 t14_ = {};
   t14_.quarters_ = f_kmath_magic_f64() + (f64)count_;
   t14_.high_ = f_kmath_flip_f64(t13_.r0_, sign_);
   t14_.low_ = f_kmath_flip_f64(rest_, sign_);
@@ -3235,16 +3631,16 @@ INLINE f64 f_kmath_cosTail_f64(f64 z_) {
 }
 
 //// f_kmath_angle_cosine_f64
-INLINE t_kmath_decompose_f64_results f_kmath_angle_cosine_f64(t_kmath_angle r_) {
+INLINE t_kmath_exactSum_f64_results f_kmath_angle_cosine_f64(t_kmath_angle2 r_) {
   f64 high_ = 0;
   f64 low_ = 0;
   f64 z_ = ROUNDED(r_.high_ * r_.high_);
-  t_kmath_decompose_f64_results t_ = f_kmath_exactSum_f64(1.0, ROUNDED((-0.5) * z_));
+  t_kmath_exactSum_f64_results t_ = f_kmath_exactSum_f64(1.0, ROUNDED((-0.5) * z_));
   high_ = t_.r0_;
   low_ = t_.r1_;
   f64 t2_ = high_;
   f64 t3_ = low_ + f_kmath_mad_f64(ROUNDED(z_ * z_), f_kmath_cosTail_f64(z_), ROUNDED((-r_.high_) * r_.low_));
-  t_kmath_decompose_f64_results results_ = {};
+  t_kmath_exactSum_f64_results results_ = {};
   results_.r0_ = t2_;
   results_.r1_ = t3_;
   return results_;
@@ -3265,14 +3661,14 @@ INLINE f64 f_kmath_sinTail_f64(f64 z_) {
 }
 
 //// f_kmath_angle_sine_f64
-INLINE f64 f_kmath_angle_sine_f64(t_kmath_angle r_) {
+INLINE f64 f_kmath_angle_sine_f64(t_kmath_angle2 r_) {
   f64 z_ = ROUNDED(r_.high_ * r_.high_);
   return f_kmath_mad_f64(z_, f_kmath_mad_f64(r_.high_, f_kmath_sinTail_f64(z_), ROUNDED((-0.5) * r_.low_)), r_.low_);
 }
 
 //// f_kmath_angle_turned_f64
-INLINE f64 f_kmath_angle_turned_f64(t_kmath_angle r_, f64 more_) {
-  t_kmath_decompose_f64_results t_ = f_kmath_angle_cosine_f64(r_);
+INLINE f64 f_kmath_angle_turned_f64(t_kmath_angle2 r_, f64 more_) {
+  t_kmath_exactSum_f64_results t_ = f_kmath_angle_cosine_f64(r_);
   f64 quarters_ = r_.quarters_ + more_;
   f64 y_ = f_kmath_choose_f64(f_kmath_hasBit_f64(quarters_, 1U), t_.r0_ + t_.r1_, r_.high_ + f_kmath_angle_sine_f64(r_));
   return f_kmath_choose_f64(f_kmath_hasBit_f64(quarters_, 2U), -y_, y_);
@@ -3405,20 +3801,20 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_draws *out_, i64 i_)
   f64 k_ = quarters_ - f_kmath_magic_f64();
   f64 u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(1.5708008f, 1.5707963267341256), a_);
   u_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(-4.4703484e-06f, 6.077105485502443e-11), u_);
-  t_kmath_decompose_f64_results t42_ = f_kmath_exactSum_f64(u_, f_kmath_mul_f64(k_, -f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
-  t_kmath_angle t43_ = {};
+  t_kmath_exactSum_f64_results t42_ = f_kmath_exactSum_f64(u_, f_kmath_mul_f64(k_, -f_kmath_pick_f64(1.589433e-08f, -4.9789962508669555e-17)));
+  t_kmath_angle2 t43_ = {};
   t43_.quarters_ = quarters_;
   t43_.high_ = t42_.r0_;
   t43_.low_ = f_kmath_mad_f64(k_, -f_kmath_pick_f64(-1.0746346e-12f, 3.5215598651832e-27), t42_.r1_);
-  t_kmath_angle r2_ = t43_;
+  t_kmath_angle2 r2_ = t43_;
   if (a_ > f_kmath_pick_f64(2048.0f, 1.048576e+06)) {
-    t_kmath_angle t44_ = {};
+    t_kmath_angle2 t44_ = {};
     if (mode == HOPEFUL) return 1;
     if (mode == PROBE) odd = 1;
     if (mode <= FAST) t44_ = f_kmath_reduceLarge_f64(a_);
     r2_ = t44_;
   }
-  t_kmath_angle t45_ = r2_;
+  t_kmath_angle2 t45_ = r2_;
   f64 t46_ = f_kmath_angle_turned_f64(t45_, 1.0);
   f64 t47_ = ROUNDED(t33_ * t46_);
   t2_.gauss_ = t47_;

@@ -31,6 +31,10 @@ package corpus
 #cgo nocallback cpu_head
 #cgo noescape cpu_calibration_apply
 #cgo nocallback cpu_calibration_apply
+#cgo noescape cpu_probe
+#cgo nocallback cpu_probe
+#cgo noescape cpu_wave
+#cgo nocallback cpu_wave
 #cgo noescape cpu_negate_Apply
 #cgo nocallback cpu_negate_Apply
 #cgo noescape cpu_gather
@@ -184,6 +188,27 @@ func c_calibration_apply(block *block_calibration_apply, hits []t_hit) uint64 {
 	}
 	return uint64(C.cpu_calibration_apply(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits)))))
+}
+
+func c_probe(block *block_probe, out []float32, at []uint16) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 13 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_probe(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(at)))))
+}
+
+func c_wave(block *block_wave, twice []float32, out []float32, phase []float32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 3 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_wave(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(twice))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(phase)))))
 }
 
 func c_negate_Apply(block *block_negate_Apply, float []int64, block2 []int64) uint64 {

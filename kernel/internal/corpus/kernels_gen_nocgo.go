@@ -56,6 +56,14 @@ func c_calibration_apply(block *block_calibration_apply, hits []t_hit) uint64 {
 	return abi.Declined
 }
 
+func c_probe(block *block_probe, out []float32, at []uint16) uint64 {
+	return abi.Declined
+}
+
+func c_wave(block *block_wave, twice []float32, out []float32, phase []float32) uint64 {
+	return abi.Declined
+}
+
 func c_negate_Apply(block *block_negate_Apply, float []int64, block2 []int64) uint64 {
 	return abi.Declined
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/athrun/athrun/kernel/atomic"
 	"github.com/athrun/athrun/kernel/internal/corpus/geometry"
+	"github.com/athrun/athrun/kernel/kmath"
 )
 
 //go:generate go run github.com/athrun/athrun/kernel/gen
@@ -191,6 +192,20 @@ func (c *calibration) apply(i int, hits []hit) {
 	h := &hits[i]
 	length := h.Normalise()
 	h.η, h.good = float64(h.Dot(c.axis)*c.gain(h.layer)), h.good && length > 1
+}
+
+// field is too large even for the memory that a GPU's threads share.
+type field [100][100]float32
+
+//athrun:kernel
+func probe(i int, out []float32, at []uint16, f field) { out[i] = f[at[i]%100][at[i]/100%100] }
+
+// wave stores, and then may meet a cold call.
+//
+//athrun:kernel
+func wave(i int, twice, out, phase []float32) {
+	twice[i] = 2 * phase[i]
+	out[i] = kmath.Sin(twice[i])
 }
 
 type negate struct{}

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/athrun/athrun/kernel"
@@ -36,6 +37,16 @@ func TestGPULargeLaunches(t *testing.T) {
 		must(t, summariseCPU(size, wantTotal, wantCounts, wide))
 		if outside[0] != wantOutside[0] || total[0] != wantTotal[0] || [6]int64(counts) != [6]int64(wantCounts) {
 			t.Errorf("%d indices gave %v, %v and %v, want %v, %v and %v", size, outside, total, counts, wantOutside, wantTotal, wantCounts)
+		}
+
+		// A few of these phases are large enough for the cold part of the sine.
+		twice, want := make([]float32, size), make([]float32, size)
+		for i := 0; i < size; i += 997 {
+			in[i] *= 100
+		}
+		must(t, gpu.Execute(nil, waveTask(size, kernel.Wrap(nil, twice), kernel.Wrap(nil, out), kernel.Wrap(nil, in))))
+		if must(t, waveCPU(size, twice, want, in)); !slices.Equal(out[:size], want) {
+			t.Errorf("the sines of %d phases differ", size)
 		}
 	}
 }

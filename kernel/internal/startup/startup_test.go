@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/athrun/athrun/core/device"
+	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	_ "github.com/athrun/athrun/kernel/internal/corpus"
-	"github.com/athrun/athrun/kernel/internal/crosscheck"
 	_ "github.com/athrun/athrun/kernel/internal/mathcheck"
 )
 
@@ -25,16 +28,29 @@ func TestMain(m *testing.M) {
 	if os.Getenv(childVariable) == "" {
 		os.Exit(m.Run())
 	}
-	gpu, err := device.OpenGPU(0, device.Limits{})
+	d, err := device.OpenGPU(0, device.Limits{})
 	began := time.Now()
 	if programs := launch.Programs(); err == nil {
-		err = crosscheck.Load(gpu, programs[len(programs)-kernels:])
+		err = load((*gpu.Device)(d), programs[len(programs)-kernels:])
 	}
 	if err != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	}
 	fmt.Println(time.Since(began).Nanoseconds())
+}
+
+// load compiles side by side, as the kernel runner does when it starts.
+func load(d *gpu.Device, programs []*gpu.Program) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, program := range programs {
+		group.Go(func() error {
+			_, err := d.Load(program)
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // BenchmarkGPUStart times new processes, from an open device to 50 kernels that are ready to launch.

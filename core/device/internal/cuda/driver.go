@@ -162,10 +162,11 @@ func (d *driver) Load(p gpu.Program) (functions []gpu.Function, err error) {
 	return functions, err
 }
 
-// fullestBlock returns the block size that keeps the most threads resident; the largest among equals.
+// fullestBlock returns the block size that keeps the most threads resident. Among equals it
+// prefers 128, which measures best: a larger block holds its place until its slowest warp ends.
 func fullestBlock(f cu.Function) (best int, err error) {
 	most := -1
-	for size := 256; size >= 32; size /= 2 {
+	for _, size := range []int{128, 256, 64, 32} {
 		blocks, err := f.MaxActiveBlocksPerMultiProcessor(size, 0)
 		if err != nil {
 			return 0, check("asking for a kernel's occupancy", err)

@@ -316,6 +316,20 @@ func wideAlignment(s *ir.Slice) int64 {
 	return 0
 }
 
+// prefetch asks for all the inputs of an index at once, since no load can move
+// above a cold call. Small launches may read over the bus, and go without.
+func (k *kernelWriter) prefetch() {
+	for _, d := range k.plan.Demands {
+		length, isSlice := d.Limit.(*ir.Len)
+		if !isSlice || d.Bound.Leaf != ir.Expr(k.plan.Indices[0]) {
+			continue
+		}
+		if use := k.plan.Uses[length.Slice]; use.Read && use.Streams && length.Slice.Elem.IsScalar() {
+			k.line("if (n >> 20) PREFETCH(%s[flat]);", local(length.Slice.Name))
+		}
+	}
+}
+
 // gpuLoop writes the loop of one thread, which returns the first index that it leaves to another loop.
 func (k *kernelWriter) gpuLoop(name, mode string) {
 	fast := mode != "CHECKED"
@@ -340,6 +354,7 @@ func (k *kernelWriter) gpuLoop(name, mode string) {
 		x = "flat - y * b->nx"
 	}
 	if mode == "HOPEFUL" {
+		k.prefetch()
 		k.line("if (%s) return flat;", k.run(mode, x))
 	} else {
 		k.line("const u32 site = %s;", k.run(mode, x))
