@@ -21,7 +21,9 @@ import (
 	"github.com/athrun/athrun/internal/timeline"
 )
 
-func init() { core.Declare("AvalancheSchedulerSvc", func() *service { return new(service) }) }
+func init() {
+	core.Declare("AvalancheSchedulerSvc", func() *service { return &service{SpareThreads: -1} })
+}
 
 const maxThreads = 4096
 
@@ -29,6 +31,7 @@ type service struct {
 	core.Service `doc:"runs the algorithms of many events at once, as their control and data flow allow"`
 
 	ThreadPoolSize           int            `doc:"most algorithms computing at once; 0 or -1: one for each processor"`
+	SpareThreads             int            `doc:"processors that the process may use beyond ThreadPoolSize, for input, output and GPUs; -1: all"`
 	PreemptiveBlockingTasks  bool           `doc:"run algorithms marked Blocking without a worker"`
 	MaxBlockingAlgosInFlight int            `doc:"most of those running at once; 0: no limit"`
 	Optimizer                string         `doc:"rank an event's ready algorithms: PCE by consumers, COD by paths downstream, DRE by longest chain downstream, T by run time"`
@@ -49,6 +52,9 @@ func (s *service) Validate() error {
 		errs = append(errs, fmt.Errorf("ThreadPoolSize is %d; want 1 to %d, or 0 for one for each processor", s.ThreadPoolSize, maxThreads))
 	} else if s.ThreadPoolSize <= 0 {
 		s.ThreadPoolSize = runtime.GOMAXPROCS(0)
+	}
+	if s.SpareThreads < -1 || s.SpareThreads > maxThreads {
+		errs = append(errs, fmt.Errorf("SpareThreads is %d; want 0 to %d, or -1 for all processors", s.SpareThreads, maxThreads))
 	}
 	if s.MaxBlockingAlgosInFlight < 0 || s.Timeout < 0 {
 		errs = append(errs, errors.New("MaxBlockingAlgosInFlight and Timeout cannot be negative"))
@@ -121,6 +127,10 @@ func (s *service) Start() error {
 func (s *service) Threads() int { return s.ThreadPoolSize }
 
 func (s *service) Run(feed interfaces.IEventFeed) error {
+	// While Go has an idle processor, each passing of a seat wakes a thread to look for work.
+	if most := s.ThreadPoolSize + s.SpareThreads; s.SpareThreads >= 0 && most < runtime.GOMAXPROCS(0) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(most))
+	}
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
 	s.pool.recorder, s.pool.timeout = timeline.Of(s.ApplicationMgr), s.Timeout
 	return s.pool.run()

@@ -4,7 +4,7 @@ package avalancheschedulersvc
 // slot's first few events, those below sampledCost nanoseconds are timed in one event out of
 // samplePeriod, a prime.
 const (
-	sampledCost  = 4000
+	sampledCost  = 10_000
 	samplePeriod = 31
 	timedEvents  = 16
 	// waitDiscount is how many nanoseconds of waiting count as one of cost: enough that long waits
