@@ -37,7 +37,8 @@ enum {
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
 #define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
-#define PREFETCH(x) asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(&(x))))
+#define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
+  asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
@@ -891,12 +892,12 @@ INLINE boolean apart_pairMass(const block_pairMass *b, f32 *out_, const f32 *pt1
 INLINE i64 fast_pairMass(const block_pairMass *b, f32 *__restrict__ out_, const f32 *__restrict__ pt1_, const f32 *__restrict__ eta1_, const f32 *__restrict__ phi1_, const f32 *__restrict__ pt2_, const f32 *__restrict__ eta2_, const f32 *__restrict__ phi2_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(pt1_[flat]);
-    if (n >> 20) PREFETCH(eta1_[flat]);
-    if (n >> 20) PREFETCH(phi1_[flat]);
-    if (n >> 20) PREFETCH(pt2_[flat]);
-    if (n >> 20) PREFETCH(eta2_[flat]);
-    if (n >> 20) PREFETCH(phi2_[flat]);
+    PREFETCH_IF(n >> 20, pt1_[flat]);
+    PREFETCH_IF(n >> 20, eta1_[flat]);
+    PREFETCH_IF(n >> 20, phi1_[flat]);
+    PREFETCH_IF(n >> 20, pt2_[flat]);
+    PREFETCH_IF(n >> 20, eta2_[flat]);
+    PREFETCH_IF(n >> 20, phi2_[flat]);
     if (body_pairMass(HOPEFUL, b, out_, pt1_, eta1_, phi1_, pt2_, eta2_, phi2_, flat)) return flat;
   }
   return n;

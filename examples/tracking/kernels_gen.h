@@ -37,7 +37,8 @@ enum {
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
 #define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
-#define PREFETCH(x) asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(&(x))))
+#define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
+  asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")

@@ -37,7 +37,8 @@ enum {
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
 #define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
-#define PREFETCH(x) asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(&(x))))
+#define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
+  asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
@@ -2150,7 +2151,7 @@ INLINE boolean apart_wave(const block_wave *b, f32 *twice_, f32 *out_, const f32
 INLINE i64 fast_wave(const block_wave *b, f32 *__restrict__ twice_, f32 *__restrict__ out_, const f32 *__restrict__ phase_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(phase_[flat]);
+    PREFETCH_IF(n >> 20, phase_[flat]);
     if (body_wave(HOPEFUL, b, twice_, out_, phase_, flat)) return flat;
   }
   return n;

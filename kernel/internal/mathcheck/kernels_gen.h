@@ -37,7 +37,8 @@ enum {
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
 #define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
-#define PREFETCH(x) asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(&(x))))
+#define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
+  asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
 #define COLD static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
@@ -1070,7 +1071,7 @@ INLINE boolean apart_sin32(const block_sin32 *b, f32 *out_, const f32 *x_, const
 INLINE i64 fast_sin32(const block_sin32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_sin32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;
@@ -1199,7 +1200,7 @@ INLINE boolean apart_cos32(const block_cos32 *b, f32 *out_, const f32 *x_, const
 INLINE i64 fast_cos32(const block_cos32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_cos32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;
@@ -1373,7 +1374,7 @@ INLINE boolean apart_tan32(const block_tan32 *b, f32 *out_, const f32 *x_, const
 INLINE i64 fast_tan32(const block_tan32 *b, f32 *__restrict__ out_, const f32 *__restrict__ x_, const f32 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_tan32(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;
@@ -3183,7 +3184,7 @@ INLINE boolean apart_sin64(const block_sin64 *b, f64 *out_, const f64 *x_, const
 INLINE i64 fast_sin64(const block_sin64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_sin64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;
@@ -3312,7 +3313,7 @@ INLINE boolean apart_cos64(const block_cos64 *b, f64 *out_, const f64 *x_, const
 INLINE i64 fast_cos64(const block_cos64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_cos64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;
@@ -3457,7 +3458,7 @@ INLINE boolean apart_tan64(const block_tan64 *b, f64 *out_, const f64 *x_, const
 INLINE i64 fast_tan64(const block_tan64 *b, f64 *__restrict__ out_, const f64 *__restrict__ x_, const f64 *__restrict__ v_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (n >> 20) PREFETCH(x_[flat]);
+    PREFETCH_IF(n >> 20, x_[flat]);
     if (body_tan64(HOPEFUL, b, out_, x_, v_, flat)) return flat;
   }
   return n;

@@ -325,7 +325,7 @@ func (k *kernelWriter) prefetch() {
 			continue
 		}
 		if use := k.plan.Uses[length.Slice]; use.Read && use.Streams && length.Slice.Elem.IsScalar() {
-			k.line("if (n >> 20) PREFETCH(%s[flat]);", local(length.Slice.Name))
+			k.line("PREFETCH_IF(n >> 20, %s[flat]);", local(length.Slice.Name))
 		}
 	}
 }
