@@ -13,7 +13,7 @@ install)
     unshare --mount debootstrap --variant=minbase --include=condor,python3-cffi-backend,time trixie "$root" >/dev/null
   fi
   # The daemons see no network but a loopback of their own. They and the mounts end with this script.
-  stage=mount exec unshare --net --uts --pid --fork --kill-child --mount bash "$0" "$@"
+  stage=mount exec timeout --foreground -k 1 15m unshare --net --uts --pid --fork --kill-child --mount bash "$0" "$@"
   ;;
 mount)
   ip link set lo up

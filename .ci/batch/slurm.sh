@@ -8,7 +8,8 @@ checkout=$(realpath "$(dirname "$0")/../..")
 if [ $$ != 1 ]; then
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
-  work=$work unshare --net --uts --pid --fork --kill-child --mount-proc bash "$0" "$@"
+  work=$work setpriv --pdeathsig TERM timeout --foreground -k 1 15m \
+    unshare --net --uts --pid --fork --kill-child --mount-proc bash "$0" "$@"
   exit
 fi
 
@@ -36,6 +37,7 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
 MaxArraySize=$(($# ? 1001 : 4))
+MaxJobCount=20000
 MailProg=/bin/true
 StateSaveLocation=$work/state
 SlurmdSpoolDir=$work/spool
@@ -79,4 +81,9 @@ SBATCH_PARTITION=main SQUEUE_STATES=running SBATCH_JOB_NAME=mine cancels_and_goe
 step "refusal and failure"
 exits 2 "invalid partition specified: no \"such\" #one" athrun submit dimuon.yaml --engine slurm --shards 2 --output-dir failing --partition 'no "such" #one'
 reports_failure
+step "tasks that Slurm will never start"
+doomed=(athrun submit dimuon.yaml --engine slurm --shards 2 --output-dir doomed --wait)
+exits 1 'failed: DependencyNeverSatisfied' "${doomed[@]}" --directive="--dependency=afterok:$(sbatch --parsable -o /dev/null --wrap 'exit 1')"
+exits 0 '2 done' "${doomed[@]}"
+[ -z "$(squeue -h -t PENDING)" ] || fail "they were left in the queue"
 step passed

@@ -65,7 +65,7 @@ func (f *Folder) follow(ctx context.Context, out printer) (err error) {
 			said = report
 		}
 		switch {
-		case len(shardsIn(states, func(s state) bool { return s == lost })) > 0:
+		case slices.ContainsFunc(states, shardState.retriable):
 			if err := f.locked(ctx, func() error { return f.retryLost(ctx, states, out) }); err != nil {
 				return err
 			}
@@ -112,7 +112,7 @@ func (f *Folder) retryLost(ctx context.Context, before []shardState, out printer
 			return err
 		}
 	}
-	for _, g := range groupBySubmission(states, func(st shardState) bool { return st.state == lost }) {
+	for _, g := range groupBySubmission(states, shardState.retriable) {
 		options, err := os.ReadFile(f.path(g.submission.Folder(), optionsName))
 		if err != nil {
 			return err
@@ -139,7 +139,7 @@ func (f *Folder) Cancel(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		groups = groupBySubmission(states, func(st shardState) bool {
-			return st.state.live() || st.state == lost || st.task.Phase == engine.Stuck
+			return st.state.live() || st.retriable() || st.task.Phase == engine.Stuck
 		})
 		var errs []error
 		for _, g := range groups {

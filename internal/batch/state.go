@@ -42,6 +42,12 @@ type shardState struct {
 	task       engine.Task
 }
 
+// retriable reports whether a follower should submit the shard again. A result may seem missing only
+// because a network file system is slow to show it.
+func (st shardState) retriable() bool {
+	return st.state == lost || st.state == missing && st.submission != nil && st.sent <= st.submission.Resources.Retries
+}
+
 // queueError is that of an engine which cannot be asked. It comes with states, some of them unknown.
 type queueError struct{ error }
 

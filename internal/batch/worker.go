@@ -29,6 +29,8 @@ type worker struct {
 	*Folder
 	submission *submission
 	env        []string // added to that of each attempt
+	// grace is how long a stopped attempt may take to save its checkpoint; 0 leaves that to the engine.
+	grace time.Duration
 }
 
 // Work is the command "athrun worker", whose arguments are one of:
@@ -81,7 +83,7 @@ func (w *worker) runPool(ctx context.Context) error {
 		}
 	}()
 	cpus, parallel := share(w.submission.Resources, len(w.submission.Shards), runtime.GOMAXPROCS(0))
-	w.env = []string{"GOMAXPROCS=" + strconv.Itoa(cpus)}
+	w.env, w.grace = []string{"GOMAXPROCS=" + strconv.Itoa(cpus)}, 30*time.Second
 	var shards errgroup.Group
 	shards.SetLimit(parallel)
 	for _, shard := range w.submission.Shards {
@@ -171,6 +173,7 @@ func (w *worker) supervise(ctx context.Context, r record, timeWarnings <-chan os
 		return err
 	}
 	child.Cancel = func() error { return cmp.Or(input.Close(), os.ErrProcessDone) } // which leaves a success a success
+	child.WaitDelay = w.grace
 	ended := make(chan error, 1)
 	go func() { ended <- child.Run() }()
 	for {
