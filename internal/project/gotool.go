@@ -58,5 +58,5 @@ func (g goTool) explain(verb string, err error, complaints string) error {
 	case complaints != "":
 		return errors.New(complaints)
 	}
-	return fmt.Errorf("go %s: %w", verb, err)
+	return fmt.Errorf("go %s failed (%w)", verb, err)
 }

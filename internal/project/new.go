@@ -117,8 +117,11 @@ func packageName(folder string) string {
 // generate compiles kernels with the compiler of the athrun that the module depends on, which need
 // not be this binary's.
 func generate(g goTool, pattern string) error {
-	if err := g.run("run", version.Module+"/kernel/gen", pattern); err != nil {
-		return fmt.Errorf("compiling the kernels: %w", err)
+	if _, err := g.output("run", version.Module+"/kernel/gen", pattern); err != nil {
+		if g.ctx.Err() != nil {
+			return err
+		}
+		return fmt.Errorf("cannot compile the kernels:\n%s", strings.TrimSuffix(err.Error(), "\nexit status 1"))
 	}
 	return nil
 }
