@@ -138,20 +138,23 @@ func (fn function) errorDouble(x, y float64) float64 {
 
 func TestError(t *testing.T) {
 	for _, fn := range functions {
-		r := rand.New(rand.NewPCG(1, 2))
-		measure := func(f format, n int, errorAt func(x, y float64) float64) (worst float64) {
-			for range n {
-				x, y := f.arguments(fn.name, r)
-				e := errorAt(x, y)
-				if worst = max(worst, e); e > fn.bound {
-					t.Errorf("%s(%x, %x) in %d bits errs by %.3f ulp", fn.name, x, y, f.bits, e)
-					break
+		t.Run(fn.name, func(t *testing.T) {
+			t.Parallel()
+			r := rand.New(rand.NewPCG(1, 2))
+			measure := func(f format, n int, errorAt func(x, y float64) float64) (worst float64) {
+				for range n {
+					x, y := f.arguments(fn.name, r)
+					e := errorAt(x, y)
+					if worst = max(worst, e); e > fn.bound {
+						t.Errorf("%s(%x, %x) in %d bits errs by %.3f ulp", fn.name, x, y, f.bits, e)
+						break
+					}
 				}
+				return worst
 			}
-			return worst
-		}
-		worstSingle := measure(single, 100**samples, func(x, y float64) float64 { return fn.errorSingle(float32(x), float32(y)) })
-		t.Logf("%-6s float32 %.2f  float64 %.2f", fn.name, worstSingle, measure(double, *samples, fn.errorDouble))
+			worstSingle := measure(single, 100**samples, func(x, y float64) float64 { return fn.errorSingle(float32(x), float32(y)) })
+			t.Logf("%-6s float32 %.2f  float64 %.2f", fn.name, worstSingle, measure(double, *samples, fn.errorDouble))
+		})
 	}
 }
 
