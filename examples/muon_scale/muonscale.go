@@ -62,10 +62,10 @@ func parse(text []byte) (rows []row, err error) {
 	table.Comment, table.FieldsPerRecord, table.TrimLeadingSpace = '#', 3, true
 	for {
 		fields, err := table.Read()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && len(rows) > 0 {
 			return rows, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("want lines of first run, last run and factor, with commas between them: %w", err)
 		}
 		first, badFirst := strconv.ParseUint(fields[0], 10, 32)
 		last, badLast := strconv.ParseUint(fields[1], 10, 32)

@@ -82,7 +82,7 @@ func TestEachRunGetsItsFactor(t *testing.T) {
 
 func TestBadTables(t *testing.T) {
 	for table, want := range map[string]string{
-		"1,2\n": "wrong number of fields", "# note\n1,2,NaN\n": "line 2: want two run numbers", "-1,2,1\n": "line 1: want two run numbers",
+		"": "want lines of", "1,2\n": "wrong number of fields", "# note\n1,2,NaN\n": "line 2: want two run numbers", "-1,2,1\n": "line 1: want two run numbers",
 		"1,5,1\n5,6,1\n": "line 2: the runs must ascend", "5,1,1\n": "line 1: the runs must ascend",
 	} {
 		if _, err := run(t, "MuonScale.File="+write(t, table)); !errors.Is(err, app.ErrRefused) || !strings.Contains(err.Error(), want) {

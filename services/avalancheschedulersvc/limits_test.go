@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/internal/jobtest"
 )
 
@@ -138,6 +140,51 @@ func TestWaitingFreesTheWorker(t *testing.T) {
 		}.Run(t, jobtest.Threads(c.threads), jobtest.Slots(c.slots), jobtest.Events(events)).Succeeded(t)
 		if computing.Most() > c.threads || result.Algorithms["C"].Passed != int64(events) {
 			t.Errorf("%+v: %d computed at once; C: %+v", c, computing.Most(), result.Algorithms["C"])
+		}
+	}
+}
+
+// gatedTask stays on its stream until all the slots have a task.
+type gatedTask struct {
+	kernel.Status
+	owner *submitter
+}
+
+func (t *gatedTask) Execute(holder interfaces.StreamHolder) error {
+	return holder.Stream().Call(func() error { return t.owner.waiting.Await(t.owner.Slots) })
+}
+
+type submitter struct {
+	core.Algorithm
+	Slots           int
+	Waits           bool // if not, the event does at its end
+	KernelRunnerSvc interfaces.IKernelRunnerSvc
+
+	waiting jobtest.Gauge
+}
+
+func init() { core.Declare("Submitter", func() *submitter { return new(submitter) }) }
+
+func (a *submitter) Execute(evt *core.Event) error {
+	task := &gatedTask{owner: a}
+	a.waiting.Enter()
+	if err := a.KernelRunnerSvc.Execute(evt, task); err != nil || !a.Waits {
+		return err
+	}
+	return task.Wait(evt)
+}
+
+func TestWaitingOnAKernelTaskFreesTheWorker(t *testing.T) {
+	for _, waits := range []bool{true, false} {
+		result := jobtest.Job{YAML: `
+ApplicationMgr: {EvtMax: 200, TopAlg: [Submitter]}
+Submitter: {Slots: 50}
+EventDataSvc: {EventSlots: 50}
+AvalancheSchedulerSvc: {ThreadPoolSize: 1}
+StreamPoolSvc: {Backend: host}
+KernelRunnerSvc: {Placement: gpu}`}.Run(t, fmt.Sprint("Submitter.Waits=", waits)).Succeeded(t)
+		if result.Tasks.All != 200 {
+			t.Errorf("%+v", result.Tasks)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (p *position) take(n int) bool {
 func (p *position) step(f *feed, entry int64) (bool, error) {
 	if p.block == nil {
 		block, err := f.loop.source.Next(f.ctx)
-		if err == io.EOF { // a wrapped one is a truncated file, not the end of the input
+		if err == io.EOF { //nolint:errorlint // a wrapped one is a truncated file, not the end of the input
 			return false, nil
 		}
 		if err != nil {
