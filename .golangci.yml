@@ -13,5 +13,7 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      - {path: kernel/kmath/, linters: [unconvert]} # a conversion forbids fusing
 formatters:
   enable: [gofmt]

@@ -78,7 +78,7 @@ func divide(a, b int) (quotient, rest int) {
 func order(i int, out [][8]int) {
 	o, n := &out[i], i%3
 	o[0] = twice(next(&n)) - 10*twice(next(&n)) + 100*next(&n)
-	j := 1
+	j := 1 //nolint:ineffassign // the subscript below reads it
 	j, o[j] = 2, 7
 	o[j], o[j+1] = divide(divide(o[0], 7))
 	o[2], o[3] = o[3], o[2]
