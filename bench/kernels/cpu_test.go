@@ -9,7 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/athrun/athrun/bench/kernels/handwritten"
+	"github.com/athrun/athrun/bench/kernels/internal/handwritten"
 )
 
 // cpuCase is one computation in three forms, which all write out.

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// The arguments, which handwritten/timing.cu repeats.
+// The arguments, which internal/handwritten/timing.cu repeats.
 var (
 	coefficients = [12]float32{1, -2, 3, -4, 5, -6, 7, -8, 9, -10, 11, -12}
 	projection   = [4]float32{1, 0.5, 0.25, 2}

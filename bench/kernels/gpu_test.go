@@ -9,7 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/athrun/athrun/bench/kernels/handwritten"
+	"github.com/athrun/athrun/bench/kernels/internal/handwritten"
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/testenv"

@@ -20,19 +20,27 @@ import (
 var ErrRefused = appmgr.ErrRefused
 
 // Job is a set of job options, of which later ones win. Errors in them are kept for Run to report.
+// The zero Job has no options.
 type Job struct {
 	// Log is where messages go; by default standard output.
 	Log io.Writer
 
-	options *joboptions.Options
-	errs    []error
+	loaded *joboptions.Options // nil until first used
+	errs   []error
 }
 
-// NewJob returns a job with the options of the given files.
+func (j *Job) options() *joboptions.Options {
+	if j.loaded == nil {
+		j.loaded = joboptions.New()
+	}
+	return j.loaded
+}
+
+// NewJob returns a job with the options of the given files, or of shipped jobs by their names.
 func NewJob(files ...string) *Job {
-	j := &Job{Log: os.Stdout, options: joboptions.New()}
+	j := new(Job)
 	for _, file := range files {
-		j.errs = append(j.errs, j.options.LoadFile(file))
+		j.errs = append(j.errs, j.options().LoadFile(file))
 	}
 	return j
 }
@@ -40,7 +48,7 @@ func NewJob(files ...string) *Job {
 // Set applies assignments as the flag --set does: "Name.Property=VALUE", where the value is YAML.
 func (j *Job) Set(assignments ...string) *Job {
 	for _, a := range assignments {
-		j.errs = append(j.errs, j.options.Set(a, joboptions.Origin{File: "Set"}))
+		j.errs = append(j.errs, j.options().Set(a, joboptions.Origin{File: "Set"}))
 	}
 	return j
 }
@@ -52,14 +60,18 @@ func SetValue[T any](j *Job, component, property string, value T) {
 		j.errs = append(j.errs, fmt.Errorf("%s.%s: %w", component, property, err))
 		return
 	}
-	j.options.Put(component, property, v)
+	j.options().Put(component, property, v)
 }
 
 // Run runs the job on fresh components, and may be called again. Cancelling ctx finishes the events
 // that have begun and then stops in good order. There is a summary also when there is an error.
 func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
-	if err := appmgr.Diagnose(j.options, errors.Join(j.errs...)); err != nil {
+	if err := appmgr.Diagnose(j.options(), errors.Join(j.errs...)); err != nil {
 		return appmgr.NewSummary(err), err
 	}
-	return appmgr.Run(ctx, j.options, j.Log)
+	log := j.Log
+	if log == nil {
+		log = os.Stdout
+	}
+	return appmgr.Run(ctx, j.options(), log)
 }

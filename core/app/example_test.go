@@ -40,7 +40,8 @@ func Example() {
 }
 
 func ExampleJob_Run_refused() {
-	_, err := app.NewJob().Set("ApplicationMgr.TopAlg=[Prescale]", "Prescale.Evry=2").Run(context.Background())
+	var job app.Job
+	_, err := job.Set("ApplicationMgr.TopAlg=[Prescale]", "Prescale.Evry=2").Run(context.Background())
 	fmt.Println(errors.Is(err, app.ErrRefused), err)
 	// Output: true Set: Prescale has no property "Evry"; did you mean "Every"?
 }

@@ -7,19 +7,19 @@ import (
 )
 
 func init() {
-	core.Declare("ADLQuery1", func() *Q1 { return &Q1{Hist: histogram("q1", "All events", metLabel, 0, 200)} })
-	core.Declare("ADLQuery2", func() *Q2 { return &Q2{Hist: histogram("q2", "All jets", jetPtLabel, 15, 60)} })
-	core.Declare("ADLQuery3", func() *Q3 { return &Q3{Hist: histogram("q3", "Jets with |eta| < 1", jetPtLabel, 15, 60)} })
-	core.Declare("ADLQuery4", func() *Q4 {
-		return &Q4{Hist: histogram("q4", "Events with two jets above 40 GeV", metLabel, 0, 200)}
+	core.Declare("ADLQuery1", func() *query1 { return &query1{Hist: histogram("q1", "All events", metLabel, 0, 200)} })
+	core.Declare("ADLQuery2", func() *query2 { return &query2{Hist: histogram("q2", "All jets", jetPtLabel, 15, 60)} })
+	core.Declare("ADLQuery3", func() *query3 { return &query3{Hist: histogram("q3", "Jets with |eta| < 1", jetPtLabel, 15, 60)} })
+	core.Declare("ADLQuery4", func() *query4 {
+		return &query4{Hist: histogram("q4", "Events with two jets above 40 GeV", metLabel, 0, 200)}
 	})
-	core.Declare("ADLQuery5", func() *Q5 {
-		return &Q5{Hist: histogram("q5", "Events with a muon pair of 60 to 120 GeV", metLabel, 0, 200)}
+	core.Declare("ADLQuery5", func() *query5 {
+		return &query5{Hist: histogram("q5", "Events with a muon pair of 60 to 120 GeV", metLabel, 0, 200)}
 	})
 }
 
-// Q1 plots the missing transverse momentum of all events. It reads one flat column.
-type Q1 struct {
+// query1 plots the missing transverse momentum of all events. It reads one flat column.
+type query1 struct {
 	core.Algorithm `doc:"ADL query 1: the missing momentum of all events"`
 
 	MET  core.In[float64] `key:"MET_pt"`
@@ -27,13 +27,13 @@ type Q1 struct {
 }
 
 // Execute fills the histogram.
-func (a *Q1) Execute(evt *core.Event) error {
+func (a *query1) Execute(evt *core.Event) error {
 	a.Hist.Fill(evt, a.MET.Get(evt))
 	return nil
 }
 
-// Q2 plots the pt of all jets. It reads one column that has a list in each event.
-type Q2 struct {
+// query2 plots the pt of all jets. It reads one column that has a list in each event.
+type query2 struct {
 	core.Algorithm `doc:"ADL query 2: the pt of all jets"`
 
 	Pt   core.In[[]float64] `key:"Jet_pt"`
@@ -41,15 +41,15 @@ type Q2 struct {
 }
 
 // Execute fills the histogram.
-func (a *Q2) Execute(evt *core.Event) error {
+func (a *query2) Execute(evt *core.Event) error {
 	for _, pt := range a.Pt.Get(evt) {
 		a.Hist.Fill(evt, pt)
 	}
 	return nil
 }
 
-// Q3 plots the pt of central jets. It reads several columns as one collection.
-type Q3 struct {
+// query3 plots the pt of central jets. It reads several columns as one collection.
+type query3 struct {
 	core.Algorithm `doc:"ADL query 3: the pt of central jets"`
 
 	Jets core.In[[]Particle] `key:"Jet"`
@@ -57,7 +57,7 @@ type Q3 struct {
 }
 
 // Execute fills the histogram.
-func (a *Q3) Execute(evt *core.Event) error {
+func (a *query3) Execute(evt *core.Event) error {
 	for _, jet := range a.Jets.Get(evt) {
 		if math.Abs(jet.Eta) < 1 {
 			a.Hist.Fill(evt, jet.Pt)
@@ -66,8 +66,8 @@ func (a *Q3) Execute(evt *core.Event) error {
 	return nil
 }
 
-// Q4 plots the missing transverse momentum of events with at least two jets above 40 GeV.
-type Q4 struct {
+// query4 plots the missing transverse momentum of events with at least two jets above 40 GeV.
+type query4 struct {
 	core.Algorithm `doc:"ADL query 4: the missing momentum of events with two jets above 40 GeV"`
 
 	Jets core.In[[]Particle] `key:"Jet"`
@@ -76,7 +76,7 @@ type Q4 struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *Q4) Execute(evt *core.Event) error {
+func (a *query4) Execute(evt *core.Event) error {
 	hard := 0
 	for _, jet := range a.Jets.Get(evt) {
 		if jet.Pt > 40 {
@@ -90,8 +90,8 @@ func (a *Q4) Execute(evt *core.Event) error {
 	return nil
 }
 
-// Q5 plots the missing transverse momentum of events with a pair of muons near the Z mass.
-type Q5 struct {
+// query5 plots the missing transverse momentum of events with a pair of muons near the Z mass.
+type query5 struct {
 	core.Algorithm `doc:"ADL query 5: the missing momentum of events with a muon pair near the Z mass"`
 
 	Muons core.In[[]Lepton] `key:"Muon"`
@@ -100,7 +100,7 @@ type Q5 struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *Q5) Execute(evt *core.Event) error {
+func (a *query5) Execute(evt *core.Event) error {
 	found := false
 	forPairs(a.Muons.Get(evt), func(_, _ int, mass float64) { found = found || 60 < mass && mass < 120 })
 	if !found {

@@ -11,17 +11,17 @@ import (
 
 func init() {
 	const title = "The three jets nearest the top mass"
-	core.Declare("ADLQuery6", func() *Q6 {
-		return &Q6{
+	core.Declare("ADLQuery6", func() *query6 {
+		return &query6{
 			PtHist:   histogram("q6a", title, "pT of their sum [GeV]", 0, 200),
 			BTagHist: histogram("q6b", title, "Their largest b-tag value", 0, 1),
 		}
 	})
 }
 
-// Q6 finds the three jets whose mass is nearest that of the top quark, and plots the pt of their
+// query6 finds the three jets whose mass is nearest that of the top quark, and plots the pt of their
 // sum and their largest b-tag value. The search is a kernel, so it can run on a GPU.
-type Q6 struct {
+type query6 struct {
 	core.Algorithm `doc:"ADL query 6: the three jets nearest the top mass, found by a kernel"`
 
 	Jets             core.In[[]Particle] `key:"Jet"`
@@ -55,7 +55,7 @@ func nearestTrijet(i int, best []trijet, jets []p4, target float64) {
 }
 
 // Execute selects the event and fills the histograms.
-func (a *Q6) Execute(evt *core.Event) error {
+func (a *query6) Execute(evt *core.Event) error {
 	const topMass = 172.5
 	jets, btag := a.Jets.Get(evt), a.BTag.Get(evt)
 	if len(btag) != len(jets) {

@@ -7,16 +7,16 @@ import (
 )
 
 func init() {
-	core.Declare("ADLQuery7", func() *Q7 {
-		return &Q7{Hist: histogram("q7", "Jets above 30 GeV with no lepton near", "Sum of pT [GeV]", 15, 200)}
+	core.Declare("ADLQuery7", func() *query7 {
+		return &query7{Hist: histogram("q7", "Jets above 30 GeV with no lepton near", "Sum of pT [GeV]", 15, 200)}
 	})
-	core.Declare("ADLQuery8", func() *Q8 {
-		return &Q8{Hist: histogram("q8", "The leading lepton outside the Z pair", "Transverse mass with the missing momentum [GeV]", 0, 200)}
+	core.Declare("ADLQuery8", func() *query8 {
+		return &query8{Hist: histogram("q8", "The leading lepton outside the Z pair", "Transverse mass with the missing momentum [GeV]", 0, 200)}
 	})
 }
 
-// Q7 plots the summed pt of the jets above 30 GeV that have no lepton above 10 GeV within 0.4.
-type Q7 struct {
+// query7 plots the summed pt of the jets above 30 GeV that have no lepton above 10 GeV within 0.4.
+type query7 struct {
 	core.Algorithm `doc:"ADL query 7: the summed pt of jets with no lepton near"`
 
 	Jets      core.In[[]Particle] `key:"Jet"`
@@ -26,7 +26,7 @@ type Q7 struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *Q7) Execute(evt *core.Event) error {
+func (a *query7) Execute(evt *core.Event) error {
 	sum := 0.0
 	for _, jet := range a.Jets.Get(evt) {
 		if jet.Pt > 30 && !near(jet, a.Muons.Get(evt)) && !near(jet, a.Electrons.Get(evt)) {
@@ -53,9 +53,9 @@ func near(jet Particle, leptons []Lepton) bool {
 	return false
 }
 
-// Q8 takes, of three or more leptons, the pair of one flavour and opposite charge that is nearest
+// query8 takes, of three or more leptons, the pair of one flavour and opposite charge that is nearest
 // the Z mass. It plots the transverse mass of the missing momentum and the leading other lepton.
-type Q8 struct {
+type query8 struct {
 	core.Algorithm `doc:"ADL query 8: the transverse mass of the leading lepton outside the Z pair"`
 
 	Muons     core.In[[]Lepton] `key:"Muon"`
@@ -65,7 +65,7 @@ type Q8 struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *Q8) Execute(evt *core.Event) error {
+func (a *query8) Execute(evt *core.Event) error {
 	const zMass = 91.2
 	flavours := [2][]Lepton{a.Muons.Get(evt), a.Electrons.Get(evt)}
 	if len(flavours[0])+len(flavours[1]) < 3 {

@@ -9,7 +9,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-func init() { core.Declare("Dimuon", func() *Dimuon { return &Dimuon{Spectrum: newSpectrum()} }) }
+func init() { core.Declare("Dimuon", func() *dimuonAlg { return &dimuonAlg{Spectrum: newSpectrum()} }) }
 
 // Muon is filled from the columns Muon_pt, Muon_eta and so on. Narrower types in a file are widened.
 type Muon struct {
@@ -31,8 +31,8 @@ func pairMass(a, b Momentum) float64 {
 	return max(sum.M(), 0)
 }
 
-// Dimuon keeps the events that have exactly two muons, of opposite charge.
-type Dimuon struct {
+// dimuonAlg keeps the events that have exactly two muons, of opposite charge.
+type dimuonAlg struct {
 	core.Algorithm `doc:"keeps events with two muons of opposite charge, and plots their mass"`
 
 	Muons    core.In[[]Muon]   `key:"Muon"`
@@ -48,7 +48,7 @@ func newSpectrum() core.Histogram {
 }
 
 // Validate makes sure that a plot of toy events cannot pass for one of data.
-func (a *Dimuon) Validate() error {
+func (a *dimuonAlg) Validate() error {
 	if catalog, ok := a.EventSelector.(interfaces.IInputCatalog); ok {
 		if files, err := catalog.InputFiles(); err == nil && len(files) == 0 {
 			a.Spectrum.Title += " (toy events, not data)"
@@ -58,7 +58,7 @@ func (a *Dimuon) Validate() error {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *Dimuon) Execute(evt *core.Event) error {
+func (a *dimuonAlg) Execute(evt *core.Event) error {
 	muons := a.Muons.Get(evt)
 	if len(muons) != 2 || muons[0].Charge*muons[1].Charge >= 0 {
 		return evt.Reject()

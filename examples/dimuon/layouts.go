@@ -3,8 +3,8 @@ package dimuon
 import "github.com/athrun/athrun/core"
 
 func init() {
-	core.Declare("CartesianDimuon", func() *CartesianDimuon { return &CartesianDimuon{Spectrum: newSpectrum()} })
-	core.Declare("PairedDimuon", func() *PairedDimuon { return &PairedDimuon{Spectrum: newSpectrum()} })
+	core.Declare("CartesianDimuon", func() *cartesianAlg { return &cartesianAlg{Spectrum: newSpectrum()} })
+	core.Declare("PairedDimuon", func() *pairedAlg { return &pairedAlg{Spectrum: newSpectrum()} })
 }
 
 // CartesianMuon is filled from the columns Muon_Px, Muon_Py, Muon_Pz, Muon_E and Muon_Charge.
@@ -13,8 +13,8 @@ type CartesianMuon struct {
 	Charge int
 }
 
-// CartesianDimuon is Dimuon for files that store the components of each momentum.
-type CartesianDimuon struct {
+// cartesianAlg is Dimuon for files that store the components of each momentum.
+type cartesianAlg struct {
 	core.Algorithm `doc:"Dimuon for files that store px, py, pz and E"`
 
 	Muons    core.In[[]CartesianMuon] `key:"Muon"`
@@ -23,7 +23,7 @@ type CartesianDimuon struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *CartesianDimuon) Execute(evt *core.Event) error {
+func (a *cartesianAlg) Execute(evt *core.Event) error {
 	muons := a.Muons.Get(evt)
 	if len(muons) != 2 || muons[0].Charge*muons[1].Charge >= 0 {
 		return evt.Reject()
@@ -40,8 +40,8 @@ type PairedMuon struct {
 	Charge int `column:"Q"`
 }
 
-// PairedDimuon is Dimuon for tables with two muons in each row, such as CMS's CSV files.
-type PairedDimuon struct {
+// pairedAlg is Dimuon for tables with two muons in each row, such as CMS's CSV files.
+type pairedAlg struct {
 	core.Algorithm `doc:"Dimuon for tables with two muons in each row"`
 
 	First    core.In[PairedMuon] `key:"*1"`
@@ -51,7 +51,7 @@ type PairedDimuon struct {
 }
 
 // Execute selects the event and fills the histogram.
-func (a *PairedDimuon) Execute(evt *core.Event) error {
+func (a *pairedAlg) Execute(evt *core.Event) error {
 	first, second := a.First.Get(evt), a.Second.Get(evt)
 	if first.Charge*second.Charge >= 0 {
 		return evt.Reject()

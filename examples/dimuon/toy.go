@@ -11,12 +11,12 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-func init() { core.Declare("ToyMuons", func() *ToyMuons { return &ToyMuons{Events: 20000} }) }
+func init() { core.Declare("ToyMuons", func() *toyMuons { return &toyMuons{Events: 20000} }) }
 
-// ToyMuons is a source of made-up events: Z bosons, J/psi and Upsilon mesons and a falling
+// toyMuons is a source of made-up events: Z bosons, J/psi and Upsilon mesons and a falling
 // background, each decaying to two muons. It is no simulation of any detector. The events depend
 // only on the job's seed.
-type ToyMuons struct {
+type toyMuons struct {
 	core.Service `doc:"makes up events with two muons, for jobs that have no input file"`
 
 	Events int64 `doc:"number of events"`
@@ -26,7 +26,7 @@ type ToyMuons struct {
 }
 
 // Open implements interfaces.IEventSelector.
-func (s *ToyMuons) Open(request interfaces.InputRequest) (entries int64, err error) {
+func (s *toyMuons) Open(request interfaces.InputRequest) (entries int64, err error) {
 	if s.Events < 0 {
 		return 0, fmt.Errorf("%s.Events is %d; it cannot be negative", s.Name(), s.Events)
 	}
@@ -47,7 +47,7 @@ func (s *ToyMuons) Open(request interfaces.InputRequest) (entries int64, err err
 }
 
 // Next implements interfaces.IEventSelector.
-func (s *ToyMuons) Next(context.Context) (interfaces.IEventBlock, error) {
+func (s *toyMuons) Next(context.Context) (interfaces.IEventBlock, error) {
 	const blockLen = 1024
 	n := min(s.end-s.next, blockLen)
 	if n <= 0 {

@@ -18,15 +18,15 @@ import (
 )
 
 func init() {
-	core.Declare("MuonScale", func() *MuonScale { return new(MuonScale) })
-	core.Declare("ScaleMuons", func() *ScaleMuons { return new(ScaleMuons) })
+	core.Declare("MuonScale", func() *scaleProducer { return new(scaleProducer) })
+	core.Declare("ScaleMuons", func() *scaleMuons { return new(scaleMuons) })
 }
 
 //go:embed scales.csv
 var exampleTable []byte
 
-// MuonScale produces the factor for the event's run.
-type MuonScale struct {
+// scaleProducer produces the factor for the event's run.
+type scaleProducer struct {
 	core.Algorithm `doc:"produces the muon momentum scale of each run, from a table"`
 
 	File  string                  `doc:"CSV file of first run, last run and factor; by default a table of invented factors"`
@@ -43,7 +43,7 @@ type row struct {
 }
 
 // Initialize reads the table, so that a bad one refuses the job.
-func (a *MuonScale) Initialize() (err error) {
+func (a *scaleProducer) Initialize() (err error) {
 	text := exampleTable
 	if a.File != "" {
 		a.OutputSvc.DependOn(a.File)
@@ -81,7 +81,7 @@ func parse(text []byte) (rows []row, err error) {
 }
 
 // Execute is called only for an event that no factor held so far is valid for.
-func (a *MuonScale) Execute(evt *core.Event) error {
+func (a *scaleProducer) Execute(evt *core.Event) error {
 	run := evt.ID().Run
 	i := slices.IndexFunc(a.rows, func(r row) bool { return r.first <= run && run <= r.last })
 	if i < 0 {
@@ -93,8 +93,8 @@ func (a *MuonScale) Execute(evt *core.Event) error {
 	return nil
 }
 
-// ScaleMuons multiplies the muons' momenta by the factor.
-type ScaleMuons struct {
+// scaleMuons multiplies the muons' momenta by the factor.
+type scaleMuons struct {
 	core.Algorithm `doc:"applies the muon momentum scale"`
 
 	Muons  core.In[[]dimuon.Muon]  `key:"Muon"`
@@ -103,7 +103,7 @@ type ScaleMuons struct {
 }
 
 // Execute makes a scaled copy, as products are read-only.
-func (a *ScaleMuons) Execute(evt *core.Event) error {
+func (a *scaleMuons) Execute(evt *core.Event) error {
 	scaled, factor := slices.Clone(a.Muons.Get(evt)), a.Scale.Get(evt)
 	for i := range scaled {
 		scaled[i].Pt *= factor

@@ -29,9 +29,9 @@ type selector struct {
 	LumiColumns  []string `doc:"likewise for luminosity blocks"`
 	EventColumns []string `doc:"likewise for event numbers"`
 
-	Threads int     `provenance:"-" doc:"most columns decoded at once; 0: one for each core, and at least 8 from a server"`
-	Retries int     `provenance:"-" doc:"further tries after a request to a server fails"`
-	Timeout float64 `provenance:"-" doc:"seconds allowed for each try"`
+	Threads int           `provenance:"-" doc:"most columns decoded at once; 0: one for each core, and at least 8 from a server"`
+	Retries int           `provenance:"-" doc:"further tries after a request to a server fails"`
+	Timeout time.Duration `provenance:"-" doc:"time allowed for each try"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 
@@ -57,21 +57,20 @@ func newSelector() *selector {
 		LumiColumns:  []string{"luminosityBlock", "lumiBlock", "lumi", "Lumi", "EventInfoAuxDyn.lumiBlock"},
 		EventColumns: []string{"event", "Event", "eventNumber", "EventInfoAuxDyn.eventNumber"},
 		Retries:      storage.DefaultOptions.Retries,
-		Timeout:      storage.DefaultOptions.Timeout.Seconds(),
+		Timeout:      storage.DefaultOptions.Timeout,
 		ctx:          context.Background(),
 	}
 }
 
 // Validate expands Input into the names of files.
 func (s *selector) Validate() (err error) {
-	const day = 86400
 	switch {
 	case s.Threads < 0:
 		return fmt.Errorf("the property Threads is %d; it cannot be negative", s.Threads)
 	case s.Retries < 0:
 		return fmt.Errorf("the property Retries is %d; it cannot be negative", s.Retries)
-	case !(s.Timeout > 0 && s.Timeout <= day):
-		return fmt.Errorf("the property Timeout is %v; it must be above 0 and at most %d seconds", s.Timeout, day)
+	case s.Timeout <= 0:
+		return fmt.Errorf("the property Timeout is %v; it must be above 0", s.Timeout)
 	}
 	if s.Catalog != "" {
 		return s.useCatalog()
@@ -88,7 +87,7 @@ func (s *selector) Initialize() error {
 
 func (s *selector) storageOptions() storage.Options {
 	opt := storage.DefaultOptions
-	opt.Retries, opt.Timeout = s.Retries, time.Duration(s.Timeout*float64(time.Second))
+	opt.Retries, opt.Timeout = s.Retries, s.Timeout
 	return opt
 }
 
