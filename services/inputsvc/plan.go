@@ -99,12 +99,17 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 
 func hint(t columnar.Table, missing string) string {
 	const fewEnough = 25
-	var names []string
+	var names, longer []string
 	for _, c := range t.Columns() {
-		names = append(names, c.Name)
+		if names = append(names, c.Name); strings.HasPrefix(c.Name, missing) {
+			longer = append(longer, c.Name)
+		}
 	}
 	if t.Find("EventInfoAuxDyn.eventNumber") >= 0 && !strings.Contains(missing, "AuxDyn") {
 		return "; it is an ATLAS xAOD file such as PHYSLITE, with columns like AnalysisMuonsAuxDyn.pt, in MeV"
+	}
+	if len(longer) > 1 && len(longer) <= fewEnough { // such as Jet_btagCSVV2 and its kin for Jet_btag
+		return "; it has " + strings.Join(longer, ", ")
 	}
 	if similar := joboptions.Suggest(missing, names); similar != "" {
 		return similar

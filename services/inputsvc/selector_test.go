@@ -181,6 +181,13 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestLongerNamesAreOffered(t *testing.T) {
+	input := write(t, filepath.Join(t.TempDir(), "x.csv"), "Jet_eta,Jet_btagA,Jet_btagB\n1,2,3\n")
+	if _, err := run(t, []string{input}, reading[int]("Jet_btag")); err == nil || !strings.HasSuffix(err.Error(), "it has Jet_btagA, Jet_btagB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCollectionOfUnequalLists(t *testing.T) {
 	type uneven struct{ List, Three float32 }
 	_, err := run(t, fixtures(t, "types.root"), reading[[]uneven]("float32"))

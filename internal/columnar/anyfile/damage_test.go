@@ -3,6 +3,7 @@ package anyfile
 import (
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -65,6 +66,13 @@ func damage(rng *rand.Rand, data []byte) []byte {
 	return data
 }
 
+// uncompressed has the branches of which ROOT left a basket as it was, with no checksum, because it
+// did not shrink.
+var uncompressed = map[string][]string{
+	"lzma.root":           {"float32", "float32_list"},
+	"uproot-HZZ-lz4.root": {"Muon_Px", "Muon_Py", "Muon_Pz", "Muon_E", "MET_px", "MET_py"},
+}
+
 func tryDamage(t *testing.T, path string, tries int, checksummed bool) {
 	data := content(t, path)
 	sound := readAll(t, data)
@@ -81,7 +89,8 @@ func tryDamage(t *testing.T, path string, tries int, checksummed bool) {
 			noticed++
 		}
 		for name, values := range got {
-			if want, ok := sound[name]; checksummed && ok && !slices.Equal(values, want) {
+			want, ok := sound[name]
+			if ok && checksummed && !slices.Contains(uncompressed[filepath.Base(path)], name) && slices.Compare(values, want) != 0 {
 				t.Errorf("try %d gives wrong values of %s and no error", try, name)
 			}
 		}
