@@ -6,7 +6,7 @@ run() {
   must run_tests kernel/gemm -test.run=GPU
   wait $! || return
   "$work/baseline" | tee "$work/baseline.txt"
-  must run_tests kernel/gemm -test.run='^$' -test.bench=GPU -test.benchtime=3x | tee "$work/ours.txt"
+  must run_tests kernel/gemm -test.run='^$' -test.bench=GPU -test.benchtime=3x | sed 's/^[^ ]*: //' | tee "$work/ours.txt"
   awk 'BEGIN { target["default"] = 0.88; target["budget"] = "0.70"; target["unpinned"] = "none" }
     /^cuBLAS/ { cublas = $4 }
     /^Benchmark/ && split($1, name, "[/-]") && name[2] in target {
