@@ -87,8 +87,14 @@ func throughputChart(samples []sample) *chart {
 	for i, s := range samples {
 		rates[i], before = float64(s.events-before.events)/(s.seconds-before.seconds), s
 	}
-	x, y := plotting.Scale{High: before.seconds}, plotting.ContentScale(rates, false, 0.08)
 	c := &chart{W: 1020, H: 130, XLabel: "Seconds in the event loop", YLabel: "Events a second"}
+	if slices.Max(rates) >= 5e5 {
+		c.YLabel = "Million events a second"
+		for i := range rates {
+			rates[i] /= 1e6
+		}
+	}
+	x, y := plotting.Scale{High: before.seconds}, plotting.ContentScale(rates, false, 0.08)
 	c.X, c.Y = ticksOf(x, 0, c.W), ticksOf(y, c.H, 0)
 	var outline steps
 	for i, s := range samples {

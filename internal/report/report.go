@@ -152,7 +152,7 @@ func (p *page) tiles() []tile {
 	if s.LoopSeconds >= 100 {
 		loop = amount.Clock(time.Duration(s.LoopSeconds * float64(time.Second)))
 	}
-	tiles := []tile{events, {"Events a second", amount.Rate(float64(s.Events.Read) / s.LoopSeconds), "over " + loop + " in the event loop"}}
+	tiles := []tile{events, {"Events a second", amount.Rate(float64(s.Events.Read) / s.LoopSeconds), "in a loop of " + loop}}
 	var working float64
 	for _, row := range p.Times {
 		working += row.Seconds
