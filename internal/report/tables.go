@@ -56,8 +56,8 @@ func cutFlow(g *interfaces.Graph, s *interfaces.Summary) (rows []cutRow) {
 type timeRow struct {
 	interfaces.AlgorithmSummary
 	Name, Type string
-	// Mean is the working time of an execution, and All that of all algorithms together.
-	Mean, All float64
+	// Mean and MeanWait are of an execution, and All is the working time of all algorithms together.
+	Mean, MeanWait, All float64
 	// Each bar has a scale of its own: with many events in flight, waits would dwarf the work.
 	WorkingBar, WaitingBar float64
 }
@@ -67,7 +67,8 @@ func timeRows(g *interfaces.Graph, s *interfaces.Summary) (rows []timeRow) {
 	var all, longestWait float64
 	for _, node := range g.Nodes {
 		if a := s.Algorithms[node.Name]; node.Sequence == nil && a.Executed > 0 {
-			rows = append(rows, timeRow{AlgorithmSummary: a, Name: node.Name, Type: node.Type, Mean: a.Seconds / float64(a.Executed)})
+			n := float64(a.Executed)
+			rows = append(rows, timeRow{AlgorithmSummary: a, Name: node.Name, Type: node.Type, Mean: a.Seconds / n, MeanWait: a.WaitSeconds / n})
 			all, longestWait = all+a.Seconds, max(longestWait, a.WaitSeconds)
 		}
 	}

@@ -106,6 +106,9 @@ func (r *Recorder) beginTrace() {
 	r.tracing.Store(true)
 }
 
+// hasRoom reports whether a trace is running or still to come.
+func (r *Recorder) hasRoom() bool { return r.options.Spans > 0 && r.cut.Load() == 0 }
+
 // admit takes room for one span. The first refusal ends the trace.
 func (r *Recorder) admit() bool {
 	n := r.taken.Add(1)

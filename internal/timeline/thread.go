@@ -40,7 +40,7 @@ func (r *Recorder) NewThread() *Thread {
 		return nil
 	}
 	t := &Thread{recorder: r, current: threadSpan{activity: idle, worker: noWorker}}
-	t.label() // a goroutine inherits the labels of the one that started it
+	t.label(idle) // a goroutine inherits the labels of the one that started it
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.threads = append(r.threads, t)
@@ -72,16 +72,21 @@ func (t *Thread) Sit(worker int) {
 func (t *Thread) Stand() { t.Sit(noWorker) }
 
 func (t *Thread) change(activity int32, in *slot.Slot) {
+	if t.label(activity); !t.recorder.hasRoom() {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.lap()
 	if t.current.activity = activity; in != nil {
 		t.current.slot, t.current.entry = int32(in.Index), in.Entry
 	}
-	t.label()
 }
 
 func (t *Thread) move(worker int) {
+	if !t.recorder.hasRoom() {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.current.worker != int32(worker) {
@@ -90,11 +95,11 @@ func (t *Thread) move(worker int) {
 	}
 }
 
-func (t *Thread) label() {
-	if labels := t.recorder.labels; labels != nil && t.current.activity == idle {
+func (t *Thread) label(activity int32) {
+	if labels := t.recorder.labels; labels != nil && activity == idle {
 		pprof.SetGoroutineLabels(context.Background())
 	} else if labels != nil {
-		pprof.SetGoroutineLabels(labels[t.current.activity-EndEvent])
+		pprof.SetGoroutineLabels(labels[activity-EndEvent])
 	}
 }
 

@@ -42,7 +42,7 @@ func (a *observedAlgorithm) Execute(evt *core.Event) error {
 }
 
 // observeJob runs a job's text in a new working folder.
-func observeJob(t *testing.T, job, flags string, stdout, stderr io.Writer) error {
+func observeJob(t testing.TB, job, flags string, stdout, stderr io.Writer) error {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("job.yaml", []byte(job), 0o666); err != nil {
@@ -56,7 +56,7 @@ func observeJob(t *testing.T, job, flags string, stdout, stderr io.Writer) error
 	return command.ExecuteContext(t.Context())
 }
 
-func fileHolding(t *testing.T, name string, parts ...string) []byte {
+func fileHolding(t testing.TB, name string, parts ...string) []byte {
 	t.Helper()
 	text, err := os.ReadFile(name)
 	if err != nil {
@@ -254,5 +254,23 @@ func TestBadReportFilesAreErrors(t *testing.T) {
 		if err := observeJob(t, job, flags, io.Discard, io.Discard); !strings.HasPrefix(fmt.Sprint(exitStatus(err), " ", err), want) {
 			t.Errorf("%s: status %d, %v; want %s", flags, exitStatus(err), err, want)
 		}
+	}
+}
+
+// BenchmarkObserved is a worker's time for an algorithm that only reads and writes its keys, in a real
+// graph. A trace is full after about 350 events.
+func BenchmarkObserved(b *testing.B) {
+	job := fmt.Sprintf("Include: [%q]\nCPUCrunchSvc: {TimeScale: 0}", testenv.Shared(b, "gaudi", "cms_reco.json"))
+	for _, flag := range []string{"summary", "report", "cpuprofile", "trace"} {
+		b.Run(flag, func(b *testing.B) {
+			const threads, algorithms = 2, 707
+			var summary interfaces.Summary
+			err := observeJob(b, job, fmt.Sprintf("--threads %d --evt-max %d --%s file --summary summary.json", threads, b.N, flag), io.Discard, io.Discard)
+			if err = errors.Join(err, json.Unmarshal(fileHolding(b, "summary.json"), &summary)); err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(summary.LoopSeconds*1e9*threads/algorithms/float64(b.N), "ns/algorithm")
+		})
 	}
 }
