@@ -18,6 +18,9 @@ const (
 
 const noWorker = -1
 
+// maxBlock is the most spans that a thread makes room for at once.
+const maxBlock = 1024
+
 // Thread follows one of the scheduler's goroutines, which alone may call it. Its time is cut into
 // spans wherever it changes activity, or takes or gives up a worker.
 type Thread struct {
@@ -25,7 +28,9 @@ type Thread struct {
 
 	mu      sync.Mutex // an abandoned job still runs while its trace is written
 	current threadSpan
-	spans   []threadSpan
+	// spans is the block being filled. Blocks grow but are never copied, which would show in the trace.
+	spans  []threadSpan
+	filled [][]threadSpan
 }
 
 type threadSpan struct {
@@ -111,6 +116,9 @@ func (t *Thread) lap() {
 	}
 	s.begin, s.end = max(s.begin, r.from), r.now()
 	if s.activity != idle && r.admit() {
+		if n := len(t.spans); n == cap(t.spans) {
+			t.filled, t.spans = append(t.filled, t.spans), make([]threadSpan, 0, min(2*n+16, maxBlock))
+		}
 		t.spans = append(t.spans, *s)
 	}
 	s.begin = s.end
@@ -121,5 +129,8 @@ func (t *Thread) appendSpans(spans []threadSpan) []threadSpan {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.lap()
+	for _, block := range t.filled {
+		spans = append(spans, block...)
+	}
 	return append(spans, t.spans...)
 }

@@ -155,7 +155,7 @@ func BenchmarkHooks(b *testing.B) {
 			for i := range b.N {
 				thread.Enter(0, in)
 				if thread.Leave(); i&0xFFFF == 0 && thread != nil {
-					thread.spans = thread.spans[:0]
+					thread.filled = nil
 				}
 			}
 		})
