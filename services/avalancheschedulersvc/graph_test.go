@@ -81,6 +81,31 @@ func TestOptionalInput(t *testing.T) {
 	}
 }
 
+func TestAlternativeProducers(t *testing.T) {
+	// Bits 0 and 1 of the entry say which producers run.
+	result := jobtest.Job{
+		YAML: `
+ApplicationMgr: {EvtMax: 4, TopAlg: [Probe/Reader, Sequencer/S0, Sequencer/S1]}
+S0: {Sequential: true, Members: [Probe/Bit0, Probe/A]}
+S1: {Sequential: true, Members: [Probe/Bit1, Probe/B]}
+A: {Writes: [x]}
+B: {Writes: [x]}
+Reader: {Reads: [x]}
+EventLoopMgr: {MaxFailedEvents: 2}`,
+		Execute: func(p *jobtest.Probe, evt *core.Event) error {
+			if bit := map[string]int64{"Bit0": 1, "Bit1": 2}[p.Name()]; evt.Entry()&bit != bit {
+				return evt.Reject()
+			}
+			return nil
+		},
+	}.Run(t).Succeeded(t)
+	if result.Events.Failed != 2 {
+		t.Fatalf("%+v", result.Events)
+	}
+	jobtest.Contains(t, result.Events.Failures[0].Error, "event 0: the event has stalled", "its producer A was skipped", "its producer B was skipped")
+	jobtest.Contains(t, result.Events.Failures[1].Error, "event 3", `"x" is put twice in one event; its producers are A and B`)
+}
+
 // The reader of a key with two producers waits for the one that wrote it, not for the first to end.
 func TestRivalProducerThatWritesNothing(t *testing.T) {
 	var put, done atomic.Bool
