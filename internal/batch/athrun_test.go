@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +26,7 @@ import (
 	"github.com/athrun/athrun/core"
 	_ "github.com/athrun/athrun/examples/linear_transform"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/batch/flock"
 	"github.com/athrun/athrun/internal/testenv"
 )
 
@@ -187,7 +189,12 @@ func (u *user) athrun(status int, pattern string, args ...string) string {
 // submit submits job.yaml in three shards, with the output folder out.
 func (u *user) submit(status int, pattern string, more ...string) string {
 	u.Helper()
-	return u.athrun(status, pattern, append([]string{"submit", "job.yaml", "--shards=3", "--output-dir=out"}, more...)...)
+	out := u.athrun(status, pattern, append([]string{"submit", "job.yaml", "--shards=3", "--output-dir=out"}, more...)...)
+	if slices.Contains(more, wait) { // a pool outlives its last shard by a moment
+		locks, _ := filepath.Glob(u.path("*/batch/submissions/*/pool.lock"))
+		u.await("the pools to end", func() bool { return !slices.ContainsFunc(locks, flock.Held) })
+	}
+	return out
 }
 
 func (u *user) await(what string, reached func() bool) {
