@@ -55,7 +55,7 @@ func (p *productAlg) Validate() error {
 	check("Memory", float64(p.Memory), 1<<46)
 	check("ReduceTime", p.ReduceTime, 100)
 	if p.Cardinality == 0 {
-		errs = append(errs, errors.New("Cardinality is 0; want at least 1, as an instance has one result matrix"))
+		errs = append(errs, errors.New("the Cardinality is 0; want at least 1, as an instance has one result matrix"))
 	}
 	return errors.Join(errs...)
 }

@@ -173,7 +173,7 @@ func (p *product[T]) check(resident bool) (shape, error) {
 	if !resident && k > 0 {
 		for i, operand := range []Matrix[T]{p.a, p.b} {
 			if p.c.region().overlaps(operand.region()) {
-				return shape{}, fmt.Errorf("C shares memory with %c, which it would overwrite while that is read", 'A'+i)
+				return shape{}, fmt.Errorf("the matrix C shares memory with %c, which it would overwrite while that is read", 'A'+i)
 			}
 		}
 	}
