@@ -3,6 +3,7 @@ package launch
 import (
 	"sync"
 
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/slot"
 )
@@ -32,7 +33,11 @@ type Arena struct {
 // loose owns the arrays made outside any event. It keeps no list: the collector frees them.
 var loose Arena
 
-func newArena(*slot.Slot) slot.Arena { return new(Arena) }
+func newArena(*slot.Slot) slot.Arena {
+	a := cacheline.New[Arena]()
+	a.buffers, a.pending = cacheline.Slice[*Buffer](0), cacheline.Slice[Pending](0)
+	return a
+}
 
 // ArenaOf returns the arena of the cursor's event.
 func ArenaOf(c *slot.Cursor) *Arena {
@@ -69,7 +74,9 @@ func (a *Arena) newBuffer(c *slot.Cursor, size int64) *Buffer {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.used == len(a.buffers) {
-		a.buffers = append(a.buffers, &Buffer{arena: a})
+		b := cacheline.New[Buffer]()
+		b.arena, b.readers = a, cacheline.Slice[*Task](0)
+		a.buffers = append(a.buffers, b)
 	}
 	b := a.buffers[a.used]
 	a.used++

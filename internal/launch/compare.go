@@ -41,7 +41,7 @@ func (t *Task) Compare(c *slot.Cursor, onDevice func(twin *Task) error) error {
 		if t.kernel.Slices[i].Access&(Write|Atomic) == 0 || v.buffer == nil {
 			continue
 		}
-		from, to := v.offset, v.offset+int64(v.n)*v.elemBytes
+		from, to := v.offset, v.offset+v.bytes()
 		if err := FirstDifference(v.buffer.elem, v.buffer.host[from:to], copies[v.buffer].buffer.host[from:to]); err != nil {
 			return fmt.Errorf("kernel %s differs: argument %s, %w", t.kernel.Name, t.kernel.Slices[i].Name, err)
 		}

@@ -71,8 +71,7 @@ func (l *Latch) sleep(c *slot.Cursor, held bool) {
 
 // Reset makes the latch unfinished again. Nobody may be waiting.
 func (l *Latch) Reset() {
-	l.mu.Lock()
+	l.mu.Lock() // Finish may still be on its way out
 	defer l.mu.Unlock()
-	l.err = nil
-	l.done.Store(false)
+	l.err, l.done = nil, atomic.Bool{}
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/gpu"
 	"github.com/athrun/athrun/internal/slot"
 )
@@ -57,7 +58,9 @@ type use struct {
 func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
 	t, _ := k.tasks.Get().(*Task)
 	if t == nil {
-		t = &Task{kernel: k, block: k.NewBlock(), args: make([]View, len(k.Slices))}
+		t = cacheline.New[Task]()
+		t.kernel, t.block = k, k.NewBlock()
+		t.args, t.uses = cacheline.Slice[View](len(k.Slices)), cacheline.Slice[use](len(k.Slices))[:0]
 	}
 	*t.header() = header{nx: int64(nx), ny: int64(ny)}
 	return t, t.block
@@ -154,7 +157,7 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
 		mine := use{buffer: b, arg: i, write: write, streams: slice.Access&(Streams|Atomic) == Streams}
-		mine.overwrite = slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices() && int64(v.n)*v.elemBytes == b.size
+		mine.overwrite = slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices() && v.bytes() == b.size
 		if u := t.useOf(b); u == nil {
 			t.uses = append(t.uses, mine)
 		} else {
@@ -272,6 +275,9 @@ func (t *Task) Wait(c *slot.Cursor) error {
 		use.target.Awaited(t, c.Spare())
 	}
 	t.latch.sleep(c, held)
+	// The engine's core has had the task, which this one will soon recycle and use again.
+	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.fault))
+	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))
 	return t.latch.err
 }
 
@@ -289,12 +295,8 @@ func Blame(algorithm *string, err error) error {
 // Recycle implements Pending.
 func (t *Task) Recycle() {
 	t.latch.Reset()
-	if t.staged.Load() != nil {
-		t.staged.Store(nil)
-	}
-	if t.awaited.Load() {
-		t.awaited.Store(false)
-	}
+	// Nobody else can reach the task now, and an atomic store would cost as much as a lock.
+	t.staged, t.awaited = atomic.Pointer[KernelUse]{}, atomic.Bool{}
 	clear(t.args)
 	clear(t.uses)
 	t.arena, t.uses = nil, t.uses[:0]

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"runtime"
 	"slices"
@@ -17,14 +18,23 @@ const MaxArrayBytes = 1 << 38
 
 var errStale = errors.New("the array belongs to an event that has ended; copy what you keep")
 
-// View is a range of a buffer's elements. The zero View is empty.
+// View is a range of a buffer's elements. The zero View is empty. With no more than four fields and
+// four words, the compiler keeps it in registers.
 type View struct {
-	buffer     *Buffer
-	generation uint32
-	offset     int64 // in bytes
-	n          int
-	elemBytes  int64
+	buffer *Buffer
+	offset int64 // in bytes
+	n      int
+	stamp
 }
+
+type stamp struct{ generation, elemBytes uint32 }
+
+// whole views all of a buffer, which holds n elements of the given size.
+func (b *Buffer) whole(n int, size int64) View {
+	return View{buffer: b, n: n, stamp: stamp{b.generation, uint32(size)}}
+}
+
+func (v View) bytes() int64 { return int64(v.n) * int64(v.elemBytes) }
 
 // Len is the number of elements.
 func (v View) Len() int { return v.n }
@@ -34,7 +44,7 @@ func (v View) Slice(from, to int) View {
 	if from < 0 || from > to || to > v.n {
 		slot.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
 	}
-	v.offset += int64(from) * v.elemBytes
+	v.offset += int64(from) * int64(v.elemBytes)
 	if v.n = to - from; v.n == 0 {
 		return View{}
 	}
@@ -84,6 +94,9 @@ func elemBytes(t reflect.Type) int64 {
 	if !plain(t) || t.Size() == 0 {
 		slot.Fail("an array cannot hold %v: use numbers, bools, and fixed arrays and structs of these", t)
 	}
+	if t.Size() > math.MaxInt32 {
+		slot.Fail("an array cannot hold %v, which is 2 GiB or more", t)
+	}
 	return int64(t.Size())
 }
 
@@ -102,7 +115,7 @@ func Make[T any](c *slot.Cursor, n int, zeroed bool) View {
 		elemBytes(elem)
 	}
 	b.zeroed, b.elem = zeroed, elem
-	return View{buffer: b, generation: b.generation, n: n, elemBytes: size}
+	return b.whole(n, size)
 }
 
 // Wrap returns an array of the cursor's event whose host memory is the slice.
@@ -117,7 +130,7 @@ func wrap(c *slot.Cursor, data unsafe.Pointer, n int, elem reflect.Type) View {
 	}
 	b := ArenaOf(c).newBuffer(c, int64(n)*size)
 	b.host, b.foreign, b.onHost, b.elem = unsafe.Slice((*byte)(data), b.size), true, true, elem
-	return View{buffer: b, generation: b.generation, n: n, elemBytes: size}
+	return b.whole(n, size)
 }
 
 // Constant returns a read-only copy of the values that any event may use.
@@ -129,7 +142,7 @@ func Constant[T any](values []T) View {
 	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}}}
 	b.host = unsafe.Slice((*byte)(unsafe.Pointer(&slices.Clone(values)[0])), b.size)
 	runtime.AddCleanup(b, (*constant).release, b.constant)
-	return View{buffer: b, n: len(values), elemBytes: size}
+	return b.whole(len(values), size)
 }
 
 // Host returns the view's elements in host memory.

@@ -4,6 +4,8 @@ package slot
 
 import (
 	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/cacheline"
 )
 
 // ID is an event's place in the data taking.
@@ -58,13 +60,13 @@ type Slot struct {
 	layout *Layout
 	root   Cursor
 	arena  atomic.Pointer[Arena]
-	_      [64]byte // keeps slots off each other's cache lines
 }
 
 // New makes slot number index.
 func New(index int, layout *Layout) *Slot {
-	s := &Slot{Index: index, layout: layout, Cells: make([]any, len(layout.Cells))}
-	s.Written = make([]uint64, layout.Products, layout.Products+8)
+	s := cacheline.New[Slot]()
+	s.Index, s.layout = index, layout
+	s.Cells, s.Written = cacheline.Slice[any](len(layout.Cells)), cacheline.Slice[uint64](layout.Products)
 	for i, newCell := range layout.Cells {
 		s.Cells[i] = newCell()
 	}
@@ -89,8 +91,9 @@ func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
 	if a := s.arena.Load(); a != nil {
 		return *a
 	}
-	a := newArena(s)
-	s.arena.CompareAndSwap(nil, &a)
+	a := cacheline.New[Arena]()
+	*a = newArena(s)
+	s.arena.CompareAndSwap(nil, a)
 	return *s.arena.Load()
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/kernel"
 )
@@ -69,7 +70,7 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 	}
 	k := &Kernel[B]{launch.Kernel{
 		Name: spec.Name, CUDA: spec.CUDA, Faults: spec.Faults,
-		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(new(B)) },
+		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[B]()) },
 		BlockBytes: int(unsafe.Sizeof(*new(B))),
 		CPU:        func(block unsafe.Pointer) { cpu((*B)(block)) },
 	}}

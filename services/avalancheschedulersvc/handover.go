@@ -4,7 +4,7 @@ package avalancheschedulersvc
 
 func (w *worker) rouse() {
 	if w != nil {
-		w.wake <- struct{}{}
+		w.wake <- wakeUp{}
 	}
 }
 
@@ -20,7 +20,9 @@ func (w *worker) sit() bool {
 
 func (w *worker) stand() *seat {
 	s := w.seat
-	w.seat, w.home = nil, s
+	if w.seat = nil; w.home != s {
+		w.home = s
+	}
 	w.watch.pause()
 	w.trace.Stand()
 	s.mark(false)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/timeline"
 )
@@ -236,8 +237,8 @@ func (p *pool) offer(e *event, u urgency) {
 // open makes the state of a slot that is used for the first time.
 func (p *pool) open(index int) *event {
 	store := (*slot.Cursor)(p.store.Slot(index)).Slot()
-	e := &event{running: padded[*worker](0)}
-	e.flow = flow{program: p.program, store: store, cells: padded[cell](len(p.program.start.cells)), counts: padded[counts](len(p.program.nodes))}
+	e := &event{running: cacheline.Slice[*worker](0)}
+	e.flow = flow{program: p.program, store: store, cells: cacheline.Slice[cell](len(p.program.start.cells)), counts: cacheline.Slice[counts](len(p.program.nodes))}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.events = append(p.events, e)

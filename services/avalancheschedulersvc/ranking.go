@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/athrun/athrun/internal/cacheline"
 )
 
 // ranking is the order in which an event's ready algorithms are taken.
@@ -83,7 +85,7 @@ type readySet struct {
 
 func (s *readySet) reset(r *ranking) {
 	if s.words == nil {
-		s.words = padded[uint64](len(r.first))
+		s.words = cacheline.Slice[uint64](len(r.first))
 	}
 	copy(s.words, r.first)
 	s.ranking, s.low, s.count = r, 0, r.firstCount
@@ -109,6 +111,3 @@ func (s *readySet) dropBest() {
 	s.words[s.low] &= s.words[s.low] - 1
 	s.count--
 }
-
-// padded makes a slice that shares no cache line with another slot's.
-func padded[T any](n int) []T { return make([]T, n, (n+16)&^15) }

@@ -3,6 +3,8 @@ package avalancheschedulersvc
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/cacheline"
 )
 
 // seat is one of the ThreadPoolSize tokens. A goroutine whose wait has ended comes back, if all seats
@@ -12,15 +14,16 @@ type seat struct {
 	index int
 	// These belong to the holder. backlog counts the waits since the seat last ran out of work.
 	backlog int
+	_       cacheline.Pad
 	// long is set while the holder runs an algorithm that the inbox should not wait for.
 	long atomic.Bool
-	_    [64]byte
+	_    cacheline.Pad
 
 	mu      sync.Mutex
 	waiting atomic.Int32 // len(inbox) - head
 	head    int
 	inbox   []*worker
-	_       [64]byte
+	_       cacheline.Pad
 }
 
 func (s *seat) push(w *worker) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/timeline"
 )
@@ -34,12 +35,16 @@ const surplusBacklog = 48
 // worker is a goroutine that runs algorithms. It implements slot.Worker. Its fields are its own,
 // except as noted.
 type worker struct {
-	pool   *pool
-	cursor slot.Cursor
+	// Whoever ends the worker's wait reads these, which seldom change. home is the seat last held.
+	pool *pool
+	home *seat
 	// wake ends the one thing that the worker is parked for.
-	wake chan struct{}
-	// seat is the one that it holds, if any, and home the one that it last held.
-	seat, home *seat
+	wake chan wakeUp
+	_    cacheline.Pad
+
+	cursor slot.Cursor
+	// seat is the one that it holds, if any.
+	seat *seat
 	// granted and assigned are set by whoever is about to rouse the worker.
 	granted  *seat
 	assigned demand
@@ -60,11 +65,14 @@ type worker struct {
 	serial    uint64
 	// queuing is set while the worker waits for its turn, and not for its algorithm.
 	queuing atomic.Bool
-	_       [64]byte
 }
 
+// wakeUp is of the size that makes its channel two whole cache lines.
+type wakeUp [16]byte
+
 func newWorker(p *pool) *worker {
-	w := &worker{pool: p, wake: make(chan struct{}, 1)}
+	w := cacheline.New[worker]()
+	w.pool, w.wake = p, make(chan wakeUp, 1)
 	w.cursor = slot.NewCursor(w)
 	return w
 }

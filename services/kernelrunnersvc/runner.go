@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/kernel"
@@ -135,6 +137,9 @@ func (s *service) Execute(evt *interfaces.Event, task interfaces.IKernelTask) er
 }
 
 func (s *service) executeGenerated(c *slot.Cursor, index int, e *engine, t *launch.Task) error {
+	if e != nil && e.busy.Load() {
+		cacheline.Claim(unsafe.Pointer(&e.queued), unsafe.Sizeof(e.queued)+unsafe.Sizeof(e.arrivals))
+	}
 	err := t.Begin(c)
 	if err != nil {
 		if !errors.Is(err, launch.ErrResubmitted) {

@@ -1,0 +1,6 @@
+package cacheline
+
+import "unsafe"
+
+//go:noescape
+func claim(p unsafe.Pointer, bytes uintptr)

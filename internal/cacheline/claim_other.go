@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package cacheline
+
+import "unsafe"
+
+func claim(unsafe.Pointer, uintptr) {}
