@@ -6,6 +6,7 @@
 
 The parts are empty, graphs, slots, memory, startup and idle; by default all are run.
 Jobs have 2 threads and 4 slots unless a line says otherwise, and a figure is the median of 3 runs.
+"bare" is two threads that only spin through a graph's times: what it loses, the machine has taken.
 """
 import json
 import os
@@ -29,6 +30,7 @@ def build():
         ["go", "build", "-o", binaries / "athrun", "./cmd/athrun"],
         ["go", "test", "-c", "-o", binaries / "scheduler.test", PACKAGE],
         ["g++", "-O2", "-std=c++20", "bench/baselines/task_graph.cpp", "-ltbb", "-o", binaries / "task_graph"],
+        ["g++", "-O2", "-std=c++20", "-pthread", "bench/baselines/bare_threads.cpp", "-o", binaries / "bare_threads"],
     ):
         subprocess.run(command, cwd=ROOT, check=True)
 
@@ -96,10 +98,14 @@ def empty():
 
 def graphs():
     for graph, scale in (("atlas_q431.json", 0.001), ("cms_reco.json", 0.001), ("lhcb_brunel.json", 0.03)):
-        for events in (200, 10):
-            ideal = sum(times(graph)) * scale * events / 2
+        for events in (100, 10):
+            seconds = [t * scale for t in times(graph)]
+            ideal = sum(seconds) * events / 2
+            bare = statistics.median(float(subprocess.check_output([binaries / "bare_threads", str(events)], text=True,
+                                                                   input=" ".join(map(str, seconds)))) for _ in range(3))
             took = run(GRAPHS / graph, events, f"CPUCrunchSvc.TimeScale={scale}").loop
-            show(f"{graph[:-5]}, TimeScale {scale}, {events} events", f"{took:.4f} s, work / threads {ideal:.4f}", took / ideal, 1.05)
+            show(f"{graph[:-5]}, TimeScale {scale}, {events} events",
+                 f"{took:.4f} s, work / threads {ideal:.4f}, bare {bare:.4f}", took / ideal, 1.05)
 
 
 def slots():
