@@ -114,7 +114,7 @@ func savedBins(t testing.TB, b *bins) string {
 
 func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	for range 400 {
+	for range trials(400) {
 		axes := []Axis{anyAxis(rng), anyAxis(rng)}[:1+rng.IntN(2)]
 		fills := anyFills(rng, axes)
 		whole := filledBins(t, axes, fills)

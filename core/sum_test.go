@@ -29,6 +29,13 @@ func anyFloats(rng *rand.Rand) []float64 {
 	return values
 }
 
+func trials(n int) int {
+	if testing.Short() {
+		return n / 10
+	}
+	return n
+}
+
 func exactSum(values ...float64) float64 {
 	total := new(big.Float).SetPrec(2300)
 	for _, x := range values {
@@ -66,7 +73,7 @@ func savedAndRead(t testing.TB, s *Sum) *Sum {
 
 func TestSumIsExactInAnyOrderAndGrouping(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
+	for range trials(2000) {
 		values := anyFloats(rng)
 		whole := sumOf(values...)
 		if got, want := whole.Value(), exactSum(values...); math.Float64bits(got) != math.Float64bits(want) {

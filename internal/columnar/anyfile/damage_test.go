@@ -74,6 +74,9 @@ var uncompressed = map[string][]string{
 }
 
 func tryDamage(t *testing.T, path string, tries int, checksummed bool) {
+	if testing.Short() {
+		tries /= 5
+	}
 	data := content(t, path)
 	sound := readAll(t, data)
 	rng := rand.New(rand.NewPCG(5, 6))

@@ -65,7 +65,11 @@ func basket(entries int) []byte {
 
 func TestRoundTrip(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	for i := range 150 {
+	samples := 150
+	if testing.Short() {
+		samples = 25
+	}
+	for i := range samples {
 		data := sample(rng, rng.IntN(1<<rng.IntN(19)))
 		level := []int{zlib.HuffmanOnly, zlib.NoCompression, 1, 6, 9}[i%5]
 		packed := compress(t, data, level)
