@@ -74,7 +74,7 @@ func TestCommandLinePage(t *testing.T) {
 		t.Fatal(err)
 	}
 	prose := readPage(t, "command-line.md").prose
-	_, listed, _ := strings.Cut(string(help), "Available Commands:")
+	_, listed, _ := strings.Cut(string(help), "Look into a job:")
 	words := regexp.MustCompile(`(?m)^  (\w+) |^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(listed, -1)
 	if len(words) < 20 {
 		t.Fatalf("found only %q in:\n%s", words, help)

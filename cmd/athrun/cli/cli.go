@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -41,6 +42,10 @@ func Main() {
 	}
 	root.Args = cobra.MatchAll(root.Args, notAMistypedCommand)
 	root.InitDefaultCompletionCmd()
+	root.Example = `  athrun dimuon                     # a shipped job; "athrun list jobs" shows the others
+  athrun job.yaml --input 'data/*.root' --output-dir out
+  athrun new myana                  # start a package of your own`
+	groupCommands(root)
 	addCompletions(root)
 	refuseMisuse(root)
 	err := root.ExecuteContext(untilSignal())
@@ -48,6 +53,23 @@ func Main() {
 		fmt.Fprintln(os.Stderr, "athrun:", err)
 	}
 	os.Exit(exitStatus(err))
+}
+
+// groupCommands arranges the help by what the user wants to do. The rest come last.
+func groupCommands(root *cobra.Command) {
+	for _, group := range []struct{ title, members string }{
+		{"Look into a job:", "check graph compare inspect"},
+		{"See what this binary has:", "list describe schema devices"},
+		{"Write your own components:", "new build gen"},
+		{"Run on a batch system:", "submit status cancel merge"},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range root.Commands() {
+			if slices.Contains(strings.Fields(group.members), command.Name()) {
+				command.GroupID = group.title
+			}
+		}
+	}
 }
 
 // notAMistypedCommand catches a first word that would otherwise be reported as a missing job file.
