@@ -47,14 +47,21 @@ type Field struct {
 	Value    joboptions.Value // the default
 }
 
-// Find looks a type up, and suggests another if there is none.
+// Find looks a type up, and suggests another if there is none. A namespace may be left out where
+// that leaves no doubt.
 func Find(name string) (wiring.Type, error) {
 	if t, ok := wiring.Lookup(name); ok {
 		return t, nil
 	}
 	var known []string
+	var matches []wiring.Type
 	for _, t := range wiring.Types() {
-		known = append(known, t.Name)
+		if known = append(known, t.Name); strings.HasSuffix(strings.ToLower(t.Name), "::"+strings.ToLower(name)) {
+			matches = append(matches, t)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0], nil
 	}
 	return wiring.Type{}, fmt.Errorf("unknown component type %q%s", name, cmp.Or(joboptions.Suggest(name, known), "; 'athrun list' shows them all"))
 }

@@ -66,10 +66,11 @@ func Build(ctx context.Context, request Binary, log io.Writer) error {
 	if request.CUDA {
 		b.env = append(env, b.workspaceSetting()...)
 	}
+	_, _ = fmt.Fprintf(log, "Building athrun with %s\n", strings.Join(b.imports, ", "))
 	if err := b.run(slices.Concat([]string{"build", "-o", output}, b.flags, []string{main})...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(log, "Wrote %s with %s\n", request.Output, strings.Join(b.imports, ", "))
+	_, err = fmt.Fprintf(log, "Wrote %s\n", request.Output)
 	return err
 }
 
@@ -93,7 +94,7 @@ func (b *builder) prepare(ctx context.Context, request Binary, log io.Writer) (o
 		if err != nil {
 			return "", nil, err
 		}
-		_, _ = fmt.Fprintf(log, "Building with CUDA %d.%d from %s\n", found.Major, found.Minor, found.Include)
+		_, _ = fmt.Fprintf(log, "Using CUDA %d.%d from %s\n", found.Major, found.Minor, found.Include)
 		if cudaEnv, err = found.Env(); err != nil {
 			return "", nil, err
 		}
