@@ -17,12 +17,12 @@ func Example() {
 	}
 	defer d.Close()
 	stream, noStream := d.NewStream()
-	defer stream.Close()
 	buffer, noBuffer := device.Alloc[float32](d, 3)
 	if err := errors.Join(noStream, noBuffer); err != nil {
 		fmt.Println(err)
 		return
 	}
+	defer stream.Close()
 	defer buffer.Free()
 
 	back := make([]float32, 3)
