@@ -7,6 +7,6 @@ run() {
     must "$bin/proof.test" -test.timeout=100s -test.v -test.run="TestProof/$digit\$" >"$work/proof$digit.log" 2>&1 &
   done
   wait
-  grep -h -B3 -e '--- FAIL' -e '^panic' "$work"/proof?.log
+  grep -h -e '--- FAIL' -e '^panic' -e 'Go copy' -e 'needs a GPU' "$work"/proof?.log
   echo "$(cat "$work"/proof?.log | grep -c -e '--- PASS: TestProof/seed') random kernels agree"
 }

@@ -1,8 +1,10 @@
 // Proof writes a module of seeded random kernels, compiles them, and builds the
 // test that compares each in all its forms, on a GPU too if there is one:
 //
-//	go run ./kernel/internal/proof [-kernels 500] [-seed 1] [-tags cuda] -o proof.test
+//	go run ./kernel/internal/proof [-kernels 500] [-seed 1] -o proof.test
 //	./proof.test
+//
+// Run it under cmd/withcuda for a test that can use a GPU.
 package main
 
 import (
@@ -28,16 +30,15 @@ func main() {
 	kernels := flag.Int("kernels", 500, "how many kernels")
 	seed := flag.Uint64("seed", 1, "the seed of the first kernel; the others count on from it")
 	output := flag.String("o", "proof.test", "the test binary to write")
-	tags := flag.String("tags", "", "build tags")
 	keep := flag.String("keep", "", "a folder in which to keep the source")
 	flag.Parse()
-	if err := run(*keep, *output, *tags, *seed, *kernels); err != nil {
+	if err := run(*keep, *output, *seed, *kernels); err != nil {
 		fmt.Fprintln(os.Stderr, "proof:", err)
 		os.Exit(1)
 	}
 }
 
-func run(dir, output, tags string, seed uint64, kernels int) (err error) {
+func run(dir, output string, seed uint64, kernels int) (err error) {
 	if dir == "" {
 		if dir, err = os.MkdirTemp("", "athrun-proof"); err != nil {
 			return err
@@ -53,7 +54,7 @@ func run(dir, output, tags string, seed uint64, kernels int) (err error) {
 	if err := compiler.Generate(dir, []string{"./..."}, false); err != nil {
 		return err
 	}
-	build := exec.Command("go", "test", "-c", "-vet=off", "-ldflags=-s", "-tags", tags, "-o", output)
+	build := exec.Command("go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", output)
 	build.Dir, build.Stderr = dir, os.Stderr
 	return build.Run()
 }
