@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,10 @@ func (f *Folder) OtherBinary() (string, error) {
 // Merge makes the job's files in the output folder. Since components may read files by relative
 // paths, it moves the process to the directory that the job was submitted from, if that is still there.
 func (f *Folder) Merge(ctx context.Context, log io.Writer) (summary *interfaces.Summary, err error) {
+	if os.Getenv("GOGC") == "" {
+		// Each shard that is read leaves garbage, which would otherwise add to the peak.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
+	}
 	err = f.locked(ctx, func() error {
 		options, err := f.mergeOptions()
 		if err != nil {
