@@ -2,10 +2,13 @@ package gpu
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 
 	"github.com/athrun/athrun/internal/timeline"
 )
+
+var errDeviceClosed = errors.New("the device is closed")
 
 // Limits are a device's budgets.
 type Limits struct {
@@ -30,9 +33,12 @@ type Device struct {
 
 	copyMu sync.Mutex
 	copier *Stream // guarded by copyMu; made on first use
+	closed bool    // guarded by copyMu
 
 	attach   sync.Once
 	attached any
+
+	demand demand
 }
 
 // NewDevice takes over a driver.
@@ -83,6 +89,9 @@ func (d *Device) Attached(newValue func(*Device) any) any {
 func (d *Device) Now(op Op) (err error) {
 	d.copyMu.Lock()
 	defer d.copyMu.Unlock()
+	if d.closed {
+		return errDeviceClosed
+	}
 	if d.copier == nil {
 		if d.copier, err = d.NewStream(); err != nil {
 			return err
@@ -99,7 +108,7 @@ func (d *Device) Now(op Op) (err error) {
 func (d *Device) Close() (err error) {
 	d.copyMu.Lock()
 	defer d.copyMu.Unlock()
-	if d.copier != nil {
+	if d.closed = true; d.copier != nil {
 		err = d.copier.Close()
 	}
 	return cmp.Or(err, d.memory.close(), d.pinned.close(), d.tableMemory.close(), d.tablePinned.close(), d.driver.Close())

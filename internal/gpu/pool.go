@@ -66,8 +66,10 @@ type Pool struct {
 	slabs       []*slab
 	lent        int64
 	allocations int64
-	freed       chan struct{} // closed by the next Put; nil while nobody waits
-	closed      bool
+	freed       chan struct{} // closed by the next Release; nil while nobody waits
+	// stuck is how much was lent when a wait last ended in vain, until some of that comes back.
+	stuck  int64
+	closed bool
 }
 
 func newPool(driver Driver, pinned bool, budget int64) *Pool {
@@ -110,7 +112,13 @@ func (p *Pool) Get(bytes int64) (Block, error) {
 }
 
 // Release returns the block to its pool. It does nothing for the zero Block.
-func (b Block) Release() {
+func (b Block) Release() { b.put(true) }
+
+// Undo is Release for a block that was part of a failed reservation. It wakes nobody: those who wait
+// would take turns at the block for ever.
+func (b Block) Undo() { b.put(false) }
+
+func (b Block) put(wake bool) {
 	p := b.Pool()
 	if p == nil {
 		return
@@ -122,29 +130,35 @@ func (b Block) Release() {
 	}
 	p.free[b.slab.class] = append(p.free[b.slab.class], b)
 	b.slab.lent--
-	p.lent -= b.slab.each
-	if p.freed != nil {
+	if p.lent -= b.slab.each; p.lent < p.stuck {
+		p.stuck = 0
+	}
+	if wake && p.freed != nil {
 		close(p.freed)
 		p.freed = nil
 	}
 }
 
-// AwaitRelease waits until a block comes back, and reports whether one did in time.
+// AwaitRelease waits until a block comes back, and reports whether one did in time. It does not wait
+// again for memory that has already outlasted a wait.
 func (p *Pool) AwaitRelease(patience time.Duration) bool {
 	p.mu.Lock()
-	if p.lent == 0 {
+	if p.lent <= p.stuck {
 		p.mu.Unlock()
 		return false
 	}
 	if p.freed == nil {
 		p.freed = make(chan struct{})
 	}
-	freed := p.freed
+	freed, lent := p.freed, p.lent
 	p.mu.Unlock()
 	select {
 	case <-freed:
 		return true
 	case <-time.After(patience):
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.stuck = min(lent, p.lent) // either may count a reservation that is under way
 		return false
 	}
 }
@@ -160,7 +174,7 @@ func (p *Pool) exhausted(bytes int64) error {
 
 func (p *Pool) grow(class int, size int64) error {
 	if p.closed {
-		return errors.New("the device is closed")
+		return errDeviceClosed
 	}
 	// Driver allocations take up to a millisecond, so small blocks come many at a time.
 	bytes := size * max(1, min(2<<20/size, p.budget/64/size, 256))

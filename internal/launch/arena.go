@@ -33,6 +33,9 @@ type Arena struct {
 // loose owns the arrays made outside any event. It keeps no list: the collector frees them.
 var loose Arena
 
+// ended stands for the arena of a task that has been recycled, which gives away one that was kept.
+var ended Arena
+
 func newArena(*slot.Slot) slot.Arena {
 	a := cacheline.New[Arena]()
 	a.buffers, a.pending = cacheline.Slice[*Buffer](0), cacheline.Slice[Pending](0)

@@ -124,7 +124,10 @@ func (b *Buffer) bringToHost(c *slot.Cursor, overwrite bool) error {
 func (b *Buffer) download() error {
 	op := gpu.Op{Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host), Src: b.device.Addr, Bytes: b.size, Keep: unsafe.Pointer(&b.host[0]), Label: gpu.CopyOut}
 	if err := b.target.Device.Now(op); err != nil {
-		return fmt.Errorf("copying an array from the device: %w", err)
+		if err = fmt.Errorf("copying an array from the device: %w", err); b.target.Failed != nil {
+			err = b.target.Failed(err)
+		}
+		return err
 	}
 	b.onHost = true
 	if b.source != nil {
@@ -172,10 +175,12 @@ func (b *Buffer) recycle(keepHost bool) {
 type constant struct {
 	mu     sync.Mutex
 	copies map[*gpu.Device]gpu.Block
+	// standIns are copies in pinned memory, for while a device has no room.
+	standIns map[*gpu.Device]gpu.Block
 }
 
 // on returns the array's address on a device, uploading it the first time.
-func (k *constant) on(use *KernelUse, host []byte) (gpu.Addr, error) {
+func (k *constant) on(use *KernelUse, host []byte, desperate bool) (gpu.Addr, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	device := use.target.Device
@@ -184,7 +189,9 @@ func (k *constant) on(use *KernelUse, host []byte) (gpu.Addr, error) {
 	}
 	size := int64(len(host))
 	block, err := device.Memory().Get(size)
-	if err != nil {
+	if _, ok := k.standIns[device]; err != nil && (ok || desperate) {
+		return k.standIn(device, host, err)
+	} else if err != nil {
 		return 0, err
 	}
 	if err := device.Now(gpu.Op{Kind: gpu.OpCopy, Dst: block.Addr, Src: gpu.AddrOf(host), Bytes: size, Keep: unsafe.Pointer(&host[0]), Label: gpu.CopyIn}); err != nil {
@@ -196,10 +203,25 @@ func (k *constant) on(use *KernelUse, host []byte) (gpu.Addr, error) {
 	return block.Addr, nil
 }
 
+func (k *constant) standIn(device *gpu.Device, host []byte, why error) (gpu.Addr, error) {
+	if _, ok := k.standIns[device]; !ok {
+		block, err := device.Pinned().Get(int64(len(host)))
+		if err != nil {
+			return 0, fmt.Errorf("%w; nor is there pinned memory: %w", why, err)
+		}
+		copy(block.Addr.Bytes(len(host)), host)
+		k.standIns[device] = block
+	}
+	return k.standIns[device].Addr, nil
+}
+
 func (k *constant) release() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, block := range k.copies {
+		block.Release()
+	}
+	for _, block := range k.standIns {
 		block.Release()
 	}
 }

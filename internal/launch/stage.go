@@ -107,7 +107,7 @@ func (t *Task) reserve(kernel *KernelUse, desperate bool) (err error) {
 		u := &t.uses[i]
 		b := u.buffer
 		if b.constant != nil {
-			u.addr, err = b.constant.on(kernel, b.host)
+			u.addr, err = b.constant.on(kernel, b.host, desperate)
 		} else {
 			// Mapping pays when each element crosses the bus once and would have had to anyway.
 			wanted := !u.write || b.foreign || kernel.args[u.arg].readBack.Load()
@@ -120,7 +120,7 @@ func (t *Task) reserve(kernel *KernelUse, desperate bool) (err error) {
 		}
 		if err != nil {
 			for j := range t.uses[:i] {
-				t.uses[j].fresh.Release()
+				t.uses[j].fresh.Undo()
 				t.uses[j].fresh = gpu.Block{}
 			}
 			return err

@@ -21,6 +21,8 @@ type Target struct {
 	// Awaited is called by whoever is about to sleep on a staged task. With spare set, no other work
 	// wants its thread, and it may poll the device for a while.
 	Awaited func(t *Task, spare bool)
+	// Failed is given the error of a copy that belongs to no task, and returns the one to report.
+	Failed func(error) error
 
 	mu      sync.Mutex
 	kernels atomic.Pointer[[]*KernelUse] // by Kernel.ID; replaced under mu

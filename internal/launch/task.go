@@ -62,6 +62,7 @@ func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
 		t.kernel, t.block = k, k.NewBlock()
 		t.args, t.uses = cacheline.Slice[View](len(k.Slices)), cacheline.Slice[use](len(k.Slices))[:0]
 	}
+	t.arena = nil
 	*t.header() = header{nx: int64(nx), ny: int64(ny)}
 	return t, t.block
 }
@@ -266,8 +267,8 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	if t.latch.Done() {
 		return t.latch.err
 	}
-	if t.arena == nil {
-		return fmt.Errorf("kernel %s: waiting for a task that has not been executed", t.kernel.Name)
+	if t.arena == nil || t.arena == &ended {
+		return fmt.Errorf("kernel %s: waiting for a task that has not been executed in this event", t.kernel.Name)
 	}
 	held := c.Suspend()
 	t.awaited.Store(true)
@@ -299,6 +300,6 @@ func (t *Task) Recycle() {
 	t.staged, t.awaited = atomic.Pointer[KernelUse]{}, atomic.Bool{}
 	clear(t.args)
 	clear(t.uses)
-	t.arena, t.uses = nil, t.uses[:0]
+	t.arena, t.uses = &ended, t.uses[:0]
 	t.kernel.tasks.Put(t)
 }

@@ -139,7 +139,7 @@ func Constant[T any](values []T) View {
 	if len(values) == 0 {
 		return View{}
 	}
-	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}}}
+	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}, standIns: map[*gpu.Device]gpu.Block{}}}
 	b.host = unsafe.Slice((*byte)(unsafe.Pointer(&slices.Clone(values)[0])), b.size)
 	runtime.AddCleanup(b, (*constant).release, b.constant)
 	return b.whole(len(values), size)

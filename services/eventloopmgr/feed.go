@@ -129,6 +129,8 @@ func (f *feed) Done(evt *interfaces.Event, err error) {
 	s := c.Slot()
 	if failed := s.Settle(c); err == nil {
 		err = failed
+	} else if errors.Is(failed, interfaces.ErrFatal) && !errors.Is(err, interfaces.ErrFatal) {
+		err = errors.Join(err, failed)
 	}
 	if f.heard[interfaces.EndEvent] {
 		// The listeners may have started tasks of their own.

@@ -1,6 +1,7 @@
 package kernelrunnersvc
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -22,8 +23,9 @@ type engine struct {
 	service *service
 	device  *interfaces.Device
 	target  launch.Target
-	label   string
 	limit   int
+	// lastResort is for when others hold all the pool's streams: they may be waiting for a task.
+	lastResort *interfaces.Stream
 	// wake tells the progress goroutine that there may be something to do.
 	wake       chan struct{}
 	goroutines sync.WaitGroup
@@ -57,7 +59,10 @@ type engine struct {
 	flights          []*flight
 	idle             []*flight
 	usage            map[*record]*usage
+	streamless       int // hand-written tasks that are waiting only for a stream
 	closed           bool
+
+	label string // the device's; never changes
 }
 
 // group is the waiting tasks of one kernel.
@@ -66,16 +71,22 @@ type group struct {
 	tasks  []*launch.Task
 }
 
-func newEngine(s *service, d *interfaces.Device) *engine {
-	e := &engine{service: s, device: d, limit: s.NParallelKernels, wake: make(chan struct{}, 1), groups: map[*record]*group{}, usage: map[*record]*usage{}}
+func newEngine(s *service, d *interfaces.Device) (*engine, error) {
+	lastResort, err := d.NewStream()
+	if err != nil {
+		return nil, err
+	}
+	e := &engine{service: s, device: d, limit: s.NParallelKernels, lastResort: lastResort, wake: make(chan struct{}, 1), groups: map[*record]*group{}, usage: map[*record]*usage{}}
 	e.target.Device, e.target.MappedBytes, e.target.Insist, e.target.Awaited = (*gpu.Device)(d), s.MaxMappedBytes, s.Placement == onGPU, e.awaited
+	e.target.Failed = func(err error) error { return e.judge(err) }
+	e.target.Device.NotifyDemand(e.wake)
 	e.room.L = &e.mu
 	if e.limit < 0 {
 		e.limit = math.MaxInt
 	}
 	e.label = e.target.Device.Info().Label()
 	e.goroutines.Go(e.progress)
-	return e
+	return e, nil
 }
 
 // close waits for tasks that were executed outside any event, and ends the engine's goroutines.
@@ -90,10 +101,12 @@ func (e *engine) close() (err error) {
 	for _, f := range e.idle {
 		err = errors.Join(err, f.close())
 	}
-	if e.goroutines.Wait(); e.failed() != nil {
-		return nil // the job has that error already
+	e.goroutines.Wait()
+	err = errors.Join(err, e.lastResort.Close())
+	if e.failed() != nil && e.service.ApplicationMgr.Err() != nil {
+		return nil // the job has failed already, and the log has the fault
 	}
-	return err
+	return cmp.Or(e.failed(), err)
 }
 
 // crowd waits for a change, without a worker. The caller holds mu.
@@ -243,10 +256,10 @@ func (e *engine) collect() {
 
 // board moves the oldest group's tasks to a flight, if one can start. The caller holds mu.
 func (e *engine) board() *flight {
-	if len(e.waiting) == 0 || e.launches+e.wanted >= e.limit {
+	if len(e.waiting) == 0 || e.launches+e.wanted >= e.limit || e.streamless > 0 {
 		return nil
 	}
-	holder := e.service.StreamPoolSvc.TryGet(e.device)
+	holder := e.takeStream()
 	if holder.Empty() {
 		return nil
 	}
@@ -271,37 +284,43 @@ func (e *engine) board() *flight {
 	return f
 }
 
+// takeStream returns a stream for one more launch, if there is one. The caller holds mu.
+func (e *engine) takeStream() interfaces.StreamHolder {
+	holder := e.service.StreamPoolSvc.TryGet(e.device)
+	if holder.Empty() && e.launches == 0 {
+		return interfaces.HoldStream(e.lastResort, nil)
+	}
+	return holder
+}
+
 // takeFlight reserves a launch and a stream for a hand-written task; nil if it is to run on the CPU.
 func (e *engine) takeFlight(c *slot.Cursor) (*flight, error) {
-	pool, insist := e.service.StreamPoolSvc, e.service.Placement != overflow
+	insist := e.service.Placement != overflow
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.wanted++
-	for insist && e.launches >= e.limit {
-		e.crowd(c)
-	}
-	e.wanted--
-	if err := e.failed(); err != nil {
-		e.watchAll()
-		return nil, err
-	}
-	var holder interfaces.StreamHolder
-	if insist || e.hasLaunch() {
-		holder = pool.TryGet(e.device)
-	}
-	if holder.Empty() {
-		if e.watchAll(); !insist {
+	for waited := false; ; waited = true {
+		if waited && len(e.waiting) > 0 {
+			e.watchAll() // they have stood back for this task
+		}
+		if err := e.failed(); err != nil {
+			e.watchAll()
+			return nil, err
+		}
+		wanted := &e.wanted
+		if insist && e.launches < e.limit || !insist && e.hasLaunch() {
+			if holder := e.takeStream(); !holder.Empty() {
+				e.launches++
+				e.flying++
+				return e.flightOn(holder), nil
+			}
+			wanted = &e.streamless
+		}
+		if !insist {
+			e.watchAll()
 			return nil, nil
 		}
+		*wanted++
+		e.crowd(c)
+		*wanted--
 	}
-	e.launches++
-	e.flying++
-	if holder.Empty() {
-		e.crowding++ // so that new flights are watched, and give their streams back
-		e.mu.Unlock()
-		holder = pool.Get((*interfaces.Event)(c), e.device)
-		e.mu.Lock()
-		e.crowding--
-	}
-	return e.flightOn(holder), nil
 }

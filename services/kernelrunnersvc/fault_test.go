@@ -84,6 +84,94 @@ func TestInjectedFaultsEndTheJob(t *testing.T) {
 	}
 }
 
+func refuse(kind gpu.OpKind) func(gpu.Op) error {
+	return func(op gpu.Op) error {
+		if op.Kind == kind {
+			return errors.New("the driver refuses")
+		}
+		return nil
+	}
+}
+
+func TestAFaultEndsTheJobWhateverTheAlgorithmReturns(t *testing.T) {
+	for _, events := range []int{1, 1000} {
+		r := onHost()
+		r.start = func(s *script) error {
+			s.inject(gpu.Faults{Enqueue: refuse(gpu.OpLaunch)})
+			return nil
+		}
+		r.first = func(s *script, evt *core.Event) error {
+			_ = scaleOnce(s, evt)
+			return errors.New("no result")
+		}
+		s, err := r.try(t, events, "EventLoopMgr.MaxFailedEvents=1000000")
+		if err == nil || !strings.Contains(err.Error(), "the driver refuses") || s.Events.Failed > 16 {
+			t.Errorf("%+v: %v", s.Events, err)
+		}
+	}
+}
+
+func TestAFaultInCopyingBackEndsTheJob(t *testing.T) {
+	r := onHost()
+	r.start = func(s *script) error {
+		s.inject(gpu.Faults{Enqueue: refuse(gpu.OpCopy)})
+		return nil
+	}
+	r.first = func(s *script, evt *core.Event) error {
+		array := kernel.MakeUnzeroed[int64](evt, 10)
+		return errors.Join(s.run(evt, sample.RampTask(10, array, 0)), expect(evt, array, func(i int64) int64 { return i }))
+	}
+	if s, err := r.try(t, 1000, "EventLoopMgr.MaxFailedEvents=1000000"); !errors.Is(err, interfaces.ErrFatal) || s.Events.Failed > 16 {
+		t.Errorf("%+v: %v", s.Events, err)
+	}
+}
+
+func TestAFaultOutsideEventsFailsTheJob(t *testing.T) {
+	r := onHost()
+	r.first = scaleOnce
+	r.stop = func(s *script) error {
+		s.inject(gpu.Faults{Enqueue: refuse(gpu.OpLaunch)})
+		return s.run(nil, sample.RampTask(10, kernel.Make[int64](nil, 10), 0))
+	}
+	if _, err := r.try(t, 1); !errors.Is(err, interfaces.ErrFatal) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEventsThatEndEarlyWaitForTheirTasks(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.first = func(s *script, evt *core.Event) error {
+			if evt.Entry() == 300 {
+				r.interrupt()
+			}
+			if evt.Entry()%3 != 0 {
+				return scaleN(s, evt, 500)
+			}
+			if err := s.run(evt, sample.RampTask(500, kernel.MakeUnzeroed[int64](evt, 500), -1)); err != nil || evt.Entry()%2 == 0 {
+				return errors.Join(err, errors.New("given up"))
+			}
+			panic("given up")
+		}
+		r.stop = func(s *script) error {
+			if lent, _, _ := s.device().Memory().Usage(); lent != 0 {
+				t.Errorf("%d bytes are still lent", lent)
+			}
+			return nil
+		}
+		for _, completion := range completions {
+			s, err := r.try(t, 1e7, "EventLoopMgr.MaxFailedEvents=10000000", "KernelRunnerSvc.PoisonMemory=true", "KernelRunnerSvc.Completion="+completion)
+			if n := s.Events; err == nil || n.Read == 1e7 || n.Read != n.Processed+n.Failed || s.Tasks.All != n.Read {
+				t.Errorf("%s: %d read, %d processed, %d failed, %d tasks: %v", completion, n.Read, n.Processed, n.Failed, s.Tasks.All, err)
+			}
+			for _, f := range s.Events.Failures {
+				if f.Entry%3 != 0 {
+					t.Errorf("%s: %+v", completion, f)
+				}
+			}
+		}
+	})
+}
+
 func TestOverflowSurvivesWithoutDeviceMemory(t *testing.T) {
 	r := onHost()
 	r.first = scaleOnce

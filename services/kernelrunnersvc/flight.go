@@ -114,7 +114,7 @@ func (e *engine) depart(f *flight, watch bool) {
 	f.attended = nobody
 	if err != nil || completion != poll {
 		f.attended = waiter
-	} else if watch || e.crowding > 0 || len(e.waiting) > 0 || slices.ContainsFunc(f.batch.Tasks, (*launch.Task).Awaited) {
+	} else if watch || e.crowding > 0 || len(e.waiting) > 0 || e.target.Device.InDemand() || slices.ContainsFunc(f.batch.Tasks, (*launch.Task).Awaited) {
 		f.attended = background
 		gpu.Signal(e.wake)
 	}

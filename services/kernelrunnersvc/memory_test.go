@@ -191,8 +191,19 @@ func TestPoisonShowsAReadOfUnwrittenMemory(t *testing.T) {
 	})
 }
 
+func TestAnArrayLeftOnAClosedDeviceSaysSo(t *testing.T) {
+	r, array := onHost(), kernel.Make[int64](nil, 10)
+	r.start = func(s *script) error { return s.run(nil, sample.RampTask(10, array, 0)) }
+	r.first = scaleOnce
+	r.run(t, 1, "KernelRunnerSvc.MaxMappedBytes=0")
+	if _, err := array.Host(nil); err == nil || !strings.Contains(err.Error(), "the device is closed") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMisuseOfArraysIsNamed(t *testing.T) {
 	var kept kernel.Array[int64]
+	var keptTask *kernel.Task
 	for want, first := range map[string]func(*script, *core.Event) error{
 		"an array cannot hold *int": func(_ *script, evt *core.Event) error { kernel.Make[*int](evt, 1); return nil },
 		"an array of -1 elements":   func(_ *script, evt *core.Event) error { kernel.Make[int](evt, -1); return nil },
@@ -213,6 +224,12 @@ func TestMisuseOfArraysIsNamed(t *testing.T) {
 		"already been executed": func(s *script, evt *core.Event) error {
 			task := scaleZeros(evt)
 			return s.run(evt, task, task)
+		},
+		"make a new one": func(s *script, evt *core.Event) error {
+			if evt.Entry() == 0 {
+				keptTask = scaleZeros(evt)
+			}
+			return s.run(evt, keptTask)
 		},
 		"has not been executed": func(_ *script, evt *core.Event) error { return scaleZeros(evt).Wait(evt) },
 		"negative or over 2^48": func(s *script, evt *core.Event) error {

@@ -107,12 +107,9 @@ func (e *engine) progress() {
 			e.collect()
 		}
 		next, closed := e.board(), e.closed
-		// If tasks are waiting and a launch is free, others hold the streams, and will not say when
-		// they are done.
-		starved := next == nil && len(e.waiting) > 0 && e.launches == 0
 		watched = watched[:0]
 		for _, f := range e.flights {
-			if f.attended == nobody && (wasBusy || e.busy.Load()) {
+			if f.attended == nobody && (wasBusy || e.busy.Load() || e.target.Device.InDemand()) {
 				f.attended = background
 			}
 			if f.attended == background {
@@ -136,10 +133,10 @@ func (e *engine) progress() {
 			return
 		case news:
 			pace = e.newPacer(yieldPeriod)
-		case len(watched) == 0 && !starved && !e.busy.Load():
+		case len(watched) == 0 && !e.busy.Load():
 			<-e.wake
 			pace = e.newPacer(yieldPeriod)
-		case pace.idle() > drowsyAfter || starved:
+		case pace.idle() > drowsyAfter:
 			time.Sleep(nap)
 		}
 	}

@@ -2,6 +2,7 @@ package kernelrunnersvc_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"sync"
 	"testing"
@@ -30,6 +31,8 @@ type rig struct {
 	first  func(*script, *core.Event) error
 	second func(*script, *core.Event, kernel.Array[int64]) error
 	log    bytes.Buffer
+	// interrupt does to the running job what a first SIGINT does.
+	interrupt func()
 }
 
 var current *rig
@@ -116,7 +119,10 @@ func (r *rig) try(t *testing.T, events int, settings ...string) (*interfaces.Sum
 	if job.Log = &r.log; r.second != nil {
 		job.Set("ApplicationMgr.TopAlg=[First, Second]", "Second.Product=Unused")
 	}
-	return job.Set(settings...).Run(t.Context())
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r.interrupt = cancel
+	return job.Set(settings...).Run(ctx)
 }
 
 func (r *rig) run(t *testing.T, events int, settings ...string) *interfaces.Summary {

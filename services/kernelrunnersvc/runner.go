@@ -98,7 +98,11 @@ func (s *service) Initialize() error {
 		return err
 	}
 	for _, d := range devices {
-		s.engines = append(s.engines, newEngine(s, d))
+		e, err := newEngine(s, d)
+		if err != nil {
+			return errors.Join(err, s.closeEngines())
+		}
+		s.engines = append(s.engines, e)
 	}
 	limit := fmt.Sprint("up to ", s.NParallelKernels)
 	if s.NParallelKernels < 0 {
@@ -108,11 +112,15 @@ func (s *service) Initialize() error {
 	return nil
 }
 
-func (s *service) Finalize() (err error) {
+func (s *service) Finalize() error {
+	defer s.printTotals()
+	return s.closeEngines()
+}
+
+func (s *service) closeEngines() (err error) {
 	for _, e := range s.engines {
 		err = errors.Join(err, e.close())
 	}
-	s.printTotals()
 	return err
 }
 

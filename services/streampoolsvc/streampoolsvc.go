@@ -204,7 +204,9 @@ func (s *service) TryGet(d *interfaces.Device) interfaces.StreamHolder {
 func (s *service) Get(evt *interfaces.Event, d *interfaces.Device) interfaces.StreamHolder {
 	holder := s.TryGet(d)
 	if shelf := s.shelves[d]; holder.Empty() && shelf != nil {
-		evt.Block(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
+		evt.Block(func() {
+			(*gpu.Device)(d).Demand(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
+		})
 	}
 	return holder
 }
