@@ -29,7 +29,8 @@ func MakeUnzeroed[T any](evt *interfaces.Event, n int) Array[T] {
 }
 
 // Wrap makes an ordinary slice an array of the event. What a task writes is in the slice once the
-// task has ended. It costs one more copy than Make on the way to and from a device.
+// task has ended; the slice may be changed only while no task has it. It costs one more copy than
+// Make on the way to and from a device.
 func Wrap[T any](evt *interfaces.Event, values []T) Array[T] {
 	return arrayOf[T](launch.Wrap((*slot.Cursor)(evt), values))
 }

@@ -157,6 +157,9 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		case write && !b.writableBy(c):
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
+		if b.foreign && b.onDevice && b.writableBy(c) && b.busy(true) == nil {
+			b.onDevice = false // the slice has been its owner's to change
+		}
 		mine := use{buffer: b, arg: i, write: write, streams: slice.Access&(Streams|Atomic) == Streams}
 		mine.overwrite = slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices() && v.bytes() == b.size
 		if u := t.useOf(b); u == nil {

@@ -1,6 +1,7 @@
 package kernelrunnersvc_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -112,6 +113,26 @@ func TestArraysBehaveAsSlices(t *testing.T) {
 			{"ApplicationMgr.CompareDevices=true"},
 		} {
 			r.run(t, 200, append(settings, "KernelRunnerSvc.PoisonMemory=true")...)
+		}
+	})
+}
+
+func TestAWrappedSliceMayBeChangedBetweenTasks(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.first = func(s *script, evt *core.Event) error {
+			values := []int64{1}
+			array := kernel.Wrap(evt, values)
+			for range 2 {
+				task := sample.ScaleTask(1, array, 10)
+				if err := errors.Join(s.run(evt, task), task.Wait(evt)); err != nil {
+					return err
+				}
+				values[0]++
+			}
+			return expect(evt, array, func(int64) int64 { return 111 })
+		}
+		for _, placement := range []string{"cpu", "gpu"} {
+			r.run(t, 20, "KernelRunnerSvc.Placement="+placement)
 		}
 	})
 }
