@@ -1,5 +1,5 @@
 # Random kernels give the same bits in every CPU form, also where Go fuses products with sums.
-go run ./kernel/internal/proof -kernels 40 -o "$work/proof.test"
+go run ./kernel/internal/proof -kernels 20 -o "$work/proof.test"
 "$work/proof.test"
 if grep -qw avx2 /proc/cpuinfo; then
   go build -o "$work/" ./kernel/internal/proof

@@ -57,11 +57,12 @@ func Of[T any](values []T) Slice {
 // Sub returns an argument that overlaps s.
 func (s Slice) Sub(from, to int) Slice { return Slice{s.memory, s.from + from, s.from + to} }
 
-var fuseA, fuseB = 1 + 0x1p-30, -(1 + 0x1p-29)
+//go:noinline
+func multiplyAdd(a, b, c float64) float64 { return a*b + c }
 
 // goFuses says whether this build of Go fuses a product with a sum, in which
 // case an author's function is not expected to agree.
-var goFuses = fuseA*fuseA+fuseB != 0
+var goFuses = multiplyAdd(1+0x1p-30, 1+0x1p-30, -(1+0x1p-29)) != 0
 
 // guard is how many elements on each side of a slice must stay zero.
 const guard = 32
