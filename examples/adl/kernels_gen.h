@@ -159,7 +159,7 @@ INLINE t_p4 f_add(t_p4 a_, t_p4 b_) {
 }
 
 //// max_f64
-INLINE f64 max_f64(f64 a, f64 b) { return a == b ? frombits_f64(bits_f64(a) & bits_f64(b)) : (a > b) | (a != a) ? a : b; }
+INLINE f64 max_f64(f64 a, f64 b) { return a == b ? frombits_f64(bits_f64(a) & bits_f64(b)) : ((a > b) | (a != a)) ? a : b; }
 
 //// f_mass
 INLINE f64 f_mass(t_p4 p_) {

@@ -979,7 +979,7 @@ static u64 cpu_overlap(int wide, char *block, char *a_at, char *b_at) {
 #endif
 
 //// max_f32
-INLINE f32 max_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) & bits_f32(b)) : (a > b) | (a != a) ? a : b; }
+INLINE f32 max_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) & bits_f32(b)) : ((a > b) | (a != a)) ? a : b; }
 
 //// cpu_leading
 typedef struct {

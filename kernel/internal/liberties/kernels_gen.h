@@ -141,10 +141,10 @@ INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
 }
 
 //// min_f32
-INLINE f32 min_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) | bits_f32(b)) : (a < b) | (a != a) ? a : b; }
+INLINE f32 min_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) | bits_f32(b)) : ((a < b) | (a != a)) ? a : b; }
 
 //// max_f32
-INLINE f32 max_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) & bits_f32(b)) : (a > b) | (a != a) ? a : b; }
+INLINE f32 max_f32(f32 a, f32 b) { return a == b ? frombits_f32(bits_f32(a) & bits_f32(b)) : ((a > b) | (a != a)) ? a : b; }
 
 //// f_kmath_pick_f32
 INLINE f32 f_kmath_pick_f32(f32 single_, f64 double_) {

@@ -328,7 +328,7 @@ func (w *writer) builtin(e *ir.Builtin) string {
 		}
 		body := "a " + wins + " b ? a : b"
 		if t.Kind == ir.Float { // NaN wins, and -0 is less than 0
-			body = fmt.Sprintf("a == b ? frombits_%s(bits_%[1]s(a) %s bits_%[1]s(b)) : (a %[3]s b) | (a != a) ? a : b", t.Name, zeros, wins)
+			body = fmt.Sprintf("a == b ? frombits_%s(bits_%[1]s(a) %s bits_%[1]s(b)) : ((a %[3]s b) | (a != a)) ? a : b", t.Name, zeros, wins)
 		}
 		return w.define(name+"_"+t.Name, t, t.Name+" a, "+t.Name+" b", body)
 	}
