@@ -43,7 +43,7 @@ func callback(i int, f func()) {} // want f f | call a named function
 func anything(i int, v any) {} // want v a | use a concrete type
 
 //athrun:kernel
-func channel(i int, c chan int) {} // want c chan | use numbers, bool, and arrays and structs of them
+func channel(i int, c chan int) {} // want c chan int | use numbers, bool, and arrays and structs of them
 
 //athrun:kernel
 func jagged(i int, rows [][]float32) {} // want rows | jagged data as values and offsets
