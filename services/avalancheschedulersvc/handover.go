@@ -45,13 +45,18 @@ func (w *worker) findWork() bool {
 		d.worker.granted = s
 		p.dispatch()
 	}
-	finished := p.active == 0
+	finished, lingers := p.active == 0, !ok && p.lingers && len(p.free) < len(p.seats)
 	if !finished {
 		p.spare = append(p.spare, w)
 	}
 	p.mu.Unlock()
 	if d.worker.rouse(); finished {
 		return false
+	}
+	if lingers {
+		for until := clock() + linger; len(w.wake) == 0 && clock() < until; {
+			continue
+		}
 	}
 	<-w.wake
 	return w.sit()

@@ -2,6 +2,7 @@ package avalancheschedulersvc
 
 import (
 	"math"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,11 +58,13 @@ const (
 // pool hands seats from goroutine to goroutine. A seat is free only while the queue and all inboxes
 // are empty.
 type pool struct {
-	program  *program
-	feed     interfaces.IEventFeed
-	store    interfaces.IEventDataSvc
-	slots    int
-	seats    []seat
+	program *program
+	feed    interfaces.IEventFeed
+	store   interfaces.IEventDataSvc
+	slots   int
+	seats   []seat
+	// lingers is set where threads have to share events, and each has a processor to itself.
+	lingers  bool
 	timeout  time.Duration      // 0 for no watchdog
 	recorder *timeline.Recorder // may be nil
 
@@ -91,6 +94,7 @@ const noEntry = math.MaxInt64
 
 func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, threads int) *pool {
 	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), seats: make([]seat, threads), done: make(chan struct{}), lost: make(chan error, 1)}
+	pool.lingers = pool.slots < threads && threads <= runtime.GOMAXPROCS(0)
 	pool.oldest.Store(noEntry)
 	for i := range pool.seats {
 		pool.seats[i].index = i

@@ -26,6 +26,9 @@ const (
 	overhead = 100
 	// inboxPatience is the most that a seat does while goroutines wait in its inbox.
 	inboxPatience = 100_000
+	// linger is how long a worker stays awake for the next algorithm of an event that another is
+	// running: about what it costs to wake a thread.
+	linger = 100_000
 )
 
 // surplusBacklog is how many waits in a row must find other work waiting before a slot is rested. Waits
