@@ -16,7 +16,10 @@ import (
 // probed is what the kernel probe does, on either side.
 var probed func()
 
-var probe = abi.Register(abi.Spec{Version: 1, Name: "test.probe"}, func(*abi.Header) { probed() })
+// A GPU's runner loads it with the rest, though it never runs there.
+const probeCUDA = `extern "C" __global__ void athrun_one() {} extern "C" __global__ void athrun_many() {}`
+
+var probe = abi.Register(abi.Spec{Version: 1, Name: "test.probe", CUDA: probeCUDA}, func(*abi.Header) { probed() })
 
 func TestATaskOnTheCPUHoldsAWorker(t *testing.T) {
 	for name, task := range map[string]func() interfaces.IKernelTask{

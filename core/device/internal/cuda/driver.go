@@ -148,7 +148,7 @@ func (d *driver) Load(p gpu.Program) (functions []gpu.Function, err error) {
 		for _, entry := range p.Entries {
 			f := &function{launching: "launching " + p.Name}
 			if f.cu, err = module.Function(entry.Name); errors.Is(err, cu.NotFound) {
-				return fmt.Errorf("the source has no extern \"C\" __global__ function %s", entry.Name)
+				return fmt.Errorf("the source of %s has no extern \"C\" __global__ function %s", p.Name, entry.Name)
 			} else if err != nil {
 				return check("loading "+p.Name, err)
 			}
