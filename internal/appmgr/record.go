@@ -92,8 +92,8 @@ func sameSetting(a, b reflect.Value) bool {
 func (j *Job) collect(bindings []binding) []binding {
 	var products []wiring.Product
 	for _, b := range bindings {
-		if b.Role == wiring.Writes || b.Role == wiring.Reads {
-			products = append(products, wiring.Product{Key: b.Key, Type: b.Type, Produced: b.writes()})
+		if b.Role != wiring.MayRead {
+			products = append(products, wiring.Product{Key: b.Key, Type: b.Type, Produced: b.writes(), Condition: b.Role == wiring.WritesCondition})
 		}
 	}
 	for node, in := range j.algorithms {

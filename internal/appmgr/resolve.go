@@ -365,18 +365,3 @@ func (r *resolver) algorithmsOf(refs []reference) (list []*instance) {
 func algorithmOf(in *instance) *core.Algorithm {
 	return wiring.BaseOf(in.component).Embedded.(*core.Algorithm)
 }
-
-func (r *resolver) reportUnused() {
-	var used []string
-	for _, in := range slices.Concat(r.shared, r.algorithms) {
-		for _, part := range in.withTools() {
-			used = append(used, part.name)
-		}
-	}
-	for _, c := range r.options.Components() {
-		if !r.seen[strings.ToLower(c.Name)] && len(r.errs) <= maxErrors {
-			r.errorf(c.Origin, "options for %q, a component that the job never uses%s", c.Name,
-				cmp.Or(joboptions.Suggest(c.Name, used), "; list it in TopAlg, Members or ExtSvc, or remove them"))
-		}
-	}
-}

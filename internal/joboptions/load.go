@@ -175,7 +175,7 @@ func (l *loader) loadFile(file source, includedAt *Origin) {
 	case len(l.options.read) >= maxFiles:
 		err = fmt.Errorf("a job may read at most %d option files", maxFiles)
 	case !IsJobFile(file.name) && file.exists():
-		err = fmt.Errorf("%s is not a job file: its name must end in .yaml, .yml, .json, .toml or .opts", file.name)
+		err = fmt.Errorf("%s is not a job file: its name must end in .yaml, .yml, .json, .toml or .opts%s", file.name, dataFileHint(file.name))
 	default:
 		raw, err = l.readFile(file)
 	}
@@ -219,4 +219,12 @@ func readAtMost(file source, limit int) ([]byte, error) {
 		err = errTooLarge
 	}
 	return raw, err
+}
+
+// dataFileHint is for a data file among the job files, where a shell puts all but the first match of --input *.root.
+func dataFileHint(name string) string {
+	if slices.Contains([]string{".root", ".parquet", ".csv"}, strings.ToLower(filepath.Ext(name))) {
+		return "; give each data file an --input of its own, or put the glob in quotes"
+	}
+	return ""
 }

@@ -140,6 +140,7 @@ func TestErrors(t *testing.T) {
 		"units":          {[]string{"j.opts", "#units 'u'", "u", "1 m = 1\n0 x = 1\n1 y"}, []string{"u:2: want a unit", "u:3: want a unit"}},
 		"latin-1":        {[]string{"j.yaml", "A:\n  x: caf\xe9"}, []string{"j.yaml:2: this is not text in UTF-8"}},
 		"format":         {[]string{"j.py", ""}, []string{"j.py is not a job file"}},
+		"data file":      {[]string{"b.root", ""}, []string{"b.root is not a job file", "put the glob in quotes"}},
 		"remove":         {[]string{"j.yaml", "A: {l: [Alpha], l-: [Alpah]}"}, []string{`cannot remove "Alpah", which it does not hold; did you mean "Alpha"?`}},
 		"add to scalar":  {[]string{"j.opts", "A.x = 1; A.x += 1;"}, []string{"can add only to a list or map"}},
 		"enormous":       {[]string{"j.yaml", strings.Repeat("#", maxBytes+1)}, []string{"16 MiB"}},

@@ -12,6 +12,8 @@ type Product struct {
 	Type reflect.Type
 	// Produced is false for a key that is only read, and so must come from the input.
 	Produced bool
+	// Condition marks one that holds for an interval, and not for an event.
+	Condition bool
 }
 
 // Collector is an algorithm that chooses its inputs once it can see what the job has.

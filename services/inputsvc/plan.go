@@ -87,14 +87,45 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 		return nil
 	}
 	if len(missing) > 0 {
+		advice := hint(t, missing[0])
+		if len(found) == 0 {
+			advice = cmp.Or(product.keyHint(t), advice)
+		}
 		return fmt.Errorf("%s reads %q, which no algorithm produces, and the file has no column %s%s",
-			product.Reader, product.Name, strings.Join(missing, ", "), hint(t, missing[0]))
+			product.Reader, product.Name, strings.Join(missing, ", "), advice)
 	}
 	for i, index := range found {
 		found[i] = p.use(t, index)
 	}
 	p.products = append(p.products, boundProduct{product, found})
 	return nil
+}
+
+// keyHint offers the keys under which the table has all the fields of a struct, if there are any.
+func (p *product) keyHint(t columnar.Table) string {
+	const mostTried, mostListed = 100, 10
+	if !p.isStruct || strings.Contains(p.Name, "*") {
+		return ""
+	}
+	var keys []string
+	suffix, tried := strings.TrimPrefix(p.columnNames(p.fields[0])[0], p.Name), 0
+	for _, c := range t.Columns() {
+		if key, ok := strings.CutSuffix(c.Name, suffix); ok && c.Type.List == p.list && tried < mostTried {
+			tried++
+			other := product{isStruct: true}
+			other.Name = key
+			if !slices.ContainsFunc(p.fields, func(f field) bool { return other.find(t, f) < 0 }) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	if len(keys) > mostListed {
+		keys = append(keys[:mostListed], "...")
+	}
+	return "; it has those fields under the key(s) " + strings.Join(keys, ", ")
 }
 
 func hint(t columnar.Table, missing string) string {

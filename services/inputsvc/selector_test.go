@@ -188,6 +188,16 @@ func TestLongerNamesAreOffered(t *testing.T) {
 	}
 }
 
+func TestKeysOfAStructAreOffered(t *testing.T) {
+	type direction struct{ Eta, Phi float64 }
+	input := write(t, filepath.Join(t.TempDir(), "x.csv"), "Jet_eta,Jet_phi,Gap_eta,Tau_eta,Tau_phi\n1,2,3,4,5\n")
+	for _, key := range []string{"Jets", "Jet_eta"} {
+		if _, err := run(t, []string{input}, reading[direction](key)); err == nil || !strings.HasSuffix(err.Error(), "under the key(s) Jet, Tau") {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
 func TestCollectionOfUnequalLists(t *testing.T) {
 	type uneven struct{ List, Three float32 }
 	_, err := run(t, fixtures(t, "types.root"), reading[[]uneven]("float32"))

@@ -32,6 +32,9 @@ func (s *stream) candidates(products []wiring.Product) ([]wiring.Product, error)
 		index[p.Key] = i
 	}
 	for _, p := range products {
+		if p.Condition {
+			continue
+		}
 		if i, known := index[p.Key]; known && p.Produced {
 			all[i] = p
 		} else if !known && (p.Produced || !listed) {
@@ -80,18 +83,33 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	}
 	for _, pattern := range s.Keep {
 		if !slices.ContainsFunc(names, pattern.Matches) {
-			errs = append(errs, fmt.Errorf("%q in Keep matches no product or input column%s", pattern, pattern.Suggest(names)))
+			errs = append(errs, fmt.Errorf("%q in Keep matches no product or input column%s", pattern, unmatched(pattern, names, products)))
 		}
 	}
 	for _, pattern := range s.Drop {
 		if !slices.ContainsFunc(names, pattern.Matches) {
-			s.Log(nil).Warn().Msgf("%q in Drop matches no product or input column%s", pattern, pattern.Suggest(names))
+			s.Log(nil).Warn().Msgf("%q in Drop matches no product or input column%s", pattern, unmatched(pattern, names, products))
 		}
 	}
 	if len(ports) == 0 && len(errs) == 0 {
 		errs = append(errs, errors.New("Keep and Drop leave nothing to write")) //nolint:staticcheck // Keep is a property
 	}
 	return ports, errors.Join(append(errs, s.checkColumnNames())...)
+}
+
+// unmatched says what a pattern that matches none of the names may have meant.
+func unmatched(pattern glob.Pattern, names []string, products []wiring.Product) string {
+	for _, p := range products {
+		if p.Condition && pattern.Matches(p.Key) {
+			return fmt.Sprintf("; %q is a condition, which is written only if an algorithm copies it to a product", p.Key)
+		}
+	}
+	for _, collection := range []glob.Pattern{pattern + "_*", pattern + ".*"} {
+		if slices.ContainsFunc(names, collection.Matches) {
+			return fmt.Sprintf("; did you mean %q?", collection)
+		}
+	}
+	return pattern.Suggest(names)
 }
 
 func (s *stream) checkColumnNames() error {

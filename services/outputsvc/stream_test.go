@@ -137,6 +137,26 @@ func TestRefusals(t *testing.T) {
 	sameFiles(t, dir, before)
 }
 
+type gains struct {
+	core.Algorithm
+	Gain core.Condition[float64]
+}
+
+func (a *gains) Execute(evt *core.Event) error {
+	a.Gain.Put(evt, 1, core.Runs(evt.ID().Run, evt.ID().Run))
+	return nil
+}
+
+func init() { core.Declare("Gains", func() *gains { return new(gains) }) }
+
+func TestKeepExplainsWhatItCannotMatch(t *testing.T) {
+	dir := t.TempDir()
+	input := filepath.Join(dir, "input.csv")
+	check(t, os.WriteFile(input, []byte("nMuon,Muon_pt\n1,2\n"), 0o666))
+	refused(t, `did you mean "Muon_*"?`, dir, "EventSelector.Input="+input, "Skim.Keep=[Muon]")
+	refused(t, `"Gain" is a condition`, dir, "ApplicationMgr.TopAlg+=[Gains]", "Skim.Keep=[Gain]")
+}
+
 func TestFailedRunKeepsTheEarlierResult(t *testing.T) {
 	dir := t.TempDir()
 	run(t, dir, noPlots)
