@@ -50,7 +50,7 @@ func Fields(t wiring.Type) ([]Field, error) {
 }
 
 func listFields(t reflect.Type) (fields []Field, err error) {
-	var errs []error
+	errs := missedSteps(t)
 	for _, f := range reflect.VisibleFields(t) {
 		element := f.Type
 		if element.Kind() == reflect.Slice {
@@ -74,6 +74,21 @@ func listFields(t reflect.Type) (fields []Field, err error) {
 		}
 	}
 	return fields, errors.Join(errs...)
+}
+
+// missedSteps finds the methods that look like steps of the life cycle, but would never be called.
+func missedSteps(t reflect.Type) (errs []error) {
+	component := reflect.New(t)
+	for _, step := range []string{"Validate", "Initialize", "Start", "Stop", "Finalize"} {
+		method, british := component.MethodByName(step), strings.Replace(step, "ize", "ise", 1)
+		switch {
+		case method.IsValid() && method.Type() != reflect.TypeFor[func() error]():
+			errs = append(errs, fmt.Errorf("%v.%s is a %v, and would never be called; declare it as %[2]s() error, or rename it", t, step, method.Type()))
+		case !method.IsValid() && component.MethodByName(british).IsValid():
+			errs = append(errs, fmt.Errorf("%v.%s would never be called; the step is spelled %s", t, british, step))
+		}
+	}
+	return errs
 }
 
 func hasExported(t reflect.Type) bool {

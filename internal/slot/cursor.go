@@ -3,6 +3,7 @@ package slot
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 )
 
 // Worker is a goroutine's share of the scheduler's thread pool.
@@ -128,7 +129,18 @@ func Recovered(value any) error {
 	if f, ok := value.(Failure); ok {
 		return f.error
 	}
-	return fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+	return fmt.Errorf("panic: %v\n%s", value, panicStack())
+}
+
+// panicStack is the stack from the function that panicked, without the frames that recover.
+func panicStack() string {
+	stack := string(debug.Stack())
+	if _, below, found := strings.Cut(stack, "\npanic("); found {
+		if lines := strings.SplitN(below, "\n", 3); len(lines) == 3 { // a frame takes two lines
+			return lines[2]
+		}
+	}
+	return stack
 }
 
 // Guard calls users' code, and returns its panic as an error.
