@@ -30,6 +30,7 @@ func (*cutTool) cut() {}
 type nestedAlg struct {
 	core.Algorithm
 	Calib    struct{ Barrel struct{ Scale float64 } }
+	Mass     core.Histogram
 	Selector cutter `use:"CutTool/Loose"`
 }
 
@@ -39,7 +40,9 @@ func init() {
 	core.Declare("VoidStep", func() *voidStep { return new(voidStep) })
 	core.Declare("BritishStep", func() *britishStep { return new(britishStep) })
 	core.Declare("CutTool", func() *cutTool { return new(cutTool) })
-	core.Declare("NestedAlg", func() *nestedAlg { return new(nestedAlg) })
+	core.Declare("NestedAlg", func() *nestedAlg {
+		return &nestedAlg{Mass: core.Histogram{Name: "mass", X: core.Axis{Bins: 1, High: 1}}}
+	})
 }
 
 func TestMistakesAreExplained(t *testing.T) {
@@ -47,6 +50,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		"ApplicationMgr.ExtSvc+=[VoidStep]":    "voidStep.Initialize is a func(), and would never be called; declare it as Initialize() error",
 		"ApplicationMgr.ExtSvc+=[BritishStep]": "britishStep.Finalise would never be called; the step is spelled Finalize",
 		"N.calib.Barrel.Scale=2":               "N.Calib is a property, not a component; give it a value such as {Barrel: {Scale: ...}}",
+		"N.Mass.X.Bins=2":                      "N.Mass is a property, not a component; give it a value such as {X: {Bins: ...}}",
 		"N.Selector.Min=2":                     `never uses; did you mean "N.Loose"?`,
 		"Loose.Min=2":                          `never uses; did you mean "N.Loose"?`,
 	} {

@@ -40,12 +40,16 @@ func propertyHint(name string, settings []joboptions.Setting, used []*instance) 
 		}
 		path := append(strings.Split(rest, "."), settings[0].Name)
 		fields, _ := Fields(in.typ) // its error is reported already
-		if f, ok := findField(fields, path[0]); ok && !isHandle(f.Type) && (f.Type.Kind() == reflect.Struct || f.Type.Kind() == reflect.Map) {
+		if f, ok := findField(fields, path[0]); ok && takesMap(f.Type) {
 			return fmt.Sprintf("%s.%s is a property, not a component; give it a value such as {%s: ...%s",
 				in.name, f.Name, strings.Join(path[1:], ": {"), strings.Repeat("}", len(path)-1))
 		}
 	}
 	return ""
+}
+
+func takesMap(t reflect.Type) bool {
+	return t.Kind() == reflect.Map || t.Kind() == reflect.Struct && len(joboptions.SettableFields(t)) > 0
 }
 
 // componentHint offers the instance that was meant. A tool is often called by the field that holds
