@@ -12,11 +12,11 @@ run() {
   measure shipped "${shipped[@]}"
   for completion in poll blocking callback; do
     measure "shipped $completion" "${shipped[@]}" --evt-max 100000 --set CUDAKernelRunnerSvc.Completion=$completion
-    measure "256 slots $completion" "${batched[@]}" --evt-max 500000 --set CUDAKernelRunnerSvc.Completion=$completion
+    measure "256 slots $completion" "${batched[@]}" --set CUDAKernelRunnerSvc.Completion=$completion
   done
   for placement in cpu adaptive; do
     measure "shipped $placement" "${shipped[@]}" --evt-max 500000 --set CUDAKernelRunnerSvc.Placement=$placement
-    measure "256 slots $placement" "${batched[@]}" --evt-max 500000 --set CUDAKernelRunnerSvc.Placement=$placement
+    measure "256 slots $placement" "${batched[@]}" --set CUDAKernelRunnerSvc.Placement=$placement
   done
   for name in shipped "shipped poll"; do
     ratio 7 "$name" per-task

@@ -84,7 +84,7 @@ func (s *service) Initialize() error {
 	s.records.init()
 	devices := s.StreamPoolSvc.Opened()
 	if s.compare && len(devices) == 0 {
-		return errors.New("there is no device to compare the CPU with")
+		return errors.New("there is no device to compare the CPU with; 'athrun devices' says why")
 	}
 	if s.Placement == onCPU || len(devices) == 0 {
 		if s.Placement == onGPU {
