@@ -10,6 +10,9 @@ import (
 // MaxBatch is the most tasks in one launch.
 const MaxBatch = 1024
 
+// manyIndices makes some hundreds of thread blocks.
+const manyIndices = 1 << 15
+
 // indicesPerThread sizes the grid of a generated kernel, which strides over what is left. Once a
 // launch has enough indices to fill the device anyway, a thread takes several: it then keeps four
 // loads in flight, and makes the test before the launch only once. With wide elements one index
@@ -79,8 +82,9 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 		for i, t := range b.Tasks {
 			copy(blocks[i*blockBytes:], t.params())
 		}
-		// Every thread reads its task's block, so the table rides along with any other stage-in.
-		if ins > 0 {
+		// Every thread block reads its task's block. The table rides along with any other stage-in, and is
+		// worth one of its own when many would fetch it over the bus.
+		if ins > 0 || indices*int64(n) >= manyIndices {
 			if err := ensure(&b.blocks, memory, blocksEnd); err != nil {
 				return err
 			}
