@@ -42,7 +42,7 @@ func (f *Folder) Status(ctx context.Context, w io.Writer) error {
 	case slices.ContainsFunc(states, func(st shardState) bool { return st.state != done && !st.state.live() }):
 		out.linef("The same athrun submit command redoes the shards that are neither done nor queued.")
 	case len(shardsIn(states, state.live)) == 0:
-		out.linef("athrun merge makes the job's files from them.")
+		out.linef("Unless submit --wait has done so, athrun merge makes the job's files from them.")
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 	if len(missing) > 0 {
 		advice := hint(t, missing[0])
 		if len(found) == 0 {
-			advice = cmp.Or(product.keyHint(t), advice)
+			advice = cmp.Or(product.productHint(), product.keyHint(t), advice)
 		}
 		return fmt.Errorf("%s reads %q, which no algorithm produces, and the file has no column %s%s",
 			product.Reader, product.Name, strings.Join(missing, ", "), advice)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/joboptions"
 )
 
 // A product is something that algorithms read from the input: a record or a slice of records. A
@@ -19,6 +20,8 @@ type product struct {
 	isStruct bool
 	size     int // of a record
 	fields   []field
+	// keys are the job's, of which its reader may have meant another.
+	keys []interfaces.Key
 }
 
 type field struct {
@@ -28,8 +31,8 @@ type field struct {
 	offset int
 }
 
-func newProduct(column interfaces.Column) (*product, error) {
-	p := &product{Column: column, list: column.Type.Kind() == reflect.Slice}
+func newProduct(column interfaces.Column, keys []interfaces.Key) (*product, error) {
+	p := &product{Column: column, keys: keys, list: column.Type.Kind() == reflect.Slice}
 	record := column.Type
 	if p.list {
 		record = record.Elem()
@@ -49,9 +52,20 @@ func newProduct(column interfaces.Column) (*product, error) {
 	case column.Optional: // it is meant for a producer that this job lacks
 		p.fields = nil
 	default:
-		return nil, fmt.Errorf("%s reads %q, which no algorithm produces and the input cannot give as %v: %w", column.Reader, column.Name, column.Type, err)
+		return nil, fmt.Errorf("%s reads %q, which no algorithm produces and the input cannot give as %v: %w%s", column.Reader, column.Name, column.Type, err, p.productHint())
 	}
 	return p, nil
+}
+
+// productHint offers a similar key under which some algorithm puts a value of this type.
+func (p *product) productHint() string {
+	var produced []string
+	for _, key := range p.keys {
+		if len(key.Producers) > 0 && key.Type == p.Type {
+			produced = append(produced, key.Name)
+		}
+	}
+	return joboptions.Suggest(p.Name, produced)
 }
 
 // addFields accepts no type that has pointers, which the records' memory relies on.

@@ -35,7 +35,8 @@ type selector struct {
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 
-	EventDataSvc interfaces.IEventDataSvc
+	EventDataSvc   interfaces.IEventDataSvc
+	ApplicationMgr interfaces.IApplicationMgr
 
 	names []string               // Input, expanded
 	files []interfaces.InputFile // nil until they have been surveyed
@@ -145,7 +146,7 @@ func (s *selector) Open(request interfaces.InputRequest) (entries int64, err err
 	products := make([]*product, len(request.Columns))
 	for i, column := range request.Columns {
 		var problem error
-		products[i], problem = newProduct(column)
+		products[i], problem = newProduct(column, s.ApplicationMgr.Graph().Keys)
 		err = errors.Join(err, problem)
 	}
 	if err != nil {

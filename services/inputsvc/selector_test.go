@@ -188,6 +188,22 @@ func TestLongerNamesAreOffered(t *testing.T) {
 	}
 }
 
+type maker struct {
+	core.Algorithm
+	GoodJets core.Out[int]
+}
+
+func (*maker) Execute(*core.Event) error { return nil }
+
+func init() { core.Declare("Maker", func() *maker { return new(maker) }) }
+
+func TestAProductIsOffered(t *testing.T) {
+	input := write(t, filepath.Join(t.TempDir(), "x.csv"), "Jet_eta\n1\n")
+	if _, err := run(t, []string{input}, reading[int]("GoodJet"), "ApplicationMgr.TopAlg+=[Maker]"); err == nil || !strings.HasSuffix(err.Error(), `did you mean "GoodJets"?`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestKeysOfAStructAreOffered(t *testing.T) {
 	type direction struct{ Eta, Phi float64 }
 	input := write(t, filepath.Join(t.TempDir(), "x.csv"), "Jet_eta,Jet_phi,Gap_eta,Tau_eta,Tau_phi\n1,2,3,4,5\n")
