@@ -50,3 +50,22 @@ func TestFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The fixtures are the outputs of "athrun dimuon_skim --evt-max 6", on toy events.
+func TestOutputsWithProvenanceOfFormat1(t *testing.T) {
+	for name, contents := range map[string]string{
+		"histograms.root": "mass TH1D",
+		"skim.root":       "Tree Events: 5 entries, 7 columns",
+		"masses.parquet":  "Table: 5 entries, 1 columns",
+	} {
+		var out strings.Builder
+		if err := File(t.Context(), &out, filepath.Join("testdata", "provenance1", name)); err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range []string{contents, `Provenance { "format": 1,`, `"events": { "first": 0, "read": 6, "failed": [] }`, `"EvtMax": 6`} {
+			if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), part) {
+				t.Errorf("%s: %q is not in\n%s", name, part, &out)
+			}
+		}
+	}
+}
