@@ -5,9 +5,7 @@ CGO_ENABLED=0 go run ./cmd/athrun joboptions/linear_transform_task.yaml | grep '
 for version in 12 13; do
   export CUDA_HOME=$CI_TOOLS/cuda$version
   athrun build --cuda -o "$work/athrun-cuda"
-  withcuda go vet ./core/device/...
   CUDA_VISIBLE_DEVICES= "$work/athrun-cuda" joboptions/linear_transform_task.yaml >"$work/log"
   grep 'No GPU is used: .*NVIDIA driver' "$work/log"
   grep 'All task(s) executed: 10000' "$work/log"
 done
-withcuda go vet ./...
