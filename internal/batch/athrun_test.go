@@ -26,7 +26,7 @@ import (
 	"github.com/athrun/athrun/core"
 	_ "github.com/athrun/athrun/examples/linear_transform"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/batch/flock"
+	"github.com/athrun/athrun/internal/flock"
 	"github.com/athrun/athrun/internal/testenv"
 )
 

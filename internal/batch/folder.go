@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/athrun/athrun/internal/batch/flock"
+	"github.com/athrun/athrun/internal/flock"
 )
 
 // format is the version of every file that is ours in a Folder.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch/engine"
-	"github.com/athrun/athrun/internal/batch/flock"
+	"github.com/athrun/athrun/internal/flock"
 )
 
 // errStopped is the error of a worker that was told to stop other than by a signal.

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/athrun/athrun/internal/flock"
 )
 
 const (
@@ -29,13 +31,12 @@ func openWorkFolder(path string) (*workFolder, error) {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot write to the output folder %s: %w", filepath.Dir(path), err)
 	}
-	lock, err := os.OpenFile(filepath.Join(path, lockName), os.O_RDWR|os.O_CREATE, 0o666)
+	lock, err := flock.Take(filepath.Join(path, lockName))
+	if errors.Is(err, flock.ErrHeld) {
+		return nil, fmt.Errorf("another job is writing the same outputs to %s; choose another --output-dir", filepath.Dir(path))
+	}
 	if err != nil {
 		return nil, err
-	}
-	if heldElsewhere(lock) {
-		lock.Close()
-		return nil, fmt.Errorf("another job is writing the same outputs to %s; choose another --output-dir", filepath.Dir(path))
 	}
 	return &workFolder{path: path, lock: lock}, nil
 }
@@ -46,14 +47,7 @@ func hasCheckpoint(folder string) bool {
 }
 
 // isRunning reports whether a job has the work folder now.
-func isRunning(folder string) bool {
-	lock, err := os.OpenFile(filepath.Join(folder, lockName), os.O_RDWR, 0)
-	if err != nil {
-		return false
-	}
-	defer lock.Close()
-	return heldElsewhere(lock)
-}
+func isRunning(folder string) bool { return flock.Held(filepath.Join(folder, lockName)) }
 
 func (w *workFolder) newSegmentPath() string {
 	path := filepath.Join(w.path, rand.Text()+segmentEnding)

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/athrun/athrun/internal/batch/flock"
+	"github.com/athrun/athrun/internal/flock"
 )
 
 // local runs an array in one process, "athrun worker pool", which outlives the terminal. It is

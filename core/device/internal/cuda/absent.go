@@ -15,6 +15,3 @@ func List() ([]gpu.Info, error) { return nil, errAbsent }
 
 // Open says the same.
 func Open(int) (gpu.Driver, error) { return nil, errAbsent }
-
-// Compile says the same.
-func Compile(gpu.Program, int) ([]byte, error) { return nil, errAbsent }

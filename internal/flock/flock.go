@@ -8,24 +8,35 @@ import (
 	"time"
 )
 
-var errHeld = errors.New("the lock is held")
+// ErrHeld is the error of Take when another has the lock.
+var ErrHeld = errors.New("the lock is held")
 
-// Wait takes the lock at path, which lasts until the file is closed. On a file system that has no
+// Take takes the lock at path, which lasts until the file is closed. On a file system that has no
 // locks it goes ahead without.
-func Wait(ctx context.Context, path string) (*os.File, error) {
+func Take(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	for errors.Is(try(file, true), errHeld) {
+	if errors.Is(try(file, true), ErrHeld) {
+		file.Close()
+		return nil, ErrHeld
+	}
+	return file, nil
+}
+
+// Wait is Take that waits for its turn.
+func Wait(ctx context.Context, path string) (*os.File, error) {
+	for {
+		if file, err := Take(path); !errors.Is(err, ErrHeld) {
+			return file, err
+		}
 		select {
 		case <-time.After(50 * time.Millisecond):
 		case <-ctx.Done():
-			file.Close()
 			return nil, context.Cause(ctx)
 		}
 	}
-	return file, nil
 }
 
 // Held reports whether anyone has the lock at path. Those who ask do not see each other.
@@ -35,5 +46,5 @@ func Held(path string) bool {
 		return false
 	}
 	defer file.Close()
-	return errors.Is(try(file, false), errHeld)
+	return errors.Is(try(file, false), ErrHeld)
 }

@@ -1,7 +1,0 @@
-//go:build !unix
-
-package outputsvc
-
-import "os"
-
-func heldElsewhere(*os.File) bool { return false }
