@@ -26,7 +26,7 @@ import (
 	"github.com/athrun/athrun/core"
 	_ "github.com/athrun/athrun/examples/linear_transform"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/flock"
+	"github.com/athrun/athrun/internal/safefile"
 	"github.com/athrun/athrun/internal/testenv"
 )
 
@@ -192,7 +192,7 @@ func (u *user) submit(status int, pattern string, more ...string) string {
 	out := u.athrun(status, pattern, append([]string{"submit", "job.yaml", "--shards=3", "--output-dir=out"}, more...)...)
 	if slices.Contains(more, wait) { // a pool outlives its last shard by a moment
 		locks, _ := filepath.Glob(u.path("*/batch/submissions/*/pool.lock"))
-		u.await("the pools to end", func() bool { return !slices.ContainsFunc(locks, flock.Held) })
+		u.await("the pools to end", func() bool { return !slices.ContainsFunc(locks, safefile.Held) })
 	}
 	return out
 }

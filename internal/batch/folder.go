@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/athrun/athrun/internal/flock"
+	"github.com/athrun/athrun/internal/safefile"
 )
 
 // format is the version of every file that is ours in a Folder.
@@ -84,7 +83,7 @@ func shardFolder(shard int) string { return path.Join(shardsName, strconv.Itoa(s
 
 // locked calls do while no one else submits, cancels or merges.
 func (f *Folder) locked(ctx context.Context, do func() error) error {
-	lock, err := flock.Wait(ctx, f.path(lockName))
+	lock, err := safefile.Lock(ctx, f.path(lockName))
 	if err != nil {
 		return err
 	}
@@ -125,26 +124,15 @@ func writeJSON[T any](path string, value T) error {
 	return replace(path, 0o666, strings.NewReader(string(text)+"\n"))
 }
 
-// replace writes a file in one step, so that a reader on any machine sees the old or the new.
+// replace writes a file in one step, and makes its folder if need be.
 func replace(path string, mode fs.FileMode, contents io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temporary := path + "." + rand.Text()[:8] + ".partial"
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
+	return safefile.Replace(path, mode, func(file *os.File) error {
+		_, err := io.Copy(file, contents)
 		return err
-	}
-	if _, err = io.Copy(file, contents); err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		os.Remove(temporary)
-	}
-	return err
+	})
 }
 
 func copyFile(to, from string) error {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch/engine"
-	"github.com/athrun/athrun/internal/flock"
+	"github.com/athrun/athrun/internal/safefile"
 )
 
 // errStopped is the error of a worker that was told to stop other than by a signal.
@@ -202,7 +202,7 @@ func (w *worker) attempt(ctx context.Context, shard int) error {
 		stop(errStopped)
 	}()
 	// An attempt whose worker was killed may still be saving its checkpoint.
-	lock, err := flock.Wait(ctx, w.path(shardFolder(shard), lockName))
+	lock, err := safefile.Lock(ctx, w.path(shardFolder(shard), lockName))
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/athrun/athrun/internal/safefile"
 	"github.com/athrun/athrun/kernel/compiler/internal/emitc"
 	"github.com/athrun/athrun/kernel/compiler/internal/emitgo"
 	"github.com/athrun/athrun/kernel/compiler/internal/load"
@@ -101,11 +102,5 @@ func update(path string, want []byte, check bool) error {
 	case want == nil:
 		return os.Remove(path)
 	}
-	// The go command ignores the temporary name, and never sees half a file.
-	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid()))
-	defer os.Remove(temporary)
-	if err := os.WriteFile(temporary, want, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
+	return safefile.WriteFile(path, want, 0o666)
 }

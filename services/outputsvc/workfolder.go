@@ -4,11 +4,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/athrun/athrun/internal/flock"
+	"github.com/athrun/athrun/internal/safefile"
 )
 
 const (
@@ -28,17 +29,22 @@ type workFolder struct {
 }
 
 func openWorkFolder(path string) (*workFolder, error) {
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot write to the output folder %s: %w", filepath.Dir(path), err)
+	// A job that ends removes the folder, and may do so between the two steps.
+	const tries = 100
+	for try := 1; ; try++ {
+		if err := os.MkdirAll(path, 0o777); err != nil && (try == tries || !errors.Is(err, fs.ErrExist)) {
+			return nil, fmt.Errorf("cannot write to the output folder %s: %w", filepath.Dir(path), err)
+		}
+		lock, err := safefile.TryLock(filepath.Join(path, lockName))
+		switch {
+		case err == nil:
+			return &workFolder{path: path, lock: lock}, nil
+		case errors.Is(err, safefile.ErrHeld):
+			return nil, fmt.Errorf("another job is writing the same outputs to %s; choose another --output-dir", filepath.Dir(path))
+		case try == tries || !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
 	}
-	lock, err := flock.Take(filepath.Join(path, lockName))
-	if errors.Is(err, flock.ErrHeld) {
-		return nil, fmt.Errorf("another job is writing the same outputs to %s; choose another --output-dir", filepath.Dir(path))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &workFolder{path: path, lock: lock}, nil
 }
 
 func hasCheckpoint(folder string) bool {
@@ -47,7 +53,7 @@ func hasCheckpoint(folder string) bool {
 }
 
 // isRunning reports whether a job has the work folder now.
-func isRunning(folder string) bool { return flock.Held(filepath.Join(folder, lockName)) }
+func isRunning(folder string) bool { return safefile.Held(filepath.Join(folder, lockName)) }
 
 func (w *workFolder) newSegmentPath() string {
 	path := filepath.Join(w.path, rand.Text()+segmentEnding)
@@ -57,19 +63,9 @@ func (w *workFolder) newSegmentPath() string {
 
 // replaceCheckpoint writes a checkpoint in one step, and removes the segments that it does not name.
 func (w *workFolder) replaceCheckpoint(text []byte, named map[string]bool) error {
-	path := filepath.Join(w.path, checkpointName)
-	err := writeDurably(path+".partial", func(file *os.File) error {
-		_, err := file.Write(text)
-		return err
-	})
-	if err == nil {
-		err = os.Rename(path+".partial", path)
-	}
-	if err != nil {
-		os.Remove(path + ".partial")
+	if err := safefile.WriteFile(filepath.Join(w.path, checkpointName), text, 0o666); err != nil {
 		return err
 	}
-	syncFolder(w.path)
 	w.unsaved = nil
 	entries, err := os.ReadDir(w.path)
 	for _, e := range entries {
@@ -88,16 +84,17 @@ func (w *workFolder) close(published bool) error {
 	if published {
 		os.Remove(filepath.Join(w.path, checkpointName))
 	}
-	// Unlock first: NFS keeps the folder of a file that is removed while open.
-	err := w.lock.Close()
-	if !hasCheckpoint(w.path) {
-		entries, _ := os.ReadDir(w.path)
-		for _, e := range entries {
-			if name := e.Name(); name == lockName || name == checkpointName+".partial" || strings.HasSuffix(name, segmentEnding) {
-				os.Remove(filepath.Join(w.path, name))
-			}
-		}
-		os.Remove(w.path) // it fails, as it should, if someone else's files are there
+	if hasCheckpoint(w.path) {
+		return w.lock.Close()
 	}
+	// Files go while the lock is held, since afterwards they could be the next job's.
+	entries, _ := os.ReadDir(w.path)
+	for _, e := range entries {
+		if strings.HasSuffix(e.Name(), segmentEnding) || strings.HasSuffix(e.Name(), safefile.DraftEnding) {
+			os.Remove(filepath.Join(w.path, e.Name()))
+		}
+	}
+	err := safefile.RemoveLock(w.lock)
+	os.Remove(w.path) // it fails, as it should, if someone else's files or lock are there
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/athrun/athrun/internal/flock"
+	"github.com/athrun/athrun/internal/safefile"
 )
 
 // local runs an array in one process, "athrun worker pool", which outlives the terminal. It is
@@ -36,12 +36,12 @@ func (local) Script(a Array) (name, text string) {
 
 func (local) Submit(ctx context.Context, a Array) (string, error) {
 	// The pool and its children inherit the lock, so it is held from now until the last of them ends.
-	lock, err := flock.Wait(ctx, poolLockPath(a))
+	lock, err := safefile.Lock(ctx, poolLockPath(a))
 	if err != nil {
 		return "", err
 	}
 	defer lock.Close()
-	if !flock.Held(poolLockPath(a)) {
+	if !safefile.Held(poolLockPath(a)) {
 		return "", fmt.Errorf("the local engine needs file locks, and the file system of %s has none", a.Root)
 	}
 	output, err := os.Create(filepath.Join(a.Root, a.Folder(), PoolOutput))
@@ -61,7 +61,7 @@ func (local) Submit(ctx context.Context, a Array) (string, error) {
 func (local) Queue(_ context.Context, arrays []Array) (map[Key]Task, error) {
 	tasks := map[Key]Task{}
 	for _, a := range arrays {
-		if flock.Held(poolLockPath(a)) {
+		if safefile.Held(poolLockPath(a)) {
 			for _, shard := range a.Shards {
 				tasks[Key{a.Name, shard}] = Task{Phase: Accepted}
 			}

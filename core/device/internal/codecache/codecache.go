@@ -10,12 +10,13 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/athrun/athrun/internal/safefile"
 )
 
 const (
@@ -73,15 +74,7 @@ func read(path string) []byte {
 }
 
 func write(path string, entry []byte) {
-	if os.MkdirAll(filepath.Dir(path), 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "partial-")
-	if err != nil {
-		return
-	}
-	_, err = file.Write(entry)
-	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), path) != nil {
-		_ = os.Remove(file.Name())
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = safefile.WriteFile(path, entry, 0o600)
 	}
 }
