@@ -16,6 +16,9 @@ type assignment struct {
 	op                  byte // '=', '+' or '-'
 	value               Value
 	at                  Origin
+	// asGaudi is set in .opts files, where adding a key that a map has changes nothing, and each
+	// item that is removed takes only its first copy with it.
+	asGaudi bool
 }
 
 // cutOperator takes the "+" or "-" off the end of a name.
@@ -49,7 +52,7 @@ func (o *Options) Set(text string, from Origin) error {
 	if err != nil {
 		return from.errorf("%s: %w", name, err)
 	}
-	return o.assign(assignment{component, property, op, v, from}, false)
+	return o.assign(assignment{component: component, property: property, op: op, value: v, at: from}, false)
 }
 
 func (o *Options) assign(a assignment, fromFile bool) error {
@@ -65,9 +68,9 @@ func (o *Options) assign(a assignment, fromFile bool) error {
 		case a.op != '=' && old.kind == copyLate, a.op != '=' && v.kind == copyLate:
 			err = errors.New("cannot add or remove with an @ reference, whose value is not known yet")
 		case a.op == '+' && isSet:
-			v, err = o.add(old, v)
+			v, err = o.add(old, v, a.asGaudi)
 		case a.op == '-':
-			v, err = o.remove(old, v)
+			v, err = o.remove(old, v, a.asGaudi)
 		}
 	}
 	if err != nil {
@@ -136,7 +139,7 @@ func (o *Options) chargeRewrite(old Value) error {
 	return o.spent.exceeded()
 }
 
-func (o *Options) add(old, more Value) (Value, error) {
+func (o *Options) add(old, more Value, keepEntries bool) (Value, error) {
 	if err := o.chargeRewrite(old); err != nil {
 		return old, err
 	}
@@ -157,10 +160,12 @@ func (o *Options) add(old, more Value) (Value, error) {
 		index[key.text] = i
 	}
 	for i, key := range more.keys {
-		if at, ok := index[key.text]; ok {
-			sum.keys[at], sum.items[at] = key, more.items[i]
-		} else {
+		at, known := index[key.text]
+		switch {
+		case !known:
 			sum.addEntry(key, more.items[i])
+		case !keepEntries:
+			sum.keys[at], sum.items[at] = key, more.items[i]
 		}
 	}
 	return sum, nil
@@ -168,7 +173,7 @@ func (o *Options) add(old, more Value) (Value, error) {
 
 // remove takes items out of a list, or keys out of a map. Naming one that is not there is an
 // error, because a typing mistake would otherwise change nothing and say nothing.
-func (o *Options) remove(old, unwanted Value) (Value, error) {
+func (o *Options) remove(old, unwanted Value, oneCopy bool) (Value, error) {
 	if err := o.chargeRewrite(old); err != nil {
 		return old, err
 	}
@@ -186,18 +191,23 @@ func (o *Options) remove(old, unwanted Value) (Value, error) {
 		}
 		return v.String()
 	}
-	found := make(map[string]bool, len(drop))
+	toRemove := make(map[string]int, len(drop)) // copies of each
 	for _, v := range drop {
-		found[identity(v)] = false
+		toRemove[identity(v)]++
 	}
+	found := make(map[string]bool, len(drop))
 	names := make([]string, len(have))
 	for i, v := range have {
 		names[i] = identity(v)
-		if _, ok := found[names[i]]; ok {
+		switch {
+		case toRemove[names[i]] > 0:
 			found[names[i]] = true
-		} else if old.kind == mapping {
+			if oneCopy {
+				toRemove[names[i]]--
+			}
+		case old.kind == mapping:
 			rest.addEntry(v, old.items[i])
-		} else {
+		default:
 			rest.items = append(rest.items, v)
 		}
 	}

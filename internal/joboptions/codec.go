@@ -98,7 +98,7 @@ func documentStatements(doc Value, errs *problems) []statement {
 		if !ok {
 			errs.addf(at, "%s: %w", key, v.want("a map of properties"))
 		} else if unique(name+"\x00"+string(op), name, at) {
-			settings = append(settings, assignment{component, property, op, v, at})
+			settings = append(settings, assignment{component: component, property: property, op: op, value: v, at: at})
 		}
 	}
 	for i, key := range doc.keys {

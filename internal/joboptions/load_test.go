@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
@@ -106,6 +108,9 @@ func TestLoad(t *testing.T) {
 		"opts expands once":       {[]string{"j.opts", `A.x = "$DATA"; A.y = A.x; A.z = $(X);`}, `A.x="/d $X"; A.y="/d $X"; A.z="x"`},
 		"opts lists":              {[]string{"j.opts", "a::b-c.l += (1, [2, {}], -3e2,); a::b-c.l-=[1]; A.m = {}; A.m += {1: 'a'};"}, `a::b-c.l=[[2, []], -3e2]; A.m={"1": "a"}`},
 		"opts strings":            {[]string{"j.opts", "A.s = 'a\\'b\\n\"\n// c';"}, `A.s="a'b\\n\"\n// c"`},
+		"opts remove one copy":    {[]string{"j.opts", "A.l = {'A'}; A.l += {'A', 'B', 'A'}; A.l -= {'A'}; A.k = A.l; A.k -= ['A', 'A'];"}, `A.l=["A", "B", "A"]; A.k=["B"]`},
+		"opts keep an entry":      {[]string{"j.opts", "A.m = {'db': 1}; A.m += {'db': 5, 'x': 2};"}, `A.m={"db": 1, "x": 2}`},
+		"yaml remove all copies":  {[]string{"j.yaml", "A: {l: [a, b, a], l-: [a], m: {db: 1}, m+: {db: 5}}"}, `A.l=["b"]; A.m={"db": 5}`},
 		"opts units":              {[]string{"j.opts", "A.a = 2 m;\n#units \"u\"\nA.b = [2*m, 3 in, '2*m'];", "u", "1 m = 1000\n// c\n10 * in = 254"}, `A.a="2*m"; A.b=[2000, 76.2, "2*m"]`},
 		"opts conditionals":       {[]string{"j.opts", "#pragma print off\nA.x = 1;\n#ifdef a.X\n#ifndef A.y\nA.y = 1;\n#else\nA.y = 2;\n#endif\n#else\n#include \"absent.opts\"\n#endif\n#printOptions full"}, "A.x=1; A.y=1"},
 	} {
@@ -142,6 +147,7 @@ func TestErrors(t *testing.T) {
 		"format":         {[]string{"j.py", ""}, []string{"j.py is not a job file"}},
 		"data file":      {[]string{"b.root", ""}, []string{"b.root is not a job file", "put the glob in quotes"}},
 		"remove":         {[]string{"j.yaml", "A: {l: [Alpha], l-: [Alpah]}"}, []string{`cannot remove "Alpah", which it does not hold; did you mean "Alpha"?`}},
+		"unit left out":  {[]string{"j.opts", "#units 'u'\nA.x = [500*MeV];", "u", "1 GeV = 1000"}, []string{`j.opts:2: A.x: the files of #units do not define "MeV"`}},
 		"add to scalar":  {[]string{"j.opts", "A.x = 1; A.x += 1;"}, []string{"can add only to a list or map"}},
 		"enormous":       {[]string{"j.yaml", strings.Repeat("#", maxBytes+1)}, []string{"16 MiB"}},
 		"alias bomb":     {[]string{"j.yaml", bomb}, []string{"more than 1048576 values"}},
@@ -254,4 +260,23 @@ func TestShippedOptsJobEqualsItsYAML(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, dump(opts, false), dump(yaml, false))
+}
+
+func TestUnitsLeftOutOfAUnitsFile(t *testing.T) {
+	o := mustLoad(t, "j.opts", "#units 'u'\nA.time = 5 ms; A.size = 2 KiB;", "u", "1 ns = 1")
+	decode := func(property string, into any) error {
+		v, _ := o.Get("A", property)
+		return v.Decode(reflect.ValueOf(into).Elem())
+	}
+	var duration time.Duration
+	if err := decode("time", &duration); err != nil || duration != 5*time.Millisecond {
+		t.Errorf("as a duration: %v, %v", duration, err)
+	}
+	var size int
+	if err := decode("size", &size); err != nil || size != 2048 {
+		t.Errorf("as a size: %v, %v", size, err)
+	}
+	if err := decode("time", new(float64)); err == nil || !strings.Contains(err.Error(), `do not define "ms"`) {
+		t.Errorf("as a number: %v", err)
+	}
 }

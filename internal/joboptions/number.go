@@ -69,6 +69,9 @@ func (v Value) quantity(what string) (*big.Rat, unit, error) {
 	if m[2] == "" {
 		return x, unit{}, nil
 	}
+	if v.onlyDuration {
+		return nil, unit{}, undefinedUnit(m[2])
+	}
 	u, ok := units[m[2]]
 	if !ok {
 		return nil, u, fmt.Errorf("%w: unknown unit %q%s", v.want(what), m[2], Suggest(m[2], slices.Sorted(maps.Keys(units))))
@@ -143,6 +146,7 @@ func (v Value) decodeDuration(into reflect.Value) error {
 		into.SetInt(int64(d))
 		return nil
 	}
+	v.onlyDuration = false
 	x, u, err := v.quantity(what)
 	if err != nil {
 		return err

@@ -52,6 +52,8 @@ type Value struct {
 	items  []Value // of a list, or the values of a mapping
 	keys   []Value // of a mapping: scalars, parallel to items
 	origin Origin
+	// onlyDuration marks a unit of time that #units left out, which no plain number may have.
+	onlyDuration bool
 }
 
 func (v Value) scalar() bool { return v.kind == plain || v.kind == quoted }
