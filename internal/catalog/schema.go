@@ -23,7 +23,8 @@ type object = map[string]any
 // instances, takes that type's properties; any other key takes those of any type.
 //
 // It accepts every valid job: a name in another letter case passes, though its value is not checked.
-func Schema(instances []appmgr.Resolved) ([]byte, error) {
+// A type that cannot be described is reported to faulty, and takes any properties.
+func Schema(instances []appmgr.Resolved, faulty func(error)) ([]byte, error) {
 	definitions := object{}
 	components := object{
 		"$schema": object{"type": "string"},
@@ -32,11 +33,14 @@ func Schema(instances []appmgr.Resolved) ([]byte, error) {
 	anyType := []any{object{"type": "null"}}
 	ref := func(t wiring.Type) object { return object{"$ref": "#/definitions/" + t.Name} }
 	for _, t := range wiring.Types() {
+		components[t.Name] = ref(t)
 		entry, err := Describe(t)
 		if err != nil {
-			return nil, err
+			faulty(fmt.Errorf("the type %s is left unchecked: %w", t.Name, err))
+			definitions[t.Name] = object{}
+			continue
 		}
-		definitions[t.Name], components[t.Name] = entry.schema(), ref(t)
+		definitions[t.Name] = entry.schema()
 		anyType = append(anyType, ref(t))
 	}
 	for _, in := range instances {

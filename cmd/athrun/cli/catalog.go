@@ -81,7 +81,7 @@ Given a job, the schema also knows which type each of its instance names has.`,
 			if err != nil {
 				return err
 			}
-			schema, err := catalog.Schema(instances)
+			schema, err := catalog.Schema(instances, func(err error) { command.PrintErrln("warning:", err) })
 			if err == nil {
 				_, err = fmt.Fprintf(command.OutOrStdout(), "%s\n", schema)
 			}
