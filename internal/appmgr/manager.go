@@ -30,7 +30,7 @@ type manager struct {
 
 	TopAlg         []string `doc:"algorithms and sequences, as Type/Name; they all start together"`
 	ExtSvc         []string `doc:"services, as Type/Name, besides those that components ask for"`
-	EvtSel         string   `doc:"source of events, as Type/Name"`
+	EvtSel         string   `doc:"source of events, as Type/Name; NONE: no input"`
 	EvtMax         int64    `doc:"most events to process; -1: all input"`
 	SkipEvents     int64    `doc:"events to pass over first"`
 	OutputDir      string   `provenance:"-" doc:"folder for all outputs"`

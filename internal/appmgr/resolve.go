@@ -310,7 +310,7 @@ func (r *resolver) resolveField(in *instance, f Field) {
 		refs = references(v)
 	} else if spec := f.Default(); spec == standardSelector {
 		selector := r.listed(r.manager, "EvtSel", []string{r.manager.component.(*manager).EvtSel})
-		if len(selector) == 1 && selector[0].spec != "" && (selector[0].spec != standardSelector || r.exists(spec)) {
+		if len(selector) == 1 && !meansNoInput(selector[0].spec) && (selector[0].spec != standardSelector || r.exists(spec)) {
 			refs = selector
 		}
 	} else if _, tagged := f.Tag.Lookup("use"); spec != "" && !tagged && !r.exists(spec) {
@@ -334,6 +334,9 @@ func (r *resolver) resolveField(in *instance, f Field) {
 		}
 	}
 }
+
+// meansNoInput knows Gaudi's word for a job without a source of events.
+func meansNoInput(evtSel string) bool { return evtSel == "" || evtSel == "NONE" }
 
 func (r *resolver) algorithmsOf(refs []reference) (list []*instance) {
 	for _, ref := range refs {
