@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
@@ -34,7 +35,7 @@ func (l *link) UnmarshalText(key []byte) error {
 }
 
 func (l *link) failUnconnected() {
-	slot.Fail("a handle (key %q) is not connected: make it an exported field, or pass it to Use in Validate", l.to.Key)
+	guard.Fail("a handle (key %q) is not connected: make it an exported field, or pass it to Use in Validate", l.to.Key)
 }
 
 func portOf[T any](l *link, role wiring.Role) wiring.Port {
@@ -87,7 +88,7 @@ func (l *link) failUnwritten() {
 	if l.to.Cell == 0 {
 		l.failUnconnected()
 	}
-	slot.Fail("it reads %q, which %s did not put in this event", l.to.Key, l.to.Producers)
+	guard.Fail("it reads %q, which %s did not put in this event", l.to.Key, l.to.Producers)
 }
 
 // OptionalIn reads a product that may be absent. The algorithm runs once the producer has run or
@@ -120,14 +121,14 @@ func put[T any](l *link, evt *Event, value T) {
 	if l.to.Claim != 0 {
 		// Another producer may be running, and a reader that the first to finish has released.
 		if s.Cells[l.to.Claim].(*atomic.Uint64).Swap(s.Epoch) == s.Epoch {
-			slot.Fail("%q is put twice in one event; its producers are %s", l.to.Key, l.to.Producers)
+			guard.Fail("%q is put twice in one event; its producers are %s", l.to.Key, l.to.Producers)
 		}
 		*s.Cells[cell].(*T) = value
 		atomic.StoreUint64(&s.Written[cell], s.Epoch)
 		return
 	}
 	if s.Written[cell] == s.Epoch {
-		slot.Fail("%q is put twice in one event", l.to.Key)
+		guard.Fail("%q is put twice in one event", l.to.Key)
 	}
 	*s.Cells[cell].(*T) = value
 	s.Written[cell] = s.Epoch

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -54,7 +55,7 @@ func (h *Histogram2D) FillWeighted(evt *Event, x, y, weight float64) {
 
 func (h *histogram) weighted(evt *Event, f fill) {
 	if !(math.Abs(f.weight) <= math.MaxFloat64) && h.ledger != nil {
-		slot.Fail("the histogram %q is filled with the weight %v", h.ledger.name, f.weight)
+		guard.Fail("the histogram %q is filled with the weight %v", h.ledger.name, f.weight)
 	}
 	h.ledger.add(evt, f)
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"sync"
 
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -63,7 +64,7 @@ func newLedger[V any](name string, t total[V], layout *slot.Layout, shared bool)
 
 func (g *ledger[V]) add(evt *Event, value V) {
 	if g == nil {
-		slot.Fail("an accumulator is not connected: make it an exported field, or pass it to Use in Validate")
+		guard.Fail("an accumulator is not connected: make it an exported field, or pass it to Use in Validate")
 	}
 	s := (*slot.Cursor)(evt).Slot()
 	l := s.Cells[g.cell].(*lane[V])

@@ -2,7 +2,7 @@ package interfaces
 
 import (
 	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // DeviceInfo describes a device.
@@ -58,7 +58,7 @@ func (s *Stream) Device() *Device {
 // for other streams. It must not wait for later work of its own stream, nor for another callback.
 func (s *Stream) Call(f func() error) error {
 	if s == nil {
-		return slot.Guard(f)
+		return guard.Call(f)
 	}
 	return (*gpu.Stream)(s).Call(f)
 }

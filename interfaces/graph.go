@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // Graph is a job's control flow and data flow. Nodes and keys are referred to by index.
@@ -65,7 +65,7 @@ func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 	c.Enter(&n.Name)
 	defer func() {
 		if value := recover(); value != nil {
-			err = slot.Recovered(value)
+			err = guard.Recovered(value)
 		}
 		if passed = c.Leave() && err == nil; err != nil {
 			err = fmt.Errorf("%s: %w", n.Name, err)

@@ -13,11 +13,12 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
 // ErrRefused matches, by errors.Is, the error of a job that ended before its first event.
-var ErrRefused = appmgr.ErrRefused
+var ErrRefused = guard.ErrRefused
 
 // Job is a set of job options, of which later ones win. Errors in them are kept for Run to report.
 // The zero Job has no options.

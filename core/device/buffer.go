@@ -7,8 +7,8 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 var errNoStream = errors.New("there is no stream: the holder is empty")
@@ -20,7 +20,7 @@ type allocation struct {
 }
 
 func allocate[T any](pool *gpu.Pool, n int) (a allocation, err error) {
-	err = slot.Guard(func() (err error) {
+	err = guard.Call(func() (err error) {
 		size := launch.ElemBytes[T]()
 		if n < 0 || int64(n) > gpu.MaxBytes/size {
 			return fmt.Errorf("cannot allocate %d elements of %d bytes", n, size)

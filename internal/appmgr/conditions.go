@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -166,7 +167,7 @@ func (c *conditionCache) keep(s *slot.Slot) error {
 func (e *conditionEntry) close() (err error) {
 	for _, cell := range e.values {
 		if closer, ok := reflect.ValueOf(cell).Elem().Interface().(io.Closer); ok {
-			err = errors.Join(err, slot.Guard(closer.Close))
+			err = errors.Join(err, guard.Call(closer.Close))
 		}
 	}
 	return err

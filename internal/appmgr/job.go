@@ -9,25 +9,9 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
-	"github.com/athrun/athrun/internal/slot"
 )
-
-// ErrRefused matches the error of a job that ended before its first event.
-var ErrRefused = errors.New("the job was refused")
-
-type refusal struct{ error }
-
-func (r refusal) Unwrap() error      { return r.error }
-func (refusal) Is(target error) bool { return target == ErrRefused }
-
-// Refuse marks an error as having come before the first event.
-func Refuse(err error) error {
-	if err == nil {
-		return nil
-	}
-	return refusal{err}
-}
 
 // Job is a validated job, of which nothing has been initialised.
 type Job struct {
@@ -42,7 +26,7 @@ type Job struct {
 // Configure makes and checks a job, with no effect outside it. Its messages will go to log.
 func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 	j := new(Job)
-	err := slot.Guard(func() (err error) {
+	err := guard.Call(func() (err error) {
 		if j.resolver, err = resolve(options); j.manager == nil || options.Partial() {
 			return cmp.Or(err, errPartial)
 		}
@@ -58,7 +42,7 @@ func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 		return j.check()
 	})
 	if err != nil {
-		return nil, Refuse(err)
+		return nil, guard.Refuse(err)
 	}
 	return j, nil
 }
@@ -74,7 +58,7 @@ func Diagnose(options *joboptions.Options, loading error) error {
 	if _, err := Configure(options, io.Discard); !errors.Is(err, errPartial) {
 		loading = errors.Join(loading, err)
 	}
-	return Refuse(loading)
+	return guard.Refuse(loading)
 }
 
 // Run configures a job and runs it. There is a summary whatever happens.
@@ -91,10 +75,10 @@ func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
 	// fx gets a context that never ends: with one that does, it leaves hooks running or skips them.
 	endless := context.WithoutCancel(ctx)
 	if j.app.Start(endless) != nil {
-		return j.summarise(Refuse(j.mgr.Err()))
+		return j.summarise(guard.Refuse(j.mgr.Err()))
 	}
 	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)
-	if err := j.mgr.fail(slot.Guard(func() error { return loop.Run(ctx) })); errors.Is(err, interfaces.ErrAbandoned) {
+	if err := j.mgr.fail(guard.Call(func() error { return loop.Run(ctx) })); errors.Is(err, interfaces.ErrAbandoned) {
 		return j.summarise(err)
 	}
 	_ = j.mgr.fail(j.dropConditions(func(*conditionEntry) bool { return true }))

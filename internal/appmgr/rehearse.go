@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 var errRehearsal = errors.New("the job was only rehearsed")
@@ -14,7 +15,7 @@ var errRehearsal = errors.New("the job was only rehearsed")
 func (j *Job) Rehearse(ctx context.Context, look func(mgr interfaces.IApplicationMgr, services []interfaces.IComponent) error) error {
 	endless := context.WithoutCancel(ctx)
 	if j.app.Start(endless) != nil {
-		return Refuse(j.mgr.Err())
+		return guard.Refuse(j.mgr.Err())
 	}
 	services := make([]interfaces.IComponent, len(j.shared))
 	for i, in := range j.shared {
@@ -23,5 +24,5 @@ func (j *Job) Rehearse(ctx context.Context, look func(mgr interfaces.IApplicatio
 	err := look(j.mgr, services)
 	_ = j.mgr.fail(errRehearsal)
 	_ = j.app.Stop(endless) // a component may object to having seen no event
-	return Refuse(err)
+	return guard.Refuse(err)
 }

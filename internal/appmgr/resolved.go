@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
-	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -104,16 +104,16 @@ func (j *Job) CheckInput() (needed []interfaces.Column, err error) {
 			continue
 		}
 		if c, ok := in.component.(interfaces.IInitializer); ok {
-			if err := slot.Guard(c.Initialize); err != nil {
+			if err := guard.Call(c.Initialize); err != nil {
 				return nil, errors.Join(in.blame(err)...)
 			}
 		}
 		if c, ok := in.component.(interfaces.IFinalizer); ok {
-			defer func() { err = errors.Join(err, slot.Guard(c.Finalize)) }()
+			defer func() { err = errors.Join(err, guard.Call(c.Finalize)) }()
 		}
 	}
 	_, explicit := j.setting(j.manager, "EvtMax")
-	err = slot.Guard(func() (err error) {
+	err = guard.Call(func() (err error) {
 		needed, err = checker.CheckInput(explicit && j.mgr.EvtMax < 0)
 		return err
 	})

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // NewSummary returns the summary of a job that has done nothing.
@@ -25,7 +25,7 @@ func NewSummary(err error) *interfaces.Summary {
 
 func (j *Job) summarise(err error) (*interfaces.Summary, error) {
 	s := NewSummary(nil)
-	failed := slot.Guard(func() error {
+	failed := guard.Call(func() error {
 		s = j.mgr.Counts()
 		if errors.Is(err, interfaces.ErrAbandoned) {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch/engine"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -38,7 +39,7 @@ func (f *Folder) Merge(ctx context.Context, log io.Writer) (summary *interfaces.
 	err = f.locked(ctx, func() error {
 		options, err := f.mergeOptions()
 		if err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 		if summary, err = appmgr.Run(ctx, options, log); err != nil && strings.Contains(err.Error(), f.path(shardsName)) {
 			return fmt.Errorf("%w; remove that shard's folder and submit again", err)

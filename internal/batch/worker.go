@@ -17,6 +17,7 @@ import (
 
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch/engine"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/safefile"
 )
 
@@ -41,7 +42,7 @@ type worker struct {
 func Work(ctx context.Context, args []string) error {
 	w, shard, err := newWorker(args)
 	if err != nil {
-		return appmgr.Refuse(err)
+		return guard.Refuse(err)
 	}
 	switch args[0] {
 	case "pool":
@@ -223,7 +224,7 @@ func (w *worker) attempt(ctx context.Context, shard int) error {
 	put(options, "OutputSvc", "Shard", []int64{first, end})
 	put(options, "OutputSvc", "Resume", true)
 	_, err = appmgr.Run(ctx, options, os.Stdout)
-	if errors.Is(err, appmgr.ErrRefused) && exists(w.checkpointPath(shard)) {
+	if errors.Is(err, guard.ErrRefused) && exists(w.checkpointPath(shard)) {
 		// If the checkpoint was not to blame, this is refused too, and leaves it alone.
 		printer{os.Stdout}.linef("athrun: %v\nathrun: trying without the checkpoint", err)
 		put(options, "OutputSvc", "Resume", false)

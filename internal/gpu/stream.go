@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // Stream adds callbacks to a driver's stream. While one is pending, later operations wait here and
@@ -192,7 +192,7 @@ func (s *Stream) call(f func() error) error {
 	}
 	s.device.callbacks <- struct{}{}
 	defer func() { <-s.device.callbacks }()
-	if err := slot.Guard(f); err != nil {
+	if err := guard.Call(f); err != nil {
 		return fmt.Errorf("stream callback: %w", err)
 	}
 	return nil

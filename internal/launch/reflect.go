@@ -3,6 +3,7 @@ package launch
 import (
 	"reflect"
 
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -16,7 +17,7 @@ func SliceReader(from reflect.Type) (elem reflect.Type, read func(c *slot.Cursor
 		v := product.(interface{ view() View }).view()
 		data, err := v.host(c)
 		if err != nil {
-			slot.Fail("%w", err)
+			guard.Fail("%w", err)
 		}
 		return reflect.SliceAt(elem, data, v.n)
 	}

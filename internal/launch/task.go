@@ -8,6 +8,7 @@ import (
 
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -206,7 +207,7 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 	t.fault = 0
 	t.header().fault = gpu.Addr(uintptr(unsafe.Pointer(&t.fault)))
 	defer c.Vacate(c.Occupy())
-	if err := slot.Guard(func() error { t.kernel.CPU(t.block); return nil }); err != nil {
+	if err := guard.Call(func() error { t.kernel.CPU(t.block); return nil }); err != nil {
 		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
 	return t.kernel.FaultError(t.fault)

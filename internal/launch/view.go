@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -42,7 +43,7 @@ func (v View) Len() int { return v.n }
 // Slice returns elements from to to.
 func (v View) Slice(from, to int) View {
 	if from < 0 || from > to || to > v.n {
-		slot.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
+		guard.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
 	}
 	v.offset += int64(from) * int64(v.elemBytes)
 	if v.n = to - from; v.n == 0 {
@@ -92,10 +93,10 @@ func ElemBytes[T any]() int64 { return elemBytes(reflect.TypeFor[T]()) }
 
 func elemBytes(t reflect.Type) int64 {
 	if !plain(t) || t.Size() == 0 {
-		slot.Fail("an array cannot hold %v: use numbers, bools, and fixed arrays and structs of these", t)
+		guard.Fail("an array cannot hold %v: use numbers, bools, and fixed arrays and structs of these", t)
 	}
 	if t.Size() > math.MaxInt32 {
-		slot.Fail("an array cannot hold %v, which is 2 GiB or more", t)
+		guard.Fail("an array cannot hold %v, which is 2 GiB or more", t)
 	}
 	return int64(t.Size())
 }
@@ -104,7 +105,7 @@ func elemBytes(t reflect.Type) int64 {
 func Make[T any](c *slot.Cursor, n int, zeroed bool) View {
 	elem, size := reflect.TypeFor[T](), int64(unsafe.Sizeof(*(*T)(nil)))
 	if n < 0 || int64(n) > MaxArrayBytes/max(size, 1) {
-		slot.Fail("cannot make an array of %d elements of %d bytes: the limit is %d GiB", n, size, MaxArrayBytes>>30)
+		guard.Fail("cannot make an array of %d elements of %d bytes: the limit is %d GiB", n, size, MaxArrayBytes>>30)
 	}
 	if n == 0 {
 		elemBytes(elem)
@@ -221,7 +222,7 @@ func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
 			v := product.(interface{ view() View }).view()
 			data, err := v.host(c)
 			if err != nil {
-				slot.Fail("%w", err)
+				guard.Fail("%w", err)
 			}
 			slice := unsafe.Slice((*byte)(data), v.n)
 			return *(*T)(unsafe.Pointer(&slice))

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/toolkit"
 	"github.com/athrun/athrun/internal/version"
 )
@@ -51,7 +51,7 @@ func Build(ctx context.Context, request Binary, log io.Writer) error {
 	b := builder{scratch: scratch}
 	output, env, err := b.prepare(ctx, request, log)
 	if err != nil {
-		return appmgr.Refuse(err)
+		return guard.Refuse(err)
 	}
 	if err := b.addOwnPackages(); err != nil {
 		return err
@@ -136,7 +136,7 @@ func (b *builder) addOwnPackages() error {
 		return generate(b.goTool, "./examples/...")
 	}
 	if _, err := b.output("list", "-find", version.Module+"/cmd/athrun/cli"); err != nil {
-		return appmgr.Refuse(fmt.Errorf("%w\nthe module %s cannot use athrun; add it with: go get -tool %s/cmd/athrun", err, own, version.Module))
+		return guard.Refuse(fmt.Errorf("%w\nthe module %s cannot use athrun; add it with: go get -tool %s/cmd/athrun", err, own, version.Module))
 	}
 	if err := generate(b.goTool, "./..."); err != nil {
 		return err
@@ -149,7 +149,7 @@ func (b *builder) addOwnPackages() error {
 		}
 	}
 	if err == nil && len(b.imports) == 0 {
-		err = appmgr.Refuse(fmt.Errorf("the module %s has no package to link in; components cannot be in package main", own))
+		err = guard.Refuse(fmt.Errorf("the module %s has no package to link in; components cannot be in package main", own))
 	}
 	return err
 }
@@ -162,14 +162,14 @@ func (b *builder) addPackages(specs []string) error {
 		if modfile.IsDirectoryPath(spec) {
 			root, found, err := packageAt(spec)
 			if err != nil {
-				return appmgr.Refuse(fmt.Errorf("--with %s: %w", spec, err))
+				return guard.Refuse(fmt.Errorf("--with %s: %w", spec, err))
 			}
 			if path = found; root != b.dir {
 				replace = append(replace, "-replace="+modulePathAt(root)+"="+root)
 				replace = append(replace, "-require="+modulePathAt(root)+"@"+localVersionOf(modulePathAt(root)))
 			}
 		} else if err := module.CheckImportPath(path); err != nil {
-			return appmgr.Refuse(fmt.Errorf("--with: %w", err))
+			return guard.Refuse(fmt.Errorf("--with: %w", err))
 		} else if _, missing := b.output("list", "-find", "-mod=readonly", path); versioned || missing != nil {
 			get = append(get, spec)
 		}
@@ -181,7 +181,7 @@ func (b *builder) addPackages(specs []string) error {
 		return nil
 	}
 	if workspace, _ := b.output("env", "GOWORK"); workspace != "" && workspace != "off" {
-		return appmgr.Refuse(fmt.Errorf("--with cannot add modules to the workspace %s; add them with go get or go work use, or set GOWORK=off", workspace))
+		return guard.Refuse(fmt.Errorf("--with cannot add modules to the workspace %s; add them with go get or go work use, or set GOWORK=off", workspace))
 	}
 	copies := map[string][]byte{}
 	for _, ending := range []string{".mod", ".sum"} {

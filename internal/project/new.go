@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/version"
 )
 
@@ -38,11 +38,11 @@ type Module struct {
 func New(ctx context.Context, m Module, log io.Writer) error {
 	g, err := newGoTool(ctx, m.Dir, log)
 	if err != nil {
-		return appmgr.Refuse(err)
+		return guard.Refuse(err)
 	}
 	files, err := m.files(g)
 	if err != nil {
-		return appmgr.Refuse(err)
+		return guard.Refuse(err)
 	}
 	if err := writeFiles(m.Dir, files); err != nil {
 		return err

@@ -1,11 +1,5 @@
 package slot
 
-import (
-	"fmt"
-	"runtime/debug"
-	"strings"
-)
-
 // Worker is a goroutine's share of the scheduler's thread pool.
 type Worker interface {
 	// Release gives up the right to compute, and reports whether the goroutine had it.
@@ -116,39 +110,3 @@ func (c *Cursor) Vacate(taken bool) {
 
 // Spare reports whether polling would take no thread from other work.
 func (c *Cursor) Spare() bool { return c == nil || c.worker == nil || c.worker.Spare() }
-
-// Failure is the panic by which a call that returns no error, such as a handle's Get, fails the
-// event. It is reported without a stack.
-type Failure struct{ error }
-
-// Fail panics with a Failure.
-func Fail(format string, args ...any) { panic(Failure{fmt.Errorf(format, args...)}) }
-
-// Recovered turns the value of recover into an error.
-func Recovered(value any) error {
-	if f, ok := value.(Failure); ok {
-		return f.error
-	}
-	return fmt.Errorf("panic: %v\n%s", value, panicStack())
-}
-
-// panicStack is the stack from the function that panicked, without the frames that recover.
-func panicStack() string {
-	stack := string(debug.Stack())
-	if _, below, found := strings.Cut(stack, "\npanic("); found {
-		if lines := strings.SplitN(below, "\n", 3); len(lines) == 3 { // a frame takes two lines
-			return lines[2]
-		}
-	}
-	return stack
-}
-
-// Guard calls users' code, and returns its panic as an error.
-func Guard(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = Recovered(value)
-		}
-	}()
-	return f()
-}

@@ -3,6 +3,7 @@ package slot
 import (
 	"math/rand/v2"
 
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/philox"
 )
 
@@ -29,7 +30,7 @@ func (g *generator) Uint64() uint64 {
 // Random returns the generator of the running algorithm and the current event.
 func (c *Cursor) Random() *rand.Rand {
 	if c.algorithm == nil {
-		Fail("random numbers belong to an algorithm or input source, and none is running")
+		guard.Fail("random numbers belong to an algorithm or input source, and none is running")
 	}
 	if c.random == nil {
 		c.random = new(generator)

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 const (
@@ -160,7 +160,7 @@ func (p *product[T]) run(ctx context.Context) (err error) {
 		}
 		if p.onTile != nil {
 			t := p.tile(index)
-			if err := slot.Guard(func() error { return p.onTile(t) }); err != nil {
+			if err := guard.Call(func() error { return p.onTile(t) }); err != nil {
 				return fmt.Errorf("the callback of tile %d, at row %d and column %d: %w", index, t.Row, t.Col, err)
 			}
 		}

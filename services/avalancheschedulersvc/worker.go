@@ -9,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/timeline"
 )
@@ -99,7 +100,7 @@ func (w *worker) main() {
 func (w *worker) reportLoss(panicked any) {
 	err := fmt.Errorf("runtime.Goexit was called:\n%s", debug.Stack())
 	if panicked != nil {
-		err = slot.Recovered(panicked)
+		err = guard.Recovered(panicked)
 	}
 	select {
 	case w.pool.lost <- fmt.Errorf("%w: event %d: %w", interfaces.ErrAbandoned, w.entry, err):

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // checkpointShare keeps checkpoints, with the wait for the events in flight, to one part in this
@@ -33,7 +33,7 @@ func (f *feed) checkpoint() {
 	f.reading = true
 	f.unlocked(func() {
 		f.loop.elapsed = time.Since(f.began)
-		err = slot.Guard(f.loop.checkpointer.Checkpoint)
+		err = guard.Call(f.loop.checkpointer.Checkpoint)
 	})
 	c, now := &f.checkpoints, time.Since(f.began)
 	c.next, c.saved, c.draining = now+max(c.interval, checkpointShare*(now-c.since)), f.claimed, false

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -98,7 +99,7 @@ func (f *feed) load(evt *interfaces.Event, s *span, entry int64) (err error) {
 	begun := false
 	defer func() {
 		if value := recover(); value != nil {
-			if err = slot.Recovered(value); !begun {
+			if err = guard.Recovered(value); !begun {
 				c.Slot().Begin(entry, slot.ID{}, false)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -140,7 +141,7 @@ func (f *feed) read(c *slot.Cursor) {
 	var err error
 	f.unlocked(func() {
 		held = c.Suspend()
-		err = slot.Guard(func() (err error) {
+		err = guard.Call(func() (err error) {
 			more, err = p.step(f, entry)
 			return err
 		})
@@ -165,7 +166,7 @@ func (f *feed) retire(now time.Duration) {
 		whole := s.end <= f.stopAt.Load()
 		if tell := whole && (f.heard[interfaces.EventsRetired] || f.progress.due(f.loop, s.end, now)); tell || s.last {
 			var err error
-			f.unlocked(func() { err = slot.Guard(func() error { return f.announce(&s, tell, now) }) })
+			f.unlocked(func() { err = guard.Call(func() error { return f.announce(&s, tell, now) }) })
 			f.abortLocked(err)
 		}
 		f.retired = s.end

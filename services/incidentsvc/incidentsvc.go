@@ -7,7 +7,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 func init() { core.Declare("IncidentSvc", func() *service { return new(service) }) }
@@ -22,10 +22,10 @@ type service struct {
 
 func (s *service) Listen(kind interfaces.IncidentKind, listener func(interfaces.Incident) error) {
 	if s.started {
-		slot.Fail("%s: Listen must be called in Initialize, before the job starts", s.Name())
+		guard.Fail("%s: Listen must be called in Initialize, before the job starts", s.Name())
 	}
 	if kind < 0 || int(kind) >= len(s.listeners) || listener == nil {
-		slot.Fail("%s: Listen needs a kind of incident and a function", s.Name())
+		guard.Fail("%s: Listen needs a kind of incident and a function", s.Name())
 	}
 	s.listeners[kind] = append(s.listeners[kind], listener)
 }
@@ -39,7 +39,7 @@ func (s *service) Heard(kind interfaces.IncidentKind) bool { return len(s.listen
 
 func (s *service) Fire(incident interfaces.Incident) (err error) {
 	for _, listener := range s.listeners[incident.Kind] {
-		if failed := slot.Guard(func() error { return listener(incident) }); failed != nil {
+		if failed := guard.Call(func() error { return listener(incident) }); failed != nil {
 			err = errors.Join(err, failed)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar/storage"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 const (
@@ -39,7 +39,7 @@ func (s *selector) startReader(products []*product, skip, most int64) *reader {
 	r := &reader{selector: s, products: products, ready: make(chan *block, readAhead), spare: make(chan *block, spareBlocks), wake: make(chan struct{}, 1)}
 	go func() {
 		defer close(r.ready)
-		r.err = slot.Guard(func() error { return r.readFiles(skip, most) })
+		r.err = guard.Call(func() error { return r.readFiles(skip, most) })
 	}()
 	return r
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/internal/columnar/anyfile"
 	"github.com/athrun/athrun/internal/columnar/storage"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 type openFile struct {
@@ -157,7 +157,7 @@ func inParallel(n, limit int, task func(i int) error) error {
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			errs[i] = slot.Guard(func() error { return task(i) })
+			errs[i] = guard.Call(func() error { return task(i) })
 		}
 	}
 	var helpers sync.WaitGroup

@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
 )
@@ -188,7 +189,7 @@ func (e *engine) admit(c *slot.Cursor, r *record) (admitted bool, promise int, e
 func (e *engine) submit(c *slot.Cursor, r *record, t *launch.Task, measure trial) (taken bool, err error) {
 	admitted, promise, err := e.admit(c, r)
 	if admitted {
-		if err = slot.Guard(func() error { return t.Stage(c, &e.target) }); err == nil {
+		if err = guard.Call(func() error { return t.Stage(c, &e.target) }); err == nil {
 			measure.staged()
 			e.enqueue(t, promise, measure)
 			return true, nil

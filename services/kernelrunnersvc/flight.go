@@ -11,8 +11,8 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // flight is one launch on one stream: a batch with its copies, or a hand-written task. It belongs to
@@ -73,7 +73,7 @@ func (f *flight) close() error {
 // launch enqueues a boarded flight. watch has the progress goroutine attend it from the start.
 func (e *engine) launch(f *flight, watch bool) {
 	if f.err = e.failed(); f.err == nil {
-		f.err = slot.Guard(func() error { return f.batch.Enqueue(f.stream()) })
+		f.err = guard.Call(func() error { return f.batch.Enqueue(f.stream()) })
 	}
 	e.depart(f, watch)
 }

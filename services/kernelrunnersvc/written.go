@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/slot"
 )
@@ -29,14 +30,14 @@ func finish(task interfaces.IKernelTask, r *record, err error, synchronous bool)
 	if err != nil {
 		err = fmt.Errorf("task %s: %w", r.name, err)
 	}
-	if failed := slot.Guard(func() error { task.Finished(err, synchronous); return nil }); failed != nil {
+	if failed := guard.Call(func() error { task.Finished(err, synchronous); return nil }); failed != nil {
 		return errors.Join(err, fmt.Errorf("task %s: Finished: %w", r.name, failed))
 	}
 	return err
 }
 
 func execute(task interfaces.IKernelTask, stream *interfaces.Stream) error {
-	return slot.Guard(func() error { return task.Execute(interfaces.HoldStream(stream, nil)) })
+	return guard.Call(func() error { return task.Execute(interfaces.HoldStream(stream, nil)) })
 }
 
 func executeOnCPU(c *slot.Cursor, task interfaces.IKernelTask) error {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // outputFile is a file that is written under a temporary name beside its own, so that renaming it
@@ -119,7 +119,7 @@ func writeDurably(path string, write func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	if err = slot.Guard(func() error { return write(file) }); err == nil {
+	if err = guard.Call(func() error { return write(file) }); err == nil {
 		err = file.Sync()
 	}
 	if closeErr := file.Close(); err == nil {

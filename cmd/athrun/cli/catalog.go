@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/catalog"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -64,7 +65,7 @@ func describeCommand() *cobra.Command {
 				}
 			}
 			_, err := io.WriteString(command.OutOrStdout(), strings.Join(texts, "\n"))
-			return errors.Join(err, appmgr.Refuse(errors.Join(errs...)))
+			return errors.Join(err, guard.Refuse(errors.Join(errs...)))
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 func init() { commands = append(commands, checkCommand) }
@@ -34,11 +35,11 @@ reads, but needs no GPU and writes nothing. Exit status: 0 valid, 2 refused.`,
 		}
 		components, err := job.Resolved()
 		if err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 		needed, err := job.CheckInput()
 		if err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 		var out strings.Builder
 		for _, c := range components {

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/version"
 	_ "github.com/athrun/athrun/services" // every athrun has them
@@ -104,9 +104,9 @@ func refuseMisuse(command *cobra.Command) {
 			err = fmt.Errorf("%w%s", err, joboptions.Suggest("--"+unknown.GetSpecifiedName(), known))
 		}
 		if strings.HasSuffix(err.Error(), "?") {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
-		return appmgr.Refuse(fmt.Errorf("%w; see '%s --help'", err, c.CommandPath()))
+		return guard.Refuse(fmt.Errorf("%w; see '%s --help'", err, c.CommandPath()))
 	}
 	command.SetFlagErrorFunc(refuse)
 	if check := command.Args; check != nil {
@@ -146,7 +146,7 @@ func exitStatus(err error) int {
 		return 0
 	case errors.As(err, &stopped):
 		return 128 + int(stopped.signal)
-	case errors.Is(err, appmgr.ErrRefused):
+	case errors.Is(err, guard.ErrRefused):
 		return exitRefused
 	}
 	return exitFailed

@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/flowgraph"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -45,7 +46,7 @@ needs neither input nor a GPU.`,
 		graph := job.Manager().Graph()
 		view := flowgraph.View{Control: flow.chosen != "data", Data: flow.chosen != "control", Steps: int(*steps)}
 		if view.Around, err = findNodes(graph, *around); err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 		drawing := flowgraph.Draw(graph, view)
 		text, fits := drawing.DOT(), true

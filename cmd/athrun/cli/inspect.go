@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/inspect"
 )
 
@@ -25,7 +25,7 @@ func inspectCommand() *cobra.Command {
 				}
 				errs = append(errs, inspect.File(c.Context(), c.OutOrStdout(), file))
 			}
-			return appmgr.Refuse(errors.Join(errs...))
+			return guard.Refuse(errors.Join(errs...))
 		},
 	}
 }

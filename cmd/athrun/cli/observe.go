@@ -16,6 +16,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/amount"
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/progress"
 	"github.com/athrun/athrun/internal/report"
@@ -64,7 +65,7 @@ func (o *observation) run(command *cobra.Command, jobFiles []string, options *jo
 	page := &report.Job{Title: titleOf(jobFiles), Version: version.String(), Command: append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...), Began: time.Now()}
 	wanted := timeline.Options{TraceAfter: o.traceAfter}
 	log := addBar(&wanted, command.OutOrStdout(), command.ErrOrStderr())
-	refused := appmgr.Refuse(o.open())
+	refused := guard.Refuse(o.open())
 	if o.trace.file != nil {
 		wanted.Spans = traceSpans
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -38,7 +39,7 @@ func jobCommand(assignments []string, succeeded func(*cobra.Command, *interfaces
 			loading = errors.Join(loading, options.Set(assignment, joboptions.Origin{File: command.CommandPath()}))
 		}
 		if err := checkReportFiles(append(observed.files(), &summaryFile), files, options); err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 		return withSummary(summaryFile.path, func() (*interfaces.Summary, error) {
 			summary, err := observed.run(command, files, options, loading)
@@ -67,7 +68,7 @@ func withSummary(path string, run func() (*interfaces.Summary, error)) error {
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
 		if err := writeSummary(path, appmgr.NewSummary(errors.New("the job has not ended"))); err != nil {
-			return appmgr.Refuse(err)
+			return guard.Refuse(err)
 		}
 	}
 	summary, err := run()

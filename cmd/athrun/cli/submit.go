@@ -10,6 +10,7 @@ import (
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch"
 	"github.com/athrun/athrun/internal/batch/engine"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 func init() { commands = append(commands, submitCommand, workerCommand) }
@@ -53,10 +54,10 @@ missing. athrun status, cancel and merge take DIR.`,
 		}
 		submit := func() (*batch.Folder, error) {
 			if misuse != nil {
-				return nil, appmgr.Refuse(misuse)
+				return nil, guard.Refuse(misuse)
 			}
 			folder, err := batch.Submit(command.Context(), options, r)
-			return folder, appmgr.Refuse(err)
+			return folder, guard.Refuse(err)
 		}
 		if r.DryRun || !*wait {
 			if flags.Changed("summary") && !*wait {
@@ -74,7 +75,7 @@ missing. athrun status, cancel and merge take DIR.`,
 				return appmgr.NewSummary(err), err
 			}
 			summary, err := folder.Merge(command.Context(), command.OutOrStdout())
-			if errors.Is(err, appmgr.ErrRefused) {
+			if errors.Is(err, guard.ErrRefused) {
 				err = errors.New(err.Error()) // events have been processed, so the run has failed
 			}
 			return summary, err

@@ -15,6 +15,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -35,7 +36,7 @@ func folderCommand(name, short string, act func(*batch.Folder, context.Context, 
 		RunE: func(command *cobra.Command, args []string) error {
 			folder, err := batch.Open(args[0])
 			if err != nil {
-				return appmgr.Refuse(err)
+				return guard.Refuse(err)
 			}
 			return act(folder, command.Context(), command.OutOrStdout())
 		},
@@ -60,11 +61,11 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 		}
 		if other != "" {
 			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
-			return appmgr.Refuse(become(other, "merge", "--summary="+summaryFile.path, "--", args[0]))
+			return guard.Refuse(become(other, "merge", "--summary="+summaryFile.path, "--", args[0]))
 		}
 		return withMergeSummary(&summaryFile, nil, joboptions.New(), func() (*interfaces.Summary, error) {
 			if err != nil {
-				return appmgr.NewSummary(err), appmgr.Refuse(err)
+				return appmgr.NewSummary(err), guard.Refuse(err)
 			}
 			return folder.Merge(command.Context(), command.OutOrStdout())
 		})
@@ -86,7 +87,7 @@ func withMergeSummary(file *reportFile, jobFiles []string, options *joboptions.O
 		path, err = absolute, errors.Join(err, absErr)
 	}
 	if err != nil {
-		return appmgr.Refuse(err)
+		return guard.Refuse(err)
 	}
 	return withSummary(path, run)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/guard"
 )
 
 // stream runs its operations on a goroutine of its own.
@@ -76,7 +76,7 @@ func (s *stream) run() {
 		for i := range taken {
 			q := &taken[i]
 			if s.driver.err() == nil {
-				if err := slot.Guard(func() error { return s.do(q) }); err != nil {
+				if err := guard.Call(func() error { return s.do(q) }); err != nil {
 					s.driver.fail(err)
 				}
 			}
