@@ -184,7 +184,10 @@ func TestAnotherJobIsKeptOut(t *testing.T) {
 	u.writeTables(31)
 	u.submit(2, "submitted with other input", job...)
 	u.must(os.Remove(u.path("out/batch/athrun")))
-	u.athrun(2, "is missing or has changed", "merge", "out")
+	u.athrun(0, "Merging 3 shard", "merge", "out")
+	u.writeTables(30)
+	u.submit(0, "Nothing to submit", append(job, "--set=OutputSvc.AllowModuleChange=true")...)
+	u.submit(0, "Nothing to submit", job...)
 }
 
 func TestMoreShardsThanEvents(t *testing.T) {

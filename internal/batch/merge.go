@@ -18,13 +18,13 @@ import (
 )
 
 // OtherBinary returns the path of the binary that the job was submitted with, unless that is this
-// one. Only it is sure to have the job's components, and to merge their accumulators as they would.
+// one or its copy is gone. Only it is sure to have the job's components.
 func (f *Folder) OtherBinary() (string, error) {
 	if _, own, err := ownBinary(); err != nil || own == f.plan.Binary {
 		return "", err
 	}
 	if sum, _ := fileDigest(f.path(engine.Binary)); sum != f.plan.Binary {
-		return "", fmt.Errorf("the job was submitted with another build of athrun, and its copy %s is missing or has changed", f.shown(engine.Binary))
+		return "", nil // OutputSvc decides whether this binary may merge the shards
 	}
 	return f.path(engine.Binary), nil
 }

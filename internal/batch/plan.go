@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/inputcatalog"
 	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/version"
 )
 
 const maxShards = 100_000
@@ -33,12 +35,16 @@ type plan struct {
 	Binary  string `json:"binary"`
 	// Selector names the component that takes the catalog of the input, if there is one.
 	Selector string `json:"selector,omitempty"`
+	// Stamp is that of the binary. The first release left it out.
+	version.Stamp
+	// ID is set once another binary has carried the job on: it is the id that the records have.
+	ID string `json:"id,omitempty"`
 }
 
 func digest(text string) string { return fmt.Sprintf("%016x", xxhash.Sum64String(text)) }
 
 func (p plan) id() string {
-	return digest(fmt.Sprintln(p.First, p.Events, p.Shards, p.Options, p.Input, p.Binary))
+	return cmp.Or(p.ID, digest(fmt.Sprintln(p.First, p.Events, p.Shards, p.Options, p.Input, p.Binary)))
 }
 
 // entries gives a shard's range, without its end. No two shards differ by more than one entry.
@@ -48,7 +54,7 @@ func (p plan) entries(shard int) (first, end int64) {
 	return start(int64(shard)), start(int64(shard) + 1)
 }
 
-// differenceFrom says what has changed since then, or is empty.
+// differenceFrom says what has changed since then, apart from the binary, or is empty.
 func (p plan) differenceFrom(then plan) string {
 	switch {
 	case p.Options != then.Options:
@@ -57,8 +63,6 @@ func (p plan) differenceFrom(then plan) string {
 		return "other input"
 	case p.Shards != then.Shards:
 		return fmt.Sprintf("--shards %d", then.Shards)
-	case p.Binary != then.Binary:
-		return "another build of athrun"
 	}
 	return ""
 }
@@ -91,6 +95,8 @@ type draft struct {
 	dependencies         []string              // the other files that components have declared
 	threads              int                   // 0 unless the job names a number
 	device               string
+	unsampledInput       string // Input as the first release took it
+	allowModuleChange    bool
 }
 
 // newDraft starts the job without processing an event, which shows its faults and the size of its
@@ -99,7 +105,7 @@ func newDraft(ctx context.Context, options *joboptions.Options, shards int, log 
 	if shards < 1 || shards > maxShards {
 		return nil, fmt.Errorf("--shards is %d; want 1 to %d", shards, maxShards)
 	}
-	d = &draft{plan: plan{Format: format}, dir: "."}
+	d = &draft{plan: plan{Format: format, Stamp: version.Own()}, dir: "."}
 	// The rehearsal overrides some options, so a fault in those would not show in it.
 	if _, err := appmgr.Configure(options, io.Discard); err != nil {
 		return nil, err
@@ -113,6 +119,7 @@ func newDraft(ctx context.Context, options *joboptions.Options, shards int, log 
 	get(options, "ApplicationMgr", "OutputDir", &d.dir)
 	get(options, "ApplicationMgr", "Device", &d.device)
 	get(options, "AvalancheSchedulerSvc", "ThreadPoolSize", &d.threads)
+	get(options, "OutputSvc", "AllowModuleChange", &d.allowModuleChange)
 	if d.options, err = options.MarshalJSON(); err != nil {
 		return nil, err
 	}
@@ -147,7 +154,7 @@ func (d *draft) rehearse(ctx context.Context, options *joboptions.Options, log i
 
 func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IComponent) error {
 	d.First, d.Events = mgr.Settings().SkipEvents, -1
-	var input strings.Builder
+	var input, unsampled strings.Builder
 	for _, service := range services {
 		if loop, ok := service.(interface{ ExpectedEvents() int64 }); ok {
 			d.Events = loop.ExpectedEvents()
@@ -159,6 +166,7 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 			}
 			for _, file := range files {
 				fmt.Fprintln(&input, file.Entries, file.Fingerprint)
+				fmt.Fprintln(&unsampled, file.Entries, inputcatalog.WithoutSample(file.Fingerprint))
 			}
 		}
 		if output, ok := service.(interface{ Dependencies() []string }); ok {
@@ -179,12 +187,14 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 			return err
 		}
 		fmt.Fprintln(&input, sum)
+		fmt.Fprintln(&unsampled, sum)
 	}
 	if d.Events < 0 {
 		return errors.New("the job's source cannot tell how many events it has, so they cannot be divided; give --evt-max")
 	}
 	options, err := mgr.Options()
 	d.Options, d.Input = digest(string(options)), digest(input.String())
+	d.unsampledInput = digest(unsampled.String())
 	return err
 }
 

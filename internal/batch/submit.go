@@ -181,7 +181,7 @@ func (s *submitter) earlierStates(ctx context.Context) ([]shardState, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	difference := s.draft.differenceFrom(s.plan)
+	difference := s.difference(ctx)
 	for shard, st := range states {
 		switch {
 		case difference != "" && (st.state.live() || st.task.Phase == engine.Stuck || exists(s.checkpointPath(shard))):
@@ -194,6 +194,7 @@ func (s *submitter) earlierStates(ctx context.Context) ([]shardState, error) {
 	if difference != "" {
 		return nil, nil
 	}
+	s.carryOn()
 	return states, nil
 }
 

@@ -32,7 +32,8 @@ type Table interface {
 	Columns() []Column
 	// Find gives the index of the column that a name refers to, or -1.
 	Find(name string) int
-	// Fingerprint changes when the file is replaced by one with other content.
+	// Fingerprint is a digest of what was read to open the table. It is stored, so it must not change
+	// between releases.
 	Fingerprint() uint64
 	// Decoders prepares to read distinct, readable columns from entry first
 	// onwards. Between them the decoders fill a vector for each column.

@@ -11,6 +11,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar/storage"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/inputcatalog"
 )
 
 const (
@@ -137,7 +138,7 @@ func (r *reader) readFile(i int, start, first, last int64) error {
 		return fileError(name, r.products, err)
 	}
 	defer f.close()
-	if f.fingerprint() != r.files[i].Fingerprint {
+	if !inputcatalog.SameContents(f.fingerprint, r.files[i].Fingerprint) {
 		return fileError(name, nil, errReplaced)
 	}
 	p, err := r.newPlan(name, f.Table, r.products)

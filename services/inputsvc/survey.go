@@ -14,17 +14,17 @@ import (
 	"github.com/athrun/athrun/internal/columnar/anyfile"
 	"github.com/athrun/athrun/internal/columnar/storage"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/inputcatalog"
 )
 
 type openFile struct {
 	columnar.Table
-	file *anyfile.File
+	file        *anyfile.File
+	fingerprint string
 }
 
 // close has no error to give, since nothing was written.
 func (f *openFile) close() { _ = f.file.Close() }
-
-func (f *openFile) fingerprint() string { return fmt.Sprintf("%016x", f.Fingerprint()) }
 
 // open opens file i. The caller closes it.
 func (s *selector) open(i int) (*openFile, error) {
@@ -42,7 +42,11 @@ func (s *selector) openAfresh(name string) (*openFile, error) {
 		return nil, err
 	}
 	f := &openFile{file: file}
-	if f.Table, err = file.Table(s.Tree); err != nil {
+	f.Table, err = file.Table(s.Tree)
+	if err == nil {
+		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size())
+	}
+	if err != nil {
 		f.close()
 		return nil, err
 	}
@@ -76,7 +80,7 @@ func (s *selector) survey(products []*product) error {
 		all[i] = i
 	}
 	err := s.visit(all, products, func(i int, f *openFile) error {
-		files[i] = interfaces.InputFile{Name: storage.Redact(s.names[i]), Entries: f.Entries(), Fingerprint: f.fingerprint()}
+		files[i] = interfaces.InputFile{Name: storage.Redact(s.names[i]), Entries: f.Entries(), Fingerprint: f.fingerprint}
 		schemas[i] = schemaOf(f)
 		return nil
 	})

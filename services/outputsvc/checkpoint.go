@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/services/internal/records"
@@ -40,6 +39,7 @@ type checkpointHead struct {
 type checkpoint struct {
 	checkpointHead
 	Job          identity                     `json:"job"`
+	Outputs      []string                     `json:"outputs,omitempty"` // absent in the first release
 	Counts       *interfaces.Summary          `json:"counts"`
 	Accumulators map[string]json.RawMessage   `json:"accumulators"`
 	Segments     map[string][]records.Segment `json:"segments"` // by stream; paths are within the folder
@@ -55,7 +55,7 @@ func (s *service) save(complete bool) (err error) {
 	counts := s.ApplicationMgr.Counts()
 	c := checkpoint{
 		checkpointHead: checkpointHead{First: s.first, Next: s.first + counts.Events.Read, End: s.end, Failed: counts.Events.Failed, Complete: complete},
-		Job:            s.job.redacted(), Counts: counts,
+		Job:            s.job.redacted(), Outputs: s.outputNames(), Counts: counts,
 		Accumulators: map[string]json.RawMessage{}, Segments: map[string][]records.Segment{},
 	}
 	for _, a := range s.ApplicationMgr.Accumulators() {
@@ -115,7 +115,7 @@ func (s *service) refusal(folder string, err error) error {
 func (s *service) note(folder string) (*checkpointHead, error) {
 	c, err := readCheckpoint(folder)
 	if err == nil {
-		err = s.job.optionsDifferenceFrom(c.Job)
+		err = s.setupDifferenceFrom(c.Job)
 	}
 	if err != nil {
 		return nil, s.refusal(folder, err)
@@ -133,14 +133,6 @@ func (s *service) findCheckpoint() error {
 		}
 		return err
 	}
-	parent := filepath.Dir(s.work.path)
-	entries, _ := os.ReadDir(parent)
-	for _, e := range entries {
-		if other := filepath.Join(parent, e.Name()); strings.HasPrefix(e.Name(), workPrefix) && hasCheckpoint(other) && !isRunning(other) {
-			return s.refusal(other, errors.New("the options have changed: it is of a job with other output files"))
-		}
-	}
-	s.Log(nil).Info().Msgf("There is no checkpoint in %s, so the job starts from its first event", parent)
 	return nil
 }
 
@@ -207,6 +199,12 @@ func (s *service) restore() error {
 		s.Log(nil).Info().Msgf("Merging %d shard(s)", len(s.earlier))
 		return s.checkLastShard()
 	}
+	if s.Resume && len(s.earlier) == 0 {
+		if err := s.checkOtherCheckpoints(); err != nil {
+			return err
+		}
+		s.Log(nil).Info().Msgf("The job has no checkpoint in %s, so it starts from its first event", filepath.Dir(s.work.path))
+	}
 	for _, c := range s.earlier {
 		s.Log(nil).Info().Msgf("Resuming at event %d; %d event(s) are done", c.Next, c.Next-c.First)
 	}
@@ -214,7 +212,7 @@ func (s *service) restore() error {
 }
 
 func (s *service) absorb(c *checkpoint) error {
-	if err := s.job.differenceFrom(c.Job); err != nil {
+	if err := cmp.Or(s.setupDifferenceFrom(c.Job), s.job.dataDifferenceFrom(c.Job)); err != nil {
 		return err
 	}
 	accumulators := s.ApplicationMgr.Accumulators()
@@ -240,5 +238,6 @@ func (s *service) absorb(c *checkpoint) error {
 		}
 	}
 	s.ApplicationMgr.CarryOver(c.Counts)
+	s.inheritVersions(c.Job)
 	return nil
 }

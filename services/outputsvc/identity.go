@@ -11,16 +11,22 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/version"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 const provenanceFormat = 1
 
 // identity is what decides a job's results. Runs may be joined only if theirs agree.
 type identity struct {
-	Version string                 `json:"version"`
+	version.Stamp
+	// Earlier has the other versions whose work the run has taken over.
+	Earlier []version.Stamp        `json:"earlier,omitempty"`
 	Options json.RawMessage        `json:"options"`
 	Inputs  []interfaces.InputFile `json:"inputs"`
 	// Files has the SHA-256 of each other file that the results depend on, by its path.
@@ -69,43 +75,80 @@ func (id identity) provenance(first int64, events interfaces.EventSummary) (stri
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(struct {
-		Format  int                    `json:"format"`
-		Version string                 `json:"version"`
-		Inputs  []interfaces.InputFile `json:"inputs"`
-		Files   map[string]string      `json:"files,omitempty"`
-		Events  eventRange             `json:"events"`
-		Options json.RawMessage        `json:"options"`
-	}{provenanceFormat, id.Version, id.redacted().Inputs, id.Files, covered, id.Options})
+		Format   int                    `json:"format"`
+		Version  string                 `json:"version"`
+		Versions []string               `json:"versions,omitempty"`
+		Inputs   []interfaces.InputFile `json:"inputs"`
+		Files    map[string]string      `json:"files,omitempty"`
+		Events   eventRange             `json:"events"`
+		Options  json.RawMessage        `json:"options"`
+	}{provenanceFormat, id.Version, id.versions(), id.redacted().Inputs, id.Files, covered, id.Options})
 	return text.String(), err
 }
 
-// differenceFrom names the first thing that has changed since then, or returns nil. Inputs are
-// known by their contents, so they may have moved.
-func (id identity) differenceFrom(then identity) error {
-	if id.Version != then.Version {
-		return fmt.Errorf("the version has changed from %s to %s", then.Version, id.Version)
+// versions lists all that contributed, or none if the job's own was the only one.
+func (id identity) versions() []string {
+	if len(id.Earlier) == 0 {
+		return nil
 	}
+	all := []string{id.Version}
+	for _, stamp := range id.Earlier {
+		all = append(all, stamp.Version)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// inheritVersions notes the versions behind earlier work, and warns once of each that is not this one.
+func (s *service) inheritVersions(then identity) {
+	for _, stamp := range slices.Concat(then.Earlier, []version.Stamp{then.Stamp}) {
+		if stamp != s.job.Stamp && !slices.Contains(s.job.Earlier, stamp) {
+			s.job.Earlier = append(s.job.Earlier, stamp)
+			s.Log(nil).Warn().Msg(s.job.Warning(stamp))
+		}
+	}
+}
+
+// setupDifferenceFrom names the first change since then that shows before the input is opened, or
+// returns nil. A change in athrun's own version is none.
+func (s *service) setupDifferenceFrom(then identity) error {
+	if change := s.job.ModuleChange(then.Stamp); change != "" && !s.AllowModuleChange {
+		return fmt.Errorf("%s; if that leaves the results alone, add --set %s.AllowModuleChange=true", change, s.Name())
+	}
+	return s.optionsDifferenceFrom(then)
+}
+
+// inputDifferenceFrom knows inputs by their contents, so they may have moved.
+func (id identity) inputDifferenceFrom(then identity) error {
 	if len(id.Inputs) != len(then.Inputs) {
 		return fmt.Errorf("the input has changed from %d file(s) to %d", len(then.Inputs), len(id.Inputs))
 	}
 	for i, now := range id.redacted().Inputs {
-		if was := then.Inputs[i]; now.Entries != was.Entries || now.Fingerprint != was.Fingerprint {
+		if was := then.Inputs[i]; now.Entries != was.Entries || !inputcatalog.SameContents(now.Fingerprint, was.Fingerprint) {
 			return fmt.Errorf("the input has changed: file %d, %s, does not have the contents that %s had", i+1, now.Name, was.Name)
 		}
 	}
+	return nil
+}
+
+// dataDifferenceFrom names the first change since then in what is read or written, or returns nil.
+func (id identity) dataDifferenceFrom(then identity) error {
+	if err := id.inputDifferenceFrom(then); err != nil {
+		return err
+	}
 	for _, path := range slices.Sorted(maps.Keys(id.Files)) {
 		if id.Files[path] != then.Files[path] {
-			return cmp.Or(id.optionsDifferenceFrom(then), fmt.Errorf("the file %s has changed", path))
+			return fmt.Errorf("the file %s has changed", path)
 		}
 	}
 	if !maps.EqualFunc(id.Columns, then.Columns, slices.Equal) {
-		return cmp.Or(id.optionsDifferenceFrom(then), errors.New("the columns of an output stream have changed"))
+		return errors.New("the columns of an output stream have changed")
 	}
-	return id.optionsDifferenceFrom(then)
+	return nil
 }
 
-func (id identity) optionsDifferenceFrom(then identity) error {
-	now, err := flatten(id.Options)
+func (s *service) optionsDifferenceFrom(then identity) error {
+	now, err := flatten(s.job.Options)
 	if err != nil {
 		return err
 	}
@@ -114,11 +157,18 @@ func (id identity) optionsDifferenceFrom(then identity) error {
 		return err
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(was))) {
-		if now[name] != was[name] {
+		if now[name] != was[name] && !s.settingUnchanged(name, was[name]) {
 			return fmt.Errorf("the options have changed: %s was %.200s and is now %.200s", name, cmp.Or(was[name], "not set"), cmp.Or(now[name], "not set"))
 		}
 	}
 	return nil
+}
+
+// settingUnchanged allows for properties, and fields of them, that the earlier release lacked.
+func (s *service) settingUnchanged(name, recorded string) bool {
+	comparer, ok := s.ApplicationMgr.(wiring.SettingComparer)
+	dot := strings.LastIndex(name, ".")
+	return ok && comparer.SettingUnchanged(name[:dot], name[dot+1:], recorded)
 }
 
 // flatten maps each Component.Property to its value in one spelling.

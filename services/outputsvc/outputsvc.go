@@ -30,6 +30,7 @@ type service struct {
 	MaxBuffer          int64         `doc:"bytes that a stream may hold behind a slow event before no more events begin"`
 	Shard              []int64       `doc:"[first, end]: process only these entries, and leave a shard to merge rather than files; end -1: all the rest"`
 	Merge              []string      `doc:"output folders of all the job's shards, from which to make its files"`
+	AllowModuleChange  bool          `doc:"resume or merge work that was done with another version of your own module"`
 
 	ApplicationMgr interfaces.IApplicationMgr
 	EventSelector  interfaces.IEventSelector
@@ -90,7 +91,7 @@ func (s *service) Start() (err error) {
 	if s.job.Files, err = checksums(s.needs); err != nil {
 		return err
 	}
-	s.job.Version, s.job.Columns = version.String(), map[string][]string{}
+	s.job.Stamp, s.job.Columns = version.Own(), map[string][]string{}
 	for _, st := range s.streams {
 		s.job.Columns[st.Name()] = st.describeColumns()
 	}
@@ -216,6 +217,7 @@ func (s *service) publish() error {
 	if err := renameFiles(s.files); err != nil {
 		return err
 	}
+	s.discardSuperseded()
 	const listed = 12
 	for _, f := range s.files[:min(len(s.files), listed)] {
 		s.Log(nil).Info().Msgf("Wrote %s", f.path)

@@ -60,6 +60,9 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 			other, err = folder.OtherBinary()
 		}
 		if other != "" {
+			if warning := folder.VersionWarning(); warning != "" {
+				command.PrintErrln("athrun:", warning)
+			}
 			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
 			return guard.Refuse(become(other, "merge", "--summary="+summaryFile.path, "--", args[0]))
 		}

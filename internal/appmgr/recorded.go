@@ -1,0 +1,43 @@
+package appmgr
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/wiring"
+)
+
+var _ wiring.SettingComparer = (*manager)(nil)
+
+// SettingUnchanged implements wiring.SettingComparer.
+func (m *manager) SettingUnchanged(component, property, recorded string) bool {
+	i := slices.IndexFunc(m.job.order, func(in *instance) bool { return in.name == component })
+	if i < 0 {
+		return false
+	}
+	in := m.job.order[i]
+	fields, _ := Fields(in.typ) // the job has been configured
+	f, found := findField(fields, property)
+	if !found || f.Wants != nil {
+		return false
+	}
+	value, set := m.job.setting(in, f.Name)
+	if !set && recorded == "" {
+		return true
+	}
+	now, was := Defaults(in.typ).FieldByIndex(f.Index), Defaults(in.typ).FieldByIndex(f.Index)
+	if set && value.Decode(now) != nil || recorded != "" && decodeRecorded(recorded, was) != nil {
+		return false
+	}
+	return reflect.DeepEqual(now.Interface(), was.Interface())
+}
+
+func decodeRecorded(text string, into reflect.Value) error {
+	options := joboptions.New()
+	if err := options.Set("Recorded.Value="+text, joboptions.Origin{}); err != nil {
+		return err
+	}
+	value, _ := options.Get("Recorded", "Value")
+	return value.Decode(into)
+}
