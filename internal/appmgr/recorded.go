@@ -30,7 +30,10 @@ func (m *manager) SettingUnchanged(component, property, recorded string) bool {
 	if set && value.Decode(now) != nil || recorded != "" && decodeRecorded(recorded, was) != nil {
 		return false
 	}
-	return reflect.DeepEqual(now.Interface(), was.Interface())
+	// sameSetting alone takes ["a b"] for ["a", "b"], and the spelling alone misses unexported fields.
+	nowSpelt, nowErr := joboptions.ValueOf(now.Interface(), joboptions.Origin{})
+	wasSpelt, wasErr := joboptions.ValueOf(was.Interface(), joboptions.Origin{})
+	return nowErr == nil && wasErr == nil && nowSpelt.String() == wasSpelt.String() && sameSetting(now, was)
 }
 
 func decodeRecorded(text string, into reflect.Value) error {
