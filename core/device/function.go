@@ -18,7 +18,8 @@ type Function struct {
 }
 
 // Compile compiles CUDA C with NVRTC and returns its extern "C" __global__ function of that name.
-// Fused multiply-add is off, as for Go kernels, and the code is cached on disk.
+// Fused multiply-add is off, as for Go kernels, and the code is cached on disk. A source that has
+// the word include is compiled every time, as its headers may have changed.
 func Compile(device *interfaces.Device, source, name string) (*Function, error) {
 	d := (*gpu.Device)(device)
 	functions, err := d.Driver().Load(gpu.Program{Name: name, CUDA: source, Entries: []gpu.Entry{{Name: name}}})

@@ -23,6 +23,9 @@ var ErrOutOfMemory = errors.New("out of memory")
 // ErrDevice is wrapped by any other error of a driver.
 var ErrDevice = errors.New("device fault")
 
+// ErrNoSuchGPU is wrapped by the error of opening a GPU by a number that none has.
+var ErrNoSuchGPU = errors.New("there is no GPU")
+
 // Info describes a device.
 type Info struct {
 	ID                 int
@@ -61,6 +64,8 @@ type Program struct {
 	Name    string
 	CUDA    string
 	Entries []Entry
+	// SelfContained promises that compiling CUDA reads no file, whatever directives it has for other compilers.
+	SelfContained bool
 }
 
 // Entry is one kernel of a program.

@@ -69,7 +69,7 @@ var registry struct {
 
 // Register completes a kernel and lists it.
 func Register(k *Kernel) {
-	k.program = gpu.Program{Name: k.Name, CUDA: k.CUDA, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
+	k.program = gpu.Program{Name: k.Name, CUDA: k.CUDA, SelfContained: true, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
 	if k.BlockBytes <= maxDirectBlock {
 		k.program.Entries = append(k.program.Entries, gpu.Entry{Name: "athrun_one", Host: k.hostOne})
 	}

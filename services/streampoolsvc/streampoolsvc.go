@@ -43,6 +43,13 @@ type shelf struct {
 	release func(*interfaces.Stream) // made once, so that lending allocates nothing
 }
 
+func (s *shelf) close() (err error) {
+	for _, stream := range s.all {
+		err = cmp.Or(err, stream.Close())
+	}
+	return err
+}
+
 func (s *service) Validate() error {
 	var errs []error
 	if s.NStreams < 0 || s.NStreams > maxStreams {
@@ -61,26 +68,31 @@ func (s *service) Validate() error {
 }
 
 func (s *service) Initialize() error {
+	required := s.ApplicationMgr.Settings().Device == "gpu"
+	if required && s.Backend == "host" {
+		return errors.New("the device is to be gpu, but the Backend is host")
+	}
+	s.shelves = map[*interfaces.Device]*shelf{}
 	ids, why := s.choose()
-	if s.ApplicationMgr.Settings().Device == "gpu" {
-		if s.Backend == "host" {
-			why = errors.New("the Backend is host")
+	for _, id := range ids {
+		// A GPU may be busy or too old. The job goes on without it, unless it demands that very one.
+		err := s.open(id)
+		if errors.Is(err, gpu.ErrNoSuchGPU) || err != nil && required && len(s.Devices) > 0 {
+			return errors.Join(err, s.close())
 		}
-		if why != nil {
-			return fmt.Errorf("the device is to be gpu, but %w", why)
+		if err != nil {
+			s.Log(nil).Warn().Msgf("GPU %d cannot be used: %v", id, err)
+			why = cmp.Or(why, err)
 		}
 	}
-	if why != nil {
+	if len(s.devices) == 0 {
+		if required {
+			return fmt.Errorf("the device is to be gpu, but %w", why)
+		}
 		s.Log(nil).Info().Msgf("No GPU is used: %v", why)
 		s.Log(nil).Info().Msg("Everything will run on the CPU")
 	}
-	s.shelves = map[*interfaces.Device]*shelf{}
-	for _, id := range ids {
-		if err := s.open(id); err != nil {
-			return errors.Join(err, s.close())
-		}
-	}
-	s.Log(nil).Info().Msgf("Allocated %d stream(s)", s.NStreams*len(ids))
+	s.Log(nil).Info().Msgf("Allocated %d stream(s)", s.NStreams*len(s.devices))
 	return nil
 }
 
@@ -100,11 +112,12 @@ func (s *service) choose() ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids := s.Devices
-	for i := range gpus {
-		if len(s.Devices) == 0 {
-			ids = append(ids, i)
-		}
+	if len(s.Devices) > 0 {
+		return s.Devices, nil
+	}
+	var ids []int
+	for _, info := range gpus {
+		ids = append(ids, info.ID)
 	}
 	return ids, nil
 }
@@ -127,15 +140,15 @@ func (s *service) open(id int) error {
 			s.Log(nil).Error().Msg("A stream was released twice, through copies of one holder")
 		}
 	}
-	s.devices, s.shelves[d] = append(s.devices, d), shelf
 	for range s.NStreams {
 		stream, err := d.NewStream()
 		if err != nil {
-			return err
+			return cmp.Or(err, shelf.close(), d.Close())
 		}
 		shelf.all = append(shelf.all, stream)
 		shelf.free <- stream
 	}
+	s.devices, s.shelves[d] = append(s.devices, d), shelf
 	s.printBox(d.Info())
 	return nil
 }
@@ -176,10 +189,7 @@ func (s *service) Finalize() error {
 
 func (s *service) close() (err error) {
 	for _, d := range s.devices {
-		for _, stream := range s.shelves[d].all {
-			err = cmp.Or(err, stream.Close())
-		}
-		err = cmp.Or(err, d.Close())
+		err = cmp.Or(err, s.shelves[d].close(), d.Close())
 	}
 	return err
 }

@@ -15,30 +15,40 @@ import (
 // exact are the options under which a GPU rounds as a CPU does.
 var exact = []string{"--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"}
 
+// cacheFor returns the cache's folder, or none for a source that may include a file: NVRTC does not
+// say which files it read, so a key could not cover them. The word counts anywhere, which errs on the
+// safe side and needs no preprocessor.
+func cacheFor(p gpu.Program) string {
+	unwrap := strings.NewReplacer("\\\n", "", "\\\r\n", "")
+	if !p.SelfContained && strings.Contains(unwrap.Replace(p.CUDA), "include") {
+		return ""
+	}
+	return codecache.Dir()
+}
+
 // Compile returns a program's code for an architecture (90 for compute capability 9.0), from the
 // disk cache if it is there. It needs NVRTC but no GPU.
 func Compile(p gpu.Program, arch int) ([]byte, error) {
-	if err := loadNVRTC(); err != nil {
+	c, err := loadNVRTC()
+	if err != nil {
 		return nil, err
 	}
-	major, minor, err := nvrtc.Version()
+	known, err := c.target(arch)
 	if err != nil {
-		return nil, fmt.Errorf("asking for NVRTC's version: %w", err)
+		return nil, err
 	}
 	// For a GPU newer than NVRTC, the driver finishes the job from PTX.
-	known, target := newestArch(arch), "sm"
-	if known == 0 {
-		return nil, fmt.Errorf("NVRTC %d.%d does not support compute capability %d.%d", major, minor, arch/10, arch%10)
-	} else if known != arch {
+	target := "sm"
+	if known != arch {
 		target = "compute"
 	}
 	options := append([]string{fmt.Sprintf("--gpu-architecture=%s_%d", target, known), "--std=c++17"}, exact...)
-	if 100*major+minor >= 1209 {
+	if 100*c.major+c.minor >= 1209 {
 		// Otherwise NVRTC goes through the driver to a second cache.
 		options = append(options, "--no-cache")
 	}
-	key := append([]string{fmt.Sprintf("nvrtc %d.%d", major, minor), p.Name, p.CUDA}, options...)
-	return codecache.Get(codecache.Dir(), key, func() ([]byte, error) {
+	key := append([]string{fmt.Sprintf("nvrtc %d.%d", c.major, c.minor), p.Name, p.CUDA}, options...)
+	return codecache.Get(cacheFor(p), key, func() ([]byte, error) {
 		program, err := nvrtc.CreateProgram(p.CUDA, p.Name+".cu")
 		if err != nil {
 			return nil, fmt.Errorf("compiling %s: %w", p.Name, err)

@@ -23,7 +23,7 @@ import (
 
 // needNVRTC also makes sure of its major version, if ATHRUN_TEST_NVRTC names one.
 func needNVRTC(t *testing.T) {
-	if err := loadNVRTC(); err != nil {
+	if _, err := loadNVRTC(); err != nil {
 		testenv.Missing(t, "%v", err)
 	}
 	major, _, err := nvrtc.Version()
@@ -48,7 +48,7 @@ func generatedPrograms(t *testing.T) (programs []gpu.Program) {
 			t.Errorf("found only %d units in %s", len(units), path)
 		}
 		for _, unit := range units {
-			programs = append(programs, gpu.Program{Name: unit[1], CUDA: sections.Unit(unit[2])})
+			programs = append(programs, gpu.Program{Name: unit[1], CUDA: sections.Unit(unit[2]), SelfContained: true})
 		}
 		return errors.Join(noSource, noHeader)
 	})
@@ -89,6 +89,29 @@ func TestOnlyWhatChangedIsCompiled(t *testing.T) {
 		_, err := Compile(axpy(step.by), step.arch)
 		if entries, _ := filepath.Glob(filepath.Join(dir, "*")); err != nil || len(entries) != step.entries {
 			t.Fatalf("%+v: the cache has %d entries, and the error is %v", step, len(entries), err)
+		}
+	}
+}
+
+// The first release cached a source with headers under the source alone. SelfContained makes such an entry.
+func TestAChangedHeaderGivesNewCode(t *testing.T) {
+	needNVRTC(t)
+	t.Setenv("ATHRUN_CACHE", t.TempDir())
+	header := filepath.Join(t.TempDir(), "gain.h")
+	for _, directive := range []string{"#include", "# /* a comment */ inc\\\nlude"} {
+		p := axpy("GAIN")
+		p.CUDA = directive + " " + strconv.Quote(header) + "\n" + p.CUDA
+		for _, step := range []struct {
+			gain, bits string
+			cached     bool
+		}{{"3.f", "0f40400000", true}, {"5.f", "0f40A00000", false}, {"7.f", "0f40E00000", false}} {
+			if err := os.WriteFile(header, []byte("#define GAIN "+step.gain+"\n"), 0o666); err != nil {
+				t.Fatal(err)
+			}
+			p.SelfContained = step.cached
+			if ptx, err := Compile(p, 990); !bytes.Contains(ptx, []byte(step.bits)) {
+				t.Fatalf("%q: the code lacks the gain %s (%v):\n%s", directive, step.gain, err, ptx)
+			}
 		}
 	}
 }

@@ -17,23 +17,21 @@ import (
 
 // List describes the usable GPUs, or says why there are none.
 func List() ([]gpu.Info, error) {
-	if err := loadDriver(); err != nil {
+	gpus, err := inspectAll()
+	if err != nil {
 		return nil, err
 	}
-	n, err := cu.NumDevices()
-	if err != nil || n == 0 {
-		return nil, cmp.Or(check("counting GPUs", err), errors.New("the NVIDIA driver finds no GPU"))
-	}
-	if err := loadNVRTC(); err != nil {
-		return nil, err
-	}
-	infos := make([]gpu.Info, n)
-	for id := range infos {
-		d, err := inspect(id)
-		if err != nil {
-			return nil, err
+	var infos []gpu.Info
+	var why error
+	for _, d := range gpus {
+		if err := d.findCompiler(); err != nil {
+			why = cmp.Or(why, err)
+		} else {
+			infos = append(infos, d.info)
 		}
-		infos[id] = d.info
+	}
+	if infos == nil {
+		return nil, why
 	}
 	return infos, nil
 }
@@ -46,6 +44,36 @@ type driver struct {
 
 	mu      sync.Mutex
 	modules []cu.Module
+}
+
+// inspectAll returns every visible GPU, unopened, or says why there are none.
+func inspectAll() ([]*driver, error) {
+	if err := loadDriver(); err != nil {
+		return nil, err
+	}
+	n, err := cu.NumDevices()
+	if err != nil || n == 0 {
+		return nil, cmp.Or(check("counting GPUs", err), errors.New("the NVIDIA driver finds no GPU"))
+	}
+	gpus := make([]*driver, n)
+	for id := range gpus {
+		if gpus[id], err = inspect(id); err != nil {
+			return nil, err
+		}
+	}
+	return gpus, nil
+}
+
+// findCompiler says why kernels cannot be compiled for the GPU, if so.
+func (d *driver) findCompiler() error {
+	c, err := loadNVRTC()
+	if err != nil {
+		return err
+	}
+	if _, err := c.target(d.arch); err != nil {
+		return fmt.Errorf("GPU %d (%s) is too old: %w", d.info.ID, d.info.Name, err)
+	}
+	return nil
 }
 
 func inspect(id int) (*driver, error) {
@@ -72,15 +100,15 @@ func inspect(id int) (*driver, error) {
 
 // Open starts using a GPU, through the primary context that libraries such as cuBLAS share.
 func Open(id int) (gpu.Driver, error) {
-	infos, err := List()
+	gpus, err := inspectAll()
 	if err != nil {
 		return nil, err
 	}
-	if id < 0 || id >= len(infos) {
-		return nil, fmt.Errorf("there is no GPU %d: %d visible, numbered from 0", id, len(infos))
+	if id < 0 || id >= len(gpus) {
+		return nil, fmt.Errorf("%w %d: %d visible, numbered from 0", gpu.ErrNoSuchGPU, id, len(gpus))
 	}
-	d, err := inspect(id)
-	if err != nil {
+	d := gpus[id]
+	if err := d.findCompiler(); err != nil {
 		return nil, err
 	}
 	if d.context, err = d.device.RetainPrimaryCtx(); err != nil {

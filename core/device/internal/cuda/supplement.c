@@ -46,14 +46,17 @@ int athrun_signal(uintptr_t stream, uintptr_t handle) {
   return cuLaunchHostFunc((CUstream)stream, send_signal, (void*)handle);
 }
 
-int athrun_newest_arch(int at_most) {
-  int n = 0, newest = 0;
-  if (nvrtcGetNumSupportedArchs(&n) || n < 1) return 0;
-  int archs[n];
-  if (nvrtcGetSupportedArchs(archs)) return 0;
-  for (int i = 0; i < n; i++)
-    if (archs[i] <= at_most && archs[i] > newest) newest = archs[i];
-  return newest;
+const char* athrun_open_nvrtc(const char* path, athrun_nvrtc* found) {
+  void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  if (!library) return dlerror();
+  nvrtcResult (*version)(int*, int*) = dlsym(library, "nvrtcVersion");
+  nvrtcResult (*count)(int*) = dlsym(library, "nvrtcGetNumSupportedArchs");
+  nvrtcResult (*archs)(int*) = dlsym(library, "nvrtcGetSupportedArchs");
+  if (!version || !count || !archs) return "the library is not NVRTC 12 or later";
+  if (version(&found->major, &found->minor) || count(&found->count) ||
+      found->count > sizeof found->archs / sizeof(int) || archs(found->archs))
+    return "the library does not say what it supports";
+  return NULL;
 }
 
 size_t athrun_cubin(uintptr_t program, void* code) {

@@ -3,7 +3,7 @@
 package cuda
 
 /*
-#cgo LDFLAGS: -Wl,--wrap=cuInit -Wl,--export-dynamic -Wl,--unresolved-symbols=ignore-in-object-files -ldl
+#cgo LDFLAGS: -Wl,--wrap=cuInit -Wl,--export-dynamic -ldl
 #cgo noescape athrun_launch
 #cgo nocallback athrun_launch
 #cgo nocallback athrun_query
@@ -24,6 +24,14 @@ import (
 	"gorgonia.org/cu/nvrtc"
 
 	"github.com/athrun/athrun/internal/gpu"
+)
+
+// These stop compiling if one of cu's structs becomes more or less than a handle.
+var (
+	_ [C.sizeof_uintptr_t]byte = [unsafe.Sizeof(cu.Stream{})]byte{}
+	_ [C.sizeof_uintptr_t]byte = [unsafe.Sizeof(cu.Event{})]byte{}
+	_ [C.sizeof_uintptr_t]byte = [unsafe.Sizeof(cu.Function{})]byte{}
+	_ [C.sizeof_uintptr_t]byte = [unsafe.Sizeof(nvrtc.Program{})]byte{}
 )
 
 // handleOf opens one of cu's one-field structs.
@@ -109,8 +117,23 @@ func enqueueSignal(stream cu.Stream, channel cgo.Handle) error {
 //export athrunSignal
 func athrunSignal(channel C.uintptr_t) { gpu.Signal(cgo.Handle(channel).Value().(chan struct{})) }
 
-// newestArch is the newest architecture up to a given one that NVRTC knows, or 0.
-func newestArch(atMost int) int { return int(C.athrun_newest_arch(C.int(atMost))) }
+// openCompiler opens an NVRTC library without letting it serve cu's calls, so that another may yet be
+// chosen.
+func openCompiler(path string) (*compiler, error) {
+	runtime.LockOSThread() // dlerror's text belongs to the thread
+	defer runtime.UnlockOSThread()
+	name := C.CString(path)
+	defer C.free(unsafe.Pointer(name))
+	var found C.athrun_nvrtc
+	if why := C.athrun_open_nvrtc(name, &found); why != nil {
+		return nil, errors.New(C.GoString(why))
+	}
+	c := &compiler{path: path, major: int(found.major), minor: int(found.minor)}
+	for _, arch := range found.archs[:found.count] {
+		c.archs = append(c.archs, int(arch))
+	}
+	return c, nil
+}
 
 func cubinOf(program nvrtc.Program) ([]byte, error) {
 	code := make([]byte, C.athrun_cubin(handleOf(program), nil))

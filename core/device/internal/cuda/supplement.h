@@ -11,6 +11,11 @@ int athrun_launch(uintptr_t function, uintptr_t stream, unsigned gx, unsigned gy
                   unsigned bx, unsigned by, unsigned bz, void* params, size_t bytes);
 int athrun_query(uintptr_t event);
 int athrun_signal(uintptr_t stream, uintptr_t handle);
-int athrun_newest_arch(int at_most);
+// athrun_nvrtc is an NVRTC's version, and the architectures that it compiles for.
+typedef struct {
+  int major, minor, count, archs[256];
+} athrun_nvrtc;
+// athrun_open_nvrtc opens a library privately and describes it, and returns NULL or why it could not.
+const char* athrun_open_nvrtc(const char* path, athrun_nvrtc* found);
 // athrun_cubin returns the size of a program's machine code, and copies it if code is not NULL.
 size_t athrun_cubin(uintptr_t program, void* code);
