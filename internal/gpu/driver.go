@@ -64,7 +64,7 @@ type Program struct {
 	Name    string
 	CUDA    string
 	Entries []Entry
-	// SelfContained promises that compiling CUDA reads no file, whatever directives it has for other compilers.
+	// SelfContained promises that compiling CUDA reads no file, as for a generated kernel.
 	SelfContained bool
 }
 

@@ -28,6 +28,8 @@ type Arena struct {
 	poison bool
 	// holds is whether the event has device memory.
 	holds bool
+	// outputs is empty unless tasks are being watched.
+	outputs []output
 }
 
 // loose owns the arrays made outside any event. It keeps no list: the collector frees them.
@@ -101,7 +103,10 @@ func (a *Arena) Settle(c *slot.Cursor) (err error) {
 			err = failed
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return a.forgotten()
 }
 
 // Recycle implements slot.Arena.
@@ -113,5 +118,6 @@ func (a *Arena) Recycle() {
 		p.Recycle()
 	}
 	clear(a.pending)
+	a.outputs = nil
 	a.pending, a.used, a.holds = a.pending[:0], 0, false
 }

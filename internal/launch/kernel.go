@@ -49,6 +49,8 @@ type Kernel struct {
 	Name   string
 	CUDA   string
 	Slices []Slice
+	// Package is the import path of the generated code.
+	Package string
 	// Faults describes each place where the kernel can fail.
 	Faults []string
 	// NewBlock allocates a parameter block of BlockBytes, and CPU runs the kernel on one.

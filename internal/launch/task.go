@@ -69,7 +69,12 @@ func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
 }
 
 // Bind sets slice argument i.
-func (t *Task) Bind(i int, v View) { t.args[i] = v }
+func (t *Task) Bind(i int, v View) {
+	t.args[i] = v
+	if watchingTasks.Load() {
+		t.noteOutput(i)
+	}
+}
 
 // Kernel is the task's kernel.
 func (t *Task) Kernel() *Kernel { return t.kernel }

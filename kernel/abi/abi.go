@@ -6,6 +6,7 @@ package abi
 
 import (
 	"fmt"
+	"reflect"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -70,6 +71,7 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 	}
 	k := &Kernel[B]{launch.Kernel{
 		Name: spec.Name, CUDA: spec.CUDA, Faults: spec.Faults,
+		Package:    reflect.TypeFor[B]().PkgPath(),
 		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[B]()) },
 		BlockBytes: int(unsafe.Sizeof(*new(B))),
 		CPU:        func(block unsafe.Pointer) { cpu((*B)(block)) },

@@ -3,6 +3,7 @@ package abi
 import (
 	"unsafe"
 
+	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
 )
 
@@ -16,6 +17,12 @@ type (
 	// Watched is the Mode of checking mode.
 	Watched [1]bool
 )
+
+func init() {
+	if Checking() {
+		launch.WatchTasks()
+	}
+}
 
 // Checking reports whether checking mode is on.
 func Checking() bool { return cpupath.Current() == cpupath.Check }

@@ -66,10 +66,14 @@ func compile(pkg *packages.Package) (contents [len(outputs)][]byte, err error) {
 	for _, k := range kernels {
 		plans = append(plans, prove.Kernel(k))
 	}
+	sources, err := load.Sources(pkg)
+	if err != nil {
+		return contents, err
+	}
 	header, units := emitc.Header(plans)
 	contents[0] = []byte(heading + header)
 	errs := make([]error, 3)
-	contents[1], errs[0] = emitgo.Main(heading, pkg.Types, plans, outputs[0], units)
+	contents[1], errs[0] = emitgo.Main(heading, pkg.Types, plans, outputs[0], units, sources)
 	contents[2], errs[1] = emitgo.Cgo(heading, pkg.Types, plans, outputs[0])
 	contents[3], errs[2] = emitgo.NoCgo(heading, pkg.Types, plans)
 	for _, p := range plans {

@@ -3,12 +3,12 @@ package gemm
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/athrun/athrun/core/device"
@@ -22,30 +22,28 @@ var small = Options{TileRows: 4, TileCols: 4, TileDepth: 4, Streams: 1}
 var errTest = errors.New("the link is down")
 
 func TestLaterTilesComputeButOnlyThree(t *testing.T) {
-	d := openHost(t, device.Limits{})
-	const ahead = 3 * (1 + 3) // the steps of the first tile and of three more
-	var steps atomic.Int64
-	reached := make(chan struct{})
-	inject(d, gpu.Faults{Run: func(op gpu.Op) error {
-		if op.Kind == gpu.OpNative && steps.Add(1) == ahead {
-			close(reached)
-		}
-		return nil
-	}})
-	must(t, plain(t, 32, 32, 12, layout{}).multiply(t, open(t, d, small), func(tile Tile[float64]) error {
-		if tile.Index > 0 {
+	synctest.Test(t, func(t *testing.T) {
+		d := openHost(t, device.Limits{})
+		const ahead = 3 * (1 + 3) // the steps of the first tile and of three more
+		var steps atomic.Int64
+		inject(d, gpu.Faults{Run: func(op gpu.Op) error {
+			if op.Kind == gpu.OpNative {
+				steps.Add(1)
+			}
 			return nil
+		}})
+		var during int64
+		must(t, plain(t, 32, 32, 12, layout{}).multiply(t, open(t, d, small), func(tile Tile[float64]) error {
+			if tile.Index == 0 {
+				synctest.Wait() // until nothing can go on without this callback
+				during = steps.Load()
+			}
+			return nil
+		}))
+		if during != ahead {
+			t.Errorf("%d steps ran before the first callback returned; want %d", during, ahead)
 		}
-		select {
-		case <-reached:
-		case <-time.After(time.Minute):
-			return errors.New("nothing is computed during a callback")
-		}
-		if time.Sleep(30 * time.Millisecond); steps.Load() != ahead {
-			return fmt.Errorf("%d steps ran during the first callback; want %d", steps.Load(), ahead)
-		}
-		return nil
-	}))
+	})
 }
 
 // Ranks with different budgets, streams and shares of the sum reduce each tile in place, in lockstep.

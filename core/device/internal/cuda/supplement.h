@@ -1,4 +1,5 @@
 // What gorgonia.org/cu lacks. Handles are passed as integers, as cu's C types are private to it.
+#pragma once
 #include <stddef.h>
 #include <stdint.h>
 

@@ -11,8 +11,9 @@ import (
 )
 
 // Main writes the file that every build compiles. header is the name of the C
-// file, and units lists the sections of it that each kernel needs.
-func Main(heading string, pkg *types.Package, plans []*prove.Plan, header string, units [][]string) ([]byte, error) {
+// file, and units lists the sections of it that each kernel needs. sources are the
+// comments that end the file.
+func Main(heading string, pkg *types.Package, plans []*prove.Plan, header string, units [][]string, sources []string) ([]byte, error) {
 	f := newFile(pkg)
 	f.imports["embed"] = "_"
 	f.line("\n//go:embed %s\nvar kernels_text string\n", header)
@@ -26,7 +27,11 @@ func Main(heading string, pkg *types.Package, plans []*prove.Plan, header string
 		k.goCopy()
 		k.register(units[i]) // after the copy, which adds the faults of checking mode
 	}
-	return f.finish(heading, "")
+	code, err := f.finish(heading, "")
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(code, "\n// What this code was made from, by which athruntest notices a change.\n\n%s\n", strings.Join(sources, "\n")), nil
 }
 
 // Cgo writes the file that calls the C code.

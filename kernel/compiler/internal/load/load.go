@@ -25,6 +25,8 @@ const (
 // Stem begins the name of every generated file.
 const Stem = "kernels_gen"
 
+func isGenerated(path string) bool { return strings.HasPrefix(filepath.Base(path), Stem) }
+
 // Package is a package that was asked for.
 type Package struct {
 	Dir string
@@ -82,7 +84,7 @@ func Packages(dir string, patterns []string) ([]Package, error) {
 		return nil, err
 	}
 	stdRoot := filepath.Dir(std[0].Dir) + string(filepath.Separator)
-	config.Mode = packages.LoadAllSyntax
+	config.Mode = packages.LoadAllSyntax | packages.NeedModule
 	config.ParseFile = func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
 		return parse(fset, name, src, strings.HasPrefix(name, stdRoot))
 	}
@@ -105,7 +107,7 @@ func Packages(dir string, patterns []string) ([]Package, error) {
 // parse leaves out what no kernel can use: generated code, and the function
 // bodies of the standard library, which would take most of the time.
 func parse(fset *token.FileSet, name string, src []byte, standard bool) (*ast.File, error) {
-	if strings.HasPrefix(filepath.Base(name), Stem) {
+	if isGenerated(name) {
 		return parser.ParseFile(fset, name, src, parser.PackageClauseOnly)
 	}
 	file, err := parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
@@ -131,7 +133,7 @@ func scan(p *packages.Package) (has bool, err error) {
 	}
 	for _, entry := range entries {
 		name := filepath.Join(p.Dir, entry.Name())
-		if entry.IsDir() || filepath.Ext(name) != ".go" || strings.HasPrefix(entry.Name(), Stem) {
+		if entry.IsDir() || filepath.Ext(name) != ".go" || isGenerated(name) {
 			continue
 		}
 		src, err := os.ReadFile(name)
