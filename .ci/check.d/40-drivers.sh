@@ -35,7 +35,7 @@ for case in '90:opening GPU 0: busy' '70:GPU 0 (Mock) is too old: NVRTC 13' '70 
   job --device gpu && exit 1
   grep -q "the device is to be gpu, but .*${case#*:}" "$work/log"
 done
-job --set 'StreamPoolSvc.Devices=[2]' && exit 1
+job --set 'CUDAStreamPoolSvc.Devices=[2]' && exit 1
 grep 'there is no GPU 2' "$work/log"
 
 # An older NVRTC is taken if the first cannot compile for a GPU.

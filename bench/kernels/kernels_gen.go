@@ -953,3 +953,14 @@ func f_kmath_pick_f64(single float32, double float64) float64 {
 	_ = x
 	return double
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . fourVector 737d09eaf0d3
+//athrun:source . kalman e874a8d53659
+//athrun:source . multiply a4fc9afc53a9
+//athrun:source . muon 25008d482865
+//athrun:source . muonMass e3cd8c6dc98c
+//athrun:source . pairMass 9d008533dbc3
+//athrun:source . polynomial 42f5e30fd073
+//athrun:source . track baf349605fc3

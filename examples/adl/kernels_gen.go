@@ -165,3 +165,11 @@ func f_add(a t_p4, b t_p4) t_p4 {
 func f_mass(p t_p4) float64 {
 	return math.Sqrt(max(0, float64(p.e*p.e)-((float64(p.x*p.x)+float64(p.y*p.y))+float64(p.z*p.z))))
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . add 96b3175adc8f
+//athrun:source . mass 1d0f6eae3e47
+//athrun:source . nearestTrijet e89feee95bcc
+//athrun:source . p4 8a87d2b0f8a8
+//athrun:source . trijet ca0e53ee0601

@@ -237,3 +237,9 @@ var kernel_countOthers = abi.Register(abi.Spec{
 }, func(block *block_countOthers) {
 	block.Report(run_countOthers(block, abi.View[int32](block.count), abi.View[float32](block.values)))
 })
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . countOthers 62ea7aaa484a
+//athrun:source . fill 76758859db8a
+//athrun:source . multiply d7951af5bbdd

@@ -2744,3 +2744,56 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 	p := f_kmath_mad_f32(0.0001989198, z, 0.0083333105)
 	return f_kmath_mad_f32(p, z, 0.16666667)
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . arc cbd932a0118c
+//athrun:source . asinRatio 0b1acc49256c
+//athrun:source . barrel e1b6ecbf9fbb
+//athrun:source . barrel.kicks 1c16222f300e
+//athrun:source . beamWidth 7f8e313d4b31
+//athrun:source . binAt 3d581220dec8
+//athrun:source . bins 6c58207e630b
+//athrun:source . candidate 4b199275a489
+//athrun:source . chance 8305e1c00e61
+//athrun:source . cosine 1df2bbf2bf20
+//athrun:source . covariance 3d000ccae7da
+//athrun:source . covariance.add 2535906245c4
+//athrun:source . covariance.sigma de3c7b73f871
+//athrun:source . digit 9ac9d93662da
+//athrun:source . draw ec0a0b6eb23f
+//athrun:source . filter 46b88012553d
+//athrun:source . filter.measure da01d4cb85c3
+//athrun:source . filter.move a0dfe0a2d07c
+//athrun:source . filter.scatter 5a882cb7fa02
+//athrun:source . filter.spread a0ad2a4bded1
+//athrun:source . filter.update 1925bd1b9e20
+//athrun:source . findSeed d4d91d1f4502
+//athrun:source . fit 56cf7c8acc78
+//athrun:source . follow 56e282e10800
+//athrun:source . hit ebf83504cc7e
+//athrun:source . hitsIn 31c0c1ebda58
+//athrun:source . jacobian 15ad5641fe6d
+//athrun:source . jacobian.times e50ae41f8202
+//athrun:source . layers 012a714a83f2
+//athrun:source . match 32a3ef826573
+//athrun:source . matchTrack 0cc6b5ddc7de
+//athrun:source . maxChi2 0ca4e02996ee
+//athrun:source . maxEta 8f39f44897be
+//athrun:source . nearest 4bfef9f03a50
+//athrun:source . noHit 1b253cec9323
+//athrun:source . noTrack b4462ca13d53
+//athrun:source . normals 60ec32053a14
+//athrun:source . perigee 2e2f32f08f14
+//athrun:source . perigee.leave 354472686cb1
+//athrun:source . seed fdd671f161a6
+//athrun:source . shoot fb6c32b56b87
+//athrun:source . sortLayer 652c3a421298
+//athrun:source . startFilter a95157b99b64
+//athrun:source . state ffdecd7355d6
+//athrun:source . state.origin 7271c84c323f
+//athrun:source . state.plus dc5a2c974426
+//athrun:source . state.step 56a57635b73f
+//athrun:source . track f2cd80e980ac
+//athrun:source . window 6c279e9c37be
+//athrun:source . wrap 9fa4608343ee

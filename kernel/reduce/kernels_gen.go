@@ -403,3 +403,12 @@ var kernel_placeKept = abi.Register(abi.Spec{
 }, func(block *block_placeKept) {
 	block.Report(run_placeKept(block, abi.View[int32](block.positions), abi.View[int32](block.offsets), abi.View[bool](block.keep)))
 })
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . addCount 8ce16ae7e1ba
+//athrun:source . flagKept d5b07d1b7430
+//athrun:source . placeKept 7c36f203d34e
+//athrun:source . spreadTiles d770b1705f72
+//athrun:source . tile 35fca1096434
+//athrun:source . totalTiles 98faeb81ab94

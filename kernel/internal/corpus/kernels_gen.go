@@ -3563,3 +3563,44 @@ func f_kmath_sinTail_f64(z float64) float64 {
 	p = f_kmath_mad_f64(p, z, 0.008333333333330827)
 	return f_kmath_mad_f64(p, z, -0.16666666666666666)
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . calibration e42341e4dd85
+//athrun:source . calibration.apply f3ec83f45cf5
+//athrun:source . calibration.gain 92ee25314b66
+//athrun:source . conclude 1f9da5637ced
+//athrun:source . converted b1dc794bbf71
+//athrun:source . countOutside 3d041dca2e0e
+//athrun:source . difference 654f46e4159e
+//athrun:source . divide 9aeb2e750e39
+//athrun:source . draw bf19a360e667
+//athrun:source . draws 8c9593dbf169
+//athrun:source . field 5fa07d0ea95c
+//athrun:source . gather 80910d7b25fb
+//athrun:source . halves 35b6a66f7a69
+//athrun:source . head caf3d01f387c
+//athrun:source . hit f3bdb98ca755
+//athrun:source . integers 4a5c032a825a
+//athrun:source . layer acbd915ab941
+//athrun:source . leading 46f4ca8cfa3e
+//athrun:source . mixAtomics 217d8de852d9
+//athrun:source . negate c283ae1b8820
+//athrun:source . negate.Apply 8d7427d62ade
+//athrun:source . next 6c57d4226e3d
+//athrun:source . order 4e01a202021c
+//athrun:source . overlap 18f380d3d9de
+//athrun:source . point 7852f371c5eb
+//athrun:source . probe 9eb8807fafe5
+//athrun:source . saturate df5d452872b8
+//athrun:source . scale 46a8de77e6d3
+//athrun:source . scatter f375daab1426
+//athrun:source . shiftLeft 710c3bcb580d
+//athrun:source . strided 79aa99fd5843
+//athrun:source . summarise 453f59eb8bde
+//athrun:source . summary e23a9250ddb1
+//athrun:source . transpose f2e6f46c1f38
+//athrun:source . turn 497a8c94aa4a
+//athrun:source . twice 9ae2d9513554
+//athrun:source . wave ef659dc37bbe
+//athrun:source . wrapAround 1f006940de54

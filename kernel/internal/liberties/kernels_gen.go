@@ -420,3 +420,8 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 	p := f_kmath_mad_f32(0.0001989198, z, 0.0083333105)
 	return f_kmath_mad_f32(p, z, 0.16666667)
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . arithmetic f32baa76742c
+//athrun:source . complexProduct f2664aa358b5

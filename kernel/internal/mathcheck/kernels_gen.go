@@ -3821,3 +3821,38 @@ func f_kmath_sinhTail_f64(z float64) float64 {
 	p = f_kmath_mad_f64(p, z, 0.008333333333329793)
 	return f_kmath_mad_f64(p, z, 0.16666666666666669)
 }
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . abs32 d80798f2d6d1
+//athrun:source . abs64 30cafc9009d3
+//athrun:source . acos32 e6a564d00af4
+//athrun:source . acos64 f697b711f0de
+//athrun:source . arctan32 951cf0aa809f
+//athrun:source . arctan64 fcbf19ac1aad
+//athrun:source . asinh32 b68263a2daf7
+//athrun:source . asinh64 8cfc947d55a4
+//athrun:source . cos32 9da39db9d139
+//athrun:source . cos64 8bffad06b7ac
+//athrun:source . cosh32 ed095c9953f1
+//athrun:source . cosh64 de345c57a260
+//athrun:source . exp32 50e032708715
+//athrun:source . exp64 cf1e0552f8e2
+//athrun:source . floor32 c57d5ee29f2c
+//athrun:source . floor64 5f3179911d62
+//athrun:source . hypot32 6419f4903b80
+//athrun:source . hypot64 7d1449ca0270
+//athrun:source . log32 1f751e353b1b
+//athrun:source . log64 c245c40d73d8
+//athrun:source . pow32 5815ff049cf1
+//athrun:source . pow64 05dd3fba2f0e
+//athrun:source . sin32 93aea2cece5c
+//athrun:source . sin64 315b9363af76
+//athrun:source . sinh32 f9dd1854dd3e
+//athrun:source . sinh64 c13cbb126a5d
+//athrun:source . sqrt32 eca271b753a1
+//athrun:source . sqrt64 09e1cdd09c59
+//athrun:source . tan32 c9855b7de1d2
+//athrun:source . tan64 d5d9b5c23d47
+//athrun:source . tanh32 52ea34ea32ae
+//athrun:source . tanh64 f27d7cf8c388

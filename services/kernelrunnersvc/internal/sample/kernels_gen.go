@@ -309,3 +309,10 @@ var kernel_Evens = abi.Register(abi.Spec{
 }, func(block *block_Evens) {
 	block.Report(run_Evens(block, abi.View[int64](block.out)))
 })
+
+// What this code was made from, by which athruntest notices a change.
+
+//athrun:source . Evens b2c41f771e8a
+//athrun:source . Gather b64d12da12d7
+//athrun:source . Ramp e33ad43c3fe4
+//athrun:source . Scale 90861d9453aa
