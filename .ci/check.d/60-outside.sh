@@ -62,3 +62,12 @@ rm kernels_gen*
 ./athrun ../other/job.yaml --log-level error
 ./athrun "$outside/plugin/job.yaml" --log-level error --summary summary.json
 grep -q '"Total.Sum": 2045' summary.json
+
+# Tests notice a kernel that was changed and not generated, and checking mode a task that is never executed.
+sed -i 's/in\[i\] \* by/in[i] + by/' calibrate.go
+go test -vet=off >"$work/log" && exit 1
+grep 'scale has changed since they were generated; run go generate' "$work/log"
+sed -i 's/return a.KernelRunnerSvc.Execute(evt, \(.*\))$/\1; return nil/' calibrate.go
+"$outside/zip/athrun" build
+ATHRUN_KERNELS=check ./athrun job.yaml >"$work/log" 2>&1 && exit 1
+grep -m1 'mine.scale was made but never executed' "$work/log"

@@ -62,14 +62,14 @@ func Run(t testing.TB, options ...Option) *interfaces.Summary {
 // Try is Run for a job that should be refused or fail. There is a summary also with an error.
 func Try(t testing.TB, options ...Option) (*interfaces.Summary, error) {
 	t.Helper()
-	if err := guardKernels(); err != nil {
-		t.Fatal(err)
-	}
 	var p plan
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&p)
 		}
+	}
+	if err := guardKernels(); err != nil {
+		t.Fatal(err)
 	}
 	id := lastID.Add(1)
 	plans.Store(id, &p)
