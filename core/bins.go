@@ -9,6 +9,7 @@ import (
 	"sort"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/binning"
 )
 
 // maxCells is the most cells in a histogram, flow cells included.
@@ -64,15 +65,10 @@ func completeAxis(a *Axis) error {
 
 // locate returns 0 for an underflow, Bins+1 for an overflow, and the bin from 1 otherwise.
 func locate(a *Axis, x float64) int {
-	switch {
-	case x < a.Low:
-		return 0
-	case !(x < a.High):
-		return a.Bins + 1
-	case len(a.Edges) > 0:
+	if len(a.Edges) > 0 {
 		return sort.Search(len(a.Edges), func(i int) bool { return a.Edges[i] > x })
 	}
-	return 1 + min(int((x-a.Low)/(a.High-a.Low)*float64(a.Bins)), a.Bins-1)
+	return binning.Find(x, a.Low, a.High, a.Bins)
 }
 
 func (b *bins) Add(fills []fill) {

@@ -210,3 +210,19 @@ func BenchmarkFill(b *testing.B) {
 		})
 	}
 }
+
+func TestEachIntegerLandsInItsOwnCell(t *testing.T) {
+	for n := 1; n <= 200; n++ {
+		axis := Axis{Bins: n, High: float64(n)}
+		var diagonal []fill
+		for i := range n {
+			diagonal = append(diagonal, fill{float64(i), float64(i), 1})
+		}
+		line, grid := filledBins(t, []Axis{axis}, diagonal), filledBins(t, []Axis{axis, axis}, diagonal)
+		for bin := 1; bin <= n; bin++ {
+			if inLine, inGrid := line.Unit[bin], grid.Unit[bin*(n+2)+bin]; inLine != 1 || inGrid != 1 {
+				t.Fatalf("bin %d of %d has %d entries in one dimension and %d in two", bin, n, inLine, inGrid)
+			}
+		}
+	}
+}

@@ -74,3 +74,13 @@ func Program(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// ROOT returns the path of a program in the installation of ROOT that ATHRUN_TEST_ROOT names.
+func ROOT(t testing.TB, program string) string {
+	t.Helper()
+	prefix := os.Getenv("ATHRUN_TEST_ROOT")
+	if prefix == "" {
+		Missing(t, "needs ATHRUN_TEST_ROOT, the prefix of a ROOT 6.40 with hadd and python in bin")
+	}
+	return filepath.Join(prefix, "bin", program)
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/athrun/athrun/internal/binning"
 	"github.com/athrun/athrun/kernel/atomic"
 )
 
@@ -124,17 +125,11 @@ func (m *Min) Add(x float64) { m.negated.Add(-x) }
 // Value returns the minimum. Call it on the host or in a later kernel.
 func (m *Min) Value() float64 { return -m.negated.Value() }
 
-// Bin finds x among equal bins from low to high, as athrun's histograms do: 0 is
-// the underflow, and bins+1 the overflow, which also takes NaN. For a weighted
-// histogram, add to that element of a []Sum.
+// Bin finds x among equal bins from low to high, as athrun's and ROOT's
+// histograms do: 0 is the underflow, and bins+1 the overflow, which also takes
+// NaN. For a weighted histogram, add to that element of a []Sum.
 func Bin(x, low, high float64, bins int) int {
-	switch {
-	case x < low:
-		return 0
-	case x < high:
-		return 1 + min(int((x-low)/(high-low)*float64(bins)), bins-1)
-	}
-	return bins + 1
+	return binning.Find(x, low, high, bins)
 }
 
 // Count adds 1 to the Bin of x. counts has two elements more than there are bins.

@@ -2450,7 +2450,7 @@ var _ = summarise // so that linters see it used
 var kernel_summarise = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "corpus.summarise",
-	CUDA:    kernels_sections.Unit("prelude t_i64x67 t_reduce_Sum t_reduce_Max t_reduce_Min t_summary atomic_or_u64 t_u64x3 atomic_add_i64 max_u64 atomic_max_u64 min_i64 f64_to_i64 f_reduce_Bin cpu_summarise"),
+	CUDA:    kernels_sections.Unit("prelude t_i64x67 t_reduce_Sum t_reduce_Max t_reduce_Min t_summary atomic_or_u64 t_u64x3 atomic_add_i64 max_u64 atomic_max_u64 f64_to_i64 min_i64 f_binning_Find f_reduce_Bin cpu_summarise"),
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic},
@@ -2461,7 +2461,7 @@ var kernel_summarise = abi.Register(abi.Spec{
 		"primitives.go:17: index out of range",
 		"primitives.go:18: index out of range",
 		"primitives.go:19: index out of range",
-		"reduce/float.go:142: index out of range",
+		"reduce/float.go:137: index out of range",
 		"primitives.go:16: another index touches this element of x too, and one of them writes it",
 		"primitives.go:16: another index touches this element of out too, and one of them writes it",
 		"primitives.go:17: another index touches this element of x too, and one of them writes it",
@@ -2469,7 +2469,7 @@ var kernel_summarise = abi.Register(abi.Spec{
 		"primitives.go:18: another index touches this element of x too, and one of them writes it",
 		"primitives.go:18: another index touches this element of out too, and one of them writes it",
 		"primitives.go:19: another index touches this element of x too, and one of them writes it",
-		"reduce/float.go:142: another index touches this element of counts too, and one of them writes it",
+		"reduce/float.go:137: another index touches this element of counts too, and one of them writes it",
 	},
 }, func(block *block_summarise) {
 	block.Report(run_summarise(block, abi.View[t_summary](block.out), abi.View[int64](block.counts), abi.View[float64](block.x)))
@@ -2667,10 +2667,10 @@ var kernel_conclude = abi.Register(abi.Spec{
 	},
 	Faults: []string{
 		"primitives.go:24: index out of range",
-		"reduce/float.go:73: index out of range",
-		"reduce/float.go:76: index out of range",
-		"reduce/float.go:81: index out of range",
-		"reduce/float.go:85: index out of range",
+		"reduce/float.go:74: index out of range",
+		"reduce/float.go:77: index out of range",
+		"reduce/float.go:82: index out of range",
+		"reduce/float.go:86: index out of range",
 		"primitives.go:24: another index touches this element of in too, and one of them writes it",
 		"primitives.go:24: another index touches this element of out too, and one of them writes it",
 	},
@@ -3095,14 +3095,7 @@ type t_summary struct {
 var _ [560]byte = [unsafe.Sizeof(*new(summary))]byte{} // if this fails, run go generate
 
 func f_reduce_Bin(x float64, low float64, high float64, bins int64) int64 {
-	if x < low {
-		return 0
-	} else {
-		if x < high {
-			return 1 + min(abi.Saturate[int64](float64(float64((x-low)/(high-low))*float64(bins))), bins-1)
-		}
-	}
-	return bins + 1
+	return f_binning_Find(x, low, high, bins)
 }
 
 func f_reduce_twoTo(n int64) float64 {
@@ -3425,6 +3418,28 @@ type t_reduce_Min struct {
 
 type t_reduce_Max struct {
 	rank uint64
+}
+
+func f_binning_Find(x float64, low float64, high float64, bins int64) int64 {
+	if x < low {
+		return 0
+	}
+	if !(x < high) {
+		return bins + 1
+	}
+	width := float64((high - low) / float64(bins))
+	t := float64((x - low) / width)
+	edge := bins
+	if t < float64(bins) {
+		edge = abi.Saturate[int64](t)
+	}
+	if x < (low + float64(float64(edge)*width)) {
+		return edge
+	}
+	if x < (low + float64(float64(edge+1)*width)) {
+		return edge + 1
+	}
+	return min(edge+2, bins+1)
 }
 
 type t_random_Stream struct {

@@ -3023,14 +3023,32 @@ INLINE void atomic_max_u64(u64 *p, u64 x) {
 //// min_i64
 INLINE i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-//// f_reduce_Bin
-INLINE i64 f_reduce_Bin(f64 x_, f64 low_, f64 high_, i64 bins_) {
+//// f_binning_Find
+INLINE i64 f_binning_Find(f64 x_, f64 low_, f64 high_, i64 bins_) {
   if (x_ < low_) {
     return 0LL;
-  } else if (x_ < high_) {
-    return WRAP64(i64, 1LL, +, min_i64(f64_to_i64(ROUNDED(ROUNDED((x_ - low_) / (high_ - low_)) * (f64)bins_)), WRAP64(i64, bins_, -, 1LL)));
   }
-  return WRAP64(i64, bins_, +, 1LL);
+  if (!(x_ < high_)) {
+    return WRAP64(i64, bins_, +, 1LL);
+  }
+  f64 width_ = ROUNDED((high_ - low_) / (f64)bins_);
+  f64 t_ = ROUNDED((x_ - low_) / width_);
+  i64 edge_ = bins_;
+  if (t_ < (f64)bins_) {
+    edge_ = f64_to_i64(t_);
+  }
+  if (x_ < (low_ + ROUNDED((f64)edge_ * width_))) {
+    return edge_;
+  }
+  if (x_ < (low_ + ROUNDED((f64)WRAP64(i64, edge_, +, 1LL) * width_))) {
+    return WRAP64(i64, edge_, +, 1LL);
+  }
+  return min_i64(WRAP64(i64, edge_, +, 2LL), WRAP64(i64, bins_, +, 1LL));
+}
+
+//// f_reduce_Bin
+INLINE i64 f_reduce_Bin(f64 x_, f64 low_, f64 high_, i64 bins_) {
+  return f_binning_Find(x_, low_, high_, bins_);
 }
 
 //// cpu_summarise

@@ -282,7 +282,7 @@ func c_halves(block *block_halves, pairs [][2]int8) uint64 {
 
 func c_summarise(block *block_summarise, out []t_summary, counts []int64, x []float64) uint64 {
 	_wide, _ok := kernels_native.Use()
-	if !_ok || block.NX*block.NY <= 2 {
+	if !_ok || block.NX*block.NY <= 1 {
 		return abi.Declined
 	}
 	return uint64(C.cpu_summarise(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
