@@ -38,6 +38,10 @@ type Column struct {
 	Optional bool
 	// Key is the column's index in Graph.Keys.
 	Key int
+	// Counter is for the list columns of an IInputCatalog. It names what gives a list its length in
+	// every event: another column, or the list of structs of which it is a field. In a ROOT skim, lists
+	// share a counter branch only if they have the same Counter. It is empty for a list on its own.
+	Counter string
 }
 
 // IEventBlock is one or more consecutive events of one file.

@@ -42,6 +42,14 @@ func scaled(x float64, units ...string) string {
 // Rate writes 0.25, 950 or 12.5k.
 func Rate(x float64) string { return scaled(x, "", "k", "M", "G") }
 
+// PlainRate writes 0.250, 950 or 12500, which a script can read from a log too.
+func PlainRate(x float64) string {
+	if x < 100 {
+		return Figure(x)
+	}
+	return strconv.FormatFloat(x, 'f', 0, 64)
+}
+
 // Bytes writes 12.5 MB.
 func Bytes(n int64) string {
 	if n < 1000 {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os/exec"
 	"sort"
 	"strings"
 	"testing"
@@ -88,7 +87,7 @@ for line in sys.stdin:
 	for _, f := range fills {
 		fmt.Fprintln(&input, f.bins, f.low, f.high, f.x)
 	}
-	python := exec.Command(testenv.ROOT(t, "python"), "-c", script)
+	python := testenv.ROOT(t, "python", "-c", script)
 	python.Stdin, python.Stderr = strings.NewReader(input.String()), t.Output()
 	output, err := python.Output()
 	answers := strings.Fields(string(output))

@@ -4,6 +4,9 @@ package columnar
 type Column struct {
 	Name string
 	Type Type
+	// Counter names the column that holds a list's lengths, or the list of
+	// structs of which it is a field. It is empty for a list on its own.
+	Counter string
 	// Stored is the type in the format's own words, such as "vector<float>".
 	Stored string
 	// Problem says why the column cannot be read, if its kind is Invalid.

@@ -14,7 +14,8 @@ import (
 	"github.com/athrun/athrun/internal/columnar"
 )
 
-const format = 1
+// format 1 has no Tree and no Counter.
+const format = 2
 
 // Property is the property of a Surveyor that names a catalog's file.
 const Property = "Catalog"
@@ -29,6 +30,8 @@ type Surveyor interface {
 type Catalog struct {
 	Files   []File   `json:"files"`
 	Columns []Column `json:"columns"`
+	// LacksCounters marks a catalog of a format that does not record them.
+	LacksCounters bool `json:"-"`
 }
 
 // File is one input. Its Name is for messages and provenance.
@@ -36,6 +39,8 @@ type File struct {
 	interfaces.InputFile
 	// Path is the absolute path, or the URL with its credentials.
 	Path string `json:"path"`
+	// Tree is the tree that the input's name asked for, if any.
+	Tree string `json:"tree,omitempty"`
 }
 
 // Column is a readable column.
@@ -43,6 +48,8 @@ type Column struct {
 	Name string `json:"name"`
 	// Type is spelt as in Go.
 	Type string `json:"type"`
+	// Counter is as in interfaces.Column.
+	Counter string `json:"counter,omitempty"`
 }
 
 // GoType returns the type of one entry, or nil if no column can have it.
@@ -85,12 +92,13 @@ func Read(path string) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the input catalog %s cannot be read: %w", path, err)
 	}
+	s.LacksCounters = s.Format == 1
 	return s.Catalog, nil
 }
 
 func (s stored) check() error {
-	if s.Format != format {
-		return fmt.Errorf("it has format %d, and this athrun reads format %d", s.Format, format)
+	if s.Format < 1 || s.Format > format {
+		return fmt.Errorf("it has format %d, and this athrun reads formats 1 to %d", s.Format, format)
 	}
 	if len(s.Files) == 0 {
 		return errors.New("it lists no file")

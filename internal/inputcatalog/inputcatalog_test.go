@@ -8,14 +8,24 @@ import (
 	"testing"
 )
 
-const fixture = "testdata/format1.json"
+const fixture = "testdata/format2.json"
 
 func TestFormat1(t *testing.T) {
+	c, err := Read("testdata/format1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f := c.Files[0]; f.Path != "/data/a.root" || f.Entries != 10 || c.Columns[0].GoType() != reflect.TypeFor[[]float32]() || !c.LacksCounters {
+		t.Errorf("it is read as %+v", c)
+	}
+}
+
+func TestFormat2(t *testing.T) {
 	c, err := Read(fixture)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := c.Files[0]; f.Path != "/data/a.root" || f.Entries != 10 || c.Columns[0].GoType() != reflect.TypeFor[[]float32]() {
+	if c.Files[0].Tree != "Events" || c.Columns[0].Counter != "nMuon" || c.LacksCounters {
 		t.Errorf("it is read as %+v", c)
 	}
 	want, _ := os.ReadFile(fixture)
@@ -27,7 +37,7 @@ func TestFormat1(t *testing.T) {
 func TestDamage(t *testing.T) {
 	good, _ := os.ReadFile(fixture)
 	for _, c := range [][3]string{
-		{`"format": 1`, `"format": 2`, "has format 2"},
+		{`"format": 2`, `"format": 3`, "has format 3"},
 		{`"entries": 10`, `"entries": -1`, `"a.root" is damaged`},
 		{"[]float32", "string", "unknown type"},
 		{`"files"`, `"piles"`, "lists no file"},

@@ -30,12 +30,16 @@ func File(ctx context.Context, w io.Writer, name string) error {
 }
 
 func describe(ctx context.Context, w *strings.Builder, name string) error {
+	name, tree := storage.SplitTree(name)
 	f, err := anyfile.Open(ctx, name, storage.DefaultOptions)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	fmt.Fprintf(w, "%s: %s, %d bytes\n", storage.Redact(name), f.Format, f.Size())
+	if f.ROOT != nil && f.ROOT.Recovered() {
+		w.WriteString("Its writer did not close it; this is what had been saved.\n")
+	}
 	var errs []error
 	table := func(heading, path string) {
 		if t, err := f.Table(path); err != nil {
@@ -46,6 +50,8 @@ func describe(ctx context.Context, w *strings.Builder, name string) error {
 	}
 	if f.ROOT == nil {
 		table("Table", "")
+	} else if tree != "" {
+		table("Tree "+tree, tree)
 	} else {
 		var others []string
 		for _, o := range f.ROOT.Objects() {

@@ -10,12 +10,9 @@ import (
 
 // Line is a progress message. expected is negative if it is not known, and rate is events a second.
 func Line(done, expected int64, rate float64) string {
-	total, speed := "", fmt.Sprintf("%.0f", rate)
+	total, speed := "", amount.PlainRate(rate)
 	if expected >= 0 {
 		total = fmt.Sprintf(" of %d", expected)
-	}
-	if rate < 100 {
-		speed = amount.Figure(rate)
 	}
 	if left, ok := timeLeft(done, expected, rate); ok {
 		return fmt.Sprintf("Processed %d%s events (%s events/s, %s left)", done, total, speed, left)

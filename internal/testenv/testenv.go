@@ -75,12 +75,16 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// ROOT returns the path of a program in the installation of ROOT that ATHRUN_TEST_ROOT names.
-func ROOT(t testing.TB, program string) string {
+// ROOT returns a command for a program in the installation of ROOT that ATHRUN_TEST_ROOT names.
+func ROOT(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	prefix := os.Getenv("ATHRUN_TEST_ROOT")
 	if prefix == "" {
 		Missing(t, "needs ATHRUN_TEST_ROOT, the prefix of a ROOT 6.40 with hadd and python in bin")
 	}
-	return filepath.Join(prefix, "bin", program)
+	bin := filepath.Join(prefix, "bin")
+	command := exec.Command(filepath.Join(bin, program), args...)
+	// ROOT's interpreter looks for the compiler that came with it.
+	command.Env = append(os.Environ(), "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	return command
 }

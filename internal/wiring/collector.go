@@ -3,6 +3,7 @@ package wiring
 import (
 	"reflect"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -22,4 +23,13 @@ type Collector interface {
 	Collect(products []Product) ([]Port, error)
 	// Reserve adds its own cells, after those of the products.
 	Reserve(layout *slot.Layout)
+}
+
+// IsCollector reports whether a node's algorithm is a Collector.
+func IsCollector(node interfaces.Node) bool {
+	if len(node.Instances) == 0 {
+		return false
+	}
+	_, ok := node.Instances[0].(Collector)
+	return ok
 }

@@ -12,7 +12,9 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/amount"
 	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 15} }) }
@@ -101,10 +103,16 @@ func (s *service) Start() error {
 
 func columnsOf(graph *interfaces.Graph) (columns []interfaces.Column) {
 	required := map[int]string{}
-	for _, node := range graph.Nodes {
-		for _, in := range node.Inputs {
-			if !in.Optional && required[in.Key] == "" {
-				required[in.Key] = node.Name
+	// A stream only copies a column, so it is the reader only if no algorithm needs the column.
+	for _, streams := range []bool{false, true} {
+		for _, node := range graph.Nodes {
+			if wiring.IsCollector(node) != streams {
+				continue
+			}
+			for _, in := range node.Inputs {
+				if !in.Optional && required[in.Key] == "" {
+					required[in.Key] = node.Name
+				}
 			}
 		}
 	}
@@ -137,7 +145,7 @@ func (s *service) Run(ctx context.Context) error {
 	}
 	err = errors.Join(err, s.feed.close())
 	events := s.feed.summary()
-	s.Log(nil).Info().Msgf("Event loop: %d event(s) in %.3f s (%.0f events/s)", events.Processed, s.elapsed.Seconds(), float64(events.Read)/s.elapsed.Seconds())
+	s.Log(nil).Info().Msgf("Event loop: %d event(s) in %.3f s (%s events/s)", events.Processed, s.elapsed.Seconds(), amount.PlainRate(float64(events.Read)/s.elapsed.Seconds()))
 	if err == nil && events.Failed > 0 {
 		entries := make([]string, len(events.Failures))
 		for i, f := range events.Failures {

@@ -11,7 +11,7 @@ import (
 
 // Survey implements inputcatalog.Surveyor.
 func (s *selector) Survey() (*inputcatalog.Catalog, error) {
-	if len(s.names) == 0 {
+	if len(s.sources) == 0 {
 		return nil, nil
 	}
 	files, err := s.InputFiles()
@@ -27,15 +27,16 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 		return nil, err
 	}
 	catalog := new(inputcatalog.Catalog)
-	for i, path := range s.names {
+	for i, source := range s.sources {
+		path := source.name
 		if !storage.IsRemote(path) && !filepath.IsAbs(path) {
 			path = here + string(filepath.Separator) + path // Join would take ".." back through a link
 		}
-		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path})
+		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path, Tree: source.tree})
 	}
 	for _, c := range columns {
 		if c.Type != nil {
-			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type.String()})
+			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type.String(), Counter: c.Counter})
 		}
 	}
 	return catalog, nil
@@ -49,10 +50,33 @@ func (s *selector) useCatalog() error {
 		return err
 	}
 	for _, f := range catalog.Files {
-		s.names, s.files = append(s.names, f.Path), append(s.files, f.InputFile)
+		s.sources, s.files = append(s.sources, source{f.Path, f.Tree}), append(s.files, f.InputFile)
 	}
-	for _, c := range catalog.Columns {
-		s.catalogued = append(s.catalogued, interfaces.Column{Name: c.Name, Type: c.GoType()})
-	}
+	s.catalog = catalog
 	return nil
+}
+
+func (s *selector) cataloguedColumns() (columns []interfaces.Column) {
+	for _, c := range s.catalog.Columns {
+		columns = append(columns, interfaces.Column{Name: c.Name, Type: c.GoType(), Counter: c.Counter})
+	}
+	if s.catalog.LacksCounters {
+		s.lookUpCounters(columns)
+	}
+	return columns
+}
+
+// lookUpCounters takes the counters from the first file. If that is out of reach, each list stays on
+// its own, which is always right.
+func (s *selector) lookUpCounters(columns []interfaces.Column) {
+	f, err := s.openAfresh(s.sources[0])
+	if err != nil {
+		return
+	}
+	defer f.close()
+	for i, c := range columns {
+		if found := f.Find(c.Name); found >= 0 {
+			columns[i].Counter = f.Columns()[found].Counter
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
@@ -31,6 +32,9 @@ type lumiMaskFilter struct {
 	OutputSvc interfaces.IOutputSvc
 
 	good []lumiRange // in order, and apart
+
+	sawListedRun atomic.Bool
+	otherRun     atomic.Pointer[int64] // some run that was seen, and that the mask does not list
 }
 
 // A lumiRange runs from first to last, each being run<<32 | luminosity block.
@@ -108,10 +112,34 @@ func isBlock(x *float64) bool {
 // Execute rejects an event outside the mask.
 func (a *lumiMaskFilter) Execute(evt *core.Event) error {
 	run, lumi := uint64(a.Run.Get(evt)), uint64(a.Lumi.Get(evt))
-	at := run<<32 | lumi
-	i, _ := slices.BinarySearchFunc(a.good, at, func(r lumiRange, at uint64) int { return cmp.Compare(r.last, at) })
-	if run|lumi > math.MaxUint32 || i == len(a.good) || at < a.good[i].first {
+	if !a.sawListedRun.Load() {
+		a.noteRun(run)
+	}
+	if run|lumi > math.MaxUint32 || !a.overlaps(lumiRange{run<<32 | lumi, run<<32 | lumi}) {
 		return evt.Reject()
+	}
+	return nil
+}
+
+// overlaps reports whether any block of a range is good.
+func (a *lumiMaskFilter) overlaps(blocks lumiRange) bool {
+	i, _ := slices.BinarySearchFunc(a.good, blocks.first, func(r lumiRange, at uint64) int { return cmp.Compare(r.last, at) })
+	return i < len(a.good) && a.good[i].first <= blocks.last
+}
+
+func (a *lumiMaskFilter) noteRun(run uint64) {
+	if run <= math.MaxUint32 && a.overlaps(lumiRange{run << 32, run<<32 | math.MaxUint32}) {
+		a.sawListedRun.Store(true)
+	} else if a.otherRun.Load() == nil {
+		a.otherRun.Store(new(int64(run)))
+	}
+}
+
+// Finalize warns of a mask that is for other data.
+func (a *lumiMaskFilter) Finalize() error {
+	if run := a.otherRun.Load(); run != nil && !a.sawListedRun.Load() {
+		a.Log(nil).Warn().Msgf("Every event was rejected, because no run of the input is in the mask: %s has runs from %d to %d, and the events read are of others, such as run %d. Simulated events need no mask",
+			a.Mask, a.good[0].first>>32, a.good[len(a.good)-1].last>>32, *run)
 	}
 	return nil
 }

@@ -11,25 +11,43 @@ import (
 	"github.com/athrun/athrun/internal/columnar/storage"
 )
 
+// source is one file of the input.
+type source struct {
+	// name is a path or a URL.
+	name string
+	// tree is empty unless the input was named as FILE:TREE.
+	tree string
+}
+
 // expand replaces list files and globs by the files that they stand for.
-func expand(inputs []string) (names []string, err error) {
+func expand(inputs []string) (sources []source, err error) {
 	for _, input := range inputs {
 		path, forced := strings.CutPrefix(input, "@")
-		matches, err := glob(path)
+		matches, err := find(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, match := range matches {
-			files := []string{match}
-			if forced || isList(match) {
-				if files, err = readList(match); err != nil {
+			files := []source{match}
+			if forced || isList(match.name) {
+				if files, err = readList(match.name); err != nil {
 					return nil, err
 				}
 			}
-			names = append(names, files...)
+			sources = append(sources, files...)
 		}
 	}
-	return names, nil
+	return sources, nil
+}
+
+// find gives the files that one name stands for.
+func find(name string) (sources []source, err error) {
+	pattern, tree := storage.SplitTree(name)
+	matches, err := glob(pattern)
+	for _, match := range matches {
+		sources = append(sources, source{match, tree})
+	}
+	return sources, err
 }
 
 // glob gives the matches in the order of their names. A file that exists is never a pattern.
@@ -40,7 +58,7 @@ func glob(pattern string) ([]string, error) {
 	if storage.IsRemote(pattern) {
 		return []string{pattern}, nil
 	}
-	pattern = strings.TrimPrefix(pattern, "file://")
+	pattern = storage.LocalPath(pattern)
 	if _, err := os.Stat(pattern); err == nil {
 		return []string{pattern}, nil
 	} else if !strings.ContainsAny(pattern, "*?[") {
@@ -70,6 +88,7 @@ func isList(path string) bool {
 		for _, first = range listed(string(text)) {
 			break
 		}
+		first, _ = storage.SplitTree(first)
 		switch strings.ToLower(filepath.Ext(first)) {
 		case ".root", ".parquet", ".csv", ".tsv", ".gz":
 			return true
@@ -93,25 +112,25 @@ func listed(text string) iter.Seq2[int, string] {
 }
 
 // readList looks for a relative name beside the list, and then in the working directory.
-func readList(path string) (names []string, err error) {
+func readList(path string) (sources []source, err error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, fmt.Errorf("input list %s: %w", path, err)
 	}
 	for line, name := range listed(string(text)) {
-		var matches []string
-		if !storage.IsRemote(name) && !filepath.IsAbs(name) {
-			matches, _ = glob(filepath.Join(filepath.Dir(path), name))
+		var matches []source
+		if local := storage.LocalPath(name); !storage.IsRemote(name) && !filepath.IsAbs(local) {
+			matches, _ = find(filepath.Join(filepath.Dir(path), local))
 		}
 		if matches == nil {
-			if matches, err = glob(name); err != nil {
+			if matches, err = find(name); err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 			}
 		}
-		names = append(names, matches...)
+		sources = append(sources, matches...)
 	}
-	if len(names) == 0 {
+	if len(sources) == 0 {
 		return nil, fmt.Errorf("input list %s names no file", path)
 	}
-	return names, nil
+	return sources, nil
 }

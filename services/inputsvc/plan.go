@@ -70,11 +70,17 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 	var missing []string
 	for _, f := range product.fields {
 		index := product.find(t, f)
+		if product.copied && index < 0 {
+			return product.copyError("this file has no such column")
+		}
 		if index < 0 {
 			missing = append(missing, product.columnNames(f)[0])
 			continue
 		}
 		c, want := t.Columns()[index], columnar.Type{Kind: f.kind, List: product.list}
+		if product.copied && !c.ReadableAs(want) {
+			return product.copyError("here it is " + c.Stored)
+		}
 		if c.Problem != "" {
 			return fmt.Errorf("%s cannot read column %s (%s) as %v: %s", product.Reader, c.Name, c.Stored, want, c.Problem)
 		}
@@ -99,6 +105,11 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 	}
 	p.products = append(p.products, boundProduct{product, found})
 	return nil
+}
+
+// copyError says why a stream cannot copy a column from a file.
+func (p *product) copyError(why string) error {
+	return fmt.Errorf("%s copies the column %s, which is %v in the first input file, but %s; leave it out with %[1]s.Drop", p.Reader, p.Name, p.Type, why)
 }
 
 // keyHint offers the keys under which the table has all the fields of a struct, if there are any.

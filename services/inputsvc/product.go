@@ -10,6 +10,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // A product is something that algorithms read from the input: a record or a slice of records. A
@@ -22,6 +23,8 @@ type product struct {
 	fields   []field
 	// keys are the job's, of which its reader may have meant another.
 	keys []interfaces.Key
+	// copied means that only a stream needs the product.
+	copied bool
 }
 
 type field struct {
@@ -31,8 +34,9 @@ type field struct {
 	offset int
 }
 
-func newProduct(column interfaces.Column, keys []interfaces.Key) (*product, error) {
-	p := &product{Column: column, keys: keys, list: column.Type.Kind() == reflect.Slice}
+func newProduct(column interfaces.Column, graph *interfaces.Graph) (*product, error) {
+	p := &product{Column: column, keys: graph.Keys, list: column.Type.Kind() == reflect.Slice}
+	p.copied = slices.ContainsFunc(graph.Nodes, func(node interfaces.Node) bool { return node.Name == column.Reader && wiring.IsCollector(node) })
 	record := column.Type
 	if p.list {
 		record = record.Elem()

@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/inputcatalog"
 )
 
 func init() { core.Declare("EventSelector", newSelector) }
@@ -38,10 +39,10 @@ type selector struct {
 	EventDataSvc   interfaces.IEventDataSvc
 	ApplicationMgr interfaces.IApplicationMgr
 
-	names []string               // Input, expanded
-	files []interfaces.InputFile // nil until they have been surveyed
-	// catalogued has the columns that Catalog lists.
-	catalogued []interfaces.Column
+	sources []source               // Input, expanded
+	files   []interfaces.InputFile // nil until they have been surveyed
+	// catalog is what Catalog holds, or nil.
+	catalog *inputcatalog.Catalog
 	// samples has the first file with each distinct set of columns.
 	samples []int
 	// first stays open from the survey until it is read, as most jobs have one file.
@@ -76,7 +77,7 @@ func (s *selector) Validate() (err error) {
 	if s.Catalog != "" {
 		return s.useCatalog()
 	}
-	s.names, err = expand(s.Input)
+	s.sources, err = expand(s.Input)
 	return err
 }
 
@@ -101,7 +102,7 @@ func (s *selector) threads() int {
 
 // InputFiles implements interfaces.IInputCatalog.
 func (s *selector) InputFiles() ([]interfaces.InputFile, error) {
-	if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok && len(s.names) == 0 {
+	if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok && len(s.sources) == 0 {
 		return catalog.InputFiles()
 	}
 	err := s.survey(nil)
@@ -110,23 +111,23 @@ func (s *selector) InputFiles() ([]interfaces.InputFile, error) {
 
 // InputColumns implements interfaces.IInputCatalog.
 func (s *selector) InputColumns() ([]interfaces.Column, error) {
-	if len(s.names) == 0 {
+	if len(s.sources) == 0 {
 		if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok {
 			return catalog.InputColumns()
 		}
 		return nil, nil
 	}
-	if s.Catalog != "" {
-		return s.catalogued, nil
+	if s.catalog != nil {
+		return s.cataloguedColumns(), nil
 	}
-	f, err := s.openAfresh(s.names[0])
+	f, err := s.openAfresh(s.sources[0])
 	if err != nil {
-		return nil, fileError(s.names[0], nil, err)
+		return nil, fileError(s.sources[0].name, nil, err)
 	}
 	defer f.close()
 	var columns []interfaces.Column
 	for _, c := range f.Columns() {
-		column := interfaces.Column{Name: c.Name}
+		column := interfaces.Column{Name: c.Name, Counter: c.Counter}
 		if c.Type.Kind != columnar.Invalid {
 			column.Type = c.Type.GoType()
 		}
@@ -137,7 +138,7 @@ func (s *selector) InputColumns() ([]interfaces.Column, error) {
 
 // Open implements interfaces.IEventSelector. It checks every file, and starts to read ahead.
 func (s *selector) Open(request interfaces.InputRequest) (entries int64, err error) {
-	if len(s.names) == 0 {
+	if len(s.sources) == 0 {
 		if s.Fallback == nil {
 			return 0, interfaces.ErrNoInput
 		}
@@ -146,7 +147,7 @@ func (s *selector) Open(request interfaces.InputRequest) (entries int64, err err
 	products := make([]*product, len(request.Columns))
 	for i, column := range request.Columns {
 		var problem error
-		products[i], problem = newProduct(column, s.ApplicationMgr.Graph().Keys)
+		products[i], problem = newProduct(column, s.ApplicationMgr.Graph())
 		err = errors.Join(err, problem)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package inputsvc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,16 +34,16 @@ func (s *selector) open(i int) (*openFile, error) {
 		s.first = nil
 		return f, nil
 	}
-	return s.openAfresh(s.names[i])
+	return s.openAfresh(s.sources[i])
 }
 
-func (s *selector) openAfresh(name string) (*openFile, error) {
-	file, err := anyfile.Open(s.ctx, name, s.storageOptions())
+func (s *selector) openAfresh(from source) (*openFile, error) {
+	file, err := anyfile.Open(s.ctx, from.name, s.storageOptions())
 	if err != nil {
 		return nil, err
 	}
 	f := &openFile{file: file}
-	f.Table, err = file.Table(s.Tree)
+	f.Table, err = file.Table(cmp.Or(from.tree, s.Tree))
 	if err == nil {
 		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size())
 	}
@@ -74,14 +75,17 @@ func (s *selector) survey(products []*product) error {
 	if s.files != nil {
 		return nil
 	}
-	files, schemas := make([]interfaces.InputFile, len(s.names)), make([]uint64, len(s.names))
-	all := make([]int, len(s.names))
+	files, schemas := make([]interfaces.InputFile, len(s.sources)), make([]uint64, len(s.sources))
+	all := make([]int, len(s.sources))
 	for i := range all {
 		all[i] = i
 	}
 	err := s.visit(all, products, func(i int, f *openFile) error {
-		files[i] = interfaces.InputFile{Name: storage.Redact(s.names[i]), Entries: f.Entries(), Fingerprint: f.fingerprint}
+		files[i] = interfaces.InputFile{Name: storage.Redact(s.sources[i].name), Entries: f.Entries(), Fingerprint: f.fingerprint}
 		schemas[i] = schemaOf(f)
+		if f.file.ROOT != nil && f.file.ROOT.Recovered() {
+			s.Log(nil).Warn().Msgf("%s was not closed by its writer; reading the %d entries that it had saved", files[i].Name, f.Entries())
+		}
 		return nil
 	})
 	if err != nil {
@@ -129,7 +133,7 @@ func (s *selector) visit(files []int, products []*product, use func(i int, f *op
 		}
 		i := files[k]
 		if f, err := s.open(i); err != nil {
-			errs[k] = fileError(s.names[i], products, err)
+			errs[k] = fileError(s.sources[i].name, products, err)
 		} else {
 			defer s.keepOrClose(i, f)
 			errs[k] = use(i, f)
@@ -145,7 +149,7 @@ func (s *selector) visit(files []int, products []*product, use func(i int, f *op
 func (s *selector) keepOrClose(i int, f *openFile) {
 	// Before Initialize no Finalize is promised. The garbage collector closes a local file, but
 	// not the goroutines of a connection.
-	if i == 0 && (s.cancel != nil || !storage.IsRemote(s.names[0])) {
+	if i == 0 && (s.cancel != nil || !storage.IsRemote(s.sources[0].name)) {
 		s.first = f
 	} else {
 		f.close()

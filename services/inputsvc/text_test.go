@@ -31,8 +31,8 @@ func saveAs(t *testing.T, name, text string) string {
 }
 
 func TestListsInEveryForm(t *testing.T) {
-	want := []string{saveAs(t, "é a.root", ""), saveAs(t, "b.root", "")}
-	for form, text := range savedForms(t, "# two files\n\n\""+want[0]+"\"\n "+want[1]+" \n") {
+	want := []source{{name: saveAs(t, "é a.root", "")}, {name: saveAs(t, "b.root", "")}}
+	for form, text := range savedForms(t, "# two files\n\n\""+want[0].name+"\"\n "+want[1].name+" \n") {
 		for _, name := range []string{"files.txt", "files.list"} {
 			if got, err := expand([]string{saveAs(t, name, text)}); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s with %s gives %q, %v", name, form, got, err)

@@ -13,46 +13,49 @@ import (
 	"github.com/athrun/athrun/services/internal/rootwriter"
 )
 
+// candidate is something that a stream could write.
+type candidate struct {
+	wiring.Product
+	counter string // of an input column
+}
+
+func (s *stream) inputColumns() ([]interfaces.Column, error) {
+	if catalog, ok := s.EventSelector.(interfaces.IInputCatalog); ok {
+		return catalog.InputColumns()
+	}
+	return nil, nil
+}
+
 // candidates lists the input's columns in their order, then the products in theirs. A product hides
 // a column of its name. Of a source that cannot list its columns, those that algorithms read are known.
-func (s *stream) candidates(products []wiring.Product) ([]wiring.Product, error) {
-	var all []wiring.Product
-	if catalog, ok := s.EventSelector.(interfaces.IInputCatalog); ok {
-		columns, err := catalog.InputColumns()
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range columns {
-			all = append(all, wiring.Product{Key: c.Name, Type: c.Type})
-		}
-	}
-	listed := len(all) > 0
-	index := make(map[string]int, len(all))
-	for i, p := range all {
-		index[p.Key] = i
+func candidates(input []interfaces.Column, products []wiring.Product) (all []candidate) {
+	index := make(map[string]int, len(input))
+	for i, c := range input {
+		index[c.Name], all = i, append(all, candidate{wiring.Product{Key: c.Name, Type: c.Type}, c.Counter})
 	}
 	for _, p := range products {
 		if p.Condition {
 			continue
 		}
 		if i, known := index[p.Key]; known && p.Produced {
-			all[i] = p
-		} else if !known && (p.Produced || !listed) {
-			index[p.Key], all = len(all), append(all, p)
+			all[i] = candidate{Product: p}
+		} else if !known && (p.Produced || len(input) == 0) {
+			index[p.Key], all = len(all), append(all, candidate{Product: p})
 		}
 	}
-	return all, nil
+	return all
 }
 
 // Collect implements wiring.Collector.
 func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err error) {
-	all, err := s.candidates(products)
+	input, err := s.inputColumns()
 	if err != nil {
 		return nil, err
 	}
 	var names, unreadable []string
 	var errs []error
-	for _, p := range all {
+	var origins []origin
+	for _, p := range candidates(input, products) {
 		names = append(names, p.Key)
 		if !glob.Any(s.Keep, p.Key) || glob.Any(s.Drop, p.Key) {
 			continue
@@ -68,6 +71,7 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			errs = append(errs, fmt.Errorf("cannot write %q (%v): %w; leave it out with Drop", p.Key, p.Type, err))
 			continue
 		}
+		origins = append(origins, slices.Repeat([]origin{{p.Key, p.Produced, p.counter}}, len(columns))...)
 		link := &wiring.Link{Key: p.Key}
 		s.table.Columns, s.sources = append(s.table.Columns, columns...), append(s.sources, source{link, encode})
 		ports = append(ports, wiring.Port{
@@ -75,6 +79,7 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
 		})
 	}
+	nameCounters(s.table.Columns, origins, input)
 	if n := len(unreadable); n > 0 && len(errs) == 0 {
 		if most := 8; n > most {
 			unreadable = append(unreadable[:most], "...")

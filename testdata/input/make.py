@@ -3,6 +3,9 @@
 Every column follows one rule, which the tests repeat. Entry i of a list has i % 4 values, and
 value j is made from n = (7 * i + 3 * j) % 101: n % 2 for a bool, n - 50 for a signed integer, the
 type's largest value less n for an unsigned one, and n / 4 - 12 for a float.
+
+Two more files, of one column i, are not written here. ROOT 6.40 left never_closed.root after an
+AutoSave of 1000 entries, and gave empty_folder.root a folder with no list of keys.
 """
 
 import os

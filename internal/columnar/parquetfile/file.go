@@ -42,6 +42,8 @@ type leaf struct {
 	// empty list.
 	inList  uint8
 	repeats int
+	// list is the path of the innermost list that holds the column.
+	list string
 }
 
 // Open reads the footer of a Parquet file.
@@ -152,6 +154,9 @@ func (w *schemaWalk) children(parent *format.SchemaElement, path []string, outer
 		if !isList && parent != w.wrapper {
 			name = append(slices.Clip(path), e.Name)
 		}
+		if e.RepetitionType.V == format.Repeated {
+			at.list = strings.Join(name, ".")
+		}
 		if isList && e.NumChildren.V == 1 {
 			w.wrapper = e
 		}
@@ -175,6 +180,9 @@ func (f *File) addLeaf(e *format.SchemaElement, name string, at leaf) {
 		c.Problem = "only numbers and lists of numbers can be read"
 	} else {
 		c.Type = columnar.Type{Kind: kind, List: at.repeats == 1}
+		if at.list != name {
+			c.Counter = at.list
+		}
 	}
 	f.Add(c)
 	f.leaves = append(f.leaves, at)

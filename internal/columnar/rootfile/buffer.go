@@ -124,6 +124,7 @@ type key struct {
 	keyLen    int
 	cycle     int
 	seek      int64
+	directory int64 // where its record is
 	// These alias the buffer.
 	class, name []byte
 }
@@ -136,7 +137,7 @@ func (b *buffer) key() (k key) {
 	k.keyLen = b.i16()
 	k.cycle = b.i16()
 	k.seek = b.seek(wide)
-	b.seek(wide) // directory
+	k.directory = b.seek(wide)
 	k.class, k.name = b.text(), b.text()
 	b.text() // title
 	return k

@@ -17,8 +17,6 @@ const (
 	// maxRecord bounds a basket or a tree's record, before and after
 	// decompression. It is ROOT's own limit.
 	maxRecord = 1 << 30
-	// maxDirectories bounds the search for trees.
-	maxDirectories = 10000
 )
 
 // File is an open ROOT file.
@@ -27,6 +25,8 @@ type File struct {
 	size    int64
 	header  []byte
 	objects []Object
+	// scanned has the keys by the position of their directory, if the file was never closed.
+	scanned map[int64][]key
 }
 
 // Object is the latest cycle of something stored in a file.
@@ -65,7 +65,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if end > size {
 		return nil, fmt.Errorf("the ROOT file is truncated: it has %d of %d bytes", size, end)
 	}
-	if err := f.readDirectories(begin + nameLen); err != nil {
+	if err := f.readDirectories(begin, nameLen); err != nil {
 		return nil, fmt.Errorf("the ROOT file's directory is damaged: %w", err)
 	}
 	return f, nil
@@ -80,80 +80,6 @@ func (f *File) read(buf []byte, at int64, n int) ([]byte, error) {
 		return buf, fmt.Errorf("a record of %d bytes is over the limit of 1 GiB", n)
 	}
 	return columnar.ReadAt(buf, f.r, f.size, at, int64(n))
-}
-
-func (f *File) readDirectories(top int64) error {
-	type directory struct {
-		prefix string
-		at     int64
-	}
-	queue := []directory{{"", top}}
-	seen := map[int64]bool{}
-	for i := 0; i < len(queue); i++ {
-		dir := queue[i]
-		if seen[dir.at] {
-			return errors.New("a directory contains itself")
-		}
-		if i == maxDirectories {
-			return fmt.Errorf("there are more than %d directories", maxDirectories)
-		}
-		seen[dir.at] = true
-		keys, err := f.readKeys(dir.at)
-		if err != nil {
-			return err
-		}
-		for _, k := range keys {
-			o := Object{Path: dir.prefix + string(k.name), Class: string(k.class), key: k}
-			if o.Class == "TDirectory" || o.Class == "TDirectoryFile" {
-				queue = append(queue, directory{o.Path + "/", k.seek + int64(k.keyLen)})
-			} else {
-				f.objects = append(f.objects, o)
-			}
-		}
-	}
-	return nil
-}
-
-// readKeys lists a directory, keeping the latest cycle of each name.
-func (f *File) readKeys(at int64) ([]key, error) {
-	const directoryLen = 42
-	data, err := f.read(nil, at, directoryLen)
-	if err != nil {
-		return nil, err
-	}
-	b := buffer{data: data}
-	wide := b.i16() > 1000
-	b.skip(8) // dates
-	size := b.i32()
-	b.skip(4)
-	b.seek(wide) // itself
-	b.seek(wide) // its parent
-	list := b.seek(wide)
-	if list == 0 {
-		return nil, errors.New("it has no list of keys, as when the writer did not close the file")
-	}
-	if data, err = f.read(nil, list, size); err != nil {
-		return nil, err
-	}
-	b = buffer{data: data}
-	if b.key().keyLen <= 0 {
-		return nil, errors.New("its list of keys has no header")
-	}
-	var keys []key
-	place := map[string]int{}
-	for n := b.i32(); n > 0 && b.err == nil; n-- {
-		k := b.key()
-		if k.keyLen <= 0 || k.size < k.keyLen {
-			b.fail("a key has an impossible length")
-		}
-		if i, ok := place[string(k.name)]; !ok {
-			place[string(k.name)] = len(keys)
-			keys = append(keys, k)
-		} else if k.cycle > keys[i].cycle {
-			keys[i] = k
-		}
-	}
-	return keys, b.err
 }
 
 // payload reads and decompresses an object.
@@ -204,6 +130,8 @@ func (f *File) FindTree(path string) (Object, error) {
 	}
 	i := slices.Index(names, path)
 	switch {
+	case len(trees) == 0 && f.Recovered():
+		return Object{}, fmt.Errorf("%w: its writer did not close it, and had saved none", ErrNoTree)
 	case len(trees) == 0:
 		return Object{}, ErrNoTree
 	case path != "" && i < 0:

@@ -160,6 +160,12 @@ func (t *Tree) add(name, stored string, at layout) {
 	default:
 		list := at.shape != fixed || at.leaf.length > 1 || strings.Contains(at.leaf.title, "[")
 		c.Type = columnar.Type{Kind: at.kind, List: list}
+		if count := at.leaf.count; at.shape == counted && at.leaf.length == 1 && count != nil && count.branch != nil {
+			c.Counter = count.branch.name
+			if len(count.branch.leaves) > 1 {
+				c.Counter += "." + count.name
+			}
+		}
 	}
 	t.Add(c)
 	t.layouts = append(t.layouts, at)

@@ -58,7 +58,7 @@ func Redact(name string) string {
 // errors do not repeat the name.
 func Open(ctx context.Context, name string, opt Options) (File, error) {
 	if !IsRemote(name) {
-		return openLocal(strings.TrimPrefix(name, "file://"))
+		return openLocal(LocalPath(name))
 	}
 	u, err := url.Parse(name)
 	if err != nil {

@@ -30,7 +30,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// sample is the table that testdata/read_back.py expects.
+// sample is the table that testdata/sample.py describes.
 type sample struct {
 	columns []records.Column
 	cells   []func(row []byte, entry int) []byte
@@ -42,9 +42,9 @@ func scalar[T columnar.Element](s *sample, name string, kind columnar.Kind, valu
 	s.cells = append(s.cells, func(row []byte, entry int) []byte { return put(row, value(entry)) })
 }
 
-func list[T columnar.Element](s *sample, name string, kind columnar.Kind, length func(entry int) int, value func(int) T) {
+func list[T columnar.Element](s *sample, name, counter string, kind columnar.Kind, length func(entry int) int, value func(int) T) {
 	put := records.Appender[T]()
-	s.columns = append(s.columns, records.Column{Name: name, Type: columnar.Type{Kind: kind, List: true}})
+	s.columns = append(s.columns, records.Column{Name: name, Type: columnar.Type{Kind: kind, List: true}, Counter: counter})
 	s.cells = append(s.cells, func(row []byte, entry int) []byte {
 		row = records.AppendLength(row, length(entry))
 		for i := range length(entry) {
@@ -56,7 +56,7 @@ func list[T columnar.Element](s *sample, name string, kind columnar.Kind, length
 
 func both[T columnar.Element](s *sample, name string, kind columnar.Kind, value func(int) T) {
 	scalar(s, name, kind, value)
-	list(s, "Jet_"+name, kind, func(entry int) int { return entry % 4 }, value)
+	list(s, "Jet_"+name, "nJet", kind, func(entry int) int { return entry % 4 }, value)
 }
 
 // wrapping runs through the whole range of an integer type.
@@ -82,13 +82,13 @@ func newSample() *sample {
 	both(s, "uint64", columnar.Uint64, wrapping[uint64])
 	both(s, "float32", columnar.Float32, fraction[float32])
 	both(s, "float64", columnar.Float64, fraction[float64])
-	// A list that does not fit its collection, a column that can count its list, and one that cannot.
+	// Lists with counters of their own, of which one is a column.
 	odd := func(entry int) int { return entry % 3 }
-	list(s, "Jet_odd", columnar.Int32, odd, wrapping[int32])
-	list(s, "Muon_pt", columnar.Float32, odd, fraction[float32])
+	list(s, "Jet_odd", "nJet_odd", columnar.Int32, odd, wrapping[int32])
+	list(s, "Muon_pt", "nMuon", columnar.Float32, odd, fraction[float32])
 	scalar(s, "nMuon", columnar.Uint32, func(entry int) uint32 { return uint32(odd(entry)) })
 	scalar(s, "nCells", columnar.Int32, func(int) int32 { return 5 })
-	list(s, "Cells", columnar.Int32, odd, wrapping[int32])
+	list(s, "Cells", "nCells_", columnar.Int32, odd, wrapping[int32])
 	return s
 }
 
@@ -167,11 +167,18 @@ func TestPythonReadsBack(t *testing.T) {
 	if python == "" {
 		testenv.Missing(t, "needs ATHRUN_TEST_PYTHON, a Python with uproot and pyarrow")
 	}
-	args := []string{"testdata/read_back.py"}
+	args := []string{"-B", "testdata/read_back.py"}
 	for rows, compression := range map[int]rootwriter.Compression{0: rootwriter.Zstd, 5: rootwriter.None, 999: rootwriter.Zlib, fewClusters: rootwriter.Zstd} {
 		args = append(args, writeFiles(t, newSample().table(t, rows, 2500), compression, 2), fmt.Sprint(rows))
 	}
 	if out, err := exec.Command(python, args...).CombinedOutput(); err != nil || len(out) > 0 {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+func TestROOTReadsBack(t *testing.T) {
+	path := writeFiles(t, newSample().table(t, fewClusters, 2500), rootwriter.Zstd, 2) + ".root"
+	if out, err := testenv.ROOT(t, "python", "-B", "testdata/read_with_root.py", path, fmt.Sprint(fewClusters)).CombinedOutput(); err != nil || len(out) > 0 {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }

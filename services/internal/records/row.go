@@ -14,6 +14,9 @@ const MaxRowBytes = 256 << 20
 type Column struct {
 	Name string
 	Type columnar.Type
+	// Counter names the branch that holds a list's lengths in a ROOT file. It is a column of 32-bit
+	// integers, or else is added. Segments do not depend on it.
+	Counter string
 }
 
 // AppendLength starts a list of n numbers.

@@ -2,8 +2,7 @@ package rootwriter
 
 import (
 	"encoding/binary"
-	"hash/maphash"
-	"strings"
+	"fmt"
 
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/services/internal/records"
@@ -33,94 +32,56 @@ type basket struct {
 	bytes            int32
 }
 
-// planBranches gives each list column the counter that ROOT needs. As in NanoAOD, Muon_pt and
-// Muon_eta share nMuon, provided that the lengths agree in every row; otherwise Muon_pt gets
-// nMuon_pt. A column of that name and those values serves as the counter itself.
-func planBranches(t records.Table) ([]*branch, error) {
-	counts, err := surveyCounts(t)
-	if err != nil {
-		return nil, err
-	}
+// planBranches makes a branch of each column, and puts each counter before the first of its lists.
+func planBranches(columns []records.Column) (branches []*branch) {
 	byName := map[string]*branch{}
-	for i, c := range t.Columns {
+	for i, c := range columns {
 		byName[c.Name] = &branch{name: c.Name, kind: c.Type.Kind, column: i}
 	}
-	var branches []*branch
 	placed := map[*branch]bool{}
 	place := func(b *branch) {
 		if !placed[b] {
 			placed[b], branches = true, append(branches, b)
 		}
 	}
-	for i, c := range t.Columns {
+	for i, c := range columns {
 		b := byName[c.Name]
 		if c.Type.List {
-			collection, _, _ := strings.Cut(c.Name, "_")
-			for name, next := "n"+collection, "n"+c.Name; b.counter == nil; name, next = next, next+"_" {
-				switch known := byName[name]; {
-				case known == nil:
-					b.counter = &branch{name: name, kind: columnar.Int32, column: i, lengths: true}
-					byName[name] = b.counter
-				case (known.lengths || canCount(t.Columns[known.column].Type)) && counts[known.column].same(counts[i]):
-					b.counter = known
-				}
+			if byName[c.Counter] == nil {
+				byName[c.Counter] = &branch{name: c.Counter, kind: columnar.Int32, column: i, lengths: true}
 			}
-			b.counter.counts, b.counter.maximum = true, counts[i].maximum
+			b.counter = byName[c.Counter]
+			b.counter.counts = true
 			place(b.counter)
 		}
 		place(b)
 	}
-	return branches, nil
+	return branches
 }
 
-func canCount(t columnar.Type) bool {
-	return !t.List && (t.Kind == columnar.Int32 || t.Kind == columnar.Uint32)
-}
-
-// counts summarises the lengths of a list column, or the values of a column that could count one.
-type counts struct {
-	hashes  [2]maphash.Hash // 128 bits, so that unequal columns never pass for equal
-	maximum uint32
-}
-
-func (c *counts) same(other *counts) bool {
-	return c.hashes[0].Sum64() == other.hashes[0].Sum64() && c.hashes[1].Sum64() == other.hashes[1].Sum64()
-}
-
-func surveyCounts(t records.Table) ([]*counts, error) {
-	all := make([]*counts, len(t.Columns))
-	seeds := [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-	hasLists := false
-	for i, c := range t.Columns {
-		hasLists = hasLists || c.Type.List
-		if c.Type.List || canCount(c.Type) {
-			all[i] = new(counts)
-			all[i].hashes[0].SetSeed(seeds[0])
-			all[i].hashes[1].SetSeed(seeds[1])
+// count checks the lengths of each list against its counter, and raises the counter's maximum.
+// The cluster starts at the row first.
+func count(branches []*branch, c *records.Cluster, first int64) error {
+	for _, b := range branches {
+		if b.counter == nil {
+			continue
+		}
+		counts := c.Chunks[b.counter.column]
+		for row, length := range c.Chunks[b.column].Lengths {
+			var counted uint32
+			if b.counter.lengths {
+				counted = counts.Lengths[row]
+			} else {
+				counted = binary.BigEndian.Uint32(counts.Data[4*row:])
+			}
+			if length != counted {
+				return fmt.Errorf("in row %d, %s has %d values and its counter %s is %d; only some of the inputs count it so: write Parquet, or leave it out with Drop",
+					first+int64(row), b.name, length, b.counter.name, counted)
+			}
+			b.counter.maximum = max(b.counter.maximum, length)
 		}
 	}
-	if !hasLists {
-		return all, nil
-	}
-	var scratch []byte
-	return all, t.Clusters(func(cluster *records.Cluster) error {
-		for i, c := range all {
-			if c == nil {
-				continue
-			}
-			data := cluster.Chunks[i].Data
-			if t.Columns[i].Type.List {
-				scratch = appendLengths(scratch[:0], cluster.Chunks[i].Lengths)
-				data = scratch
-				for _, n := range cluster.Chunks[i].Lengths {
-					c.maximum = max(c.maximum, n)
-				}
-			}
-			_, _ = c.hashes[0].Write(data) // a hash takes every write
-			_, _ = c.hashes[1].Write(data)
-		}
-		return nil
-	})
+	return nil
 }
 
 func appendLengths(b []byte, lengths []uint32) []byte {

@@ -42,13 +42,13 @@ type tree struct {
 // PutTree stores a table as a TTree in the top directory, with one basket for each branch and
 // cluster. threads goroutines compress; their number does not change the bytes.
 func (f *File) PutTree(name string, table records.Table, threads int) {
-	branches, err := planBranches(table)
-	if f.fail(err); f.err != nil {
-		return
-	}
+	branches := planBranches(table.Columns)
 	t := &tree{name: name, compression: f.compressor.method, branches: branches}
 	packers := make([]packer, max(1, min(threads, len(branches))))
 	f.fail(table.Clusters(func(c *records.Cluster) error {
+		if err := count(branches, c, t.entries); err != nil {
+			return err
+		}
 		var next atomic.Int64
 		var wg sync.WaitGroup
 		for i := range packers {
