@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -33,6 +34,7 @@ func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 		// Even after errors, so that values out of range are reported together with them.
 		j.mgr = j.manager.component.(*manager)
 		j.mgr.job, j.mgr.log = j, log
+		j.mgr.files.Reads(jobfiles.JobFile, options.Files()...)
 		if err := j.wire(); err != nil {
 			return err
 		}
@@ -75,6 +77,11 @@ func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
 	// fx gets a context that never ends: with one that does, it leaves hooks running or skips them.
 	endless := context.WithoutCancel(ctx)
 	if j.app.Start(endless) != nil {
+		return j.summarise(guard.Refuse(j.mgr.Err()))
+	}
+	defer j.mgr.files.Release()
+	if j.mgr.fail(j.mgr.files.Claim(j.mgr.OutputDir)) != nil {
+		_ = j.app.Stop(endless)
 		return j.summarise(guard.Refuse(j.mgr.Err()))
 	}
 	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)

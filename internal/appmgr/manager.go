@@ -11,6 +11,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/timeline"
 )
@@ -43,6 +44,7 @@ type manager struct {
 	earlier      *interfaces.Summary // from CarryOver
 	log          io.Writer
 	recorder     *timeline.Recorder // nil unless the job is being observed
+	files        jobfiles.Registry
 	layout       slot.Layout
 	graph        interfaces.Graph
 	accumulators []interfaces.IAccumulator
@@ -71,6 +73,10 @@ func (m *manager) Validate() error {
 func (m *manager) Settings() interfaces.Settings {
 	return interfaces.Settings{EvtMax: m.EvtMax, SkipEvents: m.SkipEvents, OutputDir: m.OutputDir, Device: m.Device, Compare: m.CompareDevices, Log: m.log}
 }
+
+var _ jobfiles.Keeper = (*manager)(nil)
+
+func (m *manager) Files() *jobfiles.Registry { return &m.files }
 
 func (m *manager) Graph() *interfaces.Graph { return &m.graph }
 

@@ -223,3 +223,24 @@ func TestRefusals(t *testing.T) {
 	u.write("out/batch/files/mine", "")
 	u.submit(2, "out/batch exists and is not athrun's")
 }
+
+func TestClashingFilesAreRefusedBeforeSubmitting(t *testing.T) {
+	u := newUser(t)
+	u.must(os.Mkdir(u.path("out"), 0o777))
+	u.writeTables(10)
+	input, err := filepath.Glob(u.path("in put/*"))
+	u.must(err)
+	u.must(os.Symlink(input[0], u.path("out/linked.root")))
+	u.must(os.Link(input[0], u.path("data.1")))
+	u.submit(2, "linked.root: it is also an input", tables, "--set=HistogramSvc.File=linked.root")
+	u.submit(2, "data.1: it is also an input", tables, wait, "--summary=data.1")
+	u.submit(2, "HistogramSvc writes it too", tables, wait, "--set=HistogramSvc.File=h", "--summary=out/h")
+	u.submit(2, "athrun keeps its own files", tables, wait, "--summary=out/batch/plan.json")
+	if entries, _ := os.ReadDir(u.path("out")); len(entries) != 1 {
+		t.Errorf("the output folder holds %v", entries)
+	}
+	u.submit(0, "", tables, wait)
+	u.athrun(2, "data.1: it is also an input", "merge", "out", "--summary=data.1")
+	u.athrun(2, "athrun keeps its own files", "merge", "out", "--summary=out/batch/plan.json")
+	u.athrun(0, "", "merge", "out")
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch/engine"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -31,7 +32,8 @@ func (f *Folder) OtherBinary() (string, error) {
 
 // Merge makes the job's files in the output folder. Since components may read files by relative
 // paths, it moves the process to the directory that the job was submitted from, if that is still there.
-func (f *Folder) Merge(ctx context.Context, log io.Writer) (summary *interfaces.Summary, err error) {
+// summaryFile, which may be nil, is checked with the job's files and begun.
+func (f *Folder) Merge(ctx context.Context, log io.Writer, summaryFile *jobfiles.Report) (summary *interfaces.Summary, err error) {
 	if os.Getenv("GOGC") == "" {
 		// Each shard that is read leaves garbage, which would otherwise add to the peak.
 		defer debug.SetGCPercent(debug.SetGCPercent(25))
@@ -41,7 +43,18 @@ func (f *Folder) Merge(ctx context.Context, log io.Writer) (summary *interfaces.
 		if err != nil {
 			return guard.Refuse(err)
 		}
-		if summary, err = appmgr.Run(ctx, options, log); err != nil && strings.Contains(err.Error(), f.path(shardsName)) {
+		job, err := appmgr.Configure(options, log)
+		if err != nil {
+			return err
+		}
+		files := jobfiles.Of(job.Manager())
+		files.Reserve(f.root)
+		files.AddReports(summaryFile)
+		if err := files.Check(f.dir); err != nil { // apart from Run, whose errors about this folder are taken for a shard's
+			return guard.Refuse(err)
+		}
+		summary, err = job.Run(ctx)
+		if err != nil && strings.Contains(err.Error(), f.path(shardsName)) {
 			return fmt.Errorf("%w; remove that shard's folder and submit again", err)
 		}
 		return err

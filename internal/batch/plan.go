@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/version"
 )
@@ -101,7 +103,8 @@ type draft struct {
 
 // newDraft starts the job without processing an event, which shows its faults and the size of its
 // input. It uses up options.
-func newDraft(ctx context.Context, options *joboptions.Options, shards int, log io.Writer) (d *draft, err error) {
+func newDraft(ctx context.Context, options *joboptions.Options, r Request) (d *draft, err error) {
+	shards := r.Shards
 	if shards < 1 || shards > maxShards {
 		return nil, fmt.Errorf("--shards is %d; want 1 to %d", shards, maxShards)
 	}
@@ -129,17 +132,25 @@ func newDraft(ctx context.Context, options *joboptions.Options, shards int, log 
 	if d.binary, d.Binary, err = ownBinary(); err != nil {
 		return nil, err
 	}
-	if err := d.rehearse(ctx, options, log); err != nil {
+	files, err := d.rehearse(ctx, options, r.Warnings)
+	if err != nil {
+		return nil, err
+	}
+	files.Reads(jobfiles.Input, r.Transfer...)
+	files.Reserve(filepath.Join(d.dir, folderName))
+	files.AddReports(r.Summary)
+	if err := files.Check(d.dir); err != nil { // where the merge will write
 		return nil, err
 	}
 	d.Shards = int(max(1, min(int64(shards), d.Events)))
 	return d, context.Cause(ctx)
 }
 
-func (d *draft) rehearse(ctx context.Context, options *joboptions.Options, log io.Writer) error {
+// rehearse measures the job, and returns the files that it has declared.
+func (d *draft) rehearse(ctx context.Context, options *joboptions.Options, log io.Writer) (*jobfiles.Registry, error) {
 	scratch, err := os.MkdirTemp("", "athrun-submit-")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer os.RemoveAll(scratch)
 	withoutEvents(options, scratch)
@@ -147,9 +158,9 @@ func (d *draft) rehearse(ctx context.Context, options *joboptions.Options, log i
 	put(options, "OutputSvc", "Shard", []int64{}) // refuses an OutputSvc that knows no shards
 	job, err := appmgr.Configure(options, log)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return job.Rehearse(ctx, d.measure)
+	return jobfiles.Of(job.Manager()), job.Rehearse(ctx, d.measure)
 }
 
 func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IComponent) error {

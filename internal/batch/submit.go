@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/athrun/athrun/internal/batch/engine"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
 )
 
@@ -27,6 +28,8 @@ type Request struct {
 	Transfer []string
 	// DryRun prints the submit files, and changes nothing.
 	DryRun bool
+	// Summary, unless it is nil, is checked with the job's files and begun.
+	Summary *jobfiles.Report
 	// Out takes what the command reports, and Warnings the rest.
 	Out, Warnings io.Writer
 }
@@ -64,7 +67,7 @@ func Submit(ctx context.Context, options *joboptions.Options, r Request) (*Folde
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	d, err := newDraft(ctx, options, r.Shards, r.Warnings)
+	d, err := newDraft(ctx, options, r)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +96,9 @@ func Submit(ctx context.Context, options *joboptions.Options, r Request) (*Folde
 	}
 	if r.DryRun {
 		return s.Folder, s.submit(ctx)
+	}
+	if err := jobfiles.Begin(r.Summary); err != nil {
+		return nil, err
 	}
 	if err := s.makeRoot(); err != nil {
 		return nil, err

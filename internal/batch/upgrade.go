@@ -70,8 +70,11 @@ func (s *submitter) difference(ctx context.Context) string {
 // properties. It is empty if they are refused.
 func (f *Folder) restateOptions(ctx context.Context) string {
 	options, err := f.frozenOptions(f.path(optionsName), f.path(catalogName))
+	if err != nil {
+		return ""
+	}
 	var frozen draft
-	if err != nil || frozen.rehearse(ctx, options, io.Discard) != nil {
+	if _, err := frozen.rehearse(ctx, options, io.Discard); err != nil {
 		return ""
 	}
 	return frozen.Options

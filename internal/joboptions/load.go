@@ -187,6 +187,9 @@ func (l *loader) loadFile(file source, includedAt *Origin) {
 		return
 	}
 	l.options.read[identity] = true
+	if file.fsys == nil {
+		l.options.paths = append(l.options.paths, identity)
+	}
 	l.open = append(l.open, file)
 	l.runAll(parseFile(file.name, raw, &l.errs))
 	l.open = l.open[:len(l.open)-1]

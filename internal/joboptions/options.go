@@ -14,6 +14,7 @@ type Options struct {
 	byName     map[string]*component
 
 	read      map[string]bool // files, each of which is included only once
+	paths     []string        // of those that are on the disk
 	fileBytes int
 	spent     budget
 	units     map[string]*big.Rat // from #units: name to factor
@@ -24,6 +25,9 @@ type Options struct {
 // Partial reports whether an error has kept part of a file from being read, so that what the
 // options seem to lack may not be the user's mistake.
 func (o *Options) Partial() bool { return o.partial }
+
+// Files lists the absolute paths of the job files that were read from the disk, includes among them.
+func (o *Options) Files() []string { return o.paths }
 
 // Component is the options of one component. A tool's is named "Alg.Tool".
 type Component struct {

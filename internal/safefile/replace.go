@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // DraftEnding ends the name of a draft, which a process that is killed may leave behind.
@@ -16,15 +17,29 @@ const DraftEnding = ".partial"
 type Draft struct{ path, temporary string }
 
 // NewDraft names a draft of path, and creates nothing.
-func NewDraft(path string) Draft { return draftBy(path, newID()) }
-
-func newID() string { return rand.Text()[:8] }
-
-func draftBy(path, id string) Draft { return Draft{path, beside(path, id+DraftEnding)} }
-
-func beside(path, ending string) string {
+func NewDraft(path string) Draft {
 	folder, name := filepath.Split(path)
-	return folder + "." + name + "." + ending
+	return Draft{path, folder + "." + name + "." + rand.Text()[:8] + DraftEnding}
+}
+
+var draftName = regexp.MustCompile(`(?s)^\.(.+)\.[0-9A-Za-z]{8}` + regexp.QuoteMeta(DraftEnding) + `$`)
+
+// DraftOf tells from a name in a folder whether it is a draft, and of which name.
+func DraftOf(name string) (of string, ok bool) {
+	match := draftName.FindStringSubmatch(name)
+	if match == nil {
+		return "", false
+	}
+	return match[1], true
+}
+
+// Check finds out early whether the file system allows the draft's name, which is longer than its file's.
+func (d Draft) Check() error {
+	_, err := os.Lstat(d.temporary)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Unwrap(err)
 }
 
 // Write completes the draft on the disk. write must not close the file. An error names the file that

@@ -19,25 +19,26 @@ type source struct {
 	tree string
 }
 
-// expand replaces list files and globs by the files that they stand for.
-func expand(inputs []string) (sources []source, err error) {
+// expand replaces list files and globs by the files that they stand for. It also returns the lists.
+func expand(inputs []string) (sources []source, lists []string, err error) {
 	for _, input := range inputs {
 		path, forced := strings.CutPrefix(input, "@")
 		matches, err := find(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, match := range matches {
 			files := []source{match}
 			if forced || isList(match.name) {
 				if files, err = readList(match.name); err != nil {
-					return nil, err
+					return nil, nil, err
 				}
+				lists = append(lists, match.name)
 			}
 			sources = append(sources, files...)
 		}
 	}
-	return sources, nil
+	return sources, lists, nil
 }
 
 // find gives the files that one name stands for.

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/columnar"
 	"github.com/athrun/athrun/internal/columnar/storage"
 	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/jobfiles"
 )
 
 func init() { core.Declare("EventSelector", newSelector) }
@@ -40,6 +41,7 @@ type selector struct {
 	ApplicationMgr interfaces.IApplicationMgr
 
 	sources []source               // Input, expanded
+	lists   []string               // the files in Input that list others
 	files   []interfaces.InputFile // nil until they have been surveyed
 	// catalog is what Catalog holds, or nil.
 	catalog *inputcatalog.Catalog
@@ -77,13 +79,19 @@ func (s *selector) Validate() (err error) {
 	if s.Catalog != "" {
 		return s.useCatalog()
 	}
-	s.sources, err = expand(s.Input)
+	s.sources, s.lists, err = expand(s.Input)
 	return err
 }
 
 // Initialize makes the selector ready for Open.
 func (s *selector) Initialize() error {
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	registry := jobfiles.Of(s.ApplicationMgr)
+	registry.Reads(jobfiles.Input, s.Catalog)
+	registry.Reads(jobfiles.Input, s.lists...)
+	for _, source := range s.sources {
+		registry.Reads(jobfiles.Input, source.name)
+	}
 	return nil
 }
 

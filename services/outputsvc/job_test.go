@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
@@ -106,7 +105,6 @@ func (a *spoiler) Execute(evt *core.Event) error {
 		(*f)(evt)
 	}
 	if slices.Contains(a.Fail, evt.Entry()) {
-		evt.Block(func() { time.Sleep(time.Millisecond) }) // so that the streams have had the event
 		return errors.New("spoiled")
 	}
 	return nil

@@ -6,12 +6,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
 )
 
@@ -35,7 +36,7 @@ type service struct {
 	ApplicationMgr interfaces.IApplicationMgr
 	EventSelector  interfaces.IEventSelector
 
-	files   []*outputFile
+	files   []*jobfiles.Output
 	needs   []string // from DependOn
 	streams []*stream
 	work    *workFolder // nil if the job leaves nothing behind
@@ -60,10 +61,21 @@ func (s *service) Validate() error {
 }
 
 func (s *service) AddFile(owner interfaces.IComponent, name string, write func(*os.File) error) {
-	s.files = append(s.files, &outputFile{owner: owner.Name(), name: name, write: write})
+	output := jobfiles.NewOutput(owner.Name(), name, func(file *os.File) error {
+		return guard.Isolate(func() error { return write(file) })
+	})
+	s.files = append(s.files, output)
+	if !s.isShard() {
+		s.registry().AddOutput(output)
+	}
 }
 
-func (s *service) DependOn(path string) { s.needs = append(s.needs, path) }
+func (s *service) DependOn(path string) {
+	s.needs = append(s.needs, path)
+	s.registry().Reads(jobfiles.Input, path)
+}
+
+func (s *service) registry() *jobfiles.Registry { return jobfiles.Of(s.ApplicationMgr) }
 
 func (s *service) Provenance() string { return s.provenance }
 
@@ -98,6 +110,10 @@ func (s *service) Start() (err error) {
 	if s.work, err = openWorkFolder(filepath.Join(settings.OutputDir, folder)); err != nil {
 		return err
 	}
+	s.registry().Reserve(s.work.path)
+	for _, shard := range s.Merge {
+		s.registry().Reserve(filepath.Join(shard, shardFolder))
+	}
 	switch {
 	case len(s.Merge) > 0:
 		return s.findShards()
@@ -124,20 +140,17 @@ func (s *service) Remaining() (skip, most, failed int64) {
 }
 
 func (s *service) InputOpened() (err error) {
-	if s.work == nil {
+	if s.work == nil && !s.registry().WritesAny() {
 		return nil
 	}
 	if s.job.Inputs, err = s.inputFiles(); err != nil {
 		return err
 	}
-	if !s.isShard() {
-		read := slices.Clone(s.needs)
-		for _, input := range s.job.Inputs {
-			read = append(read, strings.TrimPrefix(input.Name, "file://"))
-		}
-		if err := openFiles(s.files, s.ApplicationMgr.Settings().OutputDir, read); err != nil {
-			return err
-		}
+	for _, input := range s.job.Inputs { // a user's source of events declares them in no other way
+		s.registry().Reads(jobfiles.Input, storage.LocalPath(input.Name))
+	}
+	if s.work == nil {
+		return nil
 	}
 	if err := s.restore(); err != nil {
 		return err
@@ -193,7 +206,6 @@ func (s *service) Finalize() (err error) {
 	for _, st := range s.streams {
 		st.abandon()
 	}
-	discardFiles(s.files)
 	if s.opened && !published && (err != nil || s.ApplicationMgr.Err() != nil) && hasCheckpoint(s.work.path) {
 		s.Log(nil).Info().Msgf("No output file was replaced; --resume continues from the checkpoint in %s", s.work.path)
 	}
@@ -211,16 +223,13 @@ func (s *service) publish() error {
 	if s.provenance, err = s.job.provenance(s.first, s.ApplicationMgr.Counts().Events); err != nil {
 		return err
 	}
-	if err := writeFiles(s.files); err != nil {
-		return err
-	}
-	if err := renameFiles(s.files); err != nil {
+	if err := s.registry().Publish(); err != nil {
 		return err
 	}
 	s.discardSuperseded()
 	const listed = 12
 	for _, f := range s.files[:min(len(s.files), listed)] {
-		s.Log(nil).Info().Msgf("Wrote %s", f.path)
+		s.Log(nil).Info().Msgf("Wrote %s", f.Path())
 	}
 	if more := len(s.files) - listed; more > 0 {
 		s.Log(nil).Info().Msgf("Wrote %d more file(s)", more)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
+	"testing/synctest"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
@@ -181,22 +181,64 @@ func TestSecondJobOnTheSameOutputsIsRefused(t *testing.T) {
 	}
 }
 
-func TestSlowEventBoundsBufferedOutput(t *testing.T) {
-	var begun, duringStall atomic.Int64
+func TestOverlappingOutputsOfAnotherJobAreRefused(t *testing.T) {
+	parent := t.TempDir()
+	first, second := filepath.Join(parent, "first"), filepath.Join(parent, "second")
+	const shared = "Skim.File=../skim.root"
+	var tried atomic.Bool
 	setHook(t, func(evt *core.Event) {
-		if begun.Add(1); evt.Entry() == 0 {
-			evt.Block(func() { // until the others have stopped
-				for seen := int64(0); seen != begun.Load(); time.Sleep(50 * time.Millisecond) {
-					seen = begun.Load()
-				}
-			})
-			duringStall.Store(begun.Load())
+		if evt.Entry() != 1000 || tried.Swap(true) {
+			return
+		}
+		refused(t, "skim.root: another job is writing it", second, noPlots, shared)
+		refused(t, "histograms.root: another job is writing it", first, noPlots, "Skim.File=other.root", "All.File=other.parquet")
+		apart := newJob(first, noPlots, "Skim.File=other.root", "All.File=other.parquet", "HistogramSvc.File=other_histograms.root")
+		if _, err := apart.Run(t.Context()); err != nil {
+			t.Error(err)
 		}
 	})
-	run(t, t.TempDir(), noPlots, "Maker.BlobSize=100", "All.Keep=Blob", "OutputSvc.MaxBuffer=1kB", "EventDataSvc.EventSlots=3")
+	run(t, first, noPlots, shared)
+	if files := contents(t, parent); len(files) != 6 || !tried.Load() {
+		t.Errorf("the jobs left %v", files)
+	}
+	run(t, second, noPlots, shared)
+}
+
+func TestAnEventThatFailsAfterAStreamIsWithdrawn(t *testing.T) {
+	dir := t.TempDir()
+	summary := run(t, dir, append(twoFailures, noPlots, "ApplicationMgr.TopAlg=[Sequencer/Chain, OutputStream/All]",
+		"Chain.Members=[Maker, OutputStream/Skim, Spoiler]")...)
+	_, skim := open(t, filepath.Join(dir, "Skim.root"))
+	entries := columnar.Values[int64](vector(t, skim, "Entry"))
+	if had := summary.Algorithms["Skim"].Executed; had != 2000 || len(entries) != 1998 || slices.Contains(entries, 5) || slices.Contains(entries, 2000) {
+		t.Errorf("the stream had %d events and wrote %d", had, len(entries))
+	}
+}
+
+func TestSlowEventBoundsBufferedOutput(t *testing.T) {
+	// begunBehind counts the events that begin while the first waits, until nothing more can happen.
+	begunBehind := func(maxBuffer string) (n int64) {
+		synctest.Test(t, func(t *testing.T) {
+			var begun atomic.Int64
+			setHook(t, func(evt *core.Event) {
+				if evt.Entry() > 0 {
+					begun.Add(1)
+					return
+				}
+				evt.Block(synctest.Wait)
+				n = begun.Load()
+			})
+			// A shard makes no files, whose compressors are pooled and must not be shared with a bubble.
+			run(t, t.TempDir(), "OutputSvc.Shard=[0, -1]", "Maker.BlobSize=100", "All.Keep=Blob", "OutputSvc.MaxBuffer="+maxBuffer, "EventDataSvc.EventSlots=3")
+		})
+		return n
+	}
 	// Ten rows fill the buffer, and each other slot may finish the span of at most 256 that it holds.
-	if n := duringStall.Load(); n > 11+2*256 {
+	if n := begunBehind("1kB"); n < 9 || n > 10+2*256 {
 		t.Errorf("%d events ran behind the slow one", n)
+	}
+	if n := begunBehind("1GB"); n != 2999 {
+		t.Errorf("with room for all, %d events ran behind the slow one", n)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 func (s *service) outputNames() []string {
 	names := make([]string, len(s.files))
 	for i, f := range s.files {
-		names[i] = f.name
+		names[i] = f.Name()
 	}
 	return names
 }

@@ -2,13 +2,16 @@ package outputsvc
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/safefile"
 )
 
@@ -26,6 +29,17 @@ type workFolder struct {
 	lock *os.File
 	// unsaved lists this run's segments that no checkpoint names yet.
 	unsaved []string
+}
+
+// nameKey tells one set of outputs from another, so that different jobs can share a folder.
+func nameKey(files []*jobfiles.Output) string {
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = f.Name()
+	}
+	slices.Sort(names)
+	sum := sha256.Sum256([]byte(strings.Join(names, "\x00")))
+	return fmt.Sprintf("%x", sum[:4])
 }
 
 func openWorkFolder(path string) (*workFolder, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/athrun/athrun/internal/amount"
 	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/progress"
 	"github.com/athrun/athrun/internal/report"
@@ -29,75 +31,81 @@ const traceSpans = 250_000
 
 // observation is what the user asks to see of a run, besides its summary.
 type observation struct {
-	trace, profile, report reportFile
-	traceAfter             time.Duration
+	traceFlag, profileFlag, reportFlag reportFlag
+	traceAfter                         time.Duration
+	// prepare sets these, each to nil unless it is wanted.
+	trace, profile, report *jobfiles.Report
 }
 
 func observationFlags(flags *pflag.FlagSet) *observation {
 	o := new(observation)
-	o.trace.bind(flags, "trace", "write a timeline to `FILE`, for Perfetto")
-	o.profile.bind(flags, "cpuprofile", "write a CPU profile, labelled by algorithm, to `FILE`, for go tool pprof")
-	o.report.bind(flags, "report", "write plots, cut flow, timings and options to `FILE`, as one HTML page")
+	o.traceFlag.bind(flags, "trace", "write a timeline to `FILE`, for Perfetto")
+	o.profileFlag.bind(flags, "cpuprofile", "write a CPU profile, labelled by algorithm, to `FILE`, for go tool pprof")
+	o.reportFlag.bind(flags, "report", "write plots, cut flow, timings and options to `FILE`, as one HTML page")
 	flags.DurationVar(&o.traceAfter, "trace-after", 0, "begin the trace this `TIME` into the event loop, as in 30s")
 	return o
 }
 
-func (o *observation) files() []*reportFile { return []*reportFile{&o.trace, &o.profile, &o.report} }
-
-// open creates the files, so that a bad path refuses the job, and starts the profile.
-func (o *observation) open() error {
-	if o.traceAfter < 0 || o.traceAfter > 0 && o.trace.path == "" {
+// prepare is called once the flags have been parsed.
+func (o *observation) prepare() error {
+	o.trace = o.traceFlag.report(jobfiles.Format{Openings: []string{`{"traceEvents":[`}})
+	o.profile = o.profileFlag.report(jobfiles.Format{})
+	o.report = o.reportFlag.report(jobfiles.Format{Openings: []string{"<!DOCTYPE html>"}})
+	if o.traceAfter < 0 || o.traceAfter > 0 && !o.trace.Wanted() {
 		return errors.New("--trace-after needs --trace FILE, and cannot be negative")
-	}
-	for _, f := range o.files() {
-		if err := f.create(); err != nil {
-			return err
-		}
-	}
-	if o.profile.file != nil {
-		return pprof.StartCPUProfile(&o.profile)
 	}
 	return nil
 }
 
-// run runs a job, unless loading its options failed, and then writes the files whatever happened.
-func (o *observation) run(command *cobra.Command, jobFiles []string, options *joboptions.Options, err error) (*interfaces.Summary, error) {
+// run runs a job, unless loading its options failed, and then writes the files whatever happened. The
+// summary's file is the caller's to write.
+func (o *observation) run(command *cobra.Command, jobFiles []string, options *joboptions.Options, summaryFile *jobfiles.Report, err error) (*interfaces.Summary, error) {
 	page := &report.Job{Title: titleOf(jobFiles), Version: version.String(), Command: append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...), Began: time.Now()}
 	wanted := timeline.Options{TraceAfter: o.traceAfter}
 	log := addBar(&wanted, command.OutOrStdout(), command.ErrOrStderr())
-	refused := guard.Refuse(o.open())
-	if o.trace.file != nil {
+	wanted.Labels, wanted.DeviceTotals = o.profile.Wanted(), o.report.Wanted()
+	if o.trace.Wanted() {
 		wanted.Spans = traceSpans
 	}
-	if wanted.Labels, wanted.DeviceTotals = o.profile.file != nil, o.report.file != nil; o.report.file != nil {
+	if o.report.Wanted() {
 		wanted.Watchers = append(wanted.Watchers, page.History.Watch)
 	}
 	recorder := timeline.New(wanted)
+	var profile bytes.Buffer // its file may not be touched until the job has declared its own
+	if o.profile.Wanted() {
+		err = errors.Join(err, guard.Refuse(pprof.StartCPUProfile(&profile)))
+	}
 
 	var job *appmgr.Job
-	if err = errors.Join(err, refused); err == nil {
+	if err == nil {
 		job, err = appmgr.Configure(options, log)
 	}
-	if page.Summary = appmgr.NewSummary(err); err == nil {
+	page.Summary = appmgr.NewSummary(err)
+	if err == nil {
+		jobfiles.Of(job.Manager()).AddReports(o.trace, o.profile, o.report, summaryFile)
 		job.Observe(recorder)
 		page.Summary, err = job.Run(command.Context())
 	}
 
-	if o.profile.file != nil {
+	if o.profile.Wanted() {
 		pprof.StopCPUProfile()
 	}
-	if o.trace.file != nil {
-		o.writeTrace(recorder, command.ErrOrStderr(), page.Summary.Events.Read > 0)
-	}
-	if o.report.file != nil {
-		page.Devices = recorder.Devices()
-		o.report.fail(errors.Join(describe(page, job), report.Write(&o.report, page)))
-	}
-	for _, f := range o.files() {
-		if failed := f.close(); failed != nil {
-			err = errors.Join(err, failed)
-			page.Summary.Error = err.Error()
-		}
+	failed := errors.Join(
+		o.profile.Write(func(w io.Writer) error {
+			_, err := profile.WriteTo(w)
+			return err
+		}),
+		o.trace.Write(func(w io.Writer) error {
+			return o.writeTrace(w, recorder, command.ErrOrStderr(), page.Summary.Events.Read > 0)
+		}),
+		o.report.Write(func(w io.Writer) error {
+			page.Devices = recorder.Devices()
+			return errors.Join(describe(page, job), report.Write(w, page))
+		}),
+	)
+	if failed != nil {
+		err = errors.Join(err, failed)
+		page.Summary.Error = err.Error()
 	}
 	return page.Summary, err
 }
@@ -115,14 +123,15 @@ func addBar(wanted *timeline.Options, log, stderr io.Writer) io.Writer {
 	return log
 }
 
-func (o *observation) writeTrace(recorder *timeline.Recorder, stderr io.Writer, ran bool) {
-	extent, err := recorder.WriteTrace(&o.trace)
-	if o.trace.fail(err); extent.Cut > 0 {
+func (o *observation) writeTrace(w io.Writer, recorder *timeline.Recorder, stderr io.Writer, ran bool) error {
+	extent, err := recorder.WriteTrace(w)
+	if extent.Cut > 0 {
 		fmt.Fprintf(stderr, "athrun: the trace was full, at %s spans, %s into the event loop; --trace-after TIME shows a later part\n",
 			amount.Count(traceSpans), amount.Seconds(extent.Cut.Seconds()))
 	} else if extent.Spans == 0 && o.traceAfter > 0 && ran {
 		fmt.Fprintf(stderr, "athrun: the trace is empty, as no algorithm began after --trace-after %v\n", o.traceAfter)
 	}
+	return err
 }
 
 func titleOf(jobFiles []string) string {

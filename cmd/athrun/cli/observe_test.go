@@ -237,15 +237,15 @@ func TestAJobThatEndsBadlyIsStillShown(t *testing.T) {
 func TestBadReportFilesAreErrors(t *testing.T) {
 	const job = "ApplicationMgr: {EvtMax: 1, TopAlg: [CPUCruncher]}"
 	for flags, want := range map[string]string{
-		"--trace a.json --summary ./a.json":    "2 --trace and --summary both name",
-		"--report other.yaml":                  "2 --report other.yaml has the name of a job file",
-		"--trace skim.root":                    "2 --trace skim.root has the name of event data",
-		"--cpuprofile job.yaml/cpu.prof":       "2 --cpuprofile: mkdir job.yaml: not a directory",
-		"--report .":                           "2 --report: open .: is a directory",
+		"--trace a.json --summary ./a.json":    "2 --summary cannot write ./a.json: --trace writes it too",
+		"--report other.yaml":                  "2 --report cannot write other.yaml: it has the name of a job file",
+		"--trace skim.root":                    "2 --trace cannot write skim.root: it has the name of event data",
+		"--cpuprofile job.yaml/cpu.prof":       "2 --cpuprofile cannot write job.yaml/cpu.prof: not a directory",
+		"--report .":                           "2 --report cannot write .: it exists and is not a plain file",
 		"--trace-after 1s":                     "2 --trace-after needs --trace",
-		"--trace /dev/full":                    "1 --trace: write /dev/full: no space",
-		"--report /dev/full":                   "1 --report: write /dev/full: no space",
-		"--cpuprofile /dev/full":               "1 --cpuprofile: write /dev/full: no space",
+		"--trace /dev/full":                    "1 --trace cannot write /dev/full: no space",
+		"--report /dev/full":                   "1 --report cannot write /dev/full: no space",
+		"--cpuprofile /dev/full":               "1 --cpuprofile cannot write /dev/full: no space",
 		"--trace /dev/null --report /dev/null": "0 <nil>",
 	} {
 		if _, err := os.Stat("/dev/full"); err != nil && strings.Contains(flags, "/dev/") {

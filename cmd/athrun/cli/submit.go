@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch"
 	"github.com/athrun/athrun/internal/batch/engine"
 	"github.com/athrun/athrun/internal/guard"
@@ -41,8 +39,8 @@ missing. athrun status, cancel and merge take DIR.`,
 	flags.StringArrayVar(&r.Transfer, "transfer", nil, "have HTCondor also transfer this relative `PATH`, which a component reads without declaring it; repeatable")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "check the job and print the submit file, and change nothing")
 	wait := flags.Bool("wait", false, "follow the shards to their end, and merge them into DIR")
-	var summaryFile reportFile
-	summaryFile.bind(flags, "summary", "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
+	var summaryFlag reportFlag
+	summaryFlag.bind(flags, "summary", "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
 	command.RunE = func(_ *cobra.Command, files []string) error {
 		options, misuse := loadOptions(files, flags)
 		if !flags.Changed("shards") {
@@ -66,20 +64,20 @@ missing. athrun status, cancel and merge take DIR.`,
 			_, err := submit()
 			return err
 		}
-		return withMergeSummary(&summaryFile, files, options, func() (*interfaces.Summary, error) {
-			folder, err := submit()
-			if err == nil {
-				err = folder.Follow(command.Context(), r.Out)
-			}
-			if err != nil {
-				return appmgr.NewSummary(err), err
-			}
-			summary, err := folder.Merge(command.Context(), command.OutOrStdout())
-			if errors.Is(err, guard.ErrRefused) {
-				err = errors.New(err.Error()) // events have been processed, so the run has failed
-			}
-			return summary, err
-		})
+		r.Summary = summaryFlag.report(summaryFormat())
+		misuse = errors.Join(misuse, checkReports(files, options, r.Summary))
+		folder, err := submit()
+		if err == nil {
+			err = folder.Follow(command.Context(), r.Out)
+		}
+		if err != nil {
+			return writeSummary(r.Summary, nil, err)
+		}
+		summary, err := folder.Merge(command.Context(), command.OutOrStdout(), r.Summary)
+		if errors.Is(err, guard.ErrRefused) {
+			err = errors.New(err.Error()) // events have been processed, so the run has failed
+		}
+		return writeSummary(r.Summary, summary, err)
 	}
 	return command
 }

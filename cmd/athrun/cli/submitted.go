@@ -7,13 +7,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/batch"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
@@ -51,8 +48,8 @@ func mergeCommand() *cobra.Command {
 foreign shard is refused. If the job was submitted with another binary, its copy in DIR/batch is run.`,
 		Args: cobra.ExactArgs(1),
 	}
-	var summaryFile reportFile
-	summaryFile.bind(command.Flags(), "summary", "write a JSON report of the whole job to `FILE`, also if merging fails")
+	var summaryFlag reportFlag
+	summaryFlag.bind(command.Flags(), "summary", "write a JSON report of the whole job to `FILE`, also if merging fails")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		folder, err := batch.Open(args[0])
 		var other string
@@ -64,14 +61,15 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 				command.PrintErrln("athrun:", warning)
 			}
 			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
-			return guard.Refuse(become(other, "merge", "--summary="+summaryFile.path, "--", args[0]))
+			return guard.Refuse(become(other, "merge", "--summary="+summaryFlag.path, "--", args[0]))
 		}
-		return withMergeSummary(&summaryFile, nil, joboptions.New(), func() (*interfaces.Summary, error) {
-			if err != nil {
-				return appmgr.NewSummary(err), guard.Refuse(err)
-			}
-			return folder.Merge(command.Context(), command.OutOrStdout())
-		})
+		summaryFile := summaryFlag.report(summaryFormat())
+		err = errors.Join(err, checkReports(nil, joboptions.New(), summaryFile))
+		if err != nil {
+			return writeSummary(summaryFile, nil, guard.Refuse(err))
+		}
+		summary, err := folder.Merge(command.Context(), command.OutOrStdout(), summaryFile)
+		return writeSummary(summaryFile, summary, err)
 	}
 	return command
 }
@@ -80,17 +78,4 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 func become(program string, args ...string) error {
 	err := syscall.Exec(program, append([]string{program}, args...), os.Environ())
 	return &exec.Error{Name: program, Err: err}
-}
-
-// withMergeSummary is withSummary for a run that changes the working directory.
-func withMergeSummary(file *reportFile, jobFiles []string, options *joboptions.Options, run func() (*interfaces.Summary, error)) error {
-	path, err := file.path, checkReportFiles([]*reportFile{file}, jobFiles, options)
-	if path != "" {
-		absolute, absErr := filepath.Abs(path)
-		path, err = absolute, errors.Join(err, absErr)
-	}
-	if err != nil {
-		return guard.Refuse(err)
-	}
-	return withSummary(path, run)
 }
