@@ -78,8 +78,17 @@ func (f *Folder) follow(ctx context.Context, out printer) (err error) {
 	}
 }
 
-// progress adds to the tally why nothing runs, if the engine says.
+// progress adds to the tally which shards are held or else, if nothing runs, why.
 func progress(states []shardState) string {
+	var held []int
+	for shard, st := range states {
+		if st.task.Held() && st.state != done && st.state != cancelled {
+			held = append(held, shard)
+		}
+	}
+	if len(held) > 0 {
+		return fmt.Sprintf("%s; %s cannot start (%s)", tally(states), describe(held), states[held[0]].task.Reason)
+	}
 	var reason string
 	for _, st := range states {
 		if st.state == running {

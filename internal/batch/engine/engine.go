@@ -115,6 +115,11 @@ type Task struct {
 	Reason string
 }
 
+const heldPrefix = "held: "
+
+// Held reports whether the task will not start unless it is released.
+func (t Task) Held() bool { return t.Phase == Stuck || strings.HasPrefix(t.Reason, heldPrefix) }
+
 // Commands that take longer than this have hung. sbatch retries for two minutes when the queue is full.
 const commandTimeout = 10 * time.Minute
 

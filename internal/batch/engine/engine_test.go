@@ -117,3 +117,52 @@ func TestPathReachesTheWorkerAsText(t *testing.T) {
 		t.Errorf("the worker got %q (%v), want %q", out, err, want)
 	}
 }
+
+func TestSlurmHolds(t *testing.T) {
+	for line, want := range map[string]Phase{
+		"PENDING|user env retrieval failed requeued held": Stuck, "PENDING|launch_failed_requeued_held": Stuck,
+		"PENDING|job requeued in held state": Stuck, "PENDING|JobHoldMaxRequeue": Stuck, "PENDING|BadConstraints": Stuck,
+		"REQUEUE_HOLD|job requeued in held state": Stuck, "REQUEUE_HOLD|None": Stuck, "SPECIAL_EXIT|None": Stuck,
+		"PENDING|JobHeldUser": Waiting, "PENDING|JobHeldAdmin": Waiting, "REQUEUE_HOLD|JobHeldUser": Waiting,
+	} {
+		state, reason, _ := strings.Cut(line, "|")
+		if task := slurmTask(state, reason); task.Phase != want || !task.Held() {
+			t.Errorf("%s is read as %+v", line, task)
+		}
+	}
+	for _, line := range []string{"PENDING|Priority", "PENDING|QOSUsageThreshold", "CANCELLED|JobHeldUser"} {
+		state, reason, _ := strings.Cut(line, "|")
+		if task := slurmTask(state, reason); task.Held() {
+			t.Errorf("%s is read as %+v", line, task)
+		}
+	}
+}
+
+func TestVariablesDoNotOverrideTheSubmitFile(t *testing.T) {
+	root := t.TempDir()
+	if err := os.WriteFile(filepath.Join(root, "sbatch"), []byte("#!/bin/sh\nexport -p >seen\necho 7"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", root)
+	passedOn := map[string]bool{
+		"SBATCH_NO_REQUEUE": false, "SBATCH_SIGNAL": false, "SBATCH_TIMELIMIT": false, "SBATCH_MEM_PER_CPU": false, "SBATCH_GPUS": false,
+		"SBATCH_ARRAY_INX": false, "SBATCH_OPEN_MODE": false, "SBATCH_WAIT": false, "SBATCH_QOS": false, "SBATCH_CONSTRAINT": false,
+		"SBATCH_ACCOUNT": true, "SBATCH_PARTITION": true,
+	}
+	for name := range passedOn {
+		t.Setenv(name, "1")
+	}
+	resources := Resources{GPUs: 1, Memory: 100, Time: 3600, Directives: []string{"--qos=short -C fast", `--comment="no -A here"`}}
+	if _, err := (slurm{}).Submit(t.Context(), Array{Name: "a", Root: root, Shards: []int{0}, Resources: resources}); err != nil {
+		t.Fatal(err)
+	}
+	seen, err := os.ReadFile(filepath.Join(root, "seen"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range passedOn {
+		if got := strings.Contains(string(seen), name+"="); got != want {
+			t.Errorf("sbatch sees %s: %v", name, got)
+		}
+	}
+}

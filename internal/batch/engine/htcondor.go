@@ -168,9 +168,9 @@ func condorTask(status string, mayBeReleased bool, holdReason string) Task {
 		return Task{Phase: Ended}
 	case "5":
 		if mayBeReleased {
-			return Task{Waiting, "held: " + holdReason}
+			return Task{Waiting, heldPrefix + holdReason}
 		}
-		return Task{Stuck, "held: " + holdReason}
+		return Task{Stuck, heldPrefix + holdReason}
 	case "6":
 		return Task{Running, "transferring output"}
 	case "7":

@@ -127,13 +127,8 @@ func slurmEnv(without ...string) []string {
 var jobNumber = regexp.MustCompile(`(?m)^(?:Submitted batch job )?(\d+)`)
 
 func (slurm) Submit(ctx context.Context, a Array) (string, error) {
-	// These variables would win over the submit file.
-	overriding := []string{"SBATCH_JOB_NAME", "SBATCH_ARRAY_INX", "SBATCH_OUTPUT", "SBATCH_ERROR", "SBATCH_OPEN_MODE", "SBATCH_WAIT", "SBATCH_CLUSTERS"}
-	variables := map[string]string{"--gpus": "SBATCH_GRES", "--memory": "SBATCH_MEM_PER_NODE", "--time": "SBATCH_TIMELIMIT", "--partition": "SBATCH_PARTITION"}
-	for _, flag := range a.Resources.given("--gpus", "--memory", "--time", "--partition") {
-		overriding = append(overriding, variables[flag])
-	}
-	out, err := run(ctx, a.Root, slurmEnv(overriding...), "sbatch", "--parsable", path.Join(a.Root, a.Folder(), sbatchFile))
+	_, script := slurm{}.Script(a)
+	out, err := run(ctx, a.Root, slurmEnv(overridingVariables(script)...), "sbatch", "--parsable", path.Join(a.Root, a.Folder(), sbatchFile))
 	if err != nil {
 		return "", err
 	}
@@ -149,11 +144,16 @@ func (slurm) Submit(ctx context.Context, a Array) (string, error) {
 var slurmPhases = map[string]Phase{
 	"BOOT_FAIL": Ended, "CANCELLED": Ended, "COMPLETED": Ended, "DEADLINE": Ended, "FAILED": Ended, "NODE_FAIL": Ended,
 	"OUT_OF_MEMORY": Ended, "PREEMPTED": Ended, "REVOKED": Ended, "TIMEOUT": Ended,
-	"PENDING": Waiting, "CONFIGURING": Waiting, "REQUEUED": Waiting, "REQUEUE_FED": Waiting, "REQUEUE_HOLD": Waiting,
-	"RESV_DEL_HOLD": Stuck, "SPECIAL_EXIT": Stuck,
+	"PENDING": Waiting, "CONFIGURING": Waiting, "REQUEUED": Waiting, "REQUEUE_FED": Waiting,
+	"REQUEUE_HOLD": Stuck, "RESV_DEL_HOLD": Stuck, "SPECIAL_EXIT": Stuck,
 }
 
-var hopelessReasons = []string{"launch failed requeued held", "JobHoldMaxRequeue", "DependencyNeverSatisfied"}
+// Slurm words its own holds freely, as in "launch failed requeued held" and JobHoldMaxRequeue, and
+// never lifts one. Whoever has held a task on purpose may.
+var (
+	hopelessReason = regexp.MustCompile(`(?i)(?:\b|_|Job)h[eo]ld|^DependencyNeverSatisfied$|^BadConstraints$`)
+	heldByAPerson  = []string{"JobHeldUser", "JobHeldAdmin"}
+)
 
 func (slurm) Queue(ctx context.Context, arrays []Array) (map[Key]Task, error) {
 	byName := map[string]Array{}
@@ -192,10 +192,12 @@ func slurmTask(state, reason string) Task {
 		return Task{Phase: Running}
 	case !known:
 		return Task{Running, state}
+	case phase != Ended && slices.Contains(heldByAPerson, reason):
+		return Task{Waiting, heldPrefix + reason}
+	case phase != Ended && hopelessReason.MatchString(reason):
+		return Task{Stuck, reason}
 	case state != "PENDING":
 		return Task{phase, state}
-	case slices.Contains(hopelessReasons, reason):
-		return Task{Stuck, reason}
 	case reason == "None":
 		return Task{Phase: Waiting}
 	}
