@@ -1,0 +1,4 @@
+ApplicationMgr:
+  EvtMax: 40
+  TopAlg: [Outside::Simulate/Simulate, Outside::Measure/Measure]
+HistogramSvc: {Plots: []}

@@ -1,0 +1,1 @@
+ApplicationMgr: {EvtMax: -1, TopAlg: [Outside::ReadSkim/Read]}
