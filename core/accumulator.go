@@ -2,7 +2,6 @@ package core
 
 import (
 	"bytes"
-	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -83,12 +82,10 @@ func checkSaved(t reflect.Type, seen map[reflect.Type]bool) error {
 		return nil
 	}
 	seen[t] = true
-	if t.Kind() == reflect.Struct && t.NumField() > 1 {
-		if field, ok := t.FieldByName("Sum"); ok && field.Anonymous && field.Type == reflect.TypeFor[Sum]() {
-			return fmt.Errorf("%v embeds Sum, so nothing else in it would be saved; give the field a name", t)
-		}
+	if embedsSum(t) && t.NumField() > 1 {
+		return fmt.Errorf("%v embeds Sum, so nothing else in it would be saved; give the field a name", t)
 	}
-	if p := reflect.PointerTo(t); p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+	if savesItself(t) {
 		return nil
 	}
 	switch t.Kind() {

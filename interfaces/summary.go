@@ -15,6 +15,9 @@ type Summary struct {
 	Histograms map[string]HistogramSummary `json:"histograms"`
 	// Accumulators has the totals of counters and users' accumulators, by "Component.Field".
 	Accumulators map[string]json.RawMessage `json:"accumulators,omitempty"`
+	// Sums has the rounded value of each core.Sum, which Accumulators gives exactly and in hexadecimal.
+	// Its key is the accumulator's name and the place in its state, as in "Fit.Width.Squares[2]".
+	Sums map[string]Number `json:"sums,omitempty"`
 }
 
 // EventSummary counts events. Read is Processed plus Failed, unless the job was abandoned.
@@ -61,9 +64,37 @@ type KernelSummary struct {
 }
 
 // HistogramSummary holds a histogram's sums of weights. For two dimensions Counts goes row by row,
-// x varying fastest, and a fill counts as underflow if it is below either axis.
+// x varying fastest, and a fill counts as underflow if it is below either axis. In JSON each sum is
+// a Number.
 type HistogramSummary struct {
 	Counts    []float64 `json:"counts"`
 	Underflow float64   `json:"underflow"`
 	Overflow  float64   `json:"overflow"`
+}
+
+type histogramJSON struct {
+	Counts    []Number `json:"counts"`
+	Underflow Number   `json:"underflow"`
+	Overflow  Number   `json:"overflow"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (h HistogramSummary) MarshalJSON() ([]byte, error) {
+	return json.Marshal(histogramJSON{convert[Number](h.Counts), Number(h.Underflow), Number(h.Overflow)})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (h *HistogramSummary) UnmarshalJSON(text []byte) error {
+	var read histogramJSON
+	err := json.Unmarshal(text, &read)
+	*h = HistogramSummary{convert[float64](read.Counts), float64(read.Underflow), float64(read.Overflow)}
+	return err
+}
+
+func convert[To, From ~float64](values []From) []To {
+	converted := make([]To, len(values))
+	for i, x := range values {
+		converted[i] = To(x)
+	}
+	return converted
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // NewSummary returns the summary of a job that has done nothing.
@@ -16,6 +17,7 @@ func NewSummary(err error) *interfaces.Summary {
 		Kernels:      map[string]interfaces.KernelSummary{},
 		Histograms:   map[string]interfaces.HistogramSummary{},
 		Accumulators: map[string]json.RawMessage{},
+		Sums:         map[string]interfaces.Number{},
 	}
 	if err != nil {
 		s.Error = err.Error()
@@ -42,14 +44,30 @@ func (j *Job) summarise(err error) (*interfaces.Summary, error) {
 }
 
 // AddTotals puts accumulators in a summary.
-func AddTotals(s *interfaces.Summary, accumulators []interfaces.IAccumulator) (err error) {
+func AddTotals(s *interfaces.Summary, accumulators []interfaces.IAccumulator) error {
 	for _, a := range accumulators {
 		if h, ok := a.(interfaces.IHistogram); ok {
 			s.Histograms[a.Name()] = summariseHistogram(h.Contents())
-		} else if s.Accumulators[a.Name()], err = a.Save(); err != nil {
-			delete(s.Accumulators, a.Name())
+		} else if err := addTotal(s, a); err != nil {
 			return fmt.Errorf("saving %s: %w", a.Name(), err)
 		}
+	}
+	return nil
+}
+
+func addTotal(s *interfaces.Summary, a interfaces.IAccumulator) error {
+	saved, err := a.Save()
+	// A float that JSON cannot hold is no reason to fail a job that has ended.
+	if bad, ok := errors.AsType[*json.UnsupportedValueError](err); ok && bad.Value.CanFloat() {
+		s.Accumulators[a.Name()], err = json.Marshal("not shown: it holds " + bad.Str)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	s.Accumulators[a.Name()] = saved
+	if ledger, ok := a.(wiring.Ledger); ok {
+		ledger.AddSums(s.Sums)
 	}
 	return nil
 }

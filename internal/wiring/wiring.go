@@ -127,6 +127,8 @@ type Ledger interface {
 	interfaces.IAccumulator
 	// Flush adds what the slots still hold. No event may be in flight.
 	Flush()
+	// AddSums adds the value of each core.Sum in a user's state, under its key in a summary.
+	AddSums(to map[string]interfaces.Number)
 }
 
 // Package core sets these when it is initialised. Each takes a pointer to a struct field or
