@@ -137,10 +137,12 @@ func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
 	}
 }
 
-func TestValueJustBelowHighIsInTheLastBin(t *testing.T) {
-	a := Axis{Bins: 3, Low: -1e6, High: 0.1} // x-Low rounds to High-Low
-	if got := locate(&a, math.Nextafter(a.High, 0)); got != 3 {
-		t.Errorf("it is in cell %d", got)
+func TestValueJustBelowHighIsWhereROOTPutsIt(t *testing.T) {
+	// The last edge, Low + 3*width, is rounded to just below 0.1, and to exactly 1.
+	for want, a := range map[int]Axis{4: {Bins: 3, Low: -1e6, High: 0.1}, 3: {Bins: 3, Low: -1e10, High: 1}} {
+		if got := locate(&a, math.Nextafter(a.High, 0)); got != want {
+			t.Errorf("on %+v it is in cell %d, want %d", a, got, want)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ func nearEdges() (fills []fill) {
 	for _, x := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), -1e-17} {
 		fills = append(fills, fill{x, -1, 0, 1})
 	}
-	return fills
+	return append(fills, fill{math.Nextafter(0.1, 0), -1e6, 0.1, 3}, fill{math.Nextafter(1, 0), -1e10, 1, 3})
 }
 
 func TestABinIncludesItsLowerEdge(t *testing.T) {
