@@ -112,7 +112,7 @@ func (r *Report) Write(write func(io.Writer) error) error {
 	}
 	if !r.begun && !r.stream {
 		if !r.isExpendable() {
-			return r.blame(errors.New("it holds something else, which may be an input of the job"))
+			return r.blame(errors.New("the job ended before it knew whether that is one of its inputs"))
 		}
 		if err := r.claim(); err != nil {
 			return err
