@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -21,7 +22,8 @@ type State[V, S any] interface {
 // Accumulator keeps state across events. Only events that succeed contribute, and the total survives
 // resuming and sharding. An Accumulator[float64, *Sum] is an exact sum.
 //
-// Values are kept for a while before S sees them, so V may not hold pointers, slices or maps.
+// Values are kept for a while before S sees them, so V may not hold pointers, slices or maps, and
+// a panic in S fails the job and not an event.
 type Accumulator[V any, S State[V, S]] struct {
 	ledger *ledger[V]
 }
@@ -124,15 +126,23 @@ func (t *userTotal[V, S]) Add(values []V) {
 	}
 }
 
-func (t *userTotal[V, S]) Save() ([]byte, error) { return json.Marshal(t.state) }
+func (t *userTotal[V, S]) Save() (saved []byte, err error) {
+	err = guard.Isolate(func() (err error) {
+		saved, err = json.Marshal(t.state)
+		return err
+	})
+	return saved, err
+}
 
 func (t *userTotal[V, S]) Merge(saved []byte) error {
-	other := newState[S]()
-	if err := decodeSaved(saved, other); err != nil {
-		return err
-	}
-	t.state.Merge(other)
-	return nil
+	return guard.Isolate(func() error {
+		other := newState[S]()
+		if err := decodeSaved(saved, other); err != nil {
+			return err
+		}
+		t.state.Merge(other)
+		return nil
+	})
 }
 
 func decodeSaved(saved []byte, into any) error {

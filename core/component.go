@@ -50,11 +50,13 @@ func Declare[T Component](name string, newComponent func() T) {
 	if name == "" || strings.ContainsAny(name, "/. \t") {
 		panic(fmt.Sprintf("athrun: %q cannot be the name of %v: it is empty or has a slash, dot or space", name, goType))
 	}
-	sample := newComponent()
-	if _, ok := any(sample).(interfaces.IAlgorithm); !ok && sample.kind() == wiring.Algorithm {
+	declared := wiring.Type{Name: name, Go: goType, New: func() interfaces.IComponent { return newComponent() }}
+	sample, _ := declared.Construct() // a faulty constructor refuses only the jobs that use it
+	declared.Kind = sample.(Component).kind()
+	if _, ok := sample.(interfaces.IAlgorithm); !ok && declared.Kind == wiring.Algorithm {
 		panic(fmt.Sprintf("athrun: the algorithm %v needs the method Execute(evt *core.Event) error", goType))
 	}
-	wiring.Declare(wiring.Type{Name: name, Kind: sample.kind(), Go: goType, New: func() interfaces.IComponent { return newComponent() }})
+	wiring.Declare(declared)
 }
 
 type component struct {

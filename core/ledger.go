@@ -1,6 +1,8 @@
 package core
 
 import (
+	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/athrun/athrun/internal/guard"
@@ -30,6 +32,9 @@ type ledger[V any] struct {
 	mu    sync.Mutex
 	total total[V]
 	lanes []*lane[V]
+	// spoiled means that total has failed in Add, of which report has been told.
+	spoiled bool
+	report  func(error)
 }
 
 // lane belongs to the algorithm that is running in its slot; mu is used only if several may be.
@@ -64,7 +69,7 @@ func newLedger[V any](name string, t total[V], layout *slot.Layout, shared bool)
 
 func (g *ledger[V]) add(evt *Event, value V) {
 	if g == nil {
-		guard.Fail("an accumulator is not connected: make it an exported field, or pass it to Use in Validate")
+		guard.Fail("an accumulator is not connected: make it an exported field or an element of an exported slice, or pass it to Use in Validate")
 	}
 	s := (*slot.Cursor)(evt).Slot()
 	l := s.Cells[g.cell].(*lane[V])
@@ -90,8 +95,18 @@ func (g *ledger[V]) empty(l *lane[V]) {
 func (g *ledger[V]) emptyLocked(l *lane[V]) {
 	values := l.values
 	l.values, l.mark = values[:0], 0
-	g.total.Add(values)
+	if g.spoiled {
+		return
+	}
+	guard.Watch(func() error { g.total.Add(values); return nil }, func(err error) {
+		if err != nil {
+			g.spoiled = true
+			g.report(fmt.Errorf("the accumulator %s could not add a value: %w", g.name, err))
+		}
+	})
 }
+
+func (g *ledger[V]) OnFailure(report func(error)) { g.report = report }
 
 func (g *ledger[V]) Name() string { return g.name }
 
@@ -107,6 +122,9 @@ func (g *ledger[V]) Flush() {
 
 func (g *ledger[V]) Save() ([]byte, error) {
 	g.Flush()
+	if g.spoiled {
+		return nil, errors.New("its total is incomplete")
+	}
 	return g.total.Save()
 }
 

@@ -71,7 +71,15 @@ func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 			err = fmt.Errorf("%s: %w", n.Name, err)
 		}
 	}()
+	if c.Slot().Supervise != nil {
+		return true, supervised(n.Instances[instance], evt)
+	}
 	return true, n.Instances[instance].Execute(evt)
+}
+
+func supervised(algorithm IAlgorithm, evt *Event) error {
+	c := evt.cursor()
+	return c.Slot().Supervise(c, func() error { return algorithm.Execute(evt) })
 }
 
 // IPrecedenceSvc checks the graph, and answers questions about it.

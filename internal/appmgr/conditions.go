@@ -167,7 +167,7 @@ func (c *conditionCache) keep(s *slot.Slot) error {
 func (e *conditionEntry) close() (err error) {
 	for _, cell := range e.values {
 		if closer, ok := reflect.ValueOf(cell).Elem().Interface().(io.Closer); ok {
-			err = errors.Join(err, guard.Call(closer.Close))
+			err = errors.Join(err, guard.Isolate(closer.Close))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/launch"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -76,6 +77,8 @@ func (j *Job) connect() error {
 	j.reserveCells()
 	j.connectConditions(bindings)
 	j.connectAccumulators()
+	j.refuseStrayHandles()
+	j.checkProducts(bindings)
 	scheduled := func(list []*instance) (nodes []int) {
 		for _, in := range list {
 			if !graph.Nodes[index[in]].OnDemand {
@@ -200,6 +203,7 @@ func (j *Job) connectAccumulators() {
 						}
 						opened[path], owner[ledger.Name()] = ledger, path
 						j.mgr.accumulators = append(j.mgr.accumulators, ledger)
+						j.ledgers = append(j.ledgers, ledger)
 					}
 					if err != nil {
 						j.errs = append(j.errs, at(in.origin, fmt.Errorf("%s: %w", path, err)))
@@ -216,7 +220,7 @@ func (j *Job) check() error {
 	var errs []error
 	for _, in := range j.shared {
 		if p, ok := in.component.(interfaces.IPrecedenceSvc); ok {
-			errs = append(errs, p.Check())
+			errs = append(errs, guard.Call(p.Check))
 		}
 	}
 	return errors.Join(errs...)

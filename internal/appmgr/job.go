@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // Job is a validated job, of which nothing has been initialised.
@@ -22,12 +23,13 @@ type Job struct {
 	messages   interfaces.IMessageSvc
 	order      []*instance // as fx constructed them
 	conditions []*conditionCache
+	ledgers    []wiring.Ledger
 }
 
 // Configure makes and checks a job, with no effect outside it. Its messages will go to log.
 func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
 	j := new(Job)
-	err := guard.Call(func() (err error) {
+	err := guard.Isolate(func() (err error) {
 		if j.resolver, err = resolve(options); j.manager == nil || options.Partial() {
 			return cmp.Or(err, errPartial)
 		}
@@ -84,11 +86,35 @@ func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
 		_ = j.app.Stop(endless)
 		return j.summarise(guard.Refuse(j.mgr.Err()))
 	}
-	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)
-	if err := j.mgr.fail(guard.Call(func() error { return loop.Run(ctx) })); errors.Is(err, interfaces.ErrAbandoned) {
-		return j.summarise(err)
+	if err := j.mgr.fail(j.runLoop(ctx)); errors.Is(err, interfaces.ErrAbandoned) {
+		return j.summarise(j.mgr.Err())
 	}
+	j.flushAccumulators()
 	_ = j.mgr.fail(j.dropConditions(func(*conditionEntry) bool { return true }))
 	_ = j.app.Stop(endless) // the hooks have recorded their errors
 	return j.summarise(j.mgr.Err())
+}
+
+var errAccumulator = errors.New("the event loop was stopped, because an accumulator has failed")
+
+// runLoop runs the event loop, and ends it early if an accumulator fails. That is no event's failure:
+// a value reaches its total long after the event that gave it.
+func (j *Job) runLoop(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	for _, ledger := range j.ledgers {
+		ledger.OnFailure(func(err error) {
+			_ = j.mgr.fail(err)
+			cancel(errAccumulator)
+		})
+	}
+	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)
+	return guard.Isolate(func() error { return loop.Run(ctx) })
+}
+
+// flushAccumulators completes the totals, so that a failure is known before any output is made.
+func (j *Job) flushAccumulators() {
+	for _, ledger := range j.ledgers {
+		_ = guard.Isolate(func() error { ledger.Flush(); return nil }) // the ledger reports its own failure
+	}
 }

@@ -86,7 +86,7 @@ func (j *Job) construct(lifecycle fx.Lifecycle, in *instance) {
 	}
 	in.incomplete = in.incomplete || slices.ContainsFunc(in.uses, func(d dependency) bool { return d.target.incomplete })
 	if v, ok := in.component.(interfaces.IValidator); ok && !in.incomplete {
-		j.errs = append(j.errs, in.blame(guard.Call(v.Validate))...)
+		j.errs = append(j.errs, in.blame(guard.Isolate(v.Validate))...)
 	}
 	if messages, ok := in.component.(interfaces.IMessageSvc); ok && in == j.byName["messagesvc"] && !in.incomplete {
 		j.messages = messages
@@ -124,7 +124,7 @@ func step[T any](j *Job, in *instance, name string, method func(T) error) func(c
 		return nil
 	}
 	return func(context.Context) error {
-		if err := guard.Call(func() error { return method(component) }); err != nil {
+		if err := guard.Isolate(func() error { return method(component) }); err != nil {
 			return j.mgr.fail(fmt.Errorf("%s (%s): %w", in.name, name, err))
 		}
 		return nil

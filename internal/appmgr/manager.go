@@ -37,6 +37,7 @@ type manager struct {
 	OutputDir      string   `provenance:"-" doc:"folder for all outputs"`
 	Device         string   `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
 	CompareDevices bool     `provenance:"-" doc:"run every kernel task on both a device and the CPU, and fail at the first difference"`
+	CheckProducts  bool     `provenance:"-" doc:"fail when an algorithm changes a product that it reads; slow, and always on in checking mode"`
 	RandomSeed     uint64   `doc:"key of all random numbers"`
 	RandomByEntry  bool     `doc:"key random numbers by entry, for input that repeats its event numbers"`
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -124,8 +125,12 @@ func (m *manager) Counts() *interfaces.Summary {
 		s.Algorithms[node.Name] = interfaces.AlgorithmSummary{}
 	}
 	for _, in := range m.job.shared {
-		if reporter, ok := in.component.(interfaces.IReporter); ok {
-			reporter.Report(s)
+		reporter, ok := in.component.(interfaces.IReporter)
+		if !ok {
+			continue
+		}
+		if err := guard.Isolate(func() error { reporter.Report(s); return nil }); err != nil {
+			guard.Fail("%s (Report): %w", in.name, err)
 		}
 	}
 	if m.earlier != nil {

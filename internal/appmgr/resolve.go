@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -244,10 +245,11 @@ func (r *resolver) build(in *instance) *instance {
 	r.stack = append(r.stack, in)
 	defer func() { r.stack = r.stack[:len(r.stack)-1] }()
 	r.seen[strings.ToLower(in.name)] = true
-	in.component = in.typ.New()
+	var constructing error
+	in.component, constructing = in.typ.Construct()
 	wiring.BaseOf(in.component).Name = in.name
 	fields, err := Fields(in.typ)
-	if err != nil {
+	if err := errors.Join(constructing, err); err != nil {
 		r.errs, in.incomplete = append(r.errs, in.blame(err)...), true
 		return in
 	}
@@ -296,7 +298,7 @@ func (r *resolver) setProperties(in *instance, fields []Field) {
 		} else if f.Wants != nil {
 			into = reflect.ValueOf(new(string)).Elem()
 		}
-		if err := s.Value.Decode(into); err != nil {
+		if err := guard.Isolate(func() error { return s.Value.Decode(into) }); err != nil {
 			r.errorf(s.Value.Origin(), "%s.%s: %w", in.name, f.Name, err)
 			in.incomplete = in.incomplete || f.Wants != nil
 		}

@@ -53,6 +53,9 @@ func settingsOf(t wiring.Type, lookUp func(property string) (joboptions.Value, b
 	if err != nil {
 		return nil, err
 	}
+	if _, err := t.Construct(); err != nil {
+		return nil, err
+	}
 	resolved, check := Defaults(t), Defaults(t)
 	settings := make([]joboptions.Setting, len(fields))
 	for i, f := range fields {
@@ -104,16 +107,16 @@ func (j *Job) CheckInput() (needed []interfaces.Column, err error) {
 			continue
 		}
 		if c, ok := in.component.(interfaces.IInitializer); ok {
-			if err := guard.Call(c.Initialize); err != nil {
+			if err := guard.Isolate(c.Initialize); err != nil {
 				return nil, errors.Join(in.blame(err)...)
 			}
 		}
 		if c, ok := in.component.(interfaces.IFinalizer); ok {
-			defer func() { err = errors.Join(err, guard.Call(c.Finalize)) }()
+			defer func() { err = errors.Join(err, errors.Join(in.blame(guard.Isolate(c.Finalize))...)) }()
 		}
 	}
 	_, explicit := j.setting(j.manager, "EvtMax")
-	err = guard.Call(func() (err error) {
+	err = guard.Isolate(func() (err error) {
 		needed, err = checker.CheckInput(explicit && j.mgr.EvtMax < 0)
 		return err
 	})

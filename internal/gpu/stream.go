@@ -192,7 +192,7 @@ func (s *Stream) call(f func() error) error {
 	}
 	s.device.callbacks <- struct{}{}
 	defer func() { <-s.device.callbacks }()
-	if err := guard.Call(f); err != nil {
+	if err := guard.Isolate(f); err != nil {
 		return fmt.Errorf("stream callback: %w", err)
 	}
 	return nil

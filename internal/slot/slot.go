@@ -24,6 +24,8 @@ type Layout struct {
 	// Seed keys all random numbers. ByEntry keys them by entry even where events are numbered.
 	Seed    uint64
 	ByEntry bool
+	// Supervise, if set, runs each execution of an algorithm, to check what it does.
+	Supervise func(c *Cursor, execute func() error) error
 }
 
 // Add reserves a cell and returns its index.
@@ -57,6 +59,9 @@ type Slot struct {
 	// Written holds the epoch in which each product was last put.
 	Written []uint64
 
+	// Supervise is that of the layout.
+	Supervise func(c *Cursor, execute func() error) error
+
 	layout *Layout
 	root   Cursor
 	arena  atomic.Pointer[Arena]
@@ -65,7 +70,7 @@ type Slot struct {
 // New makes slot number index.
 func New(index int, layout *Layout) *Slot {
 	s := cacheline.New[Slot]()
-	s.Index, s.layout = index, layout
+	s.Index, s.layout, s.Supervise = index, layout, layout.Supervise
 	s.Cells, s.Written = cacheline.Slice[any](len(layout.Cells)), cacheline.Slice[uint64](layout.Products)
 	for i, newCell := range layout.Cells {
 		s.Cells[i] = newCell()

@@ -4,6 +4,7 @@
 package wiring
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/slot"
 )
 
@@ -34,6 +36,22 @@ type Type struct {
 	// Go is a pointer to a struct.
 	Go  reflect.Type
 	New func() interfaces.IComponent
+}
+
+// Construct calls New. If that fails, it returns the type's zero struct with the error.
+func (t Type) Construct() (interfaces.IComponent, error) {
+	var component interfaces.IComponent
+	err := guard.Isolate(func() error {
+		component = t.New()
+		if v := reflect.ValueOf(component); v.Kind() == reflect.Pointer && v.IsNil() {
+			return errors.New("it returned nil")
+		}
+		return nil
+	})
+	if err != nil {
+		return reflect.New(t.Go.Elem()).Interface().(interfaces.IComponent), fmt.Errorf("the constructor of %s: %w", t.Name, err)
+	}
+	return component, nil
 }
 
 var registry = struct {
@@ -129,6 +147,8 @@ type Ledger interface {
 	Flush()
 	// AddSums adds the value of each core.Sum in a user's state, under its key in a summary.
 	AddSums(to map[string]interfaces.Number)
+	// OnFailure sets whom to tell, once, that the total could not take a value and so is wrong for good.
+	OnFailure(report func(error))
 }
 
 // Package core sets these when it is initialised. Each takes a pointer to a struct field or

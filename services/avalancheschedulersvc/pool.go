@@ -67,6 +67,9 @@ type pool struct {
 	lingers  bool
 	timeout  time.Duration      // 0 for no watchdog
 	recorder *timeline.Recorder // may be nil
+	// began and ended are by the clock; ended is 0 until run returns.
+	began int64
+	ended atomic.Int64
 
 	// Copies of what mu guards, which workers read between algorithms.
 	oldest atomic.Int64 // the entry at the head of the queue

@@ -13,21 +13,28 @@ import (
 // shownRows is how much of a table is printed at INFO; the rest is at DEBUG, and in the summary.
 const shownRows = 40
 
-func (s *service) totals() []interfaces.AlgorithmSummary {
+// sums adds up the slots' counts for each node.
+func (s *service) sums() []counts {
 	sums := make([]counts, s.program.root)
 	s.pool.each(func(e *event) {
 		for i, c := range e.counts[:len(sums)] {
-			t := sums[i]
-			sums[i] = counts{t.decided + c.decided, t.passed + c.passed, t.failed + c.failed, t.timed + c.timed, t.worked + c.worked, t.waited + c.waited}
+			sums[i].merge(c)
 		}
 	})
+	return sums
+}
+
+func (s *service) totals() []interfaces.AlgorithmSummary {
+	sums := s.sums()
+	elapsed := cmp.Or(s.pool.ended.Load(), clock()) - s.pool.began
+	working := workingTimes(sums, clockCost(), elapsed*int64(s.ThreadPoolSize))
 	totals := make([]interfaces.AlgorithmSummary, len(sums))
 	for i, c := range sums {
 		scale := float64(c.decided+c.failed) / float64(max(c.timed, 1)) / 1e9
 		if s.program.nodes[i].OnDemand {
 			c.decided = c.passed
 		}
-		totals[i] = interfaces.AlgorithmSummary{Executed: c.decided + c.failed, Passed: c.passed, Seconds: scale * float64(c.worked), WaitSeconds: scale * float64(c.waited)}
+		totals[i] = interfaces.AlgorithmSummary{Executed: c.decided + c.failed, Passed: c.passed, Seconds: working[i] / 1e9, WaitSeconds: scale * float64(c.waited)}
 	}
 	return totals
 }
@@ -83,9 +90,13 @@ func (s *service) times(totals []interfaces.AlgorithmSummary) (rows []string) {
 	}
 	whole := func(i int) float64 { return totals[i].Seconds + totals[i].WaitSeconds }
 	slices.SortStableFunc(algorithms, func(a, b int) int { return cmp.Compare(whole(b), whole(a)) })
+	sums := s.sums()
 	for _, i := range algorithms {
-		t := totals[i]
-		rows = append(rows, fmt.Sprintf("  %s\t%d\t%.3f\t%.3f\t%.2f\t", s.program.nodes[i].Name, t.Executed, t.Seconds, t.WaitSeconds, 1e6*whole(i)/float64(t.Executed)))
+		t, note := totals[i], ""
+		if sums[i].samples < t.Executed {
+			note = "estimated"
+		}
+		rows = append(rows, fmt.Sprintf("  %s\t%d\t%.3f\t%.3f\t%.2f\t%s", s.program.nodes[i].Name, t.Executed, t.Seconds, t.WaitSeconds, 1e6*whole(i)/float64(t.Executed), note))
 	}
 	return rows
 }

@@ -8,17 +8,20 @@
 package avalancheschedulersvc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
+	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/joboptions"
 	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() {
@@ -44,6 +47,7 @@ type service struct {
 
 	program *program
 	pool    *pool
+	started atomic.Bool // publishes pool to Running
 }
 
 func (s *service) Validate() error {
@@ -51,7 +55,7 @@ func (s *service) Validate() error {
 	if s.ThreadPoolSize < -1 || s.ThreadPoolSize > maxThreads {
 		errs = append(errs, fmt.Errorf("ThreadPoolSize is %d; want 1 to %d, or 0 for one for each processor", s.ThreadPoolSize, maxThreads))
 	} else if s.ThreadPoolSize <= 0 {
-		s.ThreadPoolSize = runtime.GOMAXPROCS(0)
+		s.ThreadPoolSize = processors.available()
 	}
 	if s.SpareThreads < -1 || s.SpareThreads > maxThreads {
 		errs = append(errs, fmt.Errorf("SpareThreads is %d; want 0 to %d, or -1 for all processors", s.SpareThreads, maxThreads))
@@ -128,10 +132,32 @@ func (s *service) Threads() int { return s.ThreadPoolSize }
 
 func (s *service) Run(feed interfaces.IEventFeed) error {
 	// While Go has an idle processor, each passing of a seat wakes a thread to look for work.
-	if most := s.ThreadPoolSize + s.SpareThreads; s.SpareThreads >= 0 && most < runtime.GOMAXPROCS(0) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(most))
+	most := math.MaxInt
+	if s.SpareThreads >= 0 {
+		most = s.ThreadPoolSize + s.SpareThreads
 	}
+	processors.claim(most)
+	defer processors.release(most)
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
 	s.pool.recorder, s.pool.timeout = timeline.Of(s.ApplicationMgr), s.Timeout
+	s.started.Store(true)
 	return s.pool.run()
+}
+
+var _ wiring.Overseer = (*service)(nil)
+
+// Running implements wiring.Overseer. It leaves out what only queues for a worker or a resource.
+func (s *service) Running() (running []wiring.Execution) {
+	if !s.started.Load() {
+		return nil
+	}
+	s.pool.each(func(e *event) {
+		for _, w := range e.running {
+			if !w.queuing.Load() {
+				running = append(running, wiring.Execution{Algorithm: s.program.nodes[w.node].Name, Entry: e.entry})
+			}
+		}
+	})
+	slices.SortStableFunc(running, func(a, b wiring.Execution) int { return cmp.Compare(a.Entry, b.Entry) })
+	return running
 }

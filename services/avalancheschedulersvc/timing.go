@@ -1,5 +1,10 @@
 package avalancheschedulersvc
 
+import (
+	"math"
+	"sync"
+)
+
 // Reading the clock would double the cost of an algorithm that does next to nothing. So after a
 // slot's first few events, those below sampledCost nanoseconds are timed in one event out of
 // samplePeriod, a prime.
@@ -78,6 +83,8 @@ type counts struct {
 	decided, passed, failed int64
 	// worked and waited are the nanoseconds of as many executions as timed says.
 	timed, worked, waited int64
+	// samples is how many executions were really timed, and sampled the nanoseconds that they worked.
+	samples, sampled int64
 }
 
 func (c *counts) add(pass bool) {
@@ -90,4 +97,52 @@ func (c *counts) time(s *stopwatch, weight int64) {
 	c.timed += weight
 	c.worked += weight * s.worked
 	c.waited += weight * s.waited
+	c.samples++
+	c.sampled += s.worked
+}
+
+func (c *counts) merge(other counts) {
+	c.decided += other.decided
+	c.passed += other.passed
+	c.failed += other.failed
+	c.timed += other.timed
+	c.worked += other.worked
+	c.waited += other.waited
+	c.samples += other.samples
+	c.sampled += other.sampled
+}
+
+// clockCost is the least that a stopwatch shows for doing nothing, in nanoseconds.
+var clockCost = sync.OnceValue(func() int64 {
+	least := int64(math.MaxInt64)
+	for range 100 {
+		began := clock()
+		least = min(least, clock()-began)
+	}
+	return least
+})
+
+// workingTimes returns the nanoseconds that each node worked: those measured, and an estimate for the
+// executions that were not timed. These did not pay for the clock. One sample in which the thread was
+// descheduled can inflate an estimate at will, so together they are cut to what the threads had left
+// of their capacity.
+func workingTimes(nodes []counts, clockCost, capacity int64) []float64 {
+	times, estimated, left := make([]float64, len(nodes)), 0.0, float64(capacity)
+	for i, c := range nodes {
+		whole := float64(c.worked) * float64(c.decided+c.failed) / float64(max(c.timed, 1))
+		untimed := c.decided + c.failed - c.samples
+		times[i] = max(0, whole-float64(c.sampled)-float64(untimed*clockCost))
+		if untimed == 0 {
+			times[i] = 0
+		}
+		estimated += times[i]
+		left -= float64(c.sampled)
+	}
+	for i, c := range nodes {
+		if estimated > max(0, left) {
+			times[i] *= max(0, left) / estimated
+		}
+		times[i] += float64(c.sampled)
+	}
+	return times
 }

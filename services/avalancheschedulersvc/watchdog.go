@@ -16,6 +16,8 @@ const patrolPeriod = 50 * time.Millisecond
 
 // run processes all events, and keeps watch meanwhile.
 func (p *pool) run() error {
+	p.began = clock()
+	defer func() { p.ended.Store(clock()) }()
 	p.start()
 	patrol := time.NewTicker(patrolPeriod)
 	defer patrol.Stop()

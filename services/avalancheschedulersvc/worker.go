@@ -2,7 +2,6 @@ package avalancheschedulersvc
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -98,14 +97,22 @@ func (w *worker) main() {
 
 // reportLoss ends the job when a goroutine dies with an event in hand, which would otherwise hang it.
 func (w *worker) reportLoss(panicked any) {
-	err := fmt.Errorf("runtime.Goexit was called:\n%s", debug.Stack())
-	if panicked != nil {
-		err = guard.Recovered(panicked)
+	doing := fmt.Sprint("event ", w.entry)
+	if w.feeding {
+		doing = "loading an event"
+	} else if panicked == nil && w.executing() { // only users' code calls Goexit, and it holds no event's lock
+		doing += ": " + w.pool.program.nodes[w.node].Name
 	}
 	select {
-	case w.pool.lost <- fmt.Errorf("%w: event %d: %w", interfaces.ErrAbandoned, w.entry, err):
+	case w.pool.lost <- fmt.Errorf("%w: %s: %w", interfaces.ErrAbandoned, doing, guard.Recovered(panicked)):
 	default:
 	}
+}
+
+func (w *worker) executing() bool {
+	w.event.mu.Lock()
+	defer w.event.mu.Unlock()
+	return slices.Contains(w.event.running, w)
 }
 
 // work runs a slot's algorithms, event after event, until none is ready or an older event is due.

@@ -33,7 +33,7 @@ func (f *feed) checkpoint() {
 	f.reading = true
 	f.unlocked(func() {
 		f.loop.elapsed = time.Since(f.began)
-		err = guard.Call(f.loop.checkpointer.Checkpoint)
+		err = guard.Isolate(f.loop.checkpointer.Checkpoint)
 	})
 	c, now := &f.checkpoints, time.Since(f.began)
 	c.next, c.saved, c.draining = now+max(c.interval, checkpointShare*(now-c.since)), f.claimed, false

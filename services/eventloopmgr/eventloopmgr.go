@@ -133,14 +133,14 @@ func (s *service) Run(ctx context.Context) error {
 	recorder := timeline.Of(s.ApplicationMgr)
 	s.feed.progress.shown = recorder.ShowsProgress()
 	unwatch := recorder.BeginLoop(timeline.Loop{Threads: s.feed.threads, Slots: len(s.feed.lanes), Expected: s.expected, Ended: s.feed.ended})
-	err := s.Scheduler.Run(s.feed)
+	err := s.schedule(ctx)
 	s.elapsed = time.Since(s.feed.began)
 	unwatch()
 	if errors.Is(err, interfaces.ErrAbandoned) {
 		s.feed.abort(err)
 		return err
 	}
-	if err == nil && s.checkpointer != nil && s.feed.interrupted() {
+	if err == nil && s.checkpointer != nil && s.feed.interrupted() && s.ApplicationMgr.Err() == nil {
 		err = s.checkpointer.Checkpoint()
 	}
 	err = errors.Join(err, s.feed.close())

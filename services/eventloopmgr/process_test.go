@@ -142,7 +142,7 @@ func TestTheFirstSignalDrains(t *testing.T) {
 func TestTheSecondSignalAborts(t *testing.T) {
 	p := start(t)
 	p.signalAfter("holding", syscall.SIGINT)
-	p.signalAfter("finishing the events in flight", syscall.SIGTERM)
+	p.signalAfter("Waiting to stop. Running: Sticky in event 3", syscall.SIGTERM)
 	p.end(128+int(syscall.SIGTERM), false, "aborted")
 }
 
@@ -153,7 +153,7 @@ func TestWatchdog(t *testing.T) {
 }
 
 func TestALostGoroutineEndsTheJob(t *testing.T) {
-	start(t, "Sticky.Where=Goexit").end(1, false, "runtime.Goexit was called", "(*sticky).Execute")
+	start(t, "Sticky.Where=Goexit").end(1, false, "Sticky: runtime.Goexit was called", "(*sticky).Execute")
 }
 
 func TestAFailedEventExitsWithOne(t *testing.T) {

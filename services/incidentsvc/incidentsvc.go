@@ -39,9 +39,21 @@ func (s *service) Heard(kind interfaces.IncidentKind) bool { return len(s.listen
 
 func (s *service) Fire(incident interfaces.Incident) (err error) {
 	for _, listener := range s.listeners[incident.Kind] {
-		if failed := guard.Call(func() error { return listener(incident) }); failed != nil {
+		var failed error
+		switch incident.Kind {
+		case interfaces.BeginEvent, interfaces.EndEvent, interfaces.EventsRetired:
+			failed = guard.Call(func() error { return listener(incident) })
+		default:
+			failed = tellIsolated(listener, incident)
+		}
+		if failed != nil {
 			err = errors.Join(err, failed)
 		}
 	}
 	return err
+}
+
+// tellIsolated is for incidents that are rare enough to afford a goroutine.
+func tellIsolated(listener func(interfaces.Incident) error, incident interfaces.Incident) error {
+	return guard.Isolate(func() error { return listener(incident) })
 }

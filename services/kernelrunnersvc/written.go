@@ -30,7 +30,11 @@ func finish(task interfaces.IKernelTask, r *record, err error, synchronous bool)
 	if err != nil {
 		err = fmt.Errorf("task %s: %w", r.name, err)
 	}
-	if failed := guard.Call(func() error { task.Finished(err, synchronous); return nil }); failed != nil {
+	call := guard.Call
+	if !synchronous {
+		call = guard.Isolate // the caller may be the goroutine that attends a device, which must not end
+	}
+	if failed := call(func() error { task.Finished(err, synchronous); return nil }); failed != nil {
 		return errors.Join(err, fmt.Errorf("task %s: Finished: %w", r.name, failed))
 	}
 	return err

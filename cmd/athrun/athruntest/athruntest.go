@@ -8,6 +8,7 @@
 //		athruntest.Output("Cells", &cells))
 //
 // The job's log goes to the test's, and its files to a temporary folder. Tests may run in parallel.
+// Except in a benchmark, the job fails if an algorithm changes a product that it reads.
 package athruntest
 
 import (
@@ -63,6 +64,9 @@ func Run(t testing.TB, options ...Option) *interfaces.Summary {
 func Try(t testing.TB, options ...Option) (*interfaces.Summary, error) {
 	t.Helper()
 	var p plan
+	if _, benchmark := t.(*testing.B); !benchmark {
+		p.assignments = append(p.assignments, "ApplicationMgr.CheckProducts=true")
+	}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&p)

@@ -1,0 +1,27 @@
+package avalancheschedulersvc
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestWorkingTimes(t *testing.T) {
+	exact := counts{decided: 10, timed: 10, worked: 1000, samples: 10, sampled: 1000}
+	sampled := func(each int64) counts {
+		return counts{decided: 310, timed: 310, worked: 310 * each, samples: 10, sampled: 10 * each}
+	}
+	for name, c := range map[string]struct {
+		nodes               []counts
+		clockCost, capacity int64
+		want                []float64
+	}{
+		"in proportion":           {[]counts{exact, sampled(50), {}}, 0, 1e6, []float64{1000, 15500, 0}},
+		"without the clock":       {[]counts{exact, sampled(50)}, 40, 1e6, []float64{1000, 3500}},
+		"no more than there was":  {[]counts{exact, sampled(50)}, 0, 9000, []float64{1000, 8000}},
+		"measurements are intact": {[]counts{exact, sampled(50)}, 0, 100, []float64{1000, 500}},
+	} {
+		if got := workingTimes(c.nodes, c.clockCost, c.capacity); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
