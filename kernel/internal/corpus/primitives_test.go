@@ -46,7 +46,7 @@ func TestReductionsAreExactInAnyOrder(t *testing.T) {
 		want, wantCounts := [3]float64{exactSum(x), math.Inf(1), math.Inf(-1)}, make([]int64, 6)
 		for _, v := range x {
 			want[1], want[2] = min(want[1], v), max(want[2], v)
-			wantCounts[sort.Search(5, func(edge int) bool { return v+2 < float64(edge) })]++
+			wantCounts[sort.Search(5, func(edge int) bool { return v < float64(edge-2) })]++
 		}
 		for range 2 {
 			total, counts, got := make([]summary, 1), make([]int64, 6), make([][3]float64, 1)
