@@ -44,6 +44,7 @@ func everything(word string, algorithms int) *Job {
 		Algorithms:   map[string]interfaces.AlgorithmSummary{word: {Executed: 100, Passed: 100}},
 		Kernels:      map[string]interfaces.KernelSummary{word: {Tasks: map[string]int64{"gpu0": 10, "host0": 12, "cpu": 18}, Launches: 2, MeanBatch: 11}},
 		Accumulators: map[string]json.RawMessage{word: []byte(word)},
+		Sums:         map[string]interfaces.Number{word: interfaces.Number(math.Inf(1))},
 	}
 	g := &interfaces.Graph{Nodes: []interfaces.Node{{Name: word, Sequence: new(interfaces.Sequence)}}, Top: []int{0}, Keys: []interfaces.Key{{Name: word}}}
 	job := &Job{Title: word, Version: word, Command: []string{word}, Summary: s, Graph: g}
