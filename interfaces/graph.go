@@ -63,18 +63,23 @@ type Key struct {
 func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 	c := evt.cursor()
 	c.Enter(&n.Name)
+	returned := false
 	defer func() {
-		if value := recover(); value != nil {
-			err = guard.Recovered(value)
+		if !returned { // spares every sound execution the call of recover
+			err = guard.Recovered(recover())
 		}
-		if passed = c.Leave() && err == nil; err != nil {
+		passed = c.Leave() && err == nil
+		if err != nil {
 			err = fmt.Errorf("%s: %w", n.Name, err)
 		}
 	}()
-	if c.Slot().Supervise != nil {
-		return true, supervised(n.Instances[instance], evt)
+	if c.Slot().Supervise == nil {
+		err = n.Instances[instance].Execute(evt)
+	} else {
+		err = supervised(n.Instances[instance], evt)
 	}
-	return true, n.Instances[instance].Execute(evt)
+	returned = true
+	return true, err
 }
 
 func supervised(algorithm IAlgorithm, evt *Event) error {
