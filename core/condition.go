@@ -3,7 +3,7 @@ package core
 import (
 	"math"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

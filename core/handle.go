@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/slot"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

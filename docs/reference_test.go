@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/athrun/athrun/internal/catalog"
+	"github.com/athrun/athrun/internal/job/catalog"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/internal/version"
 	"github.com/athrun/athrun/kernel/compiler"

@@ -1,7 +1,7 @@
 package interfaces
 
 import (
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/guard"
 )
 

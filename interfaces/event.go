@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // EventID is an event's place in the data taking.

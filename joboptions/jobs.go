@@ -12,7 +12,7 @@ import (
 	_ "github.com/athrun/athrun/examples/muon_scale"
 	_ "github.com/athrun/athrun/examples/tiled_gemm"
 	_ "github.com/athrun/athrun/examples/tracking"
-	options "github.com/athrun/athrun/internal/joboptions"
+	options "github.com/athrun/athrun/internal/job/joboptions"
 )
 
 //go:embed *.yaml *.opts

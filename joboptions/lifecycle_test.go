@@ -11,7 +11,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/job/appmgr"
 	"github.com/athrun/athrun/internal/wiring"
 	_ "github.com/athrun/athrun/joboptions"
 	_ "github.com/athrun/athrun/services"

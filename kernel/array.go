@@ -2,8 +2,8 @@ package kernel
 
 import (
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 type ref[T any] = launch.Ref[T]

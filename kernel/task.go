@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // Task is one call of a compiled kernel, as made by a generated function. Give it to a kernel

@@ -26,7 +26,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/mod/semver"
 
-	"github.com/athrun/athrun/internal/toolkit"
+	"github.com/athrun/athrun/internal/device/toolkit"
 	"github.com/athrun/athrun/internal/version"
 )
 

@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/athrun/athrun/internal/toolkit"
+	"github.com/athrun/athrun/internal/device/toolkit"
 )
 
 func main() {

@@ -12,9 +12,9 @@ import (
 	"os"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/joboptions"
 )
 
 // ErrRefused matches, by errors.Is, the error of a job that ended before its first event.

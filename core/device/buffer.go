@@ -6,9 +6,9 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/launch"
 )
 
 var errNoStream = errors.New("there is no stream: the holder is empty")

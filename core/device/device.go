@@ -8,10 +8,10 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/athrun/athrun/core/device/internal/cuda"
-	"github.com/athrun/athrun/core/device/internal/host"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/cuda"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/host"
 )
 
 // ErrOutOfMemory is wrapped by the error of an allocation that the device or a budget refuses.

@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 )
 
 // Function is a hand-written kernel, loaded on one device.

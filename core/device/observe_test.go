@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/core/device"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/event/timeline"
 )
 
 func observedStream(t *testing.T, faults gpu.Faults) (*gpu.Stream, *timeline.Recorder) {

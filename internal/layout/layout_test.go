@@ -1,4 +1,4 @@
-// Package layout_test keeps the folders in their layers.
+// Package layout_test keeps every package in its row.
 package layout_test
 
 import (
@@ -15,18 +15,92 @@ import (
 	"github.com/athrun/athrun/internal/testenv"
 )
 
-// layers may import only those before them. The top-level internal folder serves all but the examples.
-var layers = []string{"interfaces", "core", "kernel", "services", "examples", "cmd"}
+// rows orders every package of the module. A package may import those of its own row and of the rows
+// above it. Braces list several packages in one folder.
+var rows = []string{
+	// Leaves.
+	`internal/{amount,binning,cacheline,guard,philox,suggest,version}
+	 internal/{jobfiles,kernelsource,safefile}
+	 internal/testenv internal/testenv/browser`,
+
+	// What stands behind an event.
+	`internal/event/{slot,timeline}`,
+
+	// What stands behind devices, arrays and tasks.
+	`internal/device/{codecache,cuda,gpu,host,launch,toolkit}`,
+
+	// The contracts.
+	`interfaces`,
+
+	// What authors import.
+	`core core/device internal/wiring
+	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
+	 kernel/compiler kernel/compiler/internal/{emitc,emitgo,ir,load,lower,prove}
+	 kernel/internal/{corpus,corpus/geometry,cpupath,crosscheck,liberties,mathcheck,proof,startup}`,
+
+	// What the services work with.
+	`internal/data/{anyfile,columnar,inputcatalog,records,storage,unpack}
+	 internal/data/csv/csvreader
+	 internal/data/parquet/{parquetreader,parquetwriter}
+	 internal/data/root/{rootreader,rootwriter}
+	 internal/draw/{plotting,progress}`,
+
+	// From a job file to a running job.
+	`internal/job/{appmgr,catalog,joboptions}
+	 core/app`,
+
+	// The standard services.
+	`services services/internal/{glob,jobtest}
+	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
+	 services/{cpucrunchsvc,messagesvc}
+	 services/{histogramsvc,inputsvc,outputsvc}
+	 services/{kernelrunnersvc,kernelrunnersvc/internal/sample,streampoolsvc}`,
+
+	// The examples and their job files.
+	`examples/{adl,dimuon,muon_scale} examples/internal/answers
+	 examples/{linear_transform,tiled_gemm,tracking}
+	 joboptions`,
+
+	// The commands, and what checks the whole.
+	`cmd/athrun cmd/athrun/{athruntest,cli} cmd/{release,withcuda}
+	 cmd/athrun/internal/{batch,batch/engine,flowgraph,inspect,project,report}
+	 bench/kernels bench/kernels/internal/handwritten
+	 docs internal/{layout,released}`,
+}
+
+// rowNumbers gives the row of each listed package.
+func rowNumbers() map[string]int {
+	numbers := map[string]int{}
+	for number, row := range rows {
+		for _, word := range strings.Fields(row) {
+			folder, names, _ := strings.Cut(strings.TrimSuffix(word, "}"), "{")
+			for name := range strings.SplitSeq(names, ",") {
+				numbers[folder+name] = number
+			}
+		}
+	}
+	return numbers
+}
+
+// service names the service that a package belongs to, if any.
+func service(folder string) string {
+	parts := strings.Split(folder, "/")
+	if parts[0] != "services" || len(parts) == 1 || parts[1] == "internal" {
+		return ""
+	}
+	return parts[1]
+}
 
 // violation says what is wrong with one package of the module importing another.
-func violation(from, to string) string {
-	f, t := strings.Split(from, "/"), strings.Split(to, "/")
-	switch own := slices.Index(layers, f[0]); {
-	case own >= 0 && slices.Index(layers, t[0]) > own:
-		return "imports point to earlier layers only"
-	case f[0] == "examples" && t[0] != "examples" && slices.Contains(t, "internal") && to != "internal/testenv":
+func violation(row map[string]int, from, to string) string {
+	isExample := strings.HasPrefix(from, "examples/")
+	isPrivate := slices.Contains(strings.Split(to, "/"), "internal") && !strings.HasPrefix(to, "examples/")
+	switch {
+	case row[to] > row[from]:
+		return "a package imports only its own row and those above it"
+	case isExample && isPrivate && to != "internal/testenv":
 		return "examples use only what an outside user can"
-	case f[0] == "services" && t[0] == "services" && len(f) > 1 && t[min(1, len(t)-1)] != "internal" && !strings.HasPrefix(from+"/", path.Join(t[:min(2, len(t))]...)+"/"):
+	case service(from) != "" && service(to) != "" && service(from) != service(to):
 		return "services know each other only through interfaces"
 	}
 	return ""
@@ -38,51 +112,79 @@ func TestRules(t *testing.T) {
 		allowed  bool
 	}{
 		{"kernel", "core", true},
-		{"core/app", "kernel", false},
-		{"examples/dimuon", "internal/slot", false},
+		{"internal/device/gpu", "interfaces", false},
+		{"internal/data/columnar", "internal/job/appmgr", false},
+		{"examples/dimuon", "internal/event/slot", false},
 		{"services", "services/inputsvc", true},
 		{"services/outputsvc", "services/inputsvc", false},
 		{"services/outputsvc", "services/internal/glob", true},
 	} {
-		if why := violation(c.from, c.to); (why == "") != c.allowed {
+		if why := violation(rowNumbers(), c.from, c.to); (why == "") != c.allowed {
 			t.Errorf("%s importing %s: %q", c.from, c.to, why)
 		}
 	}
 }
 
-func TestImports(t *testing.T) {
-	root, checked := os.DirFS(testenv.Root(t)), 0
-	for _, layer := range layers {
-		err := fs.WalkDir(root, layer, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Name() == "testdata" {
-				return fs.SkipDir
-			}
-			if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
-				return err
-			}
-			source, err := fs.ReadFile(root, name)
-			if err != nil {
-				return err
-			}
-			file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
-			if err != nil {
-				return err
-			}
-			for _, spec := range file.Imports {
-				imported, _ := strconv.Unquote(spec.Path.Value)
-				if to, ours := strings.CutPrefix(imported, "github.com/athrun/athrun/"); ours {
-					if checked++; violation(path.Dir(name), to) != "" {
-						t.Errorf("%s imports %s: %s", name, to, violation(path.Dir(name), to))
-					}
-				}
-			}
-			return nil
-		})
+// moduleImports gives, for each folder with Go files, the module's packages that it imports outside
+// its tests, under any build tags.
+func moduleImports(t *testing.T) map[string][]string {
+	root := os.DirFS(testenv.Root(t))
+	imports := map[string][]string{}
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			t.Fatal(err)
+			return err
+		}
+		if entry.IsDir() && name != "." && (entry.Name() == "testdata" || entry.Name()[0] == '.') {
+			return fs.SkipDir
+		}
+		if path.Ext(name) != ".go" {
+			return nil
+		}
+		folder := path.Dir(name)
+		if imports[folder] == nil {
+			imports[folder] = []string{}
+		}
+		if strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		source, err := fs.ReadFile(root, name)
+		if err != nil {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			if to, ours := strings.CutPrefix(imported, "github.com/athrun/athrun/"); ours {
+				imports[folder] = append(imports[folder], to)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return imports
+}
+
+func TestEveryPackageKeepsToItsRow(t *testing.T) {
+	row, imports := rowNumbers(), moduleImports(t)
+	for listed := range row {
+		if imports[listed] == nil {
+			t.Errorf("%s is in the table, but is no package", listed)
 		}
 	}
-	if checked == 0 {
-		t.Error("no import was found")
+	for from, imported := range imports {
+		if _, listed := row[from]; !listed {
+			t.Errorf("%s is not in the table; add it to the row where it belongs", from)
+			continue
+		}
+		for _, to := range imported {
+			if why := violation(row, from, to); why != "" {
+				t.Errorf("%s imports %s: %s", from, to, why)
+			}
+		}
 	}
 }

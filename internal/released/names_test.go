@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/catalog"
+	"github.com/athrun/athrun/internal/job/catalog"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // Product is a key that the job's handles use.

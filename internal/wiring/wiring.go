@@ -15,8 +15,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // Kind is what a component is, by the struct that it embeds.

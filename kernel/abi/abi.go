@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/cacheline"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/kernel"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
 )
 

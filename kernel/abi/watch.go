@@ -3,7 +3,7 @@ package abi
 import (
 	"unsafe"
 
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
 )
 

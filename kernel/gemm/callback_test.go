@@ -13,7 +13,7 @@ import (
 
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 // small cuts 32×32×12 into 64 tiles of 3 steps.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/testenv"
 )
 

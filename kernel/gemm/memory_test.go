@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/core/device"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 func TestTilesAreReusedWhileTheyFit(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 // Options override what a Multiplier chooses for each product. Zero leaves the choice to it.

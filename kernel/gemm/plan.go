@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"runtime"
 
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 const (

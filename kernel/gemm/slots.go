@@ -1,6 +1,6 @@
 package gemm
 
-import "github.com/athrun/athrun/internal/gpu"
+import "github.com/athrun/athrun/internal/device/gpu"
 
 // place is a slot: the device memory of one tile.
 type place struct {

@@ -3,7 +3,7 @@ package gemm
 import (
 	"cmp"
 
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 // team is the streams that share one stage of the pipeline.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 func TestAgainstGonum(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 // lanes is the number of streams in each direction: one copies while the CPU fills or empties the

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/core"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/services/internal/jobtest"
 )

@@ -3,7 +3,7 @@ package avalancheschedulersvc
 import (
 	"slices"
 
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // flow is the control and data flow of one event: plain serial logic, which its slot's lock guards.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/internal/jobtest"
 )

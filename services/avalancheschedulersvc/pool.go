@@ -9,8 +9,8 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
-	"github.com/athrun/athrun/internal/slot"
-	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/event/timeline"
 )
 
 // event is a slot as the scheduler sees it. mu guards every field, and is taken before the pool's.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/joboptions"
-	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/event/timeline"
+	"github.com/athrun/athrun/internal/suggest"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -96,7 +96,7 @@ func (s *service) attachLimits() error {
 		}
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(n.Resources))) {
 			if resources[name] == nil {
-				return fmt.Errorf("%s needs the resource %q, which AvailableResources lacks%s", n.Name, name, joboptions.Suggest(name, slices.Sorted(maps.Keys(resources))))
+				return fmt.Errorf("%s needs the resource %q, which AvailableResources lacks%s", n.Name, name, suggest.Nearest(name, slices.Sorted(maps.Keys(resources))))
 			}
 			n.limits = append(n.limits, resources[name])
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/slot"
-	"github.com/athrun/athrun/internal/timeline"
 )
 
 // Moving work to another thread costs a wake-up and cold caches. These say, in nanoseconds of

@@ -13,7 +13,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/amount"
-	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // feed implements interfaces.IEventFeed. A slot takes a span of consecutive events at a time, long

@@ -3,7 +3,7 @@ package eventloopmgr
 import (
 	"time"
 
-	meter "github.com/athrun/athrun/internal/progress"
+	meter "github.com/athrun/athrun/internal/draw/progress"
 )
 
 const progressPeriod = 10 * time.Second

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // A slot's spans double or halve in length until they take between shortSpan and four times that.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/root/rootwriter"
 	"github.com/athrun/athrun/services/internal/glob"
-	"github.com/athrun/athrun/services/internal/rootwriter"
 )
 
 func init() {

@@ -18,7 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/plotting"
+	"github.com/athrun/athrun/internal/draw/plotting"
 )
 
 // The picture has 72 dots to the inch, so a vg.Length is a pixel.

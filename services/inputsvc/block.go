@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // A block holds consecutive events of one file. The reader fills it; from then until Release it

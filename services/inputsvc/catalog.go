@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar/storage"
-	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/storage"
 )
 
 // Survey implements inputcatalog.Surveyor.

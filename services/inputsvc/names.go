@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/data/storage"
 )
 
 // source is one file of the input.

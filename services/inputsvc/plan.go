@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/suggest"
 )
 
 // A plan says how the products are made from one file. Blocks keep it after the file is closed.
@@ -153,7 +153,7 @@ func hint(t columnar.Table, missing string) string {
 	if len(longer) > 1 && len(longer) <= fewEnough { // such as Jet_btagCSVV2 and its kin for Jet_btag
 		return "; it has " + strings.Join(longer, ", ")
 	}
-	if similar := joboptions.Suggest(missing, names); similar != "" {
+	if similar := suggest.Nearest(missing, names); similar != "" {
 		return similar
 	}
 	if len(names) <= fewEnough {

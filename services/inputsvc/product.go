@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/suggest"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -69,7 +69,7 @@ func (p *product) productHint() string {
 			produced = append(produced, key.Name)
 		}
 	}
-	return joboptions.Suggest(p.Name, produced)
+	return suggest.Nearest(p.Name, produced)
 }
 
 // addFields accepts no type that has pointers, which the records' memory relies on.

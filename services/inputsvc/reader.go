@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/inputcatalog"
 )
 
 const (

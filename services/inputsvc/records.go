@@ -3,7 +3,7 @@ package inputsvc
 import (
 	"unsafe"
 
-	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/data/columnar"
 )
 
 // records holds one product for all the events of a block, laid out as its Go type is.

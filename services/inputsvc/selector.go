@@ -10,9 +10,9 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/columnar/storage"
-	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/jobfiles"
 )
 

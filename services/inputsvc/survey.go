@@ -11,11 +11,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/columnar/anyfile"
-	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/data/anyfile"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/inputcatalog"
 )
 
 type openFile struct {

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 )
 
 // Adaptive placement compares, for each kernel and power of two of its size, what a task costs the

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

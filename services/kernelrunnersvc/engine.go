@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // fewTasks is how many may be on a device before their submitters stop launching for themselves.

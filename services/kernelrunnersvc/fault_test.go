@@ -13,7 +13,7 @@ import (
 	"github.com/athrun/athrun/core/app"
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
 )

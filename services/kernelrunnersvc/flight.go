@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/launch"
 )
 
 // flight is one launch on one stream: a batch with its copies, or a hand-written task. It belongs to

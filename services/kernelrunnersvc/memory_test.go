@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/core"
-	"github.com/athrun/athrun/internal/gpu"
+	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
 )

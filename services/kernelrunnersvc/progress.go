@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 )
 
 // record is what the runner knows about one kernel, or one type of hand-written task.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
 )
 
 // written is a hand-written task on a device, which its event waits for.

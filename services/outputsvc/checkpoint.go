@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/services/internal/records"
+	"github.com/athrun/athrun/internal/data/records"
 )
 
 const checkpointFormat = 1

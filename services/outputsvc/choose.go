@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/root/rootwriter"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
-	"github.com/athrun/athrun/services/internal/rootwriter"
 )
 
 // candidate is something that a stream could write.

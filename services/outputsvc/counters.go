@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/services/internal/records"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/records"
 )
 
 // origin is what a stream's column is made from.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/launch"
-	"github.com/athrun/athrun/internal/slot"
-	"github.com/athrun/athrun/services/internal/records"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/records"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // An encoder appends the columns of one product, given a pointer to it, to a row.

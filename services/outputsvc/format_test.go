@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/services/internal/records"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/records"
 )
 
 // The fixture is the shard [2, 6] of testdata/job.yaml, in which event 4 failed.

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar/storage"
-	"github.com/athrun/athrun/internal/inputcatalog"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/version"
 	"github.com/athrun/athrun/internal/wiring"
 )

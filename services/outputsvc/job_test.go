@@ -18,9 +18,9 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar"
-	"github.com/athrun/athrun/internal/columnar/anyfile"
-	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/data/anyfile"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/kernel"
 	_ "github.com/athrun/athrun/services"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/columnar/storage"
+	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"

@@ -16,12 +16,12 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/slot"
+	"github.com/athrun/athrun/internal/data/parquet/parquetwriter"
+	"github.com/athrun/athrun/internal/data/records"
+	"github.com/athrun/athrun/internal/data/root/rootwriter"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
-	"github.com/athrun/athrun/services/internal/parquetwriter"
-	"github.com/athrun/athrun/services/internal/records"
-	"github.com/athrun/athrun/services/internal/rootwriter"
 )
 
 func init() {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
-	"github.com/athrun/athrun/internal/columnar"
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/suggest"
 )
 
 func init() { core.Declare("PrecedenceSvc", func() *service { return new(service) }) }
@@ -61,7 +61,7 @@ func (s *service) Unmet() error {
 		for _, in := range node.Inputs {
 			if key := s.graph.Keys[in.Key]; len(key.Producers) == 0 && !in.Optional && len(errs) < most {
 				errs = append(errs, fmt.Errorf("unmet input: %s reads %q, which no algorithm produces, and the job has no input file%s",
-					node.Name, key.Name, joboptions.Suggest(key.Name, produced)))
+					node.Name, key.Name, suggest.Nearest(key.Name, produced)))
 			}
 		}
 	}

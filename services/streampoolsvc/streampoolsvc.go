@@ -11,8 +11,8 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/timeline"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/event/timeline"
 )
 
 func init() {

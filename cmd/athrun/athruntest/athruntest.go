@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/joboptions"
 	_ "github.com/athrun/athrun/services" // every job needs them
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/kernelsource"
-	"github.com/athrun/athrun/internal/launch"
 )
 
 // packageDir is where go test starts the tests, which may then move elsewhere.

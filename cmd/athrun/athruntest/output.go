@@ -10,8 +10,8 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/joboptions"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/suggest"
 )
 
 const collectorType = "athruntest::Output"
@@ -143,7 +143,7 @@ func (c *collector) Initialize() error {
 	var errs []error
 	for _, o := range c.outputs {
 		if !slices.Contains(produced, o.key) {
-			errs = append(errs, fmt.Errorf("no algorithm writes the Output %q%s", o.key, joboptions.Suggest(o.key, produced)))
+			errs = append(errs, fmt.Errorf("no algorithm writes the Output %q%s", o.key, suggest.Nearest(o.key, produced)))
 		}
 	}
 	return errors.Join(errs...)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/project"
+	"github.com/athrun/athrun/cmd/athrun/internal/project"
 )
 
 func init() { commands = append(commands, newCommand, buildCommand) }

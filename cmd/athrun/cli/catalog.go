@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/appmgr"
-	"github.com/athrun/athrun/internal/catalog"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/catalog"
+	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/wiring"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/appmgr"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/appmgr"
 )
 
 func init() { commands = append(commands, checkCommand) }

@@ -16,7 +16,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/suggest"
 	"github.com/athrun/athrun/internal/version"
 	_ "github.com/athrun/athrun/services" // every athrun has them
 )
@@ -86,7 +87,7 @@ func notAMistypedCommand(root *cobra.Command, args []string) error {
 	for _, command := range root.Commands() {
 		known = append(known, command.Name())
 	}
-	if hint := joboptions.Suggest(word, known); hint != "" {
+	if hint := suggest.Nearest(word, known); hint != "" {
 		return fmt.Errorf("%q is no command, job file or shipped job%s", word, hint)
 	}
 	return nil
@@ -101,7 +102,7 @@ func refuseMisuse(command *cobra.Command) {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 			var known []string
 			c.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
-			err = fmt.Errorf("%w%s", err, joboptions.Suggest("--"+unknown.GetSpecifiedName(), known))
+			err = fmt.Errorf("%w%s", err, suggest.Nearest("--"+unknown.GetSpecifiedName(), known))
 		}
 		if strings.HasSuffix(err.Error(), "?") {
 			return guard.Refuse(err)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/athrun/athrun/cmd/athrun/internal/flowgraph"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
-	"github.com/athrun/athrun/internal/flowgraph"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/suggest"
 )
 
 func init() { commands = append(commands, graphCommand) }
@@ -70,7 +70,7 @@ func findNodes(graph *interfaces.Graph, wanted []string) (nodes []int, err error
 	for _, name := range wanted {
 		i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 		if nodes = append(nodes, i); i < 0 {
-			err = errors.Join(err, fmt.Errorf("--around: the job has no algorithm or sequence %q%s", name, joboptions.Suggest(name, names)))
+			err = errors.Join(err, fmt.Errorf("--around: the job has no algorithm or sequence %q%s", name, suggest.Nearest(name, names)))
 		}
 	}
 	return nodes, err

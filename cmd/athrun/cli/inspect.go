@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/athrun/athrun/cmd/athrun/internal/inspect"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/inspect"
 )
 
 func init() { commands = append(commands, inspectCommand) }

@@ -14,15 +14,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/athrun/athrun/cmd/athrun/internal/report"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/amount"
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/draw/progress"
+	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/jobfiles"
-	"github.com/athrun/athrun/internal/joboptions"
-	"github.com/athrun/athrun/internal/progress"
-	"github.com/athrun/athrun/internal/report"
-	"github.com/athrun/athrun/internal/timeline"
 	"github.com/athrun/athrun/internal/version"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/athrun/athrun/core"
-	"github.com/athrun/athrun/internal/progress"
+	"github.com/athrun/athrun/internal/draw/progress"
 )
 
 func openTerminal(t *testing.T) (screen, terminal *os.File) {

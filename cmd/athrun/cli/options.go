@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/athrun/athrun/internal/appmgr"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/joboptions"
 )
 
 // bindings says which property each run flag, and its ATHRUN_ variable, sets.

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/appmgr"
+	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/jobfiles"
-	"github.com/athrun/athrun/internal/joboptions"
 )
 
 // reportFlag is a flag, with its ATHRUN_ variable, that names a file about a run.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/joboptions"
 )
 
 func runCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/batch"
-	"github.com/athrun/athrun/internal/batch/engine"
+	"github.com/athrun/athrun/cmd/athrun/internal/batch"
+	"github.com/athrun/athrun/cmd/athrun/internal/batch/engine"
 	"github.com/athrun/athrun/internal/guard"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/athrun/athrun/internal/batch"
+	"github.com/athrun/athrun/cmd/athrun/internal/batch"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/job/joboptions"
 )
 
 func init() { commands = append(commands, statusCommand, cancelCommand, mergeCommand) }

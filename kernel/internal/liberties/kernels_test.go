@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
 	c "github.com/athrun/athrun/kernel/internal/crosscheck"

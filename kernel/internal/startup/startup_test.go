@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/athrun/athrun/core/device"
-	"github.com/athrun/athrun/internal/gpu"
-	"github.com/athrun/athrun/internal/launch"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	_ "github.com/athrun/athrun/kernel/internal/corpus"
 	_ "github.com/athrun/athrun/kernel/internal/mathcheck"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/athrun/athrun/internal/joboptions"
+	"github.com/athrun/athrun/internal/suggest"
 )
 
 // Pattern is a name in which *, ? and [a-z] stand for other characters.
@@ -32,7 +32,7 @@ func (p Pattern) Matches(name string) bool {
 }
 
 // Suggest offers a name for a pattern that matched none.
-func (p Pattern) Suggest(names []string) string { return joboptions.Suggest(string(p), names) }
+func (p Pattern) Suggest(names []string) string { return suggest.Nearest(string(p), names) }
 
 // Any reports whether one of the patterns matches the name.
 func Any(patterns []Pattern, name string) bool {

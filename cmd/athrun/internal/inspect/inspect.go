@@ -1,0 +1,99 @@
+// Package inspect is `athrun inspect`, which shows what a data file holds in the terms that an
+// algorithm would read it in.
+package inspect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/athrun/athrun/internal/data/anyfile"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/storage"
+)
+
+// File describes a path or URL. It writes what it can, also if a part of the file gives an error.
+func File(ctx context.Context, w io.Writer, name string) error {
+	var text strings.Builder
+	err := describe(ctx, &text, name)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", storage.Redact(name), err)
+	}
+	_, writeErr := io.WriteString(w, text.String())
+	return errors.Join(err, writeErr)
+}
+
+func describe(ctx context.Context, w *strings.Builder, name string) error {
+	name, tree := storage.SplitTree(name)
+	f, err := anyfile.Open(ctx, name, storage.DefaultOptions)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	fmt.Fprintf(w, "%s: %s, %d bytes\n", storage.Redact(name), f.Format, f.Size())
+	if f.ROOT != nil && f.ROOT.Recovered() {
+		w.WriteString("Its writer did not close it; this is what had been saved.\n")
+	}
+	var errs []error
+	table := func(heading, path string) {
+		if t, err := f.Table(path); err != nil {
+			errs = append(errs, err)
+		} else {
+			writeTable(w, heading, t)
+		}
+	}
+	if f.ROOT == nil {
+		table("Table", "")
+	} else if tree != "" {
+		table("Tree "+tree, tree)
+	} else {
+		var others []string
+		for _, o := range f.ROOT.Objects() {
+			if o.IsTree() || o.IsRNTuple() {
+				table("Tree "+o.Path, o.Path)
+			} else {
+				others = append(others, o.Path+"\t"+o.Class)
+			}
+		}
+		if len(others) > 0 {
+			w.WriteString("\nOther objects\n")
+			writeAligned(w, others)
+		}
+	}
+	provenance, err := f.Provenance()
+	if provenance != "" {
+		var indented bytes.Buffer
+		if json.Indent(&indented, []byte(provenance), "  ", "  ") == nil {
+			provenance = indented.String()
+		}
+		fmt.Fprintf(w, "\nProvenance\n  %s\n", strings.TrimSpace(provenance))
+	}
+	return errors.Join(append(errs, err)...)
+}
+
+func writeTable(w *strings.Builder, heading string, t columnar.Table) {
+	fmt.Fprintf(w, "\n%s: %d entries, %d columns\n", heading, t.Entries(), len(t.Columns()))
+	rows := []string{"COLUMN\tREAD AS\tSTORED AS"}
+	for _, c := range t.Columns() {
+		row := cmp.Or(c.Name, `""`) + "\t" + c.Type.String() + "\t" + c.Stored
+		if c.Problem != "" {
+			row += " (" + c.Problem + ")"
+		}
+		rows = append(rows, row)
+	}
+	writeAligned(w, rows)
+}
+
+func writeAligned(w *strings.Builder, rows []string) {
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintf(aligned, "  %s\n", row)
+	}
+	_ = aligned.Flush() // a Builder does not fail
+}

@@ -1,0 +1,118 @@
+// Package inputcatalog holds what is learnt by opening every file of an input. A job that is given
+// a catalog opens only the files that it reads, so N shards of N files open N files and not N².
+package inputcatalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
+)
+
+// format 1 has no Tree and no Counter.
+const format = 2
+
+// Property is the property of a Surveyor that names a catalog's file.
+const Property = "Catalog"
+
+// Surveyor is an event selector that can make a catalog, and later work from it.
+type Surveyor interface {
+	// Survey returns nil if the events do not come from files.
+	Survey() (*Catalog, error)
+}
+
+// Catalog describes the files in input order, and the columns of the first.
+type Catalog struct {
+	Files   []File   `json:"files"`
+	Columns []Column `json:"columns"`
+	// LacksCounters marks a catalog of a format that does not record them.
+	LacksCounters bool `json:"-"`
+}
+
+// File is one input. Its Name is for messages and provenance.
+type File struct {
+	interfaces.InputFile
+	// Path is the absolute path, or the URL with its credentials.
+	Path string `json:"path"`
+	// Tree is the tree that the input's name asked for, if any.
+	Tree string `json:"tree,omitempty"`
+}
+
+// Column is a readable column.
+type Column struct {
+	Name string `json:"name"`
+	// Type is spelt as in Go.
+	Type string `json:"type"`
+	// Counter is as in interfaces.Column.
+	Counter string `json:"counter,omitempty"`
+}
+
+// GoType returns the type of one entry, or nil if no column can have it.
+func (c Column) GoType() reflect.Type {
+	for kind := columnar.Bool; kind <= columnar.Float64; kind++ {
+		for _, t := range []columnar.Type{{Kind: kind}, {Kind: kind, List: true}} {
+			if t.String() == c.Type {
+				return t.GoType()
+			}
+		}
+	}
+	return nil
+}
+
+type stored struct {
+	Format int `json:"format"`
+	*Catalog
+}
+
+// Marshal returns the text that Read reads.
+func (c *Catalog) Marshal() ([]byte, error) {
+	for _, f := range c.Files {
+		if !utf8.ValidString(f.Path) {
+			return nil, fmt.Errorf("the path of the input %q is not UTF-8", f.Name)
+		}
+	}
+	return json.MarshalIndent(stored{format, c}, "", " ")
+}
+
+// Read reads a catalog's file.
+func Read(path string) (*Catalog, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s := stored{Catalog: new(Catalog)}
+	if err = json.Unmarshal(text, &s); err == nil {
+		err = s.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the input catalog %s cannot be read: %w", path, err)
+	}
+	s.LacksCounters = s.Format == 1
+	return s.Catalog, nil
+}
+
+func (s stored) check() error {
+	if s.Format < 1 || s.Format > format {
+		return fmt.Errorf("it has format %d, and this athrun reads formats 1 to %d", s.Format, format)
+	}
+	if len(s.Files) == 0 {
+		return errors.New("it lists no file")
+	}
+	var entries int64
+	for _, f := range s.Files {
+		if entries += f.Entries; f.Entries < 0 || entries < 0 || f.Path == "" {
+			return fmt.Errorf("its record of %q is damaged", f.Name)
+		}
+	}
+	for _, c := range s.Columns {
+		if c.GoType() == nil {
+			return fmt.Errorf("the column %q has the unknown type %q", c.Name, c.Type)
+		}
+	}
+	return nil
+}

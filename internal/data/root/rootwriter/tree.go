@@ -1,0 +1,207 @@
+package rootwriter
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"go-hep.org/x/hep/groot/rbase"
+	"go-hep.org/x/hep/groot/rvers"
+
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/records"
+)
+
+// leafTypes gives each kind's leaf class and its letter in a branch's title.
+var leafTypes = [...]struct {
+	class, letter string
+	unsigned      bool
+}{
+	columnar.Bool: {"TLeafO", "O", false},
+	columnar.Int8: {"TLeafB", "B", false}, columnar.Uint8: {"TLeafB", "b", true},
+	columnar.Int16: {"TLeafS", "S", false}, columnar.Uint16: {"TLeafS", "s", true},
+	columnar.Int32: {"TLeafI", "I", false}, columnar.Uint32: {"TLeafI", "i", true},
+	columnar.Int64: {"TLeafL", "L", false}, columnar.Uint64: {"TLeafL", "l", true},
+	columnar.Float32: {"TLeafF", "F", false}, columnar.Float64: {"TLeafD", "D", false},
+}
+
+const (
+	basketBufferBytes = 32000 // ROOT's default; a reader grows its buffer as needed
+	basketHeaderBytes = 19
+	entryOffsetLen    = 1000 // any positive value says that baskets carry offsets
+)
+
+type tree struct {
+	name        string
+	compression Compression
+	branches    []*branch
+	entries     int64
+	// The last entry and the size of each cluster.
+	clusterEnds, clusterSizes []int64
+}
+
+// PutTree stores a table as a TTree in the top directory, with one basket for each branch and
+// cluster. threads goroutines compress; their number does not change the bytes.
+func (f *File) PutTree(name string, table records.Table, threads int) {
+	branches := planBranches(table.Columns)
+	t := &tree{name: name, compression: f.compressor.method, branches: branches}
+	packers := make([]packer, max(1, min(threads, len(branches))))
+	f.fail(table.Clusters(func(c *records.Cluster) error {
+		if err := count(branches, c, t.entries); err != nil {
+			return err
+		}
+		var next atomic.Int64
+		var wg sync.WaitGroup
+		for i := range packers {
+			packers[i].method = t.compression
+			wg.Go(func() {
+				for at := next.Add(1); int(at) <= len(branches); at = next.Add(1) {
+					packers[i].pack(name, branches[at-1], c)
+				}
+			})
+		}
+		wg.Wait()
+		for _, b := range branches {
+			k := &b.pendingKey
+			f.fail(b.compressionErr)
+			f.appendRecord(k, b.pending)
+			b.baskets = append(b.baskets, basket{k.seek, t.entries, int32(k.size() + k.stored)})
+			b.raw, b.stored = b.raw+int64(k.size()+k.raw), b.stored+int64(k.size()+k.stored)
+		}
+		t.entries += int64(c.Rows)
+		t.clusterEnds, t.clusterSizes = append(t.clusterEnds, t.entries-1), append(t.clusterSizes, int64(c.Rows))
+		return f.err
+	}))
+	f.put(name, "TTree", name, t.stream)
+	f.classes = append(f.classes, "TBranch")
+	for _, b := range branches {
+		f.classes = append(f.classes, leafTypes[b.kind].class)
+	}
+}
+
+// packer makes baskets. One goroutine owns it.
+type packer struct {
+	compressor
+	scratch []byte
+}
+
+// pack leaves a branch's basket of the cluster in b.pending.
+func (p *packer) pack(treeName string, b *branch, c *records.Cluster) {
+	chunk := c.Chunks[b.column]
+	k := key{class: "TBasket", name: b.name, title: treeName, parent: firstRecord}
+	start := k.size() + basketHeaderBytes
+	contents := chunk.Data
+	if b.lengths {
+		p.scratch = appendLengths(p.scratch[:0], chunk.Lengths)
+		contents = p.scratch
+	}
+	last, entryBytes := start+len(contents), b.kind.Size()
+	if b.counter != nil {
+		p.scratch = be.AppendUint32(append(p.scratch[:0], contents...), uint32(c.Rows+1))
+		offset := uint32(start)
+		for _, n := range chunk.Lengths {
+			p.scratch = be.AppendUint32(p.scratch, offset)
+			offset += n * uint32(entryBytes)
+		}
+		p.scratch = be.AppendUint32(p.scratch, 0)
+		contents, entryBytes = p.scratch, c.Rows+1 // here the field is the room for offsets
+	}
+	k.extra = be.AppendUint16(nil, rvers.Basket)
+	for _, field := range []int{max(basketBufferBytes, start+len(contents)), entryBytes, c.Rows, last} {
+		k.extra = be.AppendUint32(k.extra, uint32(field))
+	}
+	k.extra = append(k.extra, 0) // the contents follow the key, rather than lying inside it
+	k.raw = len(contents)
+	b.pendingKey = k
+	b.pending, b.compressionErr = p.compress(b.pending[:0], contents)
+}
+
+func (t *tree) stream(w *buffer) {
+	var raw, stored int64
+	for _, b := range t.branches {
+		raw, stored = raw+b.raw, stored+b.stored
+	}
+	w.object("TTree", rvers.Tree, func() {
+		w.drawable(t.name, t.name)
+		w.WriteArrayI64([]int64{t.entries, raw, stored, 0, stored}) // then fSavedBytes, fFlushedBytes
+		w.WriteF64(1)                                               // fWeight
+		// fTimerInterval, fScanField, fUpdate, fDefaultEntryOffsetLen, fNClusterRange
+		w.WriteArrayI32([]int32{0, 25, 0, entryOffsetLen, int32(len(t.clusterEnds))})
+		// ROOT's defaults for fMaxEntries, fMaxEntryLoop, fMaxVirtualSize, fAutoSave, fAutoFlush, fEstimate
+		w.WriteArrayI64([]int64{1e12, 1e12, 0, -3e8, -3e7, 1e6})
+		for _, array := range [][]int64{t.clusterEnds, t.clusterSizes} {
+			w.WriteBool(len(array) > 0)
+			w.WriteArrayI64(array)
+		}
+		w.ioFeatures()
+		w.objArray(len(t.branches), func(i int) { w.pointer("TBranch", func() { t.streamBranch(w, t.branches[i]) }) })
+		w.objArray(len(t.branches), func(i int) { w.WriteU32(t.branches[i].leafTag) })
+		// No fAliases, fIndexValues, fIndex, fTreeIndex, fFriends, fUserInfo or fBranchRef.
+		w.WriteArrayU32(make([]uint32, 7))
+	})
+}
+
+// ioFeatures writes an empty ROOT::TIOFeatures. The class has no version, so its checksum stands in.
+func (w *buffer) ioFeatures() {
+	w.object("ROOT::TIOFeatures", 0, func() {
+		w.WriteU32(0x1aa12f10)
+		w.WriteU8(0)
+	})
+}
+
+func (t *tree) streamBranch(w *buffer, b *branch) {
+	leaf, title := leafTypes[b.kind], b.name
+	var offsets int32
+	if b.counter != nil {
+		title, offsets = b.name+"["+b.counter.name+"]", entryOffsetLen
+	}
+	n := len(b.baskets)
+	room := max(n+1, 10)
+	sizes, firsts, seeks := make([]int32, room), make([]int64, room), make([]int64, room)
+	for i, basket := range b.baskets {
+		sizes[i], firsts[i], seeks[i] = basket.bytes, basket.firstEntry, basket.seek
+	}
+	firsts[n] = t.entries
+
+	w.object("TBranch", rvers.Branch, func() {
+		w.WriteObject(rbase.NewNamed(b.name, title+"/"+leaf.letter))
+		w.WriteObject(rbase.NewAttFill())
+		w.WriteArrayI32([]int32{int32(t.compression), basketBufferBytes, offsets, int32(n)})
+		w.WriteI64(t.entries) // fEntryNumber
+		w.ioFeatures()
+		w.WriteArrayI32([]int32{0, int32(room), 0})             // fOffset, fMaxBaskets, fSplitLevel
+		w.WriteArrayI64([]int64{t.entries, 0, b.raw, b.stored}) // 0 is fFirstEntry
+		w.objArray(0, nil)                                      // fBranches
+		w.objArray(1, func(int) { b.leafTag = w.pointer(leaf.class, func() { streamLeaf(w, b, title) }) })
+		w.objArray(0, nil) // fBaskets
+		w.WriteBool(true)
+		w.WriteArrayI32(sizes)
+		w.WriteBool(true)
+		w.WriteArrayI64(firsts)
+		w.WriteBool(true)
+		w.WriteArrayI64(seeks)
+		w.WriteString("") // fFileName
+	})
+}
+
+func streamLeaf(w *buffer, b *branch, title string) {
+	leaf := leafTypes[b.kind]
+	w.object(leaf.class, rvers.LeafI, func() { // all the numeric leaves are at one version
+		w.object("TLeaf", rvers.Leaf, func() {
+			w.WriteObject(rbase.NewNamed(b.name, title))
+			w.WriteArrayI32([]int32{1, int32(b.kind.Size()), 0}) // fLen, fLenType, fOffset
+			w.WriteBool(b.counts)                                // fIsRange
+			w.WriteBool(leaf.unsigned)
+			if b.counter != nil {
+				w.WriteU32(b.counter.leafTag)
+			} else {
+				w.WriteU32(0)
+			}
+		})
+		// fMinimum and fMaximum. ROOT sizes a list's buffer by its counter's maximum.
+		if b.counts {
+			w.WriteArrayU32([]uint32{0, b.maximum})
+		} else {
+			w.WriteArrayU8(make([]uint8, 2*b.kind.Size()))
+		}
+	})
+}

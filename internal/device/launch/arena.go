@@ -1,0 +1,123 @@
+package launch
+
+import (
+	"sync"
+
+	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/event/slot"
+)
+
+// Pending is a task that its event must wait for.
+type Pending interface {
+	// Settle waits for the task and returns its error.
+	Settle(c *slot.Cursor) error
+	// Recycle is called once every task of the event has settled.
+	Recycle()
+}
+
+// Arena owns the arrays and tasks of one slot's event. mu guards it and the state of its buffers,
+// and is never held while waiting for a task or a worker.
+type Arena struct {
+	mu      sync.Mutex
+	buffers []*Buffer // the first used belong to this event; the rest are kept for the next
+	used    int
+	pending []Pending
+	// pinned is where new arrays get their host memory, once a task of the slot has gone to a device.
+	pinned *gpu.Pool
+	poison bool
+	// holds is whether the event has device memory.
+	holds bool
+	// outputs is empty unless tasks are being watched.
+	outputs []output
+}
+
+// loose owns the arrays made outside any event. It keeps no list: the collector frees them.
+var loose Arena
+
+// ended stands for the arena of a task that has been recycled, which gives away one that was kept.
+var ended Arena
+
+func newArena(*slot.Slot) slot.Arena {
+	a := cacheline.New[Arena]()
+	a.buffers, a.pending = cacheline.Slice[*Buffer](0), cacheline.Slice[Pending](0)
+	return a
+}
+
+// ArenaOf returns the arena of the cursor's event.
+func ArenaOf(c *slot.Cursor) *Arena {
+	if c == nil {
+		return &loose
+	}
+	return c.Slot().Arena(newArena).(*Arena)
+}
+
+// Poison makes the slot overwrite memory as it is recycled.
+func (a *Arena) Poison() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.poison = true
+}
+
+// Track makes the event wait for a task.
+func (a *Arena) Track(p Pending) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.track(p)
+}
+
+func (a *Arena) track(p Pending) {
+	if a != &loose {
+		a.pending = append(a.pending, p)
+	}
+}
+
+func (a *Arena) newBuffer(c *slot.Cursor, size int64) *Buffer {
+	if a == &loose {
+		return &Buffer{arena: a, size: size}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.used == len(a.buffers) {
+		b := cacheline.New[Buffer]()
+		b.arena, b.readers = a, cacheline.Slice[*Task](0)
+		a.buffers = append(a.buffers, b)
+	}
+	b := a.buffers[a.used]
+	a.used++
+	b.size, b.owner = size, c.Algorithm()
+	return b
+}
+
+// keptBuffers and keptBytes bound the host memory that a slot keeps between events. Events mostly
+// make the same arrays in the same order, so this saves the trip to the shared pools.
+const (
+	keptBuffers = 16
+	keptBytes   = 64 << 10
+)
+
+// Settle implements slot.Arena. No algorithm of the event is running, so it needs no lock.
+func (a *Arena) Settle(c *slot.Cursor) (err error) {
+	for _, p := range a.pending {
+		if failed := p.Settle(c); err == nil {
+			err = failed
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return a.forgotten()
+}
+
+// Recycle implements slot.Arena.
+func (a *Arena) Recycle() {
+	for i, b := range a.buffers[:a.used] {
+		b.recycle(i < keptBuffers)
+	}
+	for _, p := range a.pending {
+		p.Recycle()
+	}
+	clear(a.pending)
+	a.outputs = nil
+	a.pending, a.used, a.holds = a.pending[:0], 0, false
+}

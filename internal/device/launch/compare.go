@@ -1,0 +1,80 @@
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/event/slot"
+)
+
+// Compare runs a begun task on the CPU, and a twin with copies of its arrays through onDevice, which
+// must begin the twin. It returns their first difference as an error.
+func (t *Task) Compare(c *slot.Cursor, onDevice func(twin *Task) error) error {
+	if err := t.stageOnHost(c); err != nil {
+		return err
+	}
+	twin, _ := t.kernel.NewTask(0, 0)
+	copy(twin.params(), t.params())
+	copies := map[*Buffer]View{}
+	for i, v := range t.args {
+		if b := v.buffer; b != nil && t.useOf(b).write {
+			if _, made := copies[b]; !made {
+				copies[b] = wrap(c, unsafe.Pointer(&bytes.Clone(b.host)[0]), len(b.host), reflect.TypeFor[byte]())
+			}
+			v.buffer, v.generation = copies[b].buffer, copies[b].generation
+		}
+		twin.args[i] = v
+	}
+	failed := onDevice(twin)
+	if failed == nil {
+		failed = twin.Wait(c)
+	}
+	if err := t.RunCPU(c); err != nil {
+		return err
+	}
+	if failed != nil {
+		return fmt.Errorf("only on the device: %w", failed)
+	}
+	for i, v := range t.args {
+		if t.kernel.Slices[i].Access&(Write|Atomic) == 0 || v.buffer == nil {
+			continue
+		}
+		from, to := v.offset, v.offset+v.bytes()
+		if err := FirstDifference(v.buffer.elem, v.buffer.host[from:to], copies[v.buffer].buffer.host[from:to]); err != nil {
+			return fmt.Errorf("kernel %s differs: argument %s, %w", t.kernel.Name, t.kernel.Slices[i].Name, err)
+		}
+	}
+	return nil
+}
+
+// FirstDifference describes the first element that differs between two results. Padding and the
+// payloads of NaNs do not count.
+func FirstDifference(elem reflect.Type, cpu, device []byte) error {
+	if bytes.Equal(cpu, device) {
+		return nil
+	}
+	size := int(elem.Size())
+	for at := 0; at < len(cpu); at += size {
+		if bytes.Equal(cpu[at:at+size], device[at:at+size]) {
+			continue
+		}
+		// Shortest decimals tell all numbers apart, signed zeros too, and print every NaN alike.
+		show := func(b []byte) string { return fmt.Sprintf("%#v", reflect.NewAt(elem, unsafe.Pointer(&b[at])).Elem()) }
+		if show(cpu) != show(device) {
+			return fmt.Errorf("index %d: %s on the CPU, %s on the device", at/size, show(cpu), show(device))
+		}
+	}
+	return nil
+}
+
+// SliceBytes returns the memory and the element type of a slice, or an error if it is not a slice of
+// what an array can hold.
+func SliceBytes(slice reflect.Value) ([]byte, reflect.Type, error) {
+	if slice.Kind() != reflect.Slice || !plain(slice.Type().Elem()) {
+		return nil, nil, fmt.Errorf("want a slice of numbers or of structs of them, got %v", slice.Kind())
+	}
+	elem := slice.Type().Elem()
+	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(elem.Size())), elem, nil
+}

@@ -1,0 +1,113 @@
+// Package launch is the machinery behind kernel.Array and kernel.Task: where an array's bytes are,
+// which task is still using them, and what must move for a task to run on a device or the CPU.
+package launch
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/device/gpu"
+)
+
+// Access says what a kernel does with a slice. kernel/abi documents the flags.
+type Access uint8
+
+// The flags of Access.
+const (
+	Read Access = 1 << iota
+	Write
+	Covers
+	Streams
+	Atomic
+)
+
+// Slice is one slice parameter.
+type Slice struct {
+	Name   string
+	Access Access
+}
+
+// header and span have the layout of abi.Header and abi.Span.
+type (
+	header struct {
+		nx, ny int64
+		fault  gpu.Addr
+	}
+	span struct {
+		addr gpu.Addr
+		len  int64
+	}
+)
+
+// maxDirectBlock is the largest parameter block that a launch carries by value.
+const maxDirectBlock = 4000
+
+// Kernel is a compiled Go function.
+type Kernel struct {
+	Name   string
+	CUDA   string
+	Slices []Slice
+	// Package is the import path of the generated code.
+	Package string
+	// Faults describes each place where the kernel can fail.
+	Faults []string
+	// NewBlock allocates a parameter block of BlockBytes, and CPU runs the kernel on one.
+	NewBlock   func() unsafe.Pointer
+	BlockBytes int
+	CPU        func(block unsafe.Pointer)
+
+	// ID numbers the process's kernels from 0.
+	ID      int
+	program gpu.Program
+	tasks   sync.Pool
+}
+
+var registry struct {
+	sync.Mutex
+	kernels []*Kernel
+}
+
+// Register completes a kernel and lists it.
+func Register(k *Kernel) {
+	k.program = gpu.Program{Name: k.Name, CUDA: k.CUDA, SelfContained: true, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
+	if k.BlockBytes <= maxDirectBlock {
+		k.program.Entries = append(k.program.Entries, gpu.Entry{Name: "athrun_one", Host: k.hostOne})
+	}
+	registry.Lock()
+	defer registry.Unlock()
+	k.ID = len(registry.kernels)
+	registry.kernels = append(registry.kernels, k)
+}
+
+// Kernels lists the kernels linked into the program.
+func Kernels() []*Kernel {
+	registry.Lock()
+	defer registry.Unlock()
+	return slices.Clone(registry.kernels)
+}
+
+// Programs lists what the runtime may ask a device to compile, but for the kernels of the packages
+// with the given names.
+func Programs(without ...string) []*gpu.Program {
+	programs := []*gpu.Program{&moveProgram}
+	for _, k := range Kernels() {
+		if pkg, _, _ := strings.Cut(k.Name, "."); !slices.Contains(without, pkg) {
+			programs = append(programs, &k.program)
+		}
+	}
+	return programs
+}
+
+func (k *Kernel) hostOne(_ [3]int, params []byte) { k.CPU(unsafe.Pointer(unsafe.SliceData(params))) }
+
+func (k *Kernel) hostMany(grid [3]int, params []byte) {
+	table := addrIn(params).Bytes(grid[1] * k.BlockBytes)
+	for block := range slices.Chunk(table, k.BlockBytes) {
+		k.hostOne(grid, block)
+	}
+}
+
+// addrIn reads the parameter block of a kernel whose one parameter is a pointer.
+func addrIn(params []byte) gpu.Addr { return *(*gpu.Addr)(unsafe.Pointer(unsafe.SliceData(params))) }

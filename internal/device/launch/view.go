@@ -1,0 +1,242 @@
+package launch
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/guard"
+)
+
+// MaxArrayBytes is the size of the largest array.
+const MaxArrayBytes = 1 << 38
+
+var errStale = errors.New("the array belongs to an event that has ended; copy what you keep")
+
+// View is a range of a buffer's elements. The zero View is empty. With no more than four fields and
+// four words, the compiler keeps it in registers.
+type View struct {
+	buffer *Buffer
+	offset int64 // in bytes
+	n      int
+	stamp
+}
+
+type stamp struct{ generation, elemBytes uint32 }
+
+// whole views all of a buffer, which holds n elements of the given size.
+func (b *Buffer) whole(n int, size int64) View {
+	return View{buffer: b, n: n, stamp: stamp{b.generation, uint32(size)}}
+}
+
+func (v View) bytes() int64 { return int64(v.n) * int64(v.elemBytes) }
+
+// Len is the number of elements.
+func (v View) Len() int { return v.n }
+
+// Slice returns elements from to to.
+func (v View) Slice(from, to int) View {
+	if from < 0 || from > to || to > v.n {
+		guard.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
+	}
+	v.offset += int64(from) * int64(v.elemBytes)
+	if v.n = to - from; v.n == 0 {
+		return View{}
+	}
+	return v
+}
+
+// Ref is a View that knows its element type. kernel.Array embeds it.
+type Ref[T any] struct{ v View }
+
+func (r Ref[T]) view() View         { return r.v }
+func (r Ref[T]) elem() reflect.Type { return reflect.TypeFor[T]() }
+
+// RefTo types a view.
+func RefTo[T any](v View) Ref[T] { return Ref[T]{v} }
+
+// ViewOf returns the view in a kernel.Array.
+func ViewOf[A interface{ view() View }](array A) View { return array.view() }
+
+var plainTypes sync.Map // reflect.Type to bool
+
+// plain reports whether values of a type mean the same in any memory.
+func plain(t reflect.Type) bool {
+	switch kind := t.Kind(); {
+	case kind >= reflect.Bool && kind <= reflect.Complex128:
+		return true
+	case kind == reflect.Array:
+		return plain(t.Elem())
+	case kind != reflect.Struct:
+		return false
+	}
+	known, ok := plainTypes.Load(t)
+	if !ok {
+		all := true
+		for i := range t.NumField() {
+			all = all && plain(t.Field(i).Type)
+		}
+		known = all
+		plainTypes.Store(t, known)
+	}
+	return known.(bool)
+}
+
+// ElemBytes returns the size of an array's element, and fails the event if T cannot be one.
+func ElemBytes[T any]() int64 { return elemBytes(reflect.TypeFor[T]()) }
+
+func elemBytes(t reflect.Type) int64 {
+	if !plain(t) || t.Size() == 0 {
+		guard.Fail("an array cannot hold %v: use numbers, bools, and fixed arrays and structs of these", t)
+	}
+	if t.Size() > math.MaxInt32 {
+		guard.Fail("an array cannot hold %v, which is 2 GiB or more", t)
+	}
+	return int64(t.Size())
+}
+
+// Make returns a new array of the cursor's event.
+func Make[T any](c *slot.Cursor, n int, zeroed bool) View {
+	elem, size := reflect.TypeFor[T](), int64(unsafe.Sizeof(*(*T)(nil)))
+	if n < 0 || int64(n) > MaxArrayBytes/max(size, 1) {
+		guard.Fail("cannot make an array of %d elements of %d bytes: the limit is %d GiB", n, size, MaxArrayBytes>>30)
+	}
+	if n == 0 {
+		elemBytes(elem)
+		return View{}
+	}
+	b := ArenaOf(c).newBuffer(c, int64(n)*size)
+	if b.elem != elem { // mostly the slot's last event has checked it
+		elemBytes(elem)
+	}
+	b.zeroed, b.elem = zeroed, elem
+	return b.whole(n, size)
+}
+
+// Wrap returns an array of the cursor's event whose host memory is the slice.
+func Wrap[T any](c *slot.Cursor, values []T) View {
+	return wrap(c, unsafe.Pointer(unsafe.SliceData(values)), len(values), reflect.TypeFor[T]())
+}
+
+func wrap(c *slot.Cursor, data unsafe.Pointer, n int, elem reflect.Type) View {
+	size := elemBytes(elem)
+	if n == 0 {
+		return View{}
+	}
+	b := ArenaOf(c).newBuffer(c, int64(n)*size)
+	b.host, b.foreign, b.onHost, b.elem = unsafe.Slice((*byte)(data), b.size), true, true, elem
+	return b.whole(n, size)
+}
+
+// Constant returns a read-only copy of the values that any event may use.
+func Constant[T any](values []T) View {
+	size := ElemBytes[T]()
+	if len(values) == 0 {
+		return View{}
+	}
+	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}, standIns: map[*gpu.Device]gpu.Block{}}}
+	b.host = unsafe.Slice((*byte)(unsafe.Pointer(&slices.Clone(values)[0])), b.size)
+	runtime.AddCleanup(b, (*constant).release, b.constant)
+	return b.whole(len(values), size)
+}
+
+// Host returns the view's elements in host memory.
+func Host[T any](c *slot.Cursor, v View) ([]T, error) {
+	data, err := v.host(c)
+	if data == nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(data), v.n), nil
+}
+
+func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
+	b := v.buffer
+	if b == nil {
+		return nil, nil
+	}
+	if b.constant != nil {
+		return unsafe.Pointer(&b.host[v.offset]), nil
+	}
+	b.arena.mu.Lock()
+	defer b.arena.mu.Unlock()
+	if b.generation != v.generation {
+		return nil, errStale
+	}
+	write := b.writableBy(c)
+	for t := b.busy(write); t != nil; t = b.busy(write) {
+		b.arena.await(c, t)
+	}
+	if err := b.spoiled(); err != nil {
+		return nil, err
+	}
+	if err := b.bringToHost(c, false); err != nil {
+		return nil, err
+	}
+	if write {
+		b.onDevice = false
+	}
+	return unsafe.Pointer(&b.host[v.offset]), nil
+}
+
+// writableBy is lenient where the caller is unknown, as in a user's own runner.
+func (b *Buffer) writableBy(c *slot.Cursor) bool {
+	return b.owner != unwritable && (c == nil || b.owner == c.Algorithm())
+}
+
+// await lets go of mu while it waits. The task's error reaches whoever depends on it by spoiled.
+func (a *Arena) await(c *slot.Cursor, t *Task) {
+	a.mu.Unlock()
+	_ = t.Wait(c)
+	a.mu.Lock()
+}
+
+// arrayElem returns E if t is kernel.Array[E], and nil otherwise.
+func arrayElem(t reflect.Type) reflect.Type {
+	array, ok := reflect.Zero(t).Interface().(interface{ elem() reflect.Type })
+	if !ok || t.Kind() != reflect.Struct || t.Size() != unsafe.Sizeof(View{}) {
+		return nil
+	}
+	return array.elem()
+}
+
+// SliceBehind gives the type []T for a kernel.Array[T] that can be made from one, and otherwise nil.
+func SliceBehind(array reflect.Type) reflect.Type {
+	if elem := arrayElem(array); elem != nil && plain(elem) {
+		return reflect.SliceOf(elem)
+	}
+	return nil
+}
+
+// Converter returns the function that reads a product of type from, given a pointer to it, as a T.
+// It is nil unless one is a slice and the other an array of the same element.
+func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
+	to := reflect.TypeFor[T]()
+	if to.Kind() == reflect.Slice && arrayElem(from) == to.Elem() {
+		return func(c *slot.Cursor, product any) T {
+			v := product.(interface{ view() View }).view()
+			data, err := v.host(c)
+			if err != nil {
+				guard.Fail("%w", err)
+			}
+			slice := unsafe.Slice((*byte)(data), v.n)
+			return *(*T)(unsafe.Pointer(&slice))
+		}
+	}
+	if from.Kind() == reflect.Slice && arrayElem(to) == from.Elem() && plain(from.Elem()) {
+		return func(c *slot.Cursor, product any) T {
+			slice := reflect.ValueOf(product).Elem()
+			v := wrap(c, slice.UnsafePointer(), slice.Len(), from.Elem())
+			if v.buffer != nil {
+				v.buffer.owner = unwritable
+			}
+			return *(*T)(unsafe.Pointer(&v))
+		}
+	}
+	return nil
+}
