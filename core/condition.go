@@ -3,7 +3,7 @@ package core
 import (
 	"math"
 
-	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -36,7 +36,7 @@ func (h *Condition[T]) port() wiring.Port {
 // Put stores the value for an interval, which must include the event.
 func (h *Condition[T]) Put(evt *Event, value T, valid Interval) {
 	put(&h.link, evt, value)
-	*(*slot.Cursor)(evt).Slot().Cells[h.to.Interval].(*wiring.Interval) = wiring.Interval{
+	*twin.Cursor(evt).Slot().Cells[h.to.Interval].(*wiring.Interval) = wiring.Interval{
 		First: uint64(valid.FirstRun)<<32 | uint64(valid.FirstLumi),
 		Last:  uint64(valid.LastRun)<<32 | uint64(valid.LastLumi),
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -57,7 +58,7 @@ func (r *reader[T]) describe(role wiring.Role) wiring.Port {
 }
 
 func (r *reader[T]) read(evt *Event) (value T, ok bool) {
-	c := (*slot.Cursor)(evt)
+	c := twin.Cursor(evt)
 	s, cell := c.Slot(), r.to.Cell-1
 	if cell < 0 || !s.Has(cell) {
 		return value, false
@@ -114,7 +115,7 @@ func (h *Out[T]) port() wiring.Port { return portOf[T](&h.link, wiring.Writes) }
 func (h *Out[T]) Put(evt *Event, value T) { put(&h.link, evt, value) }
 
 func put[T any](l *link, evt *Event, value T) {
-	s, cell := (*slot.Cursor)(evt).Slot(), l.to.Cell-1
+	s, cell := twin.Cursor(evt).Slot(), l.to.Cell-1
 	if cell < 0 {
 		l.failUnconnected()
 	}

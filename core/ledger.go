@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -71,7 +72,7 @@ func (g *ledger[V]) add(evt *Event, value V) {
 	if g == nil {
 		guard.Fail("an accumulator is not connected: make it an exported field or an element of an exported slice, or pass it to Use in Validate")
 	}
-	s := (*slot.Cursor)(evt).Slot()
+	s := twin.Cursor(evt).Slot()
 	l := s.Cells[g.cell].(*lane[V])
 	if g.shared {
 		l.mu.Lock()

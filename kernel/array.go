@@ -3,7 +3,7 @@ package kernel
 import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/launch"
-	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 type ref[T any] = launch.Ref[T]
@@ -20,19 +20,19 @@ func arrayOf[T any](v launch.View) Array[T] { return Array[T]{launch.RefTo[T](v)
 // Make returns n zeroed elements of pooled memory, which live as long as the event. It fails the
 // event if T has pointers, n is negative or the size is over 256 GiB. Outside a job evt is nil.
 func Make[T any](evt *interfaces.Event, n int) Array[T] {
-	return arrayOf[T](launch.Make[T]((*slot.Cursor)(evt), n, true))
+	return arrayOf[T](launch.Make[T](twin.Cursor(evt), n, true))
 }
 
 // MakeUnzeroed is Make for a caller that writes every element before reading it.
 func MakeUnzeroed[T any](evt *interfaces.Event, n int) Array[T] {
-	return arrayOf[T](launch.Make[T]((*slot.Cursor)(evt), n, false))
+	return arrayOf[T](launch.Make[T](twin.Cursor(evt), n, false))
 }
 
 // Wrap makes an ordinary slice an array of the event. What a task writes is in the slice once the
 // task has ended; the slice may be changed only while no task has it. It costs one more copy than
 // Make on the way to and from a device.
 func Wrap[T any](evt *interfaces.Event, values []T) Array[T] {
-	return arrayOf[T](launch.Wrap((*slot.Cursor)(evt), values))
+	return arrayOf[T](launch.Wrap(twin.Cursor(evt), values))
 }
 
 // Constant returns a read-only copy of a table that every event may use. It is uploaded to each
@@ -52,5 +52,5 @@ func (a Array[T]) Slice(from, to int) Array[T] {
 //
 // The slice is good until the array is next given to a task, or the event ends.
 func (a Array[T]) Host(evt *interfaces.Event) ([]T, error) {
-	return launch.Host[T]((*slot.Cursor)(evt), launch.ViewOf(a.ref))
+	return launch.Host[T](twin.Cursor(evt), launch.ViewOf(a.ref))
 }

@@ -4,9 +4,8 @@ import (
 	"errors"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
-	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Task is one call of a compiled kernel, as made by a generated function. Give it to a kernel
@@ -24,7 +23,7 @@ func (t *Task) Execute(stream interfaces.StreamHolder) error {
 	if stream.Empty() {
 		return task.RunCPU(nil)
 	}
-	return task.ExecuteOn((*gpu.Stream)(stream.Stream()))
+	return task.ExecuteOn(twin.Stream(stream.Stream()))
 }
 
 // Finished implements interfaces.IKernelTask.
@@ -35,7 +34,7 @@ func (t *Task) Finished(err error, _ bool) {
 }
 
 // Wait returns the task's outcome, freeing evt's worker meanwhile. Array.Host waits by itself.
-func (t *Task) Wait(evt *interfaces.Event) error { return (*launch.Task)(t).Wait((*slot.Cursor)(evt)) }
+func (t *Task) Wait(evt *interfaces.Event) error { return (*launch.Task)(t).Wait(twin.Cursor(evt)) }
 
 // Status lets the caller wait for a hand-written task: embed it, and it is the task's Finished
 // method. The zero value is ready for one execution.
@@ -51,7 +50,7 @@ func (s *Status) Finished(err error, synchronous bool) {
 }
 
 // Wait returns the task's outcome, freeing evt's worker meanwhile.
-func (s *Status) Wait(evt *interfaces.Event) error { return s.latch.Wait((*slot.Cursor)(evt)) }
+func (s *Status) Wait(evt *interfaces.Event) error { return s.latch.Wait(twin.Cursor(evt)) }
 
 // Synchronous reports whether the task has ended and ran on the CPU, in the caller.
 func (s *Status) Synchronous() bool { return s.latch.Done() && s.synchronous }

@@ -9,6 +9,7 @@ import (
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 var errNoStream = errors.New("there is no stream: the holder is empty")
@@ -51,7 +52,7 @@ type Buffer[T any] struct{ allocation }
 
 // Alloc returns n elements of device memory with undefined contents. T must be free of pointers.
 func Alloc[T any](device *interfaces.Device, n int) (*Buffer[T], error) {
-	a, err := allocate[T]((*gpu.Device)(device).Memory(), n)
+	a, err := allocate[T](twin.Device(device).Memory(), n)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ type Pinned[T any] struct{ allocation }
 
 // AllocPinned returns n elements of pinned memory with undefined contents.
 func AllocPinned[T any](device *interfaces.Device, n int) (*Pinned[T], error) {
-	a, err := allocate[T]((*gpu.Device)(device).Pinned(), n)
+	a, err := allocate[T](twin.Device(device).Pinned(), n)
 	if err != nil {
 		return nil, err
 	}
@@ -101,5 +102,5 @@ func (b *Buffer[T]) copy(stream *interfaces.Stream, values []T, in bool) error {
 	if !in {
 		op.Dst, op.Src, op.Label = op.Src, op.Dst, gpu.CopyOut
 	}
-	return (*gpu.Stream)(stream).Enqueue(op)
+	return twin.Stream(stream).Enqueue(op)
 }

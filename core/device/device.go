@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/internal/device/cuda"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/host"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // ErrOutOfMemory is wrapped by the error of an allocation that the device or a budget refuses.
@@ -55,7 +56,7 @@ func open(driver gpu.Driver, limits Limits) (*interfaces.Device, error) {
 	if limits.DeviceMemory < 0 || limits.PinnedMemory < 0 || limits.Callbacks < 0 {
 		return nil, errors.Join(errors.New("a device's limits cannot be negative"), driver.Close())
 	}
-	return (*interfaces.Device)(gpu.NewDevice(driver, gpu.Limits{
+	return twin.PublicDevice(gpu.NewDevice(driver, gpu.Limits{
 		DeviceMemory: cmp.Or(limits.DeviceMemory, driver.Info().Memory/10*9),
 		PinnedMemory: cmp.Or(limits.PinnedMemory, 16<<30),
 		Callbacks:    cmp.Or(limits.Callbacks, 4),

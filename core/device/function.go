@@ -8,6 +8,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Function is a hand-written kernel, loaded on one device.
@@ -21,7 +22,7 @@ type Function struct {
 // Fused multiply-add is off, as for Go kernels, and the code is cached on disk. A source that has
 // the word include is compiled every time, as its headers may have changed.
 func Compile(device *interfaces.Device, source, name string) (*Function, error) {
-	d := (*gpu.Device)(device)
+	d := twin.Device(device)
 	functions, err := d.Driver().Load(gpu.Program{Name: name, CUDA: source, Entries: []gpu.Entry{{Name: name}}})
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func (f *Function) Launch(stream *interfaces.Stream, grid, block Dim, args ...Ar
 	if stream == nil {
 		return errNoStream
 	}
-	if (*gpu.Stream)(stream).Device() != f.device {
+	if twin.Stream(stream).Device() != f.device {
 		return errors.New("the function was compiled for another device than the stream's")
 	}
 	op := gpu.Op{Kind: gpu.OpLaunch, Function: f.function, Label: f.name}
@@ -75,5 +76,5 @@ func (f *Function) Launch(stream *interfaces.Stream, grid, block Dim, args ...Ar
 		}
 		op.Params = append(append(op.Params, make([]byte, -len(op.Params)&(arg.align-1))...), arg.bytes...)
 	}
-	return (*gpu.Stream)(stream).Enqueue(op)
+	return twin.Stream(stream).Enqueue(op)
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/event/timeline"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 func observedStream(t *testing.T, faults gpu.Faults) (*gpu.Stream, *timeline.Recorder) {
 	opened, err := device.OpenHost(0, device.Limits{})
 	check(t, err)
-	d, recorder := (*gpu.Device)(opened), timeline.New(timeline.Options{Spans: 1e6})
+	d, recorder := twin.Device(opened), timeline.New(timeline.Options{Spans: 1e6})
 	t.Cleanup(func() { _ = d.Close() }) // it may have been broken
 	t.Cleanup(recorder.BeginLoop(timeline.Loop{}))
 	d.Observe(recorder)

@@ -33,7 +33,7 @@ var rows = []string{
 	`interfaces`,
 
 	// What authors import.
-	`core core/device internal/wiring
+	`core core/device internal/{twin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
 	 kernel/compiler kernel/compiler/internal/{emitc,emitgo,ir,load,lower,prove}
 	 kernel/internal/{corpus,corpus/geometry,cpupath,crosscheck,liberties,mathcheck,proof,startup}`,

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // BenchmarkGPUMultiply is the product of bench/baselines/gemm.cu. Run it with -benchtime 3x.
@@ -156,7 +157,7 @@ func onDevice(t testing.TB, m *Multiplier, a, b Matrix[float64]) (multiply func(
 		buffer, err := device.Alloc[float64](m.Device(), len(a.Data))
 		must(t, err)
 		t.Cleanup(buffer.Free)
-		must(t, buffer.CopyIn((*interfaces.Stream)(stream), values))
+		must(t, buffer.CopyIn(twin.PublicStream(stream), values))
 		addrs[i] = gpu.Addr(buffer.Address())
 	}
 	n := a.Rows

@@ -18,6 +18,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/testenv"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -45,7 +46,7 @@ func openGPU(t testing.TB, limits device.Limits) *interfaces.Device {
 
 func closedAtEnd(t testing.TB, d *interfaces.Device) *interfaces.Device {
 	t.Cleanup(func() {
-		for _, pool := range []*gpu.Pool{(*gpu.Device)(d).Memory(), (*gpu.Device)(d).Pinned()} {
+		for _, pool := range []*gpu.Pool{twin.Device(d).Memory(), twin.Device(d).Pinned()} {
 			if lent, _, _ := pool.Usage(); lent != 0 && !t.Failed() {
 				t.Errorf("%d bytes were not given back", lent)
 			}
@@ -64,7 +65,7 @@ func open(t testing.TB, d *interfaces.Device, o Options) *Multiplier {
 }
 
 func inject(d *interfaces.Device, faults gpu.Faults) {
-	(*gpu.Device)(d).Driver().(gpu.Injector).Inject(faults)
+	twin.Device(d).Driver().(gpu.Injector).Inject(faults)
 }
 
 // stall holds up one of the streams after another, on any device, until stop is called.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 func TestTilesAreReusedWhileTheyFit(t *testing.T) {
@@ -36,7 +37,7 @@ func TestTilesAreReusedWhileTheyFit(t *testing.T) {
 		if loads.Load() != c.loads {
 			t.Errorf("with %d bytes, %d tiles were loaded; want %d", c.memory, loads.Load(), c.loads)
 		}
-		if lent, _, _ := (*gpu.Device)(d).Memory().Usage(); c.memory > 0 && lent > c.memory {
+		if lent, _, _ := twin.Device(d).Memory().Usage(); c.memory > 0 && lent > c.memory {
 			t.Errorf("%d bytes are taken of a budget of %d", lent, c.memory)
 		}
 	}
@@ -113,7 +114,7 @@ func TestResultCountsTowardsTheBudget(t *testing.T) {
 	p.c = Matrix[float64]{Rows: 64, Cols: 64}
 	result, err := p.start(t, m, nil)
 	must(t, err)
-	if lent, _, _ := (*gpu.Device)(d).Memory().Usage(); lent > budget {
+	if lent, _, _ := twin.Device(d).Memory().Usage(); lent > budget {
 		t.Errorf("%d bytes are taken", lent)
 	}
 	must(t, p.compare(fetch(t, m, result), 0, 0))

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Options override what a Multiplier chooses for each product. Zero leaves the choice to it.
@@ -63,7 +64,7 @@ func New(on *interfaces.Device, options Options) (*Multiplier, error) {
 			return nil, named(err)
 		}
 	}
-	m.device = (*gpu.Device)(on)
+	m.device = twin.Device(on)
 	// Starting cuBLAS here tells of its absence before there is any data to lose.
 	if err := cmp.Or(m.in.streams.grow(m.device, lanes), m.out.streams.grow(m.device, lanes), m.growCompute(1)); err != nil {
 		_ = m.Close() // it can only repeat the cause
@@ -73,7 +74,7 @@ func New(on *interfaces.Device, options Options) (*Multiplier, error) {
 }
 
 // Device is where the products are computed: on the CPU, a host device that lasts until Close.
-func (m *Multiplier) Device() *interfaces.Device { return (*interfaces.Device)(m.device) }
+func (m *Multiplier) Device() *interfaces.Device { return twin.PublicDevice(m.device) }
 
 // Close waits for the product under way, and gives back the streams and the memory.
 func (m *Multiplier) Close() error {

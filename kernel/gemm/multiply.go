@@ -11,6 +11,7 @@ import (
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Tile is a finished block of C.
@@ -94,7 +95,7 @@ func MultiplyOnDevice[T Number](ctx context.Context, m *Multiplier, tA, tB blas.
 		m.release()
 		return result, named(err)
 	}
-	keep := (*gpu.Event)(result.Ready).Promise()
+	keep := twin.StreamEvent(result.Ready).Promise()
 	go func() {
 		err := errors.New("a tile's callback ended its goroutine")
 		defer func() {

@@ -10,7 +10,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/launch"
-	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/internal/jobtest"
 )
@@ -119,7 +119,7 @@ func (d *device) wait(evt *core.Event) error {
 	defer d.latches.Put(l)
 	l.Reset()
 	d.waits <- l
-	return l.Wait((*slot.Cursor)(evt))
+	return l.Wait(twin.Cursor(evt))
 }
 
 func TestWaitingFreesTheWorker(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
-	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // event is a slot as the scheduler sees it. mu guards every field, and is taken before the pool's.
@@ -243,7 +243,7 @@ func (p *pool) offer(e *event, u urgency) {
 
 // open makes the state of a slot that is used for the first time.
 func (p *pool) open(index int) *event {
-	store := (*slot.Cursor)(p.store.Slot(index)).Slot()
+	store := twin.Cursor(p.store.Slot(index)).Slot()
 	e := &event{running: cacheline.Slice[*worker](0)}
 	e.flow = flow{program: p.program, store: store, cells: cacheline.Slice[cell](len(p.program.start.cells)), counts: cacheline.Slice[counts](len(p.program.nodes))}
 	p.mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Moving work to another thread costs a wake-up and cold caches. These say, in nanoseconds of
@@ -170,7 +171,7 @@ func (w *worker) mustYield(cost int64) bool {
 
 // rest puts the slot aside if more events are in flight than keep the seat busy.
 func (w *worker) rest(e *event) bool {
-	if w.seat.backlog < surplusBacklog || !w.pool.feed.Pause((*interfaces.Event)(&w.cursor)) {
+	if w.seat.backlog < surplusBacklog || !w.pool.feed.Pause(twin.Event(&w.cursor)) {
 		return false
 	}
 	w.seat.backlog = 0
@@ -195,7 +196,7 @@ func (w *worker) execute(e *event, i int32, n *node, cost int64) {
 		pass, err = w.executeLimited(n, weight)
 	} else {
 		w.watch.start(weight, true)
-		pass, err = n.Execute(0, (*interfaces.Event)(&w.cursor))
+		pass, err = n.Execute(0, twin.Event(&w.cursor))
 		w.watch.stop(n)
 	}
 	w.trace.Leave()
@@ -231,7 +232,7 @@ func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 		instance = <-n.clones.idle
 	}
 	w.watch.start(weight, w.seat != nil)
-	pass, err = n.Execute(instance, (*interfaces.Event)(&w.cursor))
+	pass, err = n.Execute(instance, twin.Event(&w.cursor))
 	w.watch.stop(n)
 	if n.clones != nil {
 		n.clones.idle <- instance
@@ -261,7 +262,7 @@ func (w *worker) end(e *event) {
 		p.rankByTime()
 	}
 	w.trace.Enter(timeline.EndEvent, e.store)
-	w.pool.feed.Done((*interfaces.Event)(&w.cursor), err)
+	w.pool.feed.Done(twin.Event(&w.cursor), err)
 	w.trace.Leave()
 }
 
@@ -270,7 +271,7 @@ func (w *worker) load(e *event) bool {
 	for {
 		w.feeding = true
 		w.trace.Enter(timeline.LoadEvent, e.store)
-		ok := w.pool.feed.Next((*interfaces.Event)(&w.cursor))
+		ok := w.pool.feed.Next(twin.Event(&w.cursor))
 		w.trace.Leave()
 		if w.feeding = false; !ok {
 			w.pool.retire()

@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // feed implements interfaces.IEventFeed. A slot takes a span of consecutive events at a time, long
@@ -76,7 +77,7 @@ func newFeed(ctx context.Context, loop *service) *feed {
 }
 
 func (f *feed) Next(evt *interfaces.Event) bool {
-	c := (*slot.Cursor)(evt)
+	c := twin.Cursor(evt)
 	l := &f.lanes[c.Slot().Index]
 	for {
 		if (l.next == l.end || l.next >= f.stopAt.Load()) && !f.advance(c, l) {
@@ -95,7 +96,7 @@ func (f *feed) Next(evt *interfaces.Event) bool {
 }
 
 func (f *feed) load(evt *interfaces.Event, s *span, entry int64) (err error) {
-	c, i := (*slot.Cursor)(evt), s.offset+int(entry-s.first)
+	c, i := twin.Cursor(evt), s.offset+int(entry-s.first)
 	begun := false
 	defer func() {
 		if value := recover(); value != nil {
@@ -126,7 +127,7 @@ func (f *feed) fireEvent(kind interfaces.IncidentKind, evt *interfaces.Event, er
 }
 
 func (f *feed) Done(evt *interfaces.Event, err error) {
-	c := (*slot.Cursor)(evt)
+	c := twin.Cursor(evt)
 	s := c.Slot()
 	if failed := s.Settle(c); err == nil {
 		err = failed

@@ -7,7 +7,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
-	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // A block holds consecutive events of one file. The reader fills it; from then until Release it
@@ -131,7 +131,7 @@ func (b *block) ID(i int) (interfaces.EventID, bool) {
 }
 
 func (b *block) Load(i int, evt *interfaces.Event) error {
-	s := (*slot.Cursor)(evt).Slot()
+	s := twin.Cursor(evt).Slot()
 	for k := range b.records {
 		r := &b.records[k]
 		r.put(i, s.Supply(r.key))

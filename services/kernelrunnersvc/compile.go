@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -24,7 +24,7 @@ func (s *service) compile(devices []*interfaces.Device) error {
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for _, p := range programs {
 			group.Go(func() error {
-				_, err := (*gpu.Device)(d).Load(p)
+				_, err := twin.Device(d).Load(p)
 				return err
 			})
 		}

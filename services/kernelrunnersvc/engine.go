@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // fewTasks is how many may be on a device before their submitters stop launching for themselves.
@@ -78,7 +79,7 @@ func newEngine(s *service, d *interfaces.Device) (*engine, error) {
 		return nil, err
 	}
 	e := &engine{service: s, device: d, limit: s.NParallelKernels, lastResort: lastResort, wake: make(chan struct{}, 1), groups: map[*record]*group{}, usage: map[*record]*usage{}}
-	e.target.Device, e.target.MappedBytes, e.target.Insist, e.target.Awaited = (*gpu.Device)(d), s.MaxMappedBytes, s.Placement == onGPU, e.awaited
+	e.target.Device, e.target.MappedBytes, e.target.Insist, e.target.Awaited = twin.Device(d), s.MaxMappedBytes, s.Placement == onGPU, e.awaited
 	e.target.Failed = func(err error) error { return e.judge(err) }
 	e.target.Device.NotifyDemand(e.wake)
 	e.room.L = &e.mu

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // flight is one launch on one stream: a batch with its copies, or a hand-written task. It belongs to
@@ -45,7 +46,7 @@ const (
 
 // flightOn returns a flight for a launch that has been counted. The caller holds mu.
 func (e *engine) flightOn(holder interfaces.StreamHolder) *flight {
-	(*gpu.Stream)(holder.Stream()).BeginBatch()
+	twin.Stream(holder.Stream()).BeginBatch()
 	last := len(e.idle) - 1
 	if last < 0 {
 		return &flight{holder: holder}
@@ -55,7 +56,7 @@ func (e *engine) flightOn(holder interfaces.StreamHolder) *flight {
 	return f
 }
 
-func (f *flight) stream() *gpu.Stream { return (*gpu.Stream)(f.holder.Stream()) }
+func (f *flight) stream() *gpu.Stream { return twin.Stream(f.holder.Stream()) }
 
 func (f *flight) size() int { return max(1, len(f.batch.Tasks)) }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/testenv"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/kernel"
 	_ "github.com/athrun/athrun/services"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
@@ -77,7 +78,7 @@ func (s *script) run(evt *core.Event, tasks ...interfaces.IKernelTask) error {
 	return nil
 }
 
-func (s *script) device() *gpu.Device { return (*gpu.Device)(s.StreamPoolSvc.Opened()[0]) }
+func (s *script) device() *gpu.Device { return twin.Device(s.StreamPoolSvc.Opened()[0]) }
 
 func (s *script) inject(faults gpu.Faults) { s.device().Driver().(gpu.Injector).Inject(faults) }
 

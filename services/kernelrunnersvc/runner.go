@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/kernel"
 )
 
@@ -128,7 +129,7 @@ func (s *service) Execute(evt *interfaces.Event, task interfaces.IKernelTask) er
 	if task == nil {
 		return errors.New("the task is nil")
 	}
-	c, index := (*slot.Cursor)(evt), 0
+	c, index := twin.Cursor(evt), 0
 	if c != nil {
 		if index = c.Slot().Index; s.PoisonMemory {
 			launch.ArenaOf(c).Poison()
@@ -157,12 +158,12 @@ func (s *service) executeGenerated(c *slot.Cursor, index int, e *engine, t *laun
 	}
 	r := s.records.ofKernel(t.Kernel())
 	if s.compare {
-		err = t.Compare(c, func(twin *launch.Task) error {
-			if err := twin.Begin(c); err != nil {
-				twin.Finish(err)
+		err = t.Compare(c, func(double *launch.Task) error {
+			if err := double.Begin(c); err != nil {
+				double.Finish(err)
 				return err
 			}
-			_, err := e.submit(c, r, twin, trial{})
+			_, err := e.submit(c, r, double, trial{})
 			return err
 		})
 		t.Finish(err)

@@ -20,6 +20,7 @@ import (
 	"github.com/athrun/athrun/internal/data/records"
 	"github.com/athrun/athrun/internal/data/root/rootwriter"
 	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
@@ -134,7 +135,7 @@ func (s *stream) warnIfUnfiltered() {
 }
 
 func (s *stream) Execute(evt *core.Event) error {
-	c := (*slot.Cursor)(evt)
+	c := twin.Cursor(evt)
 	store := c.Slot()
 	d := store.Cells[s.cell].(*draft)
 	row := d.buffer

@@ -13,6 +13,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/event/timeline"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 func init() {
@@ -131,7 +132,7 @@ func (s *service) open(id int) error {
 	if err != nil {
 		return err
 	}
-	(*gpu.Device)(d).Observe(timeline.Of(s.ApplicationMgr))
+	twin.Device(d).Observe(timeline.Of(s.ApplicationMgr))
 	shelf := &shelf{free: make(chan *interfaces.Stream, s.NStreams)}
 	shelf.release = func(stream *interfaces.Stream) {
 		select {
@@ -215,7 +216,7 @@ func (s *service) Get(evt *interfaces.Event, d *interfaces.Device) interfaces.St
 	holder := s.TryGet(d)
 	if shelf := s.shelves[d]; holder.Empty() && shelf != nil {
 		evt.Block(func() {
-			(*gpu.Device)(d).Demand(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
+			twin.Device(d).Demand(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
 		})
 	}
 	return holder

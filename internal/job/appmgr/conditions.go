@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -95,7 +96,7 @@ func (j *Job) connectConditions(bindings []binding) {
 
 // Execute passes only if it ran the algorithm; see Node.OnDemand.
 func (c *conditionCache) Execute(evt *interfaces.Event) error {
-	s := (*slot.Cursor)(evt).Slot()
+	s := twin.Cursor(evt).Slot()
 	if c.load(s) {
 		return evt.Reject()
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/jobfiles"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 const managerName = "ApplicationMgr"
@@ -84,7 +85,7 @@ func (m *manager) Graph() *interfaces.Graph { return &m.graph }
 func (m *manager) Accumulators() []interfaces.IAccumulator { return m.accumulators }
 
 func (m *manager) NewSlot(index int) *interfaces.Event {
-	return (*interfaces.Event)(slot.New(index, &m.layout).Root())
+	return twin.Event(slot.New(index, &m.layout).Root())
 }
 
 func (m *manager) Err() error {

@@ -10,6 +10,7 @@ import (
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/kernel/abi"
 )
 
@@ -71,7 +72,7 @@ func executeChecked(c *slot.Cursor, inputs []checkedInput, execute func() error)
 		}
 		turn := s.Cells[in.turn].(*sync.Mutex)
 		if !turn.TryLock() {
-			(*interfaces.Event)(c).Block(turn.Lock)
+			twin.Event(c).Block(turn.Lock)
 		}
 		defer turn.Unlock()
 		// An array whose task has failed is not checked; reading it fails the algorithm.

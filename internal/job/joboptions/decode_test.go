@@ -164,4 +164,3 @@ func TestGoValuesSurviveFreezing(t *testing.T) {
 		}
 	})
 }
-

@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
+	"github.com/athrun/athrun/internal/twin"
 	_ "github.com/athrun/athrun/kernel/internal/corpus"
 	_ "github.com/athrun/athrun/kernel/internal/mathcheck"
 )
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 	d, err := device.OpenGPU(0, device.Limits{})
 	began := time.Now()
 	if programs := launch.Programs(); err == nil {
-		err = load((*gpu.Device)(d), programs[len(programs)-kernels:])
+		err = load(twin.Device(d), programs[len(programs)-kernels:])
 	}
 	if err != nil {
 		fmt.Println(err)
