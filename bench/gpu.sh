@@ -22,7 +22,7 @@ must() { "$@" || echo "FAILED: $*" | tee -a "$work/failed" >&2; }
 build_athrun() { go run ./cmd/withcuda go build -ldflags='-s -w' -o "$bin/" ./cmd/athrun; }
 
 # build_tests PACKAGE...
-build_tests() { go run ./cmd/withcuda go test -c -vet=off -ldflags='-s -w' -o "$bin/" "${@/#/./}"; }
+build_tests() { go run ./kernel/compiler/withkernels go run ./cmd/withcuda go test -c -vet=off -ldflags='-s -w' -o "$bin/" "${@/#/./}"; }
 
 # run_tests PACKAGE [FLAG...]
 run_tests() { (cd "$1" && "$bin/${1##*/}.test" -test.timeout=100s "${@:2}" 2>&1 | sed "s|^|$1: |"); }

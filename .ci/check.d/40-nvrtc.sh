@@ -2,5 +2,5 @@
 withcuda go test -c -o "$work/nvrtc.test" ./internal/device/cuda
 for version in 12 13; do
   CUDA_HOME=$CI_TOOLS/cuda$version ATHRUN_TEST_NVRTC=$version ATHRUN_CACHE=$CI_TOOLS/kernels \
-    "$work/nvrtc.test" -test.skip '^TestGPU'
+    withkernels "$work/nvrtc.test" -test.skip '^TestGPU'
 done

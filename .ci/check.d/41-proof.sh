@@ -5,5 +5,5 @@ if grep -qw avx2 /proc/cpuinfo; then
   go build -o "$work/" ./kernel/internal/proof
   GOAMD64=v3 "$work/proof" -kernels 20 -seed 41 -o "$work/proof.test"
   "$work/proof.test"
-  GOAMD64=v3 go test ./kernel/kmath ./kernel/internal/corpus ./kernel/internal/mathcheck
+  GOAMD64=v3 withkernels go test ./kernel/kmath ./kernel/testdata/{corpus,mathcheck}
 fi

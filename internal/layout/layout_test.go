@@ -35,8 +35,8 @@ var rows = []string{
 	// What authors import.
 	`core core/device internal/{twin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
-	 kernel/compiler kernel/compiler/internal/{emitc,emitgo,ir,load,lower,prove}
-	 kernel/internal/{corpus,corpus/geometry,cpupath,crosscheck,liberties,mathcheck,proof,startup}`,
+	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove}
+	 kernel/internal/{cpupath,crosscheck,proof}`,
 
 	// What the services work with.
 	`internal/data/{anyfile,columnar,inputcatalog,records,storage,unpack}
@@ -64,7 +64,6 @@ var rows = []string{
 	// The commands, and what checks the whole.
 	`cmd/athrun cmd/athrun/{athruntest,cli} cmd/{release,withcuda}
 	 cmd/athrun/internal/{batch,batch/engine,flowgraph,inspect,project,report}
-	 bench/kernels bench/kernels/internal/handwritten
 	 docs internal/{layout,released}`,
 }
 

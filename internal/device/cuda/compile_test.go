@@ -32,10 +32,10 @@ func needNVRTC(t *testing.T) {
 	}
 }
 
-// generatedPrograms reads the units out of the generated files, so that no package can be forgotten.
-func generatedPrograms(t *testing.T) (programs []gpu.Program) {
+// generatedPrograms reads the units out of the generated files below dir, so that no package can be forgotten.
+func generatedPrograms(t *testing.T, dir string) (programs []gpu.Program) {
 	registration := regexp.MustCompile(`Name: +"(.*)",\s+CUDA: +kernels_sections.Unit\("(.*)"\)`)
-	root := os.DirFS(testenv.Root(t))
+	root := os.DirFS(dir)
 	err := fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
 		stem, found := strings.CutSuffix(path, "kernels_gen.go")
 		if err != nil || !found || strings.Contains(path, "testdata/") {
@@ -60,7 +60,14 @@ func generatedPrograms(t *testing.T) (programs []gpu.Program) {
 
 func TestEveryKernelCompiles(t *testing.T) {
 	needNVRTC(t)
-	programs := generatedPrograms(t)
+	programs := generatedPrograms(t, testenv.Root(t))
+	t.Run("testdata", func(t *testing.T) {
+		dir := os.Getenv("ATHRUN_TEST_GENERATED")
+		if dir == "" {
+			testenv.Missing(t, "needs the kernels of kernel/testdata; run it under kernel/compiler/withkernels")
+		}
+		programs = append(programs, generatedPrograms(t, dir)...)
+	})
 	for _, own := range registry.Programs() {
 		programs = append(programs, *own)
 	}

@@ -1,4 +1,4 @@
-package kernels
+package speed
 
 import (
 	"fmt"
@@ -9,11 +9,11 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/athrun/athrun/bench/kernels/internal/handwritten"
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/testdata/speed/internal/handwritten"
 )
 
 // result is a line of timing.cu's output.

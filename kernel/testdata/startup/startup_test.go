@@ -15,8 +15,8 @@ import (
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/internal/twin"
-	_ "github.com/athrun/athrun/kernel/internal/corpus"
-	_ "github.com/athrun/athrun/kernel/internal/mathcheck"
+	_ "github.com/athrun/athrun/kernel/testdata/corpus"
+	_ "github.com/athrun/athrun/kernel/testdata/mathcheck"
 )
 
 const (

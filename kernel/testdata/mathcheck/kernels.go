@@ -4,8 +4,6 @@ package mathcheck
 
 import "github.com/athrun/athrun/kernel/kmath"
 
-//go:generate go run github.com/athrun/athrun/kernel/gen
-
 //athrun:kernel
 func sqrt32(i int, out, x, _ []float32) { out[i] = kmath.Sqrt(x[i]) }
 

@@ -4,8 +4,6 @@ package liberties
 
 import "github.com/athrun/athrun/kernel/kmath"
 
-//go:generate go run github.com/athrun/athrun/kernel/gen
-
 //athrun:kernel
 func arithmetic(i int, out, in [][2]float32) {
 	x, y := in[i][0], in[i][1]

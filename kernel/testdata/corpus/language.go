@@ -7,11 +7,9 @@ import (
 	"math/bits"
 
 	"github.com/athrun/athrun/kernel/atomic"
-	"github.com/athrun/athrun/kernel/internal/corpus/geometry"
 	"github.com/athrun/athrun/kernel/kmath"
+	"github.com/athrun/athrun/kernel/testdata/corpus/geometry"
 )
-
-//go:generate go run github.com/athrun/athrun/kernel/gen
 
 //athrun:kernel
 func scale(i int, out, in []float32, by float32) { out[i] = in[i] * by }

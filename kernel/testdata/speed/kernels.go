@@ -1,8 +1,6 @@
-package kernels
+package speed
 
 import "github.com/athrun/athrun/kernel/kmath"
-
-//go:generate go run github.com/athrun/athrun/kernel/gen
 
 //athrun:kernel
 func multiply(i int, out, in []float32, by float32) { out[i] = in[i] * by }

@@ -1,6 +1,6 @@
 //go:build cgo
 
-package kernels
+package speed
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/athrun/athrun/bench/kernels/internal/handwritten"
+	"github.com/athrun/athrun/kernel/testdata/speed/internal/handwritten"
 )
 
 // cpuCase is one computation in three forms, which all write out.

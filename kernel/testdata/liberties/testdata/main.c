@@ -2,7 +2,7 @@
 // argument. Exits with 3 if the self-test refuses the compiler.
 #include <stdio.h>
 
-#include "../kernels_gen.h"
+#include "kernels_gen.h"
 
 enum { N = 4096 };
 static f32 in[N + 1][2], out[N][2];

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/internal/device/launch"
-	"github.com/athrun/athrun/kernel/internal/corpus/geometry"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
 	c "github.com/athrun/athrun/kernel/internal/crosscheck"
+	"github.com/athrun/athrun/kernel/testdata/corpus/geometry"
 )
 
 const n = 1003

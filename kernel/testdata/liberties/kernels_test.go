@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -46,6 +47,11 @@ func TestACompilerIsExactOrRefused(t *testing.T) {
 	widest := int(cpupath.Best - cpupath.Narrow)
 	want := bytes.Repeat(output, widest+1)
 
+	include := t.TempDir()
+	if err := os.WriteFile(filepath.Join(include, "kernels_gen.h"), []byte(kernels_text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+
 	// These must be accepted, or their users would lose the fast code.
 	usual := []string{"gcc -march=native", "clang -march=native", "gcc", "clang", "gcc -march=native -ffp-contract=fast"}
 	odd := []string{
@@ -63,7 +69,7 @@ func TestACompilerIsExactOrRefused(t *testing.T) {
 			t.Parallel()
 			words, program := strings.Fields(command), filepath.Join(t.TempDir(), "main")
 			// cgo puts the package's own -O3 last.
-			build := exec.Command(testenv.Program(t, words[0]), append(words[1:], "-O3", "testdata/main.c", "-o", program, "-lm")...)
+			build := exec.Command(testenv.Program(t, words[0]), append(words[1:], "-O3", "-I", include, "testdata/main.c", "-o", program, "-lm")...)
 			if log, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, log)
 			}
