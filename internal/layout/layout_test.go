@@ -50,7 +50,7 @@ var rows = []string{
 	 core/app`,
 
 	// The standard services.
-	`services services/internal/{glob,jobtest}
+	`services services/internal/glob
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
 	 services/{cpucrunchsvc,messagesvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
@@ -62,7 +62,7 @@ var rows = []string{
 	 joboptions`,
 
 	// The commands, and what checks the whole.
-	`cmd/athrun cmd/athrun/{athruntest,cli} cmd/{release,withcuda}
+	`cmd/athrun cmd/athrun/{athruntest,cli} cmd/{release,withcuda} services/internal/jobtest
 	 cmd/athrun/internal/{batch,batch/engine,flowgraph,inspect,project,report}
 	 docs internal/{layout,released}`,
 }

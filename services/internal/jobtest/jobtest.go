@@ -1,5 +1,6 @@
-// Package jobtest runs small jobs for the tests of the scheduler and the event loop. It declares
-// Probe, an algorithm that calls the test, and Listed, a source of the events that the test lists.
+// Package jobtest runs small jobs for the tests of the scheduler and the event loop. It adds to
+// athruntest, which runs them: Probe, an algorithm that calls the test, Listed, a source of the events
+// that the test lists, and checks of how a job ended.
 package jobtest
 
 import (
@@ -15,10 +16,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/athrun/athrun/cmd/athrun/athruntest"
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
 	"github.com/athrun/athrun/interfaces"
-	_ "github.com/athrun/athrun/services" // the jobs run on the standard services
 )
 
 // Job is a job file and what its Probes and Listed do. Jobs run one at a time.
@@ -61,17 +62,29 @@ func (j Job) Run(t testing.TB, assignments ...string) Result {
 		j.Context = t.Context()
 	}
 	current = &j
-	job := app.NewJob(file).Set("ApplicationMgr.OutputDir=" + dir).Set(assignments...)
+	// The check of products would add to the work that these tests time and count.
+	options := []athruntest.Option{athruntest.File(file), athruntest.Set("ApplicationMgr.CheckProducts=false"), athruntest.Set(assignments...)}
 	if j.Blocks != nil {
-		job.Set("ApplicationMgr.EvtSel=Listed")
+		options = append(options, athruntest.Set("ApplicationMgr.EvtSel=Listed"))
 	}
 	var log lockedText
-	job.Log = &log
-	summary, err := job.Run(j.Context)
+	summary, err := athruntest.Try(surroundings{t, j.Context, &log, dir}, options...)
 	log.Lock()
 	defer log.Unlock()
 	return Result{summary, err, log.text.String()}
 }
+
+// surroundings is a test that gives athruntest another context, log and folder than its own.
+type surroundings struct {
+	testing.TB
+	ctx context.Context
+	log io.Writer
+	dir string
+}
+
+func (s surroundings) Context() context.Context { return s.ctx }
+func (s surroundings) Output() io.Writer        { return s.log }
+func (s surroundings) TempDir() string          { return s.dir }
 
 // lockedText may still be written to by an abandoned job.
 type lockedText struct {
