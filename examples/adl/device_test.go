@@ -50,7 +50,8 @@ func compareWithCPU(t *testing.T, place string, settings ...string) {
 		}
 		for _, name := range []string{"histograms.root", "q6a.png", "Skim.root"} {
 			data, err := os.ReadFile(filepath.Join(dir, name))
-			if files = append(files, data...); err != nil {
+			files = append(files, data...)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -78,7 +78,8 @@ func (p *productAlg) Initialize() (err error) {
 func (p *productAlg) prepare() error {
 	on, n := p.multiplier.Device(), p.Size
 	if n == 0 {
-		if n = 1024; on.Info().GPU {
+		n = 1024
+		if on.Info().GPU {
 			n = 20000
 		}
 	}

@@ -71,8 +71,11 @@ func follow(i int, candidates []candidate, seeds []seed, hits []hit, edges []int
 		candidates[i].hits[l] = at
 		if at != noHit {
 			f.measure(&b, r, hits[at])
-		} else if holes++; holes > maxHoles {
-			return
+		} else {
+			holes++
+			if holes > maxHoles {
+				return
+			}
 		}
 	}
 	candidates[i].count, candidates[i].end = layers-holes, f.at

@@ -12,7 +12,8 @@ import (
 var ErrHeld = errors.New("the lock is held")
 
 // TryLock takes the advisory lock at path, which lasts until the file is closed. On a file system that
-// has no locks it goes ahead without.
+// has no locks it goes ahead without. Its holder may remove the file, after which gofrs/flock could
+// give the lock to two.
 func TryLock(path string) (*os.File, error) {
 	for {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)

@@ -13,7 +13,8 @@ import (
 const DraftEnding = ".partial"
 
 // Draft is the next contents of a file. It lies beside that file, so that Publish needs no space, and
-// under a hidden name, which globs and the go command pass over.
+// under a hidden name, which globs and the go command pass over. Unlike a pending file of
+// google/renameio it is named before it exists, and DraftOf knows it after a crash.
 type Draft struct{ path, temporary string }
 
 // NewDraft names a draft of path, and creates nothing.

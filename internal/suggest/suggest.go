@@ -37,7 +37,8 @@ func Nearest(word string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", best)
 }
 
-// editDistance counts insertions, deletions, substitutions and swaps of neighbours.
+// editDistance counts insertions, deletions, substitutions and swaps of neighbours. The usual Levenshtein
+// libraries count a swap, a common slip, as two edits, which is too far for a short name.
 func editDistance(a, b string) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

@@ -116,7 +116,8 @@ func stopping(t *testing.T, d *interfaces.Device) {
 				ctx, cancel := context.WithCancel(t.Context())
 				calls := 0
 				onTile := func(tile Tile[float64]) error {
-					if calls++; tile.Index == 9 {
+					calls++
+					if tile.Index == 9 {
 						return c.stop(cancel)
 					}
 					return p.compare(tile.Values, tile.Row, tile.Col)
@@ -258,10 +259,12 @@ func failAt(t *testing.T, nth int64, refused bool) (struck bool) {
 	inject(d, faults)
 	p := plain(t, 8, 7, 8, layout{})
 	err = p.multiply(t, m, (&recorder[float64]{problem: p}).onTile)
-	if struck = ops.Load() >= nth; struck != errors.Is(err, errTest) || !struck && err != nil {
+	struck = ops.Load() >= nth
+	if struck != errors.Is(err, errTest) || !struck && err != nil {
 		t.Fatalf("operation %d of %d, refused %v: %v", nth, ops.Load(), refused, err)
 	}
-	if inject(d, gpu.Faults{}); refused {
+	inject(d, gpu.Faults{})
+	if refused {
 		must(t, p.multiply(t, m, (&recorder[float64]{problem: p}).onTile))
 	}
 	return struck

@@ -63,7 +63,8 @@ func (p *product[T]) enqueue(ctx context.Context, s *step, t Tile[T], layer int)
 	compute := p.compute[:plan.streams]
 	var previous int // the last step of the tile that had the slot
 	g.StrideC = padded(cols)
-	if g.C, _, previous = p.shelfC.take(t.Index, p.next); plan.resident {
+	g.C, _, previous = p.shelfC.take(t.Index, p.next)
+	if plan.resident {
 		g.C, g.StrideC, previous = p.result+gpu.Addr(int64(t.Row*plan.n+t.Col)*plan.size), plan.n, -1
 	}
 	onDevice := region{addr: g.C, pitch: int64(g.StrideC) * plan.size}

@@ -126,14 +126,16 @@ type layout struct {
 func newMatrix[T Number](t testing.TB, r *rand.Rand, rows, cols, gap int, pinned *interfaces.Device, unread bool) Matrix[T] {
 	m := Matrix[T]{Rows: rows, Cols: cols, Stride: max(cols+gap, 1)}
 	n := max((rows-1)*m.Stride+cols, 0)
-	if m.Data = make([]T, n); pinned != nil {
+	m.Data = make([]T, n)
+	if pinned != nil {
 		memory, err := device.AllocPinned[T](pinned, n)
 		must(t, err)
 		t.Cleanup(memory.Free)
 		m.Data = memory.Slice()
 	}
 	for i := range m.Data {
-		if m.Data[i] = narrow[T](cmplx.NaN()); i%m.Stride < cols && !unread {
+		m.Data[i] = narrow[T](cmplx.NaN())
+		if i%m.Stride < cols && !unread {
 			m.Data[i] = narrow[T](complex(2*r.Float64()-1, 2*r.Float64()-1))
 		}
 	}
@@ -159,11 +161,13 @@ func newProblem[T Number](t testing.TB, r *rand.Rand, tA, tB blas.Transpose, m, 
 	p.c = newMatrix[T](t, r, m, n, 3*l.gap, l.pinned[2], beta == 0)
 
 	a, b := widened(p.a), widened(p.b)
-	if p.want = widened(p.c); k == 0 {
+	p.want = widened(p.c)
+	if k == 0 {
 		alpha, a.Data, b.Data = 0, make([]complex128, m*a.Stride), make([]complex128, n*b.Stride)
 	}
 	gonum.Implementation{}.Zgemm(tA, tB, m, n, k, wide(narrow[T](alpha)), a.Data, a.Stride, b.Data, b.Stride, wide(p.beta), p.want.Data, p.want.Stride)
-	if p.tolerance = 0x1p-52; narrow[T](1+1e-10) == 1 {
+	p.tolerance = 0x1p-52
+	if narrow[T](1+1e-10) == 1 {
 		p.tolerance = 0x1p-23
 	}
 	p.tolerance *= 16 * float64(k+2)

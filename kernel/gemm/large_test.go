@@ -104,7 +104,8 @@ func beyond(t *testing.T, d *interfaces.Device, n int, o Options) {
 	apart := Matrix[float32]{2, 2, (n - 1) * n, big.Data}
 	want := fmt.Sprint(slices.Concat(apart.Row(0), apart.Row(1)))
 	identity, got := Matrix[float32]{2, 2, 2, []float32{1, 0, 0, 1}}, square[float32](t, nil, 2)
-	if must(t, Multiply(t.Context(), m, blas.NoTrans, blas.NoTrans, 1, apart, identity, 0, got, nil)); fmt.Sprint(got.Data) != want {
+	must(t, Multiply(t.Context(), m, blas.NoTrans, blas.NoTrans, 1, apart, identity, 0, got, nil))
+	if fmt.Sprint(got.Data) != want {
 		t.Errorf("rows far apart give %v; want %v", got.Data, want)
 	}
 }

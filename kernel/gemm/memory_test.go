@@ -97,7 +97,8 @@ func TestResultThatCannotFit(t *testing.T) {
 		m := open(t, d, c.options)
 		inject(d, gpu.Faults{Enqueue: func(gpu.Op) error { t.Errorf("%s: work was enqueued", name); return nil }})
 		_, err = p.start(t, m, nil)
-		if wantError(t, err, "the result cannot stay on the device"); !errors.Is(err, device.ErrOutOfMemory) {
+		wantError(t, err, "the result cannot stay on the device")
+		if !errors.Is(err, device.ErrOutOfMemory) {
 			t.Errorf("%s: %v", name, err)
 		}
 		inject(d, gpu.Faults{})

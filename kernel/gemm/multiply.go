@@ -113,7 +113,8 @@ func (p *product[T]) prepareResult(budget int64) (result *DeviceMatrix[T], err e
 		p.dropArena()
 	}
 	result = &DeviceMatrix[T]{Rows: p.c.Rows, Cols: p.c.Cols}
-	if result.Data, err = device.Alloc[T](p.Device(), p.c.Rows*p.c.Cols); errors.Is(err, gpu.ErrOutOfMemory) {
+	result.Data, err = device.Alloc[T](p.Device(), p.c.Rows*p.c.Cols)
+	if errors.Is(err, gpu.ErrOutOfMemory) {
 		p.dropArena()
 		result.Data, err = device.Alloc[T](p.Device(), p.c.Rows*p.c.Cols)
 	}

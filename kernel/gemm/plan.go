@@ -107,7 +107,8 @@ func (p *plan) chooseDepth(room int64, onGPU bool) {
 // assignSlots shares out the room, first to overlap copies with arithmetic and then to spare copies.
 func (p *plan) assignSlots(room int64) bool {
 	p.slotsA, p.slotsB, p.slotsC = 1, 1, 1
-	if room -= p.bytes(1, 1, 1); room < 0 {
+	room -= p.bytes(1, 1, 1)
+	if room < 0 {
 		return false
 	}
 	down, across, deep := p.grid()

@@ -68,7 +68,8 @@ func TestBadOptions(t *testing.T) {
 		"a budget of 24575 bytes is below the 24576 that one tile needs ": {Memory: 24575, TileRows: 32, TileCols: 32, TileDepth: 32},
 	} {
 		err := p.multiply(t, open(t, nil, o), nil)
-		if wantError(t, err, text); !errors.Is(err, device.ErrOutOfMemory) {
+		wantError(t, err, text)
+		if !errors.Is(err, device.ErrOutOfMemory) {
 			t.Errorf("%v is not ErrOutOfMemory", err)
 		}
 	}

@@ -87,7 +87,8 @@ func randomProduct[T Number](t *testing.T, d *interfaces.Device, i int, seed uin
 		before := fmt.Sprint(p.c.Data)
 		result, err := p.start(t, multiplier, onTile)
 		must(t, err)
-		if got = fetch(t, multiplier, result); fmt.Sprint(p.c.Data) != before {
+		got = fetch(t, multiplier, result)
+		if fmt.Sprint(p.c.Data) != before {
 			t.Error("the host's C was written")
 		}
 	} else {
@@ -163,7 +164,8 @@ func TestSameBitsEachTime(t *testing.T) {
 	must(t, p.multiply(t, m, nil))
 	first := slices.Clone(p.c.Data)
 	defer stall(m.streams(), 1)()
-	if must(t, p.multiply(t, m, nil)); !slices.Equal(p.c.Data, first) {
+	must(t, p.multiply(t, m, nil))
+	if !slices.Equal(p.c.Data, first) {
 		t.Error("the result depends on timing")
 	}
 }

@@ -25,7 +25,8 @@ const (
 	eraseLine = "\r\x1b[K"
 )
 
-// Bar draws the event loop's progress on a terminal's last line.
+// Bar draws the event loop's progress on a terminal's last line. Libraries of bars, such as mpb, hold
+// other output back until their next redraw, and the last lines of a job that crashes must not wait.
 type Bar struct {
 	terminal io.Writer
 	// columns is the terminal's present width; 0 if nothing should be drawn now.

@@ -24,6 +24,9 @@ type object = map[string]any
 //
 // It accepts every valid job: a name in another letter case passes, though its value is not checked.
 // A type that cannot be described is reported to faulty, and takes any properties.
+//
+// Libraries that derive a schema from Go types describe what encoding/json accepts. A property also takes
+// units, variables and one value for a list, so its schema is written here.
 func Schema(instances []appmgr.Resolved, faulty func(error)) ([]byte, error) {
 	definitions := object{}
 	components := object{

@@ -49,7 +49,8 @@ func utf16Order(text []byte) (unicode.Endianness, bool) {
 func spaceHint(text []byte, line int, tabsMatter bool) string {
 	n := 0
 	for content := range bytes.Lines(text) {
-		switch n++; {
+		n++
+		switch {
 		case n < line-1 || n > line+1:
 		case bytes.ContainsRune(content, '\u00a0'):
 			return fmt.Sprintf("; line %d has a no-break space, as text from a web page may", n)

@@ -7,7 +7,10 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// parseTOML uses the library's parser and not its decoder, which forgets lines and order.
+// parseTOML uses the library's parser, in its package unstable, because its stable decoder loses what
+// users need: the line of a setting, which every later message names; the order of keys, on which
+// "l", "l+" and "l-" depend; and a number as it was written. That package may change in any version, so
+// no other file imports it, and toml_test.go holds what is read here to the stable decoder.
 func parseTOML(file string, text []byte, errs *problems) []statement {
 	r := tomlReader{lines: indexLines(file, text), at: Origin{file, 1}}
 	r.parser.Reset(text)

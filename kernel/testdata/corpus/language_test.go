@@ -203,7 +203,8 @@ func TestCallsDoNotAllocate(t *testing.T) {
 	allocations := testing.AllocsPerRun(10, func() {
 		var bad [1]int32
 		must(t, scaleCPU(n, x, x, 2))
-		if must(t, countOutsideCPU(n, bad[:], x, 1, 2)); bad[0] != n {
+		must(t, countOutsideCPU(n, bad[:], x, 1, 2))
+		if bad[0] != n {
 			t.Errorf("counted %d", bad[0])
 		}
 	})

@@ -45,7 +45,8 @@ func TestGPULargeLaunches(t *testing.T) {
 			in[i] *= 100
 		}
 		must(t, gpu.Execute(nil, waveTask(size, kernel.Wrap(nil, twice), kernel.Wrap(nil, out), kernel.Wrap(nil, in))))
-		if must(t, waveCPU(size, twice, want, in)); !slices.Equal(out[:size], want) {
+		must(t, waveCPU(size, twice, want, in))
+		if !slices.Equal(out[:size], want) {
 			t.Errorf("the sines of %d phases differ", size)
 		}
 	}

@@ -81,7 +81,8 @@ func TestCompaction(t *testing.T) {
 			kept, err := count.Host(nil)
 			must(t, err)
 			got, err := positions.Host(nil)
-			if must(t, err); !slices.Equal(got[:kept[0]], want) {
+			must(t, err)
+			if !slices.Equal(got[:kept[0]], want) {
 				t.Errorf("%s: %d of %d were kept, or in the wrong order; want %d", name, kept[0], size, len(want))
 			}
 		}

@@ -8,7 +8,8 @@ import (
 )
 
 // Layers puts each algorithm in a layer after those of its producers, and orders each layer so that
-// links stay short. The data flow must have no cycle.
+// links stay short. The data flow must have no cycle. gonum's graph/layout has no layered layout, and
+// Graphviz would have to be installed wherever a report is written.
 func Layers(g *interfaces.Graph) (layers [][]int) {
 	producers, readers := make([][]int, len(g.Nodes)), make([][]int, len(g.Nodes))
 	waiting := make([]int, len(g.Nodes))

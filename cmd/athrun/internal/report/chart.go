@@ -16,7 +16,8 @@ import (
 	"github.com/athrun/athrun/internal/draw/plotting"
 )
 
-// chart is a pair of axes around an area of W by H, with what is drawn in it.
+// chart is a pair of axes around an area of W by H, with what is drawn in it. It is not gonum/plot's SVG,
+// which would bypass html/template and take no colours from the page's style sheet.
 type chart struct {
 	Class          string
 	W, H           float64

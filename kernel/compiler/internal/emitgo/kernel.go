@@ -95,7 +95,8 @@ func (k kernelWriter) signature(suffix, result string, slice func(elem string) s
 		}
 	}
 	space := names.Name("n")
-	if nx, ny = space, "1"; len(k.plan.Indices) == 2 {
+	nx, ny = space, "1"
+	if len(k.plan.Indices) == 2 {
 		nx, ny = names.Name("nx"), names.Name("ny")
 		space = nx + ", " + ny
 	}

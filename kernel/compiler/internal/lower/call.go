@@ -180,7 +180,8 @@ func (b *builder) standalone(fn *ir.Func, name string) {
 	for r := range sig.Results().Variables() {
 		fields = append(fields, ir.Field{Name: fmt.Sprint("r", len(fields)), Type: b.sizedType(b.decl.Type.Results, r.Type())})
 	}
-	if fn.Result = fields[0].Type; len(fields) > 1 {
+	fn.Result = fields[0].Type
+	if len(fields) > 1 {
 		fn.Result = b.universe.StructOf(name+"_results", fields)
 	}
 	b.leave = func(at ast.Node, results []value) {

@@ -233,7 +233,8 @@ func (b *builder) argument(param *types.Var) *ir.Arg {
 }
 
 func (b *builder) name(want string) string {
-	if want = strings.Trim(want, "_"); want == "" || !token.IsIdentifier(want) {
+	want = strings.Trim(want, "_")
+	if want == "" || !token.IsIdentifier(want) {
 		want = "v" + want
 	}
 	return b.names.Name(want)
@@ -244,7 +245,8 @@ func (b *builder) newVar(name string, t *ir.Type) *ir.Var {
 }
 
 func (b *builder) emit(s ir.Stmt) {
-	if b.count++; b.count > maxStatements {
+	b.count++
+	if b.count > maxStatements {
 		b.refuse(b.decl.Name, "the kernel has over %d statements once its helpers are inlined; split it, or call helpers in loops", maxStatements)
 	}
 	if !ir.Ends(*b.out) {

@@ -94,7 +94,8 @@ func Kernel(k *ir.Kernel) *Plan {
 	}
 
 	c := unroll(k.Body, map[*ir.Func]cost{})
-	if p.Vector = !c.loops; p.Vector {
+	p.Vector = !c.loops
+	if p.Vector {
 		p.Tiny = cgoCost / (c.size + 8)
 	}
 	ir.Walk(k.Body, func(s ir.Stmt) {
@@ -193,7 +194,8 @@ func unroll(body []ir.Stmt, funcs map[*ir.Func]cost) (total cost) {
 		}
 		if loop, ok := s.(*ir.Loop); ok {
 			loop.Unroll = loop.Trips > 0 && loop.Trips <= maxUnrollTrips && !c.loops && c.size*loop.Trips <= maxUnrollCost
-			if c.loops = !loop.Unroll; loop.Unroll {
+			c.loops = !loop.Unroll
+			if loop.Unroll {
 				c.size *= loop.Trips
 			}
 		}

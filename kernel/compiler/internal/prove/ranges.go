@@ -187,7 +187,8 @@ func (f *facts) declare(d *ir.Declare) {
 		f.defs[v] = d.Init
 	}
 	if d.Init != nil && v.T.IsInteger() {
-		if f.start[v] = f.rangeOf(d.Init); f.assigned[v] == 0 {
+		f.start[v] = f.rangeOf(d.Init)
+		if f.assigned[v] == 0 {
 			f.ranges[v], f.bounds[v] = f.start[v], f.upper(d.Init)
 		}
 	}
@@ -220,12 +221,14 @@ func (f *facts) enter(loop *ir.Loop) *ir.Var {
 	var beyond *big.Int
 	switch {
 	case next.Op == token.ADD && (cond.Op == token.LSS || cond.Op == token.LEQ):
-		if r.lo, r.hi = first.lo, limit.hi; cond.Op == token.LSS {
+		r.lo, r.hi = first.lo, limit.hi
+		if cond.Op == token.LSS {
 			r.hi = plus(r.hi, -1)
 		}
 		beyond = plus(r.hi, step.Int())
 	case next.Op == token.SUB && (cond.Op == token.GTR || cond.Op == token.GEQ):
-		if r.lo, r.hi = limit.lo, first.hi; cond.Op == token.GTR {
+		r.lo, r.hi = limit.lo, first.hi
+		if cond.Op == token.GTR {
 			r.lo = plus(r.lo, 1)
 		}
 		beyond = plus(r.lo, -step.Int())
