@@ -1106,14 +1106,14 @@ var kernel_follow = abi.Register(abi.Spec{
 		"seed.go:95: index out of range",
 		"follow.go:71: index out of range",
 		"follow.go:73: index out of range",
-		"follow.go:78: index out of range",
+		"follow.go:81: index out of range",
 		"follow.go:48: another index touches this element of candidates too, and one of them writes it",
 		"follow.go:49: another index touches this element of seeds too, and one of them writes it",
 		"bin.go:59: another index touches this element of edges too, and one of them writes it",
 		"seed.go:95: another index touches this element of hits too, and one of them writes it",
 		"follow.go:71: another index touches this element of candidates too, and one of them writes it",
 		"follow.go:73: another index touches this element of hits too, and one of them writes it",
-		"follow.go:78: another index touches this element of candidates too, and one of them writes it",
+		"follow.go:81: another index touches this element of candidates too, and one of them writes it",
 	},
 }, func(block *block_follow) {
 	block.Report(run_follow(block, abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
@@ -2770,7 +2770,7 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . filter.update 1925bd1b9e20
 //athrun:source . findSeed d4d91d1f4502
 //athrun:source . fit 56cf7c8acc78
-//athrun:source . follow 56e282e10800
+//athrun:source . follow a7639aa1fe7e
 //athrun:source . hit ebf83504cc7e
 //athrun:source . hitsIn 31c0c1ebda58
 //athrun:source . jacobian 15ad5641fe6d
