@@ -41,3 +41,38 @@ type ICheckpointer interface {
 	// Congested reports that so much output waits for earlier events that no more should begin.
 	Congested() bool
 }
+
+// IStreamCheckpointer is an ICheckpointer whose checkpoints hold the events of output streams. A
+// stream works with any IOutputSvc that takes no checkpoints; one that takes them must be this.
+type IStreamCheckpointer interface {
+	ICheckpointer
+	// AddStream is called in the stream's Initialize.
+	AddStream(stream IOutputStream)
+	// NewSegmentPath names a new file, in a folder that exists, for a stream's next events. The
+	// service removes it when no checkpoint or output needs it. Calls do not overlap.
+	NewSegmentPath() string
+}
+
+// IOutputStream is what a checkpoint needs of an algorithm that writes events.
+type IOutputStream interface {
+	IComponent
+	// Columns gives each column's name and type. Runs may be joined only if these agree.
+	Columns() []string
+	// Buffered is how many bytes wait in memory for earlier events. Any goroutine may call it.
+	Buffered() int64
+	// CloseSegments puts every retired event on disk, and lists all the stream's segments in order.
+	// Call it with no event in flight.
+	CloseSegments() ([]Segment, error)
+	// AdoptSegment verifies a segment of an earlier run, and adds it after those that the stream
+	// has. Call it before the first event.
+	AdoptSegment(segment Segment) error
+}
+
+// Segment is a closed file with some of a stream's events. The file may be moved; the other fields
+// tie it to this record.
+type Segment struct {
+	Path     string `json:"file"`
+	Rows     int64  `json:"rows"`
+	Bytes    int64  `json:"bytes"`
+	Checksum uint32 `json:"checksum"`
+}

@@ -39,7 +39,7 @@ var rows = []string{
 	 kernel/internal/{cpupath,crosscheck,proof}`,
 
 	// What the services work with.
-	`internal/data/{anyfile,columnar,inputcatalog,records,storage,unpack}
+	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}
 	 internal/data/csv/csvreader
 	 internal/data/parquet/{parquetreader,parquetwriter}
 	 internal/data/root/{rootreader,rootwriter}
@@ -54,6 +54,7 @@ var rows = []string{
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
 	 services/{cpucrunchsvc,messagesvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
+	 services/outputsvc/outside services/outputsvc/internal/{checkpoint,identity,stream,workfolder}
 	 services/{kernelrunnersvc,kernelrunnersvc/internal/sample,streampoolsvc}`,
 
 	// The examples and their job files.

@@ -29,10 +29,11 @@ func toPalette(picture *image.RGBA) *image.Paletted {
 		pixel := picture.Pix[4*i : 4*i+3]
 		if c := (color.RGBA{pixel[0], pixel[1], pixel[2], 0xFF}); c != last {
 			last = c
-			var known bool
 			if c.R == c.G && c.G == c.B {
 				index = c.R / (256 / greys)
-			} else if index, known = indices[c]; !known {
+			} else if known, ok := indices[c]; ok {
+				index = known
+			} else {
 				if len(out.Palette) < 256 {
 					out.Palette = append(out.Palette, c)
 				}

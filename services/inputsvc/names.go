@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/storage"
 )
 
@@ -30,7 +31,8 @@ func expand(inputs []string) (sources []source, lists []string, err error) {
 		for _, match := range matches {
 			files := []source{match}
 			if forced || isList(match.name) {
-				if files, err = readList(match.name); err != nil {
+				files, err = readList(match.name)
+				if err != nil {
 					return nil, nil, err
 				}
 				lists = append(lists, match.name)
@@ -90,8 +92,7 @@ func isList(path string) bool {
 			break
 		}
 		first, _ = storage.SplitTree(first)
-		switch strings.ToLower(filepath.Ext(first)) {
-		case ".root", ".parquet", ".csv", ".tsv", ".gz":
+		if formats.HasDataEnding(first) {
 			return true
 		}
 		return storage.IsRemote(first) && !strings.Contains(first, " ") || strings.Contains(first, ".root.")
@@ -124,7 +125,8 @@ func readList(path string) (sources []source, err error) {
 			matches, _ = find(filepath.Join(filepath.Dir(path), local))
 		}
 		if matches == nil {
-			if matches, err = find(name); err != nil {
+			matches, err = find(name)
+			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 			}
 		}

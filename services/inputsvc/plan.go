@@ -143,7 +143,8 @@ func hint(t columnar.Table, missing string) string {
 	const fewEnough = 25
 	var names, longer []string
 	for _, c := range t.Columns() {
-		if names = append(names, c.Name); strings.HasPrefix(c.Name, missing) {
+		names = append(names, c.Name)
+		if strings.HasPrefix(c.Name, missing) {
 			longer = append(longer, c.Name)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/data/anyfile"
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
@@ -20,7 +20,7 @@ import (
 
 type openFile struct {
 	columnar.Table
-	file        *anyfile.File
+	file        *formats.File
 	fingerprint string
 }
 
@@ -38,7 +38,7 @@ func (s *selector) open(i int) (*openFile, error) {
 }
 
 func (s *selector) openAfresh(from source) (*openFile, error) {
-	file, err := anyfile.Open(s.ctx, from.name, s.storageOptions())
+	file, err := formats.Open(s.ctx, from.name, s.storageOptions())
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@
 // and saves their list, the accumulators and the counts. Only when the job has succeeded are the
 // output files made from these, under temporary names, and renamed.
 //
-// Resuming, sharding and merging are one mechanism. A shard is a run that ends with a checkpoint
-// rather than with files. Resuming starts from one checkpoint; merging starts from those of all the
-// shards, and finds no event left to process.
+// This package has the service's properties and life cycle. The work is done by its internal packages
+// stream, checkpoint, identity and workfolder, and by the module's internal/jobfiles, which publishes
+// the files.
 package outputsvc

@@ -18,8 +18,8 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/data/anyfile"
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/kernel"
 	_ "github.com/athrun/athrun/services"
@@ -181,9 +181,9 @@ func sameFiles(t *testing.T, dir string, want map[string]string) {
 	}
 }
 
-func open(t *testing.T, path string) (*anyfile.File, columnar.Table) {
+func open(t *testing.T, path string) (*formats.File, columnar.Table) {
 	t.Helper()
-	file, err := anyfile.Open(t.Context(), path, storage.DefaultOptions)
+	file, err := formats.Open(t.Context(), path, storage.DefaultOptions)
 	check(t, err)
 	t.Cleanup(func() { file.Close() })
 	table, err := file.Table("")

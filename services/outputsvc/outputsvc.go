@@ -14,14 +14,18 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
+	"github.com/athrun/athrun/services/outputsvc/internal/checkpoint"
+	"github.com/athrun/athrun/services/outputsvc/internal/identity"
+	"github.com/athrun/athrun/services/outputsvc/internal/stream"
+	"github.com/athrun/athrun/services/outputsvc/internal/workfolder"
 )
 
 func init() {
 	core.Declare("OutputSvc", func() *service { return &service{CheckpointInterval: 30 * time.Second, MaxBuffer: 64 << 20} })
+	core.Declare("OutputStream", stream.New)
 }
 
-// shardFolder is the work folder of a shard, in its output folder.
-const shardFolder = "shard"
+var _ interfaces.IStreamCheckpointer = (*service)(nil)
 
 type service struct {
 	core.Service `doc:"gives output files their names once the job has succeeded, and keeps checkpoints"`
@@ -38,12 +42,13 @@ type service struct {
 
 	files   []*jobfiles.Output
 	needs   []string // from DependOn
-	streams []*stream
-	work    *workFolder // nil if the job leaves nothing behind
-	job     identity
+	streams []interfaces.IOutputStream
+	job     identity.Identity
+	// work and checkpoints are nil if the job leaves nothing behind.
+	work        *workfolder.Folder
+	checkpoints *checkpoint.Keeper
 	// The run, with any that it continues, covers the entries from first up to end.
 	first, end int64
-	earlier    []*checkpointHead // what it continues or merges, in input order
 	opened     bool
 	provenance string
 }
@@ -75,6 +80,14 @@ func (s *service) DependOn(path string) {
 	s.registry().Reads(jobfiles.Input, path)
 }
 
+// Dependencies lists the paths that were given to DependOn. athrun submit sends those files with
+// the shards.
+func (s *service) Dependencies() []string { return s.needs }
+
+func (s *service) AddStream(st interfaces.IOutputStream) { s.streams = append(s.streams, st) }
+
+func (s *service) NewSegmentPath() string { return s.work.NewSegmentPath() }
+
 func (s *service) registry() *jobfiles.Registry { return jobfiles.Of(s.ApplicationMgr) }
 
 func (s *service) Provenance() string { return s.provenance }
@@ -82,53 +95,75 @@ func (s *service) Provenance() string { return s.provenance }
 func (s *service) isShard() bool { return len(s.Shard) > 0 }
 
 // Start takes the work folder, and finds out how much of the job is done.
-func (s *service) Start() (err error) {
-	settings := s.ApplicationMgr.Settings()
-	s.first, s.end = settings.SkipEvents, math.MaxInt64
-	if settings.EvtMax >= 0 {
-		s.end = s.first + min(settings.EvtMax, math.MaxInt64-s.first)
+func (s *service) Start() error {
+	s.first, s.end = s.entries()
+	outputs := make([]string, len(s.files))
+	for i, f := range s.files {
+		outputs[i] = f.Name()
 	}
-	folder := workPrefix + nameKey(s.files)
+	folder := workfolder.Name(outputs)
 	if s.isShard() {
-		folder = shardFolder
-		if s.first = min(max(s.first, s.Shard[0]), s.end); s.Shard[1] >= 0 {
-			s.end = max(s.first, min(s.end, s.Shard[1]))
-		}
+		folder = workfolder.Shard
 	} else if len(s.files) == 0 && !s.Resume && len(s.Merge) == 0 {
 		return nil
 	}
-	if s.job.Options, err = s.ApplicationMgr.Options(); err != nil {
+	if err := s.identify(); err != nil {
 		return err
 	}
-	if s.job.Files, err = checksums(s.needs); err != nil {
+	work, err := workfolder.Open(filepath.Join(s.ApplicationMgr.Settings().OutputDir, folder))
+	if err != nil {
 		return err
 	}
-	s.job.Stamp, s.job.Columns = version.Own(), map[string][]string{}
-	for _, st := range s.streams {
-		s.job.Columns[st.Name()] = st.describeColumns()
-	}
-	if s.work, err = openWorkFolder(filepath.Join(settings.OutputDir, folder)); err != nil {
-		return err
-	}
-	s.registry().Reserve(s.work.path)
+	s.work = work
+	s.registry().Reserve(work.Path())
 	for _, shard := range s.Merge {
-		s.registry().Reserve(filepath.Join(shard, shardFolder))
+		s.registry().Reserve(filepath.Join(shard, workfolder.Shard))
 	}
-	switch {
-	case len(s.Merge) > 0:
-		return s.findShards()
-	case s.Resume:
-		return s.findCheckpoint()
-	case hasCheckpoint(s.work.path):
-		s.Log(nil).Warn().Msgf("Starting afresh, although --resume could continue from %s", s.work.path)
+	s.checkpoints = &checkpoint.Keeper{
+		Service: s.Name(), Log: s.Log(nil), App: s.ApplicationMgr,
+		Work: work, Job: &s.job, Outputs: outputs, Streams: s.streams, First: s.first, End: s.end,
+		Resume: s.Resume, Merge: s.Merge, AllowModuleChange: s.AllowModuleChange,
+	}
+	return s.checkpoints.Find()
+}
+
+// entries gives the job's range of entries, cut to the shard if it is one.
+func (s *service) entries() (first, end int64) {
+	settings := s.ApplicationMgr.Settings()
+	first, end = settings.SkipEvents, math.MaxInt64
+	if settings.EvtMax >= 0 {
+		end = first + min(settings.EvtMax, math.MaxInt64-first)
+	}
+	if s.isShard() {
+		first = min(max(first, s.Shard[0]), end)
+		if s.Shard[1] >= 0 {
+			end = max(first, min(end, s.Shard[1]))
+		}
+	}
+	return first, end
+}
+
+// identify records all of the job's identity but its inputs, which are not open yet.
+func (s *service) identify() error {
+	options, err := s.ApplicationMgr.Options()
+	if err != nil {
+		return err
+	}
+	files, err := identity.Checksums(s.needs)
+	if err != nil {
+		return err
+	}
+	s.job = identity.Identity{Stamp: version.Own(), Options: options, Files: files, Columns: map[string][]string{}}
+	for _, st := range s.streams {
+		s.job.Columns[st.Name()] = st.Columns()
 	}
 	return nil
 }
 
 func (s *service) Remaining() (skip, most, failed int64) {
 	skip = s.first
-	for _, c := range s.earlier {
-		skip, failed = c.Next, failed+c.Failed
+	if s.checkpoints != nil {
+		skip, failed = s.checkpoints.Done()
 	}
 	switch {
 	case len(s.Merge) > 0:
@@ -143,7 +178,8 @@ func (s *service) InputOpened() (err error) {
 	if s.work == nil && !s.registry().WritesAny() {
 		return nil
 	}
-	if s.job.Inputs, err = s.inputFiles(); err != nil {
+	s.job.Inputs, err = s.inputFiles()
+	if err != nil {
 		return err
 	}
 	for _, input := range s.job.Inputs { // a user's source of events declares them in no other way
@@ -152,7 +188,7 @@ func (s *service) InputOpened() (err error) {
 	if s.work == nil {
 		return nil
 	}
-	if err := s.restore(); err != nil {
+	if err := s.checkpoints.Restore(); err != nil {
 		return err
 	}
 	s.opened = true
@@ -175,7 +211,7 @@ func (s *service) Interval() time.Duration {
 
 func (s *service) Congested() bool {
 	for _, st := range s.streams {
-		if st.queue.bytes.Load() > s.MaxBuffer {
+		if st.Buffered() > s.MaxBuffer {
 			return true
 		}
 	}
@@ -186,7 +222,7 @@ func (s *service) Checkpoint() error {
 	if s.work == nil {
 		return nil
 	}
-	return s.save(false)
+	return s.checkpoints.Save(false)
 }
 
 // Finalize makes the files, or the shard, if the job has succeeded.
@@ -198,35 +234,33 @@ func (s *service) Finalize() (err error) {
 	switch {
 	case !s.opened || s.ApplicationMgr.Err() != nil:
 	case s.isShard():
-		err = s.save(true)
+		err = s.checkpoints.Save(true)
 	default:
 		err = s.publish()
 		published = err == nil
 	}
-	for _, st := range s.streams {
-		st.abandon()
+	if s.opened && !published && (err != nil || s.ApplicationMgr.Err() != nil) && workfolder.HasCheckpoint(s.work.Path()) {
+		s.Log(nil).Info().Msgf("No output file was replaced; --resume continues from the checkpoint in %s", s.work.Path())
 	}
-	if s.opened && !published && (err != nil || s.ApplicationMgr.Err() != nil) && hasCheckpoint(s.work.path) {
-		s.Log(nil).Info().Msgf("No output file was replaced; --resume continues from the checkpoint in %s", s.work.path)
-	}
-	return errors.Join(err, s.work.close(published))
+	return errors.Join(err, s.work.Close(published))
 }
 
 func (s *service) publish() error {
 	// Making large files takes long enough to be killed in, and may fill the disk.
 	if len(s.streams) > 0 && len(s.Merge) == 0 {
-		if err := s.save(false); err != nil {
+		if err := s.checkpoints.Save(false); err != nil {
 			return err
 		}
 	}
 	var err error
-	if s.provenance, err = s.job.provenance(s.first, s.ApplicationMgr.Counts().Events); err != nil {
+	s.provenance, err = s.job.Provenance(s.first, s.ApplicationMgr.Counts().Events)
+	if err != nil {
 		return err
 	}
 	if err := s.registry().Publish(); err != nil {
 		return err
 	}
-	s.discardSuperseded()
+	s.checkpoints.DiscardSuperseded()
 	const listed = 12
 	for _, f := range s.files[:min(len(s.files), listed)] {
 		s.Log(nil).Info().Msgf("Wrote %s", f.Path())

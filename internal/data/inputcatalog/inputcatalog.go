@@ -105,7 +105,8 @@ func (s stored) check() error {
 	}
 	var entries int64
 	for _, f := range s.Files {
-		if entries += f.Entries; f.Entries < 0 || entries < 0 || f.Path == "" {
+		entries += f.Entries
+		if f.Entries < 0 || entries < 0 || f.Path == "" {
 			return fmt.Errorf("its record of %q is damaged", f.Name)
 		}
 	}

@@ -69,7 +69,8 @@ func (t Table) Clusters(each func(*Cluster) error) error {
 					return s.damaged("its rows do not have the stream's columns")
 				}
 				rows = rows[n:]
-				if held += n + 3*lists; held >= clusterBytes { // a length takes 4 bytes once read
+				held += n + 3*lists // a length takes 4 bytes once read
+				if held >= clusterBytes {
 					if err := emit(); err != nil {
 						return err
 					}

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,11 +23,13 @@ func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.
 
 // Segment is a closed file of rows.
 type Segment struct {
-	Path string `json:"file"`
-	Rows int64  `json:"rows"`
+	Path string
+	Rows int64
 	// Bytes and Checksum, which covers the frames' own checksums, tie the file to this record.
-	Bytes    int64  `json:"bytes"`
-	Checksum uint32 `json:"checksum"`
+	Bytes    int64
+	Checksum uint32
+
+	unnamed *os.File // holds the rows if the segment is from CreateUnnamed
 }
 
 func (s *Segment) addFrame(head []byte, blockBytes int) {
@@ -47,11 +50,33 @@ func Create(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return start(file, Segment{Path: path})
+}
+
+// CreateUnnamed starts a segment that takes its room from a folder but has no name there, so that
+// nothing is left however the process ends. It lasts until Release.
+func CreateUnnamed(folder string) (*Writer, error) {
+	folder = cmp.Or(folder, ".")
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(folder, ".athrun-*.segment")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return start(file, Segment{Path: file.Name(), unnamed: file})
+}
+
+func start(file *os.File, segment Segment) (*Writer, error) {
 	if _, err := file.WriteString(header); err != nil {
 		file.Close()
 		return nil, err
 	}
-	return &Writer{file: file, segment: Segment{Path: path, Bytes: int64(len(header))}}, nil
+	segment.Bytes = int64(len(header))
+	return &Writer{file: file, segment: segment}, nil
 }
 
 // Append adds one row.
@@ -79,9 +104,12 @@ func (w *Writer) flush() error {
 	return err
 }
 
-// Close ends the segment and waits until it is on the disk.
+// Close ends the segment and, if it has a name, waits until it is on the disk.
 func (w *Writer) Close() (Segment, error) {
 	err := w.flush()
+	if w.segment.unnamed != nil {
+		return w.segment, err
+	}
 	if err == nil {
 		err = w.file.Sync()
 	}
@@ -91,6 +119,20 @@ func (w *Writer) Close() (Segment, error) {
 // Abandon closes the file without completing it.
 func (w *Writer) Abandon() { w.file.Close() }
 
+// Release frees an unnamed segment, and leaves any other alone.
+func (s Segment) Release() {
+	if s.unnamed != nil {
+		s.unnamed.Close()
+	}
+}
+
+func (s Segment) open() (io.ReadCloser, error) {
+	if s.unnamed != nil {
+		return io.NopCloser(io.NewSectionReader(s.unnamed, 0, s.Bytes)), nil
+	}
+	return os.Open(s.Path)
+}
+
 var errDamaged = errors.New("the segment is damaged")
 
 // Verify reads the segment through, and reports whether it is what was written.
@@ -98,7 +140,7 @@ func (s Segment) Verify() error { return s.frames(func([]byte) error { return ni
 
 // frames calls each with every frame's compressed block, which is valid during the call.
 func (s Segment) frames(each func(block []byte) error) error {
-	file, err := os.Open(s.Path)
+	file, err := s.open()
 	if err != nil {
 		return err
 	}
@@ -124,7 +166,8 @@ func (s Segment) frames(each func(block []byte) error) error {
 			return err
 		}
 		size, sum := int(binary.BigEndian.Uint32(buffer)), binary.BigEndian.Uint32(buffer[4:])
-		if seen.addFrame(buffer, size); seen.Bytes > s.Bytes || size > s2.MaxEncodedLen(maxFrameBytes) {
+		seen.addFrame(buffer, size)
+		if seen.Bytes > s.Bytes || size > s2.MaxEncodedLen(maxFrameBytes) {
 			return s.damaged("a frame is too long")
 		}
 		if err := read(size); err != nil {

@@ -101,7 +101,8 @@ func (f *xrootdLink) fetch(ctx context.Context, p []byte, at int64) (err error) 
 		binary.BigEndian.PutUint64(parameters[4:], uint64(at))
 		binary.BigEndian.PutUint32(parameters[12:], uint32(len(p)))
 		var data []byte
-		if data, err = f.call(ctx, xrdRead, parameters, "", p); err == nil && len(data) != len(p) {
+		data, err = f.call(ctx, xrdRead, parameters, "", p)
+		if err == nil && len(data) != len(p) {
 			err = errChanged
 		}
 	}
@@ -129,7 +130,8 @@ func (f *xrootdLink) connect(ctx context.Context) error {
 			err = f.open(ctx, to.opaque)
 		}
 		var redirected bool
-		if to, redirected = errors.AsType[redirection](err); !redirected {
+		to, redirected = errors.AsType[redirection](err)
+		if !redirected {
 			return err
 		}
 		f.hangUp()
@@ -138,7 +140,8 @@ func (f *xrootdLink) connect(ctx context.Context) error {
 }
 
 func (f *xrootdLink) login(ctx context.Context, to redirection) (err error) {
-	if f.conn, err = new(net.Dialer).DialContext(ctx, "tcp", to.address); err != nil {
+	f.conn, err = new(net.Dialer).DialContext(ctx, "tcp", to.address)
+	if err != nil {
 		return err
 	}
 	handshake := []byte{15: 4, 18: 2012 >> 8, 19: 2012 & 255}
@@ -198,7 +201,8 @@ func (f *xrootdLink) open(ctx context.Context, opaque string) error {
 	copy(f.handle[:], answer)
 	var parameters [16]byte
 	copy(parameters[12:], f.handle[:])
-	if answer, err = f.call(ctx, xrdStat, parameters, "", nil); err != nil {
+	answer, err = f.call(ctx, xrdStat, parameters, "", nil)
+	if err != nil {
 		return err
 	}
 	var id string

@@ -67,7 +67,8 @@ func (t *table) build(lengths []uint8, symbols []uint32, width uint) bool {
 	}
 	free := 1
 	for n := 1; n <= longestCode; n++ {
-		if free = 2*free - count[n]; free < 0 {
+		free = 2*free - count[n]
+		if free < 0 {
 			return false
 		}
 		place[n+1] = place[n] + count[n]

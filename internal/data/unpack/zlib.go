@@ -49,7 +49,8 @@ func inflate(dst, src []byte, stop int) (end int, err error) {
 	d := decoders.Get().(*decoder)
 	d.stream = stream{src: src, in: 2, dst: dst, stop: stop}
 	err = d.blocks()
-	if end = d.align(); err == nil && (d.out != len(dst) || end+4 > len(src)) {
+	end = d.align()
+	if err == nil && (d.out != len(dst) || end+4 > len(src)) {
 		err = ErrSize
 	}
 	d.stream = stream{}
@@ -222,7 +223,8 @@ func (d *decoder) readCodes() bool {
 // of it; this one takes the symbols that it leaves, with every check.
 func (d *decoder) codedBlock() error {
 	for {
-		if d.fast(); d.out >= d.stop {
+		d.fast()
+		if d.out >= d.stop {
 			return errStopped
 		}
 		e, length := d.symbol(&d.literals, literalBits)
@@ -273,12 +275,14 @@ func (d *decoder) fast() {
 			out++
 			bits >>= e & 63
 			count -= uint(e & 63)
-			if e = d.literals[bits&literalMask]; e&isLiteral != 0 {
+			e = d.literals[bits&literalMask]
+			if e&isLiteral != 0 {
 				dst[out] = byte(e >> 16)
 				out++
 				bits >>= e & 63
 				count -= uint(e & 63)
-				if e = d.literals[bits&literalMask]; e&isLiteral != 0 {
+				e = d.literals[bits&literalMask]
+				if e&isLiteral != 0 {
 					dst[out] = byte(e >> 16)
 					out++
 					bits >>= e & 63
@@ -309,7 +313,8 @@ func (d *decoder) fast() {
 		if distance >= 8 || distance >= length {
 			for {
 				binary.LittleEndian.PutUint64(dst[out:out+8:len(dst)], binary.LittleEndian.Uint64(dst[from:from+8:len(dst)]))
-				if out += 8; out >= end {
+				out += 8
+				if out >= end {
 					break
 				}
 				from += 8

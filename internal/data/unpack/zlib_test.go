@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	fastzlib "github.com/klauspost/compress/zlib"
+
+	"github.com/athrun/athrun/internal/testenv"
 )
 
 func compress(t testing.TB, data []byte, level int) []byte {
@@ -128,27 +130,36 @@ func FuzzZlib(f *testing.F) {
 	})
 }
 
+// BenchmarkZlib inflates one basket with each reader, which is reused as a decoder of baskets would.
 func BenchmarkZlib(b *testing.B) {
 	data := basket(10000)
 	packed := compress(b, data, 2)
-	b.Run("unpack", func(b *testing.B) {
-		b.SetBytes(int64(len(data)))
-		for b.Loop() {
-			if err := Zlib(data, packed); err != nil {
-				b.Fatal(err)
+	run := func(name string, inflate func() error) {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			start := testenv.CPUTime(b)
+			for b.Loop() {
+				if err := inflate(); err != nil {
+					b.Fatal(err)
+				}
 			}
-		}
-	})
-	b.Run("klauspost", func(b *testing.B) {
-		b.SetBytes(int64(len(data)))
-		r, err := fastzlib.NewReader(bytes.NewReader(packed))
-		for err == nil && b.Loop() {
-			if err = r.(fastzlib.Resetter).Reset(bytes.NewReader(packed), nil); err == nil {
-				_, err = io.ReadFull(r, data)
-			}
-		}
+			b.ReportMetric(float64(b.N*len(data))/1e6/(testenv.CPUTime(b)-start).Seconds(), "MB/cpu-s")
+		})
+	}
+	run("unpack", func() error { return Zlib(data, packed) })
+	library := func(name string, open func(io.Reader) (io.ReadCloser, error)) {
+		r, err := open(bytes.NewReader(packed))
 		if err != nil {
 			b.Fatal(err)
 		}
-	})
+		run(name, func() error {
+			if err := r.(zlib.Resetter).Reset(bytes.NewReader(packed), nil); err != nil {
+				return err
+			}
+			_, err := io.ReadFull(r, data)
+			return err
+		})
+	}
+	library("klauspost", fastzlib.NewReader)
+	library("standard", zlib.NewReader)
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/athrun/athrun/internal/data/anyfile"
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/storage"
 )
 
@@ -31,7 +31,7 @@ func File(ctx context.Context, w io.Writer, name string) error {
 
 func describe(ctx context.Context, w *strings.Builder, name string) error {
 	name, tree := storage.SplitTree(name)
-	f, err := anyfile.Open(ctx, name, storage.DefaultOptions)
+	f, err := formats.Open(ctx, name, storage.DefaultOptions)
 	if err != nil {
 		return err
 	}

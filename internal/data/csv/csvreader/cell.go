@@ -100,7 +100,8 @@ func parseAny(s string) cell {
 		}
 	}
 	var err error
-	if c.float, err = strconv.ParseFloat(s, 64); err != nil || strings.ContainsAny(s, "xX_") {
+	c.float, err = strconv.ParseFloat(s, 64)
+	if err != nil || strings.ContainsAny(s, "xX_") {
 		return cell{}
 	}
 	return c

@@ -32,7 +32,8 @@ func openText(r io.ReaderAt, size int64) (*bufio.Reader, error) {
 	var magic [2]byte
 	if n, _ := r.ReadAt(magic[:], 0); n == 2 && magic == [2]byte{0x1f, 0x8b} {
 		var err error
-		if text, err = gzip.NewReader(bufio.NewReaderSize(text, maxRow)); err != nil {
+		text, err = gzip.NewReader(bufio.NewReaderSize(text, maxRow))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +128,8 @@ func tryDelimiter(start string, delimiter rune) (dialect, int) {
 				row.numeric = row.numeric || looksNumeric(cell)
 			}
 		}
-		if row.names = len(distinct); row.filled > 0 {
+		row.names = len(distinct)
+		if row.filled > 0 {
 			rows, widths = append(rows, row), append(widths, row.filled)
 		}
 		if len(rows) == headerSearch {

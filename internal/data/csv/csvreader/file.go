@@ -32,7 +32,8 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	}
 	f := &File{r: r, size: size}
 	start, _ := text.Peek(maxRow) // openText has seen any error
-	if f.dialect, err = findDialect(string(start)); err != nil {
+	f.dialect, err = findDialect(string(start))
+	if err != nil {
 		return nil, err
 	}
 	rows, err := newRowReader(text, f.dialect)
@@ -125,7 +126,8 @@ func (s *survey) add(text string, line int) {
 		if c.mark == ',' {
 			marked, sure = &s.comma, &s.sureComma
 		}
-		if marked.note(text, line); !c.doubtful {
+		marked.note(text, line)
+		if !c.doubtful {
 			sure.note(text, line)
 		}
 	}

@@ -105,7 +105,8 @@ func (p *pageReader) next(skip int64) (skipped int64, err error) {
 func (p *pageReader) header() (h format.PageHeader, err error) {
 	for size := int64(256); ; size *= 8 {
 		size = min(size, p.end-p.at)
-		if p.memory.record, err = p.file.read(p.memory.record, p.at, size); err != nil {
+		p.memory.record, err = p.file.read(p.memory.record, p.at, size)
+		if err != nil {
 			return h, err
 		}
 		n, err := unmarshal(p.memory.record, &h)
@@ -134,7 +135,8 @@ var codecs = map[format.CompressionCodec]func(dst, src []byte) error{
 
 // body reads a page, of which the first bare bytes are not compressed.
 func (p *pageReader) body(h *format.PageHeader, at int64, bare int) (data []byte, err error) {
-	if p.memory.record, err = p.file.read(p.memory.record, at, int64(h.CompressedPageSize)); err != nil {
+	p.memory.record, err = p.file.read(p.memory.record, at, int64(h.CompressedPageSize))
+	if err != nil {
 		return nil, err
 	}
 	record := p.memory.record
@@ -185,7 +187,8 @@ func (p *pageReader) sections(h *format.PageHeader, at int64) (repetition, defin
 		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
 			bare = int(h.CompressedPageSize)
 		}
-		if values, err = p.body(h, at, bare); err != nil {
+		values, err = p.body(h, at, bare)
+		if err != nil {
 			return nil, nil, nil, err
 		}
 		return values[:r], values[r : r+d], values[r+d:], nil

@@ -16,7 +16,8 @@ var errCutShort = errors.New("it is cut short")
 func unmarshal(data []byte, into any) (n int, err error) {
 	const structure = 12
 	m := measurer{rest: data}
-	if m.value(structure, 0); m.err != nil {
+	m.value(structure, 0)
+	if m.err != nil {
 		return 0, m.err
 	}
 	defer func() {

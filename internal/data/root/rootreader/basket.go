@@ -86,7 +86,8 @@ func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, e
 	}
 	seek := i64At(b.seeks, i)
 	var err error
-	if s.record, err = f.read(s.record, seek, i32At(b.sizes, i)); err != nil {
+	s.record, err = f.read(s.record, seek, i32At(b.sizes, i))
+	if err != nil {
 		return basket{}, err
 	}
 	r := buffer{data: s.record}
@@ -101,7 +102,8 @@ func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, e
 	}
 	payload := try(h, s.record[h.keyLen:])
 	if payload == nil {
-		if payload, err = decompress(&s.payload, s.record[h.keyLen:], h.objectLen); err != nil {
+		payload, err = decompress(&s.payload, s.record[h.keyLen:], h.objectLen)
+		if err != nil {
 			return basket{}, err
 		}
 	}
@@ -109,7 +111,8 @@ func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, e
 	if end < len(payload) {
 		r = buffer{data: payload, pos: end}
 		n := r.i32()
-		if k.offsets = r.take(4 * n); r.err != nil || n < h.entries || n > h.entries+1 {
+		k.offsets = r.take(4 * n)
+		if r.err != nil || n < h.entries || n > h.entries+1 {
 			return basket{}, errOffsets
 		}
 	}

@@ -45,7 +45,8 @@ func (k *counter) join(c *cursor, from int64) {
 func (k *counter) leave(c *cursor) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if delete(k.members, c); len(k.members) == 0 {
+	delete(k.members, c)
+	if len(k.members) == 0 {
 		k.stopReading()
 	}
 }

@@ -27,7 +27,8 @@ func (t *Tree) Decoders(columns []int, first int64) ([]columnar.Decoder, error) 
 			if counters[count] == nil {
 				counters[count] = t.newCounter(count)
 			}
-			if c.counter = counters[count]; c.counter != nil {
+			c.counter = counters[count]
+			if c.counter != nil {
 				c.counter.join(c, c.branch.firstEntryOf(c.number+1))
 			}
 		}
@@ -139,7 +140,8 @@ func (c *cursor) appendLists(v *columnar.Vector, n int) {
 func (c *cursor) nextBasket() (err error) {
 	c.number++
 	c.starts = c.starts[:0]
-	if c.basket, err = c.tree.file.readBasket(c.branch, c.number, c.scratch, c.predict); err != nil {
+	c.basket, err = c.tree.file.readBasket(c.branch, c.number, c.scratch, c.predict)
+	if err != nil {
 		return err
 	}
 	first := c.branch.firstEntryOf(c.number)
@@ -252,7 +254,8 @@ func (c *cursor) startsFromCounts(entries, size int) error {
 			starts[i] = int32(at)
 			at += header + int(n)*element
 		}
-		if c.starts[entries] = int32(at); at != size {
+		c.starts[entries] = int32(at)
+		if at != size {
 			return errEntry
 		}
 		return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/athrun/athrun/internal/testenv"
 )
 
-// The readers' values are tested in anyfile. This shows that arrays whose baskets end at different
+// The readers' values are tested in formats. This shows that arrays whose baskets end at different
 // entries share one counter, take the shortcut, and keep only a window of the counts.
 func TestArraysShareTheirCounter(t *testing.T) {
 	data, err := os.ReadFile(testenv.Root(t, "testdata", "input", "zlib.root"))

@@ -124,7 +124,8 @@ func (f *File) scan(begin int64) (keys map[int64][]key, err error) {
 	for at := begin; at < f.size; {
 		if start+int64(len(window)) < min(at+longestKey, f.size) {
 			start = at
-			if window, err = f.read(window, at, int(min(2*longestKey, f.size-at))); err != nil {
+			window, err = f.read(window, at, int(min(2*longestKey, f.size-at)))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -52,7 +52,8 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	}
 	f := &File{r: r, size: size}
 	var err error
-	if f.header, err = f.read(nil, 0, headerLen); err != nil {
+	f.header, err = f.read(nil, 0, headerLen)
+	if err != nil {
 		return nil, err
 	}
 	b := buffer{data: f.header, pos: 4}

@@ -146,7 +146,8 @@ func (s *streamer) pointer() any {
 	} else {
 		class = s.className(int(tag&^classFlag) - s.origin + 4)
 	}
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		s.fail("its objects are nested more than %d deep", maxDepth)
 	}
 	var object any
@@ -247,7 +248,8 @@ func (s *streamer) branch(class string) *branch {
 		s.text()  // parent class
 		s.text()  // class in a TClonesArray
 		s.skip(4) // checksum of the class
-		if s.skip(2); outerVersion < 10 {
+		s.skip(2)
+		if outerVersion < 10 {
 			s.skip(2) // the class version was wider
 		}
 		b.id, b.branchType = s.i32(), s.i32()

@@ -37,7 +37,8 @@ func (c *compressor) compress(out, data []byte) ([]byte, error) {
 		rest = rest[len(block):]
 		at := len(out)
 		var err error
-		if out, err = c.block(out, block); err != nil {
+		out, err = c.block(out, block)
+		if err != nil {
 			return nil, fmt.Errorf("compressing: %w", err)
 		}
 		size := len(out) - at - headerBytes
@@ -66,8 +67,11 @@ func (c *compressor) block(out, data []byte) (_ []byte, err error) {
 	buffer := bytes.NewBuffer(append(out, "ZL\x08......"...))
 	if c.zlib != nil {
 		c.zlib.Reset(buffer)
-	} else if c.zlib, err = zlib.NewWriterLevel(buffer, zlib.BestSpeed); err != nil {
-		return nil, err
+	} else {
+		c.zlib, err = zlib.NewWriterLevel(buffer, zlib.BestSpeed)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if _, err = c.zlib.Write(data); err == nil {
 		err = c.zlib.Close()

@@ -179,7 +179,8 @@ var streamersMu sync.Mutex
 func (f *File) Close() error {
 	info := key{class: "TList", name: "StreamerInfo", title: "Doubly linked list", parent: firstRecord}
 	streamers, err := streamerList(f.classes)
-	if f.fail(err); f.err != nil {
+	f.fail(err)
+	if f.err != nil {
 		return f.err
 	}
 	f.appendObject(&info, func(w *buffer) {

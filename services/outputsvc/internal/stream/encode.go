@@ -1,4 +1,4 @@
-package outputsvc
+package stream
 
 import (
 	"cmp"
@@ -111,7 +111,8 @@ func encoderOf(name string, t reflect.Type) ([]records.Column, encoder, error) {
 	}
 	if !list {
 		record, read = t, func(_ *slot.Cursor, product any) reflect.Value { return reflect.ValueOf(product).Elem() }
-		if list = t.Kind() == reflect.Slice || t.Kind() == reflect.Array; list {
+		list = t.Kind() == reflect.Slice || t.Kind() == reflect.Array
+		if list {
 			record = t.Elem()
 		}
 	}

@@ -1,4 +1,4 @@
-package outputsvc
+package stream
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/data/root/rootwriter"
+	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
@@ -19,7 +19,7 @@ type candidate struct {
 	counter string // of an input column
 }
 
-func (s *stream) inputColumns() ([]interfaces.Column, error) {
+func (s *Stream) inputColumns() ([]interfaces.Column, error) {
 	if catalog, ok := s.EventSelector.(interfaces.IInputCatalog); ok {
 		return catalog.InputColumns()
 	}
@@ -47,7 +47,7 @@ func candidates(input []interfaces.Column, products []wiring.Product) (all []can
 }
 
 // Collect implements wiring.Collector.
-func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err error) {
+func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err error) {
 	input, err := s.inputColumns()
 	if err != nil {
 		return nil, err
@@ -61,7 +61,8 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			continue
 		}
 		if p.Type == nil {
-			if unreadable = append(unreadable, p.Key); slices.Contains(s.Keep, glob.Pattern(p.Key)) {
+			unreadable = append(unreadable, p.Key)
+			if slices.Contains(s.Keep, glob.Pattern(p.Key)) {
 				errs = append(errs, fmt.Errorf("the input column %q in Keep cannot be read; athrun inspect says why", p.Key))
 			}
 			continue
@@ -73,13 +74,14 @@ func (s *stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 		}
 		origins = append(origins, slices.Repeat([]origin{{p.Key, p.Produced, p.counter}}, len(columns))...)
 		link := &wiring.Link{Key: p.Key}
-		s.table.Columns, s.sources = append(s.table.Columns, columns...), append(s.sources, source{link, encode})
+		s.columns = append(s.columns, columns...)
+		s.sources = append(s.sources, source{link, encode})
 		ports = append(ports, wiring.Port{
 			Link: link, Role: wiring.Reads, Type: p.Type,
 			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
 		})
 	}
-	nameCounters(s.table.Columns, origins, input)
+	nameCounters(s.columns, origins, input)
 	if n := len(unreadable); n > 0 && len(errs) == 0 {
 		if most := 8; n > most {
 			unreadable = append(unreadable[:most], "...")
@@ -117,14 +119,14 @@ func unmatched(pattern glob.Pattern, names []string, products []wiring.Product) 
 	return pattern.Suggest(names)
 }
 
-func (s *stream) checkColumnNames() error {
+func (s *Stream) checkColumnNames() error {
 	seen := map[string]bool{}
 	var errs []error
-	for _, c := range s.table.Columns {
+	for _, c := range s.columns {
 		if seen[c.Name] {
 			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", c.Name))
-		} else if !s.isParquet() && (strings.ContainsAny(c.Name, "/[]") || len(c.Name) > rootwriter.MaxName) {
-			errs = append(errs, fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", c.Name))
+		} else if writer := formats.WriterFor(s.File); writer != nil {
+			errs = append(errs, writer.CheckColumn(c.Name))
 		}
 		seen[c.Name] = true
 	}

@@ -1,4 +1,4 @@
-package anyfile
+package formats
 
 import (
 	"math/rand/v2"

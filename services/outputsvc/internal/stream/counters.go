@@ -1,4 +1,4 @@
-package outputsvc
+package stream
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package outputsvc
+package checkpoint
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 
 // The fixture is the shard [2, 6] of testdata/job.yaml, in which event 4 failed.
 func TestCheckpointAndSegmentsOfFormat1(t *testing.T) {
-	c, err := readCheckpoint("testdata/format1/shard")
+	c, err := readCheckpoint("../../testdata/format1/shard")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,12 +19,13 @@ func TestCheckpointAndSegmentsOfFormat1(t *testing.T) {
 	if want := "2 6 6 1 true 3 [Entry int64 Hit_energy []float32 Hit_L []int64] 3"; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
-	table := records.Table{Segments: c.Segments["All"], Columns: []records.Column{
+	table := records.Table{Columns: []records.Column{
 		{Type: columnar.Type{Kind: columnar.Int64}},
 		{Type: columnar.Type{Kind: columnar.Float32, List: true}},
 		{Type: columnar.Type{Kind: columnar.Int64, List: true}},
 	}}
-	table.Segments[0].Path = filepath.Join(c.folder, table.Segments[0].Path)
+	saved := c.Segments["All"][0]
+	table.Segments = []records.Segment{{Path: filepath.Join(c.folder, saved.Path), Rows: saved.Rows, Bytes: saved.Bytes, Checksum: saved.Checksum}}
 	err = table.Clusters(func(cluster *records.Cluster) error {
 		got = fmt.Sprintf("%x %v", cluster.Chunks[0].Data, cluster.Chunks[2].Lengths)
 		return nil

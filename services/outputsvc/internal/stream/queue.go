@@ -1,4 +1,4 @@
-package outputsvc
+package stream
 
 import (
 	"slices"
@@ -78,7 +78,8 @@ func (q *queue) drain(end int64, write func([]byte) error) (err error) {
 	}
 	written := 0
 	for _, r := range q.ready {
-		if written += len(r.data); err == nil {
+		written += len(r.data)
+		if err == nil {
 			err = write(r.data)
 		}
 	}

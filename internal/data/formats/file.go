@@ -1,4 +1,4 @@
-package anyfile
+package formats
 
 import (
 	"context"
@@ -7,9 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
-	"github.com/athrun/athrun/internal/data/csv/csvreader"
-	"github.com/athrun/athrun/internal/data/parquet/parquetreader"
 	"github.com/athrun/athrun/internal/data/root/rootreader"
 	"github.com/athrun/athrun/internal/data/storage"
 )
@@ -17,12 +16,12 @@ import (
 // File is an open input. Its errors do not name it.
 type File struct {
 	storage.File
-	// Format is "ROOT", "Parquet" or "CSV".
+	// Format is its name in the table, such as "Parquet".
 	Format string
 	// ROOT is set for that format, whose files hold any number of tables.
 	ROOT *rootreader.File
 
-	table columnar.Table
+	contents contents
 }
 
 // Open tells the format by the file's content, and reads its description.
@@ -37,6 +36,9 @@ func Open(ctx context.Context, name string, opt storage.Options) (*File, error) 
 	}
 	return f, nil
 }
+
+// errOtherFormat is from a reader that was tried for want of a magic, and does not know the file.
+var errOtherFormat = errors.New("it is of another format")
 
 // foreign names formats that people mistake for supported ones, by their start.
 var foreign = map[string]string{
@@ -66,57 +68,43 @@ func (f *File) open(extension string) error {
 			return fmt.Errorf("it is %s", what)
 		}
 	}
-	switch {
-	case strings.HasPrefix(start, rootreader.Magic):
-		f.Format = "ROOT"
-		f.ROOT, err = rootreader.Open(f, size)
-	case strings.HasPrefix(start, parquetreader.Magic) && extension != ".csv":
-		f.Format = "Parquet"
-		f.table, err = parquetreader.Open(f, size)
-	case extension == ".root", extension == ".parquet":
-		err = fmt.Errorf("it is damaged or misnamed: it does not start as a %s file does", extension)
-	default:
-		f.Format = "CSV"
-		if f.table, err = csvreader.Open(f, size); errors.Is(err, csvreader.ErrNotText) {
-			err = errors.New("it is not a ROOT, Parquet or CSV file")
-		}
+	format, err := recognise(start, extension)
+	if err != nil {
+		return err
+	}
+	f.Format = format.name
+	f.contents, err = format.read(f, size)
+	if errors.Is(err, errOtherFormat) {
+		return fmt.Errorf("it is not a %s file", formatNames())
+	}
+	if root, ok := f.contents.(rootContents); ok {
+		f.ROOT = root.file
 	}
 	return err
 }
 
-// Table gives the file's event data. In a ROOT file that is the tree with the
-// given path, which may be empty; the other formats ignore it.
-func (f *File) Table(tree string) (columnar.Table, error) {
-	if f.ROOT == nil {
-		return f.table, nil
+// recognise chooses the format for a file's first bytes and the ending of its name.
+func recognise(start, extension string) (*format, error) {
+	var text *format
+	for i := range table {
+		f := &table[i]
+		switch {
+		case f.magic == "":
+			text = f
+		case f.name == "Parquet" && extension == ".csv": // a column's name may start with PAR1
+		case strings.HasPrefix(start, f.magic):
+			return f, nil
+		}
 	}
-	o, err := f.ROOT.FindTree(tree)
-	if err != nil {
-		return nil, err
+	if named := byEnding(extension); named != nil && named != text {
+		return nil, fmt.Errorf("it is damaged or misnamed: it does not start as a %s file does", extension)
 	}
-	t, err := f.ROOT.Tree(o)
-	if err != nil {
-		return nil, err
-	}
-	return t, nil
+	return text, nil
 }
 
+// Table gives the file's event data. In a ROOT file that is the tree with the
+// given path, which may be empty; the other formats ignore it.
+func (f *File) Table(tree string) (columnar.Table, error) { return f.contents.events(tree) }
+
 // Provenance gives the record that athrun stores in its outputs, or "".
-func (f *File) Provenance() (string, error) {
-	const name = "athrun_provenance"
-	if p, ok := f.table.(*parquetreader.File); ok {
-		for _, pair := range p.Metadata() {
-			if pair.Key == name {
-				return pair.Value, nil
-			}
-		}
-	}
-	if f.ROOT != nil {
-		for _, o := range f.ROOT.Objects() {
-			if o.Path == name {
-				return f.ROOT.Text(o)
-			}
-		}
-	}
-	return "", nil
-}
+func (f *File) Provenance() (string, error) { return f.contents.text(interfaces.ProvenanceName) }

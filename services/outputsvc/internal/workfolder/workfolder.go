@@ -1,4 +1,4 @@
-package outputsvc
+package workfolder
 
 import (
 	"crypto/rand"
@@ -11,38 +11,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/safefile"
 )
 
+// Shard is the name of a shard's work folder, in its output folder.
+const Shard = "shard"
+
 const (
-	workPrefix     = ".athrun-checkpoint-"
+	prefix         = ".athrun-checkpoint-"
 	lockName       = "lock"
 	checkpointName = "checkpoint.json"
 	segmentEnding  = ".segment"
 )
 
-// workFolder holds a job's segments and its checkpoint. One run has it at a time. Segments have
+// Folder holds a job's segments and its checkpoint. One run has it at a time. Segments have
 // names that are never used again, so a checkpoint stays whole until another replaces it.
-type workFolder struct {
+type Folder struct {
 	path string
 	lock *os.File
 	// unsaved lists this run's segments that no checkpoint names yet.
 	unsaved []string
 }
 
-// nameKey tells one set of outputs from another, so that different jobs can share a folder.
-func nameKey(files []*jobfiles.Output) string {
-	names := make([]string, len(files))
-	for i, f := range files {
-		names[i] = f.Name()
-	}
-	slices.Sort(names)
-	sum := sha256.Sum256([]byte(strings.Join(names, "\x00")))
-	return fmt.Sprintf("%x", sum[:4])
+// Name tells one set of outputs from another, so that different jobs can share an output folder.
+func Name(outputs []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(outputs)), "\x00")))
+	return fmt.Sprintf("%s%x", prefix, sum[:4])
 }
 
-func openWorkFolder(path string) (*workFolder, error) {
+// Open makes the folder if need be, and locks it.
+func Open(path string) (*Folder, error) {
 	// A job that ends removes the folder, and may do so between the two steps.
 	const tries = 100
 	for try := 1; ; try++ {
@@ -52,7 +50,7 @@ func openWorkFolder(path string) (*workFolder, error) {
 		lock, err := safefile.TryLock(filepath.Join(path, lockName))
 		switch {
 		case err == nil:
-			return &workFolder{path: path, lock: lock}, nil
+			return &Folder{path: path, lock: lock}, nil
 		case errors.Is(err, safefile.ErrHeld):
 			return nil, fmt.Errorf("another job is writing the same outputs to %s; choose another --output-dir", filepath.Dir(path))
 		case try == tries || !errors.Is(err, fs.ErrNotExist):
@@ -61,22 +59,45 @@ func openWorkFolder(path string) (*workFolder, error) {
 	}
 }
 
-func hasCheckpoint(folder string) bool {
+// HasCheckpoint reports whether a work folder holds one.
+func HasCheckpoint(folder string) bool {
 	_, err := os.Stat(filepath.Join(folder, checkpointName))
 	return err == nil
 }
 
-// isRunning reports whether a job has the work folder now.
+// ReadCheckpoint gives the text of a work folder's checkpoint.
+func ReadCheckpoint(folder string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(folder, checkpointName))
+}
+
+// Path is where the folder is.
+func (w *Folder) Path() string { return w.path }
+
+// Others lists the work folders beside this one that have a checkpoint, and no job running. A work
+// folder is named after its outputs, so a job whose outputs have changed has left one of these.
+func (w *Folder) Others() (folders []string) {
+	parent := filepath.Dir(w.path)
+	entries, _ := os.ReadDir(parent)
+	for _, e := range entries {
+		other := filepath.Join(parent, e.Name())
+		if strings.HasPrefix(e.Name(), prefix) && other != w.path && HasCheckpoint(other) && !isRunning(other) {
+			folders = append(folders, other)
+		}
+	}
+	return folders
+}
+
 func isRunning(folder string) bool { return safefile.Held(filepath.Join(folder, lockName)) }
 
-func (w *workFolder) newSegmentPath() string {
+// NewSegmentPath names a file that Close removes, unless a checkpoint has been saved since.
+func (w *Folder) NewSegmentPath() string {
 	path := filepath.Join(w.path, rand.Text()+segmentEnding)
 	w.unsaved = append(w.unsaved, path)
 	return path
 }
 
-// replaceCheckpoint writes a checkpoint in one step, and removes the segments that it does not name.
-func (w *workFolder) replaceCheckpoint(text []byte, named map[string]bool) error {
+// ReplaceCheckpoint writes a checkpoint in one step, and removes the segments that it does not name.
+func (w *Folder) ReplaceCheckpoint(text []byte, named map[string]bool) error {
 	if err := safefile.WriteFile(filepath.Join(w.path, checkpointName), text, 0o666); err != nil {
 		return err
 	}
@@ -90,15 +111,15 @@ func (w *workFolder) replaceCheckpoint(text []byte, named map[string]bool) error
 	return err
 }
 
-// close gives the folder up. It stays only if it has a checkpoint that is still of use.
-func (w *workFolder) close(published bool) error {
+// Close gives the folder up. It stays only if it has a checkpoint that is still of use.
+func (w *Folder) Close(published bool) error {
 	for _, path := range w.unsaved {
 		os.Remove(path)
 	}
 	if published {
 		os.Remove(filepath.Join(w.path, checkpointName))
 	}
-	if hasCheckpoint(w.path) {
+	if HasCheckpoint(w.path) {
 		return w.lock.Close()
 	}
 	// Files go while the lock is held, since afterwards they could be the next job's.

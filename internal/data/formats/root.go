@@ -1,0 +1,63 @@
+package formats
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/records"
+	"github.com/athrun/athrun/internal/data/root/rootreader"
+	"github.com/athrun/athrun/internal/data/root/rootwriter"
+)
+
+type rootContents struct{ file *rootreader.File }
+
+func readROOT(r io.ReaderAt, size int64) (contents, error) {
+	file, err := rootreader.Open(r, size)
+	return rootContents{file}, err
+}
+
+func (c rootContents) events(tree string) (columnar.Table, error) {
+	o, err := c.file.FindTree(tree)
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.file.Tree(o)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (c rootContents) text(name string) (string, error) {
+	for _, o := range c.file.Objects() {
+		if o.Path == name {
+			return c.file.Text(o)
+		}
+	}
+	return "", nil
+}
+
+var rootCompressions = map[string]rootwriter.Compression{"zstd": rootwriter.Zstd, "zlib": rootwriter.Zlib, "none": rootwriter.None}
+
+func writeROOT(file *os.File, rows records.Table, o WriteOptions) error {
+	f := rootwriter.Create(file, rootCompressions[o.Compression])
+	f.PutTree(o.Tree, rows, o.Threads)
+	f.PutText(interfaces.ProvenanceName, o.Provenance)
+	return f.Close()
+}
+
+func checkBranchName(name string) error {
+	if strings.ContainsAny(name, "/[]") || len(name) > rootwriter.MaxName {
+		return fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", name)
+	}
+	return nil
+}
+
+// CanNameTree reports whether a name will do as WriteOptions.Tree.
+func CanNameTree(name string) bool {
+	return name != "" && name != interfaces.ProvenanceName && !strings.ContainsAny(name, "/;") && len(name) <= rootwriter.MaxName
+}

@@ -1,0 +1,215 @@
+package stream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/formats"
+	"github.com/athrun/athrun/internal/data/records"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
+	"github.com/athrun/athrun/internal/wiring"
+	"github.com/athrun/athrun/services/internal/glob"
+)
+
+// New gives a stream with its default properties.
+func New() *Stream { return &Stream{Tree: "Events", Keep: []glob.Pattern{"*"}, Compression: "zstd"} }
+
+var (
+	_ interfaces.IOutputStream = (*Stream)(nil)
+	_ wiring.Collector         = (*Stream)(nil)
+)
+
+// Stream is the component OutputStream. It writes each event that reaches it and succeeds.
+type Stream struct {
+	core.Algorithm `doc:"writes the events that reach it to a ROOT or Parquet file, in input order"`
+
+	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root"`
+	Keep        []glob.Pattern `doc:"globs of the input columns and products to write"`
+	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them"`
+	Tree        string         `doc:"the tree's name in a ROOT file"`
+	Compression string         `doc:"zstd, zlib or none"`
+
+	ApplicationMgr interfaces.IApplicationMgr
+	EventSelector  interfaces.IEventSelector
+	IncidentSvc    interfaces.IIncidentSvc
+	OutputSvc      interfaces.IOutputSvc
+
+	columns []records.Column
+	sources []source
+	cell    int // of each slot's *draft
+	queue   queue
+	spool   spool
+}
+
+// source is one product that the stream writes.
+type source struct {
+	*wiring.Link
+	encode encoder
+}
+
+// draft is a slot's buffer for its next row, and its memory of the last.
+type draft struct {
+	queue  *queue
+	buffer []byte
+	epoch  uint64
+	entry  int64
+}
+
+// Discard implements slot.Discarder.
+func (d *draft) Discard(epoch uint64) {
+	if d.epoch == epoch {
+		d.queue.withdraw(d.entry)
+	}
+}
+
+// Validate checks the properties, and gives File its default.
+func (s *Stream) Validate() error {
+	var errs []error
+	s.File = cmp.Or(s.File, s.Name()+".root")
+	if formats.WriterFor(s.File) == nil {
+		errs = append(errs, fmt.Errorf("the File %q must end in %s", s.File, formats.WrittenEndings()))
+	}
+	if !slices.Contains(formats.Compressions, s.Compression) {
+		errs = append(errs, fmt.Errorf("the Compression is %q; want zstd, zlib or none", s.Compression))
+	}
+	if !formats.CanNameTree(s.Tree) {
+		errs = append(errs, fmt.Errorf("%.100q cannot name a Tree", s.Tree))
+	}
+	if s.Cardinality > 1 {
+		errs = append(errs, errors.New("a stream is re-entrant and has one file, so its Cardinality cannot be above 1"))
+	}
+	_, resumes := s.OutputSvc.(interfaces.ICheckpointer)
+	if _, keepsStreams := s.OutputSvc.(interfaces.IStreamCheckpointer); resumes && !keepsStreams {
+		errs = append(errs, fmt.Errorf("%s takes checkpoints that would lack the stream's events; it must also implement interfaces.IStreamCheckpointer", s.OutputSvc.Name()))
+	}
+	return errors.Join(errs...)
+}
+
+// Reserve implements wiring.Collector.
+func (s *Stream) Reserve(layout *slot.Layout) {
+	s.cell = layout.Add(func() any { return &draft{queue: &s.queue} })
+}
+
+// Initialize declares the file, and has rows written as their events retire.
+func (s *Stream) Initialize() error {
+	s.warnIfUnfiltered()
+	s.spool.folder = s.ApplicationMgr.Settings().OutputDir
+	if keeper, ok := s.OutputSvc.(interfaces.IStreamCheckpointer); ok {
+		s.spool.keeper = keeper
+		keeper.AddStream(s)
+	}
+	s.OutputSvc.AddFile(s, s.File, s.writeFile)
+	s.IncidentSvc.Listen(interfaces.EventsRetired, func(incident interfaces.Incident) error {
+		return s.blame(s.queue.drain(incident.Entry, s.spool.append))
+	})
+	return nil
+}
+
+// warnIfUnfiltered catches a skim whose sequence lacks Sequential, and so would keep every event.
+func (s *Stream) warnIfUnfiltered() {
+	nodes := s.ApplicationMgr.Graph().Nodes
+	for _, node := range nodes {
+		if q := node.Sequence; q != nil && !q.Sequential && !q.IgnoreFilterPassed && !q.ModeOR {
+			at := slices.IndexFunc(q.Members, func(m int) bool { return nodes[m].Name == s.Name() })
+			if at > 0 && nodes[q.Members[0]].Type != nodes[q.Members[at]].Type {
+				s.Log(nil).Warn().Msgf("%s is not Sequential, so this stream also writes the events that %s rejects", node.Name, nodes[q.Members[0]].Name)
+			}
+		}
+	}
+}
+
+// Execute queues the event's row.
+func (s *Stream) Execute(evt *core.Event) error {
+	c := twin.Cursor(evt)
+	store := c.Slot()
+	d := store.Cells[s.cell].(*draft)
+	row := d.buffer
+	for _, source := range s.sources {
+		if !store.Has(source.Cell - 1) {
+			return fmt.Errorf("it writes %q, which %s did not put in this event", source.Key, source.Producers)
+		}
+		row = source.encode(row, c, store.Cells[source.Cell-1])
+	}
+	if len(row) > records.MaxRowBytes {
+		return fmt.Errorf("the event has %d bytes to write, and the limit is %d MiB", len(row), records.MaxRowBytes>>20)
+	}
+	d.epoch, d.entry = store.Epoch, store.Entry
+	d.buffer = s.queue.add(store.Entry, row)
+	return nil
+}
+
+func (s *Stream) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s cannot write the events of %s: %w", s.Name(), s.File, err)
+}
+
+// Columns implements interfaces.IOutputStream.
+func (s *Stream) Columns() []string {
+	described := make([]string, len(s.columns))
+	for i, c := range s.columns {
+		described[i] = c.Name + " " + c.Type.String()
+	}
+	return described
+}
+
+// Buffered implements interfaces.IOutputStream.
+func (s *Stream) Buffered() int64 { return s.queue.bytes.Load() }
+
+// CloseSegments implements interfaces.IOutputStream.
+func (s *Stream) CloseSegments() ([]interfaces.Segment, error) {
+	s.spool.closeSegment()
+	segments := make([]interfaces.Segment, len(s.spool.closed))
+	for i, c := range s.spool.closed {
+		segments[i] = interfaces.Segment{Path: c.Path, Rows: c.Rows, Bytes: c.Bytes, Checksum: c.Checksum}
+	}
+	return segments, s.blame(s.spool.err)
+}
+
+// AdoptSegment implements interfaces.IOutputStream.
+func (s *Stream) AdoptSegment(saved interfaces.Segment) error {
+	segment := records.Segment{Path: saved.Path, Rows: saved.Rows, Bytes: saved.Bytes, Checksum: saved.Checksum}
+	if err := segment.Verify(); err != nil {
+		return err
+	}
+	s.spool.closed = append(s.spool.closed, segment)
+	return nil
+}
+
+// Finalize leaves no segment open for writing. The output service may ask for the file afterwards,
+// and learns of any error then.
+func (s *Stream) Finalize() error {
+	if s.ApplicationMgr.Err() != nil {
+		s.spool.release()
+	} else {
+		s.spool.closeSegment()
+	}
+	return nil
+}
+
+// writeFile joins the segments.
+func (s *Stream) writeFile(file *os.File) error {
+	defer s.spool.release()
+	segments, err := s.CloseSegments()
+	if err != nil {
+		return err
+	}
+	var rows int64
+	for _, segment := range segments {
+		rows += segment.Rows
+	}
+	s.Log(nil).Info().Msgf("Writing %d event(s) of %d column(s) to %s", rows, len(s.columns), s.File)
+	const mostThreads = 8
+	return formats.WriterFor(s.File).Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed}, formats.WriteOptions{
+		Tree: s.Tree, Compression: s.Compression, Provenance: s.OutputSvc.Provenance(),
+		Threads: min(runtime.GOMAXPROCS(0), mostThreads),
+	})
+}
