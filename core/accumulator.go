@@ -25,6 +25,7 @@ type State[V, S any] interface {
 // Values are kept for a while before S sees them, so V may not hold pointers, slices or maps, and
 // a panic in S fails the job and not an event.
 type Accumulator[V any, S State[V, S]] struct {
+	handleSeal
 	ledger *ledger[V]
 }
 
@@ -155,7 +156,10 @@ func decodeSaved(saved []byte, into any) error {
 }
 
 // Counter counts over the events that succeed.
-type Counter struct{ sum Accumulator[int64, *count] }
+type Counter struct {
+	handleSeal
+	sum Accumulator[int64, *count]
+}
 
 type count int64
 

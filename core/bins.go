@@ -37,7 +37,8 @@ func newBins(title string, axes []Axis) (*bins, error) {
 		if err := completeAxis(&axes[i]); err != nil {
 			return nil, fmt.Errorf("axis %c %w", 'X'+i, err)
 		}
-		if cells *= min(axes[i].Bins, maxCells) + 2; cells > maxCells {
+		cells *= min(axes[i].Bins, maxCells) + 2
+		if cells > maxCells {
 			return nil, fmt.Errorf("it has more than %d cells", maxCells)
 		}
 	}
@@ -80,7 +81,8 @@ func (b *bins) Add(fills []fill) {
 		if len(b.Axes) == 2 {
 			row := locate(&b.Axes[1], f.y)
 			cell += row * (x.Bins + 2)
-			if inside = inside && row >= 1 && row <= b.Axes[1].Bins; inside {
+			inside = inside && row >= 1 && row <= b.Axes[1].Bins
+			if inside {
 				b.Moments[2].Add(f.weight * f.y)
 				b.Moments[3].Add(f.weight * f.y * f.y)
 				b.Moments[4].Add(f.weight * f.x * f.y)

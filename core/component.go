@@ -60,6 +60,8 @@ func Declare[T Component](name string, newComponent func() T) {
 }
 
 type component struct {
+	componentSeal
+
 	OutputLevel interfaces.Level `provenance:"-" doc:"least severe level that it prints; by default that of MessageSvc"`
 
 	base wiring.Base
@@ -109,20 +111,4 @@ func (l Logger) at(level zerolog.Level) *zerolog.Event {
 		message.Int64("event", l.evt.Entry()).Int("slot", l.evt.Slot())
 	}
 	return message
-}
-
-func init() {
-	wiring.BaseOf = func(c any) *wiring.Base { return c.(Component).wired() }
-	wiring.PortOf = func(field any) wiring.Port {
-		if h, ok := field.(interface{ port() wiring.Port }); ok {
-			return h.port()
-		}
-		return wiring.Port{}
-	}
-	wiring.AccountOf = func(field any) wiring.Account {
-		if a, ok := field.(accumulating); ok {
-			return a.connect
-		}
-		return nil
-	}
 }

@@ -16,7 +16,10 @@ import (
 type Handle interface{ handle() }
 
 // link is the part that all handles share. In a job file a handle is its key.
-type link struct{ to wiring.Link }
+type link struct {
+	handleSeal
+	to wiring.Link
+}
 
 func (*link) handle() {}
 
@@ -141,5 +144,5 @@ func ColumnOut[T any](column interfaces.Column) (*Out[T], bool) {
 	if column.Type != reflect.TypeFor[T]() {
 		return nil, false
 	}
-	return &Out[T]{link{wiring.Link{Key: column.Name, Cell: column.Key + 1}}}, true
+	return &Out[T]{link{to: wiring.Link{Key: column.Name, Cell: column.Key + 1}}}, true
 }

@@ -31,7 +31,10 @@ type Histogram2D struct {
 	histogram
 }
 
-type histogram struct{ ledger *ledger[fill] }
+type histogram struct {
+	handleSeal
+	ledger *ledger[fill]
+}
 
 type fill struct{ x, y, weight float64 }
 

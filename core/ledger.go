@@ -8,13 +8,7 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/twin"
-	"github.com/athrun/athrun/internal/wiring"
 )
-
-// accumulating is any accumulator handle.
-type accumulating interface {
-	connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error)
-}
 
 // total is the state behind an accumulator of values V. Adding and merging must commute.
 type total[V any] interface {

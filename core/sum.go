@@ -51,7 +51,8 @@ func (s *Sum) Add(x float64) {
 	limbs[0] += sign * int64(uint32(mantissa<<shift))
 	limbs[1] += sign * int64(uint32(rest))
 	limbs[2] += sign * int64(rest>>32)
-	if s.load++; s.load >= maxLoad {
+	s.load++
+	if s.load >= maxLoad {
 		s.set(s.integer(), 32*s.low)
 	}
 }
@@ -79,7 +80,8 @@ func (s *Sum) Merge(other *Sum) {
 	for i, limb := range other.limbs {
 		s.limbs[other.low-s.low+i] += limb
 	}
-	if s.load += other.load + 1; s.load >= maxLoad {
+	s.load += other.load + 1
+	if s.load >= maxLoad {
 		s.set(s.integer(), 32*s.low)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/core/app"
-	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/properties"
 	"github.com/athrun/athrun/internal/wiring"
 	_ "github.com/athrun/athrun/joboptions"
 	_ "github.com/athrun/athrun/services"
@@ -54,7 +54,7 @@ func TestEveryComponentKeepsTheLifeCycle(t *testing.T) {
 	types, completed := wiring.Types(), 0
 	for _, typ := range types {
 		t.Run(typ.Name, func(t *testing.T) {
-			if _, err := appmgr.DefaultSettings(typ); err != nil {
+			if _, err := properties.DefaultSettings(typ); err != nil {
 				t.Fatal(err)
 			}
 			if first, second := typ.New(), typ.New(); first == second {

@@ -104,3 +104,6 @@ func (b *Buffer[T]) copy(stream *interfaces.Stream, values []T, in bool) error {
 	}
 	return twin.Stream(stream).Enqueue(op)
 }
+
+// Address is where the device finds the memory, for libraries such as NCCL that take a pointer.
+func (a *allocation) Address() uintptr { return uintptr(a.block.Addr) }

@@ -46,7 +46,9 @@ var rows = []string{
 	 internal/draw/{plotting,progress}`,
 
 	// From a job file to a running job.
-	`internal/job/{appmgr,catalog,joboptions}
+	`internal/job/{joboptions,properties,catalog}
+	 internal/job/{resolve,plan,transform,connect,appmgr}
+	 internal/job/{conditions,readonly}
 	 core/app`,
 
 	// The standard services.

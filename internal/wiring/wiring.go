@@ -150,11 +150,3 @@ type Ledger interface {
 	// OnFailure sets whom to tell, once, that the total could not take a value and so is wrong for good.
 	OnFailure(report func(error))
 }
-
-// Package core sets these when it is initialised. Each takes a pointer to a struct field or
-// component, and returns the zero value if it is not of that kind.
-var (
-	BaseOf    func(component any) *Base
-	PortOf    func(field any) Port
-	AccountOf func(field any) Account
-)

@@ -15,6 +15,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/root/rootwriter"
+	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
 
@@ -66,7 +67,9 @@ func (s *service) Initialize() error {
 	return nil
 }
 
-// Logarithmic reports on which scale a histogram is drawn. The job's report asks too.
+var _ wiring.HistogramScaler = (*service)(nil)
+
+// Logarithmic implements wiring.HistogramScaler.
 func (s *service) Logarithmic(name string) bool { return glob.Any(s.LogScale, name) }
 
 // checkNames makes sure that each name can be a path, both in a ROOT file and in the output folder.

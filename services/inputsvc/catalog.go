@@ -9,6 +9,8 @@ import (
 	"github.com/athrun/athrun/internal/data/storage"
 )
 
+var _ inputcatalog.Surveyor = (*selector)(nil)
+
 // Survey implements inputcatalog.Surveyor.
 func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 	if len(s.sources) == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/internal/job/appmgr"
 	"github.com/athrun/athrun/internal/job/catalog"
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -60,7 +61,8 @@ func describeCommand() *cobra.Command {
 				if err == nil {
 					entry, err = catalog.Describe(t)
 				}
-				if errs = append(errs, err); err == nil {
+				errs = append(errs, err)
+				if err == nil {
 					texts = append(texts, entry.Text())
 				}
 			}
@@ -92,7 +94,7 @@ Given a job, the schema also knows which type each of its instance names has.`,
 }
 
 // instancesOf lists the components of the job in some files; none if there are no files.
-func instancesOf(files []string) ([]appmgr.Resolved, error) {
+func instancesOf(files []string) ([]resolve.Resolved, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}

@@ -69,7 +69,8 @@ func findNodes(graph *interfaces.Graph, wanted []string) (nodes []int, err error
 	}
 	for _, name := range wanted {
 		i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
-		if nodes = append(nodes, i); i < 0 {
+		nodes = append(nodes, i)
+		if i < 0 {
 			err = errors.Join(err, fmt.Errorf("--around: the job has no algorithm or sequence %q%s", name, suggest.Nearest(name, names)))
 		}
 	}
@@ -94,7 +95,8 @@ func (c *choice) String() string { return c.chosen }
 func (c *choice) Type() string   { return "string" }
 
 func (c *choice) Set(word string) error {
-	if c.chosen = strings.ToLower(word); !slices.Contains(c.words, c.chosen) {
+	c.chosen = strings.ToLower(word)
+	if !slices.Contains(c.words, c.chosen) {
 		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
 	}
 	return nil

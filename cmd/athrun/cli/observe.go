@@ -24,6 +24,7 @@ import (
 	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // traceSpans bounds a trace, to about 40 MB.
@@ -117,7 +118,8 @@ func addBar(wanted *timeline.Options, log, stderr io.Writer) io.Writer {
 		return log
 	}
 	wanted.Watchers = append(wanted.Watchers, bar.Watch)
-	if wanted.ShowsProgress = progress.IsTerminal(log); wanted.ShowsProgress {
+	wanted.ShowsProgress = progress.IsTerminal(log)
+	if wanted.ShowsProgress {
 		return bar.Above(log)
 	}
 	return log
@@ -148,7 +150,7 @@ func describe(page *report.Job, job *appmgr.Job) error {
 		return nil
 	}
 	page.Graph = job.Manager().Graph()
-	scales, _ := job.Component("HistogramSvc").(interface{ Logarithmic(name string) bool })
+	scales, _ := job.Component("HistogramSvc").(wiring.HistogramScaler)
 	for _, a := range job.Manager().Accumulators() {
 		// The summary of an abandoned job has none, as they may still be changing.
 		if _, final := page.Summary.Histograms[a.Name()]; final && page.Summary.Events.Read > 0 {

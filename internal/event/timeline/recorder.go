@@ -49,9 +49,12 @@ type Recorder struct {
 // New returns a recorder whose clock starts now.
 func New(options Options) *Recorder { return &Recorder{options: options, origin: time.Now()} }
 
+// Keeper is the application manager, which has the job's recorder if the job is observed.
+type Keeper interface{ Recorder() *Recorder }
+
 // Of returns the recorder of an application manager's job, or nil.
 func Of(manager any) *Recorder {
-	if m, ok := manager.(interface{ Recorder() *Recorder }); ok {
+	if m, ok := manager.(Keeper); ok {
 		return m.Recorder()
 	}
 	return nil

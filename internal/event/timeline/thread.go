@@ -77,13 +77,15 @@ func (t *Thread) Sit(worker int) {
 func (t *Thread) Stand() { t.Sit(noWorker) }
 
 func (t *Thread) change(activity int32, in *slot.Slot) {
-	if t.label(activity); !t.recorder.hasRoom() {
+	t.label(activity)
+	if !t.recorder.hasRoom() {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.lap()
-	if t.current.activity = activity; in != nil {
+	t.current.activity = activity
+	if in != nil {
 		t.current.slot, t.current.entry = int32(in.Index), in.Entry
 	}
 }

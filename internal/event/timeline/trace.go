@@ -104,7 +104,8 @@ func (d *Device) write(w *traceWriter, process int) (count int) {
 		stream.mu.Lock()
 		spans := slices.Clone(stream.spans)
 		stream.mu.Unlock()
-		if count += len(spans); len(spans) == 0 {
+		count += len(spans)
+		if len(spans) == 0 {
 			continue
 		}
 		// A batch comes before the work inside it.

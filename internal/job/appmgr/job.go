@@ -1,7 +1,6 @@
 package appmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,60 +8,24 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/conditions"
 	"github.com/athrun/athrun/internal/job/joboptions"
-	"github.com/athrun/athrun/internal/jobfiles"
+	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
 // Job is a validated job, of which nothing has been initialised.
 type Job struct {
-	*resolver
+	components *resolve.Components
 	mgr        *manager
 	app        *fx.App
 	messages   interfaces.IMessageSvc
-	order      []*instance // as fx constructed them
-	conditions []*conditionCache
+	order      []*resolve.Instance // as fx constructed them
+	conditions conditions.Caches
 	ledgers    []wiring.Ledger
-}
-
-// Configure makes and checks a job, with no effect outside it. Its messages will go to log.
-func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
-	j := new(Job)
-	err := guard.Isolate(func() (err error) {
-		if j.resolver, err = resolve(options); j.manager == nil || options.Partial() {
-			return cmp.Or(err, errPartial)
-		}
-		// Even after errors, so that values out of range are reported together with them.
-		j.mgr = j.manager.component.(*manager)
-		j.mgr.job, j.mgr.log = j, log
-		j.mgr.files.Reads(jobfiles.JobFile, options.Files()...)
-		if err := j.wire(); err != nil {
-			return err
-		}
-		if err := j.connect(); err != nil {
-			return err
-		}
-		return j.check()
-	})
-	if err != nil {
-		return nil, guard.Refuse(err)
-	}
-	return j, nil
-}
-
-var errPartial = errors.New("the job's options could not all be read")
-
-// Diagnose adds to the errors from loading options whatever else is wrong with them, so that the
-// user sees all at once. It returns nil if there were none.
-func Diagnose(options *joboptions.Options, loading error) error {
-	if loading == nil {
-		return nil
-	}
-	if _, err := Configure(options, io.Discard); !errors.Is(err, errPartial) {
-		loading = errors.Join(loading, err)
-	}
-	return guard.Refuse(loading)
+	invalid    []error // from the components' Validate
 }
 
 // Run configures a job and runs it. There is a summary whatever happens.
@@ -90,7 +53,7 @@ func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
 		return j.summarise(j.mgr.Err())
 	}
 	j.flushAccumulators()
-	_ = j.mgr.fail(j.dropConditions(func(*conditionEntry) bool { return true }))
+	_ = j.mgr.fail(j.conditions.Close())
 	_ = j.app.Stop(endless) // the hooks have recorded their errors
 	return j.summarise(j.mgr.Err())
 }
@@ -108,7 +71,7 @@ func (j *Job) runLoop(ctx context.Context) error {
 			cancel(errAccumulator)
 		})
 	}
-	loop := j.byName["eventloopmgr"].component.(interfaces.IEventLoopMgr)
+	loop := j.components.Named("EventLoopMgr").Component.(interfaces.IEventLoopMgr)
 	return guard.Isolate(func() error { return loop.Run(ctx) })
 }
 
@@ -118,3 +81,27 @@ func (j *Job) flushAccumulators() {
 		_ = guard.Isolate(func() error { ledger.Flush(); return nil }) // the ledger reports its own failure
 	}
 }
+
+// Observe gives a job that has not run yet a recorder, which its services find with timeline.Of.
+func (j *Job) Observe(r *timeline.Recorder) {
+	names := make([]string, len(j.mgr.graph.Nodes))
+	for i, node := range j.mgr.graph.Nodes {
+		names[i] = node.Name
+	}
+	r.Describe(names)
+	j.mgr.recorder = r
+}
+
+// Component returns the service or algorithm of a name, or nil.
+func (j *Job) Component(name string) interfaces.IComponent {
+	if in := j.components.Named(name); in != nil {
+		return in.Component
+	}
+	return nil
+}
+
+// Resolved lists the job's components with all their properties.
+func (j *Job) Resolved() ([]resolve.Resolved, error) { return j.components.Resolved() }
+
+// Manager returns the job as its services see it.
+func (j *Job) Manager() interfaces.IApplicationMgr { return j.mgr }

@@ -2,7 +2,6 @@ package appmgr
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,61 +10,61 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-// wire has fx construct the job. Each service and shared tool is a provider, named for it, that
+// injectAndValidate has fx construct the job. Each service and shared tool is a provider, named for it, that
 // depends on those it uses; the algorithms are one more. So fx decides the order of validation and
 // of the life cycle's hooks, and undoes whatever had succeeded when one fails.
-func (j *Job) wire() error {
+func (j *Job) injectAndValidate() {
 	options := []fx.Option{fx.NopLogger}
-	var algorithms []*instance
-	for _, in := range j.algorithms {
-		algorithms = append(algorithms, in.clones...)
+	var algorithms []*resolve.Instance
+	for _, in := range j.components.Algorithms {
+		algorithms = append(algorithms, in.Clones...)
 	}
-	for _, in := range j.shared {
-		options = append(options, fx.Provide(fx.Annotated{Name: in.name, Target: j.provider([]*instance{in}, nil)}))
+	for _, in := range j.components.Shared {
+		options = append(options, fx.Provide(fx.Annotated{Name: in.Name, Target: j.provider([]*resolve.Instance{in}, nil)}))
 	}
-	options = append(options, fx.Provide(j.provider(algorithms, j.shared)), fx.Invoke(j.appendStartHooks))
+	options = append(options, fx.Provide(j.provider(algorithms, j.components.Shared)), fx.Invoke(j.appendStartHooks))
 	j.app = fx.New(options...)
-	return errors.Join(j.app.Err(), j.err())
 }
 
 // provider returns the constructor of some instances. Its parameter has a named field for each
 // component that they use and for each of also, which is why it is made by reflection.
-func (j *Job) provider(instances, also []*instance) any {
-	var parts []*instance
+func (j *Job) provider(instances, also []*resolve.Instance) any {
+	var parts []*resolve.Instance
 	needs := slices.Clone(also)
 	for _, in := range instances {
-		parts = append(parts, in.withTools()...)
+		parts = append(parts, in.WithTools()...)
 	}
 	for _, part := range parts {
-		for _, d := range part.uses {
-			if !d.target.private && !slices.Contains(needs, d.target) {
-				needs = append(needs, d.target)
+		for _, d := range part.Uses {
+			if !d.Target.Private && !slices.Contains(needs, d.Target) {
+				needs = append(needs, d.Target)
 			}
 		}
 	}
 	component := reflect.TypeFor[interfaces.IComponent]()
 	fields := []reflect.StructField{{Name: "In", Type: reflect.TypeFor[fx.In](), Anonymous: true}}
 	for i, in := range needs {
-		fields = append(fields, reflect.StructField{Name: fmt.Sprint("Use", i), Type: component, Tag: reflect.StructTag(fmt.Sprintf("name:%q", in.name))})
+		fields = append(fields, reflect.StructField{Name: fmt.Sprint("Use", i), Type: component, Tag: reflect.StructTag(fmt.Sprintf("name:%q", in.Name))})
 	}
 	signature := reflect.FuncOf([]reflect.Type{reflect.TypeFor[fx.Lifecycle](), reflect.StructOf(fields)}, []reflect.Type{component}, false)
 	return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
 		for _, part := range parts {
-			for _, d := range part.uses {
-				used := reflect.ValueOf(d.target.component)
-				if !d.target.private {
-					used = args[1].Field(1 + slices.Index(needs, d.target)).Elem()
+			for _, d := range part.Uses {
+				used := reflect.ValueOf(d.Target.Component)
+				if !d.Target.Private {
+					used = args[1].Field(1 + slices.Index(needs, d.Target)).Elem()
 				}
-				inject(part.value().FieldByIndex(d.field.Index), used)
+				inject(part.Value().FieldByIndex(d.Field.Index), used)
 			}
 			j.construct(args[0].Interface().(fx.Lifecycle), part)
 		}
 		result := reflect.New(component).Elem()
 		if len(instances) > 0 {
-			result.Set(reflect.ValueOf(instances[0].component))
+			result.Set(reflect.ValueOf(instances[0].Component))
 		}
 		return []reflect.Value{result}
 	}).Interface()
@@ -79,16 +78,16 @@ func inject(field, used reflect.Value) {
 }
 
 // construct validates an injected instance and appends its outer pair of hooks.
-func (j *Job) construct(lifecycle fx.Lifecycle, in *instance) {
+func (j *Job) construct(lifecycle fx.Lifecycle, in *resolve.Instance) {
 	j.order = append(j.order, in)
 	if j.messages != nil {
 		j.giveLogger(in)
 	}
-	in.incomplete = in.incomplete || slices.ContainsFunc(in.uses, func(d dependency) bool { return d.target.incomplete })
-	if v, ok := in.component.(interfaces.IValidator); ok && !in.incomplete {
-		j.errs = append(j.errs, in.blame(guard.Isolate(v.Validate))...)
+	in.Incomplete = in.Incomplete || slices.ContainsFunc(in.Uses, func(d resolve.Dependency) bool { return d.Target.Incomplete })
+	if v, ok := in.Component.(interfaces.IValidator); ok && !in.Incomplete {
+		j.invalid = append(j.invalid, in.Blame(guard.Isolate(v.Validate))...)
 	}
-	if messages, ok := in.component.(interfaces.IMessageSvc); ok && in == j.byName["messagesvc"] && !in.incomplete {
+	if messages, ok := in.Component.(interfaces.IMessageSvc); ok && in == j.components.Named("MessageSvc") && !in.Incomplete {
 		j.messages = messages
 		for _, earlier := range j.order {
 			j.giveLogger(earlier)
@@ -97,9 +96,9 @@ func (j *Job) construct(lifecycle fx.Lifecycle, in *instance) {
 	appendHook(j, lifecycle, in, "Initialize", interfaces.IInitializer.Initialize, "Finalize", interfaces.IFinalizer.Finalize)
 }
 
-func (j *Job) giveLogger(in *instance) {
-	base := wiring.BaseOf(in.component)
-	base.Logger = j.messages.Logger(in.name, *base.Level)
+func (j *Job) giveLogger(in *resolve.Instance) {
+	base := wiring.BaseOf(in.Component)
+	base.Logger = j.messages.Logger(in.Name, *base.Level)
 }
 
 // appendStartHooks comes after every constructor, so that all are initialised before any starts.
@@ -109,7 +108,7 @@ func (j *Job) appendStartHooks(lifecycle fx.Lifecycle, _ interfaces.IComponent) 
 	}
 }
 
-func appendHook[Do, Undo any](j *Job, lifecycle fx.Lifecycle, in *instance, doName string, do func(Do) error, undoName string, undo func(Undo) error) {
+func appendHook[Do, Undo any](j *Job, lifecycle fx.Lifecycle, in *resolve.Instance, doName string, do func(Do) error, undoName string, undo func(Undo) error) {
 	hook := fx.Hook{OnStart: step(j, in, doName, do), OnStop: step(j, in, undoName, undo)}
 	if hook.OnStart != nil || hook.OnStop != nil {
 		lifecycle.Append(hook)
@@ -118,14 +117,14 @@ func appendHook[Do, Undo any](j *Job, lifecycle fx.Lifecycle, in *instance, doNa
 
 // step returns the hook that calls an optional method, or nil. A failure is recorded at once, so
 // that the components that are stopped next know of it.
-func step[T any](j *Job, in *instance, name string, method func(T) error) func(context.Context) error {
-	component, ok := in.component.(T)
+func step[T any](j *Job, in *resolve.Instance, name string, method func(T) error) func(context.Context) error {
+	component, ok := in.Component.(T)
 	if !ok {
 		return nil
 	}
 	return func(context.Context) error {
 		if err := guard.Isolate(func() error { return method(component) }); err != nil {
-			return j.mgr.fail(fmt.Errorf("%s (%s): %w", in.name, name, err))
+			return j.mgr.fail(fmt.Errorf("%s (%s): %w", in.Name, name, err))
 		}
 		return nil
 	}

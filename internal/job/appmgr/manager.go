@@ -1,5 +1,5 @@
-// Package appmgr is the application manager. It turns job options into components, has fx wire
-// them and run their life cycle, connects their handles into a graph, and runs the event loop.
+// Package appmgr is the application manager. It takes job options through the packages resolve, transform
+// and connect, has fx run the components' life cycle around the event loop, and sums the job up.
 package appmgr
 
 import (
@@ -13,15 +13,14 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
+	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/twin"
 )
 
-const managerName = "ApplicationMgr"
-
 func init() {
-	core.Declare(managerName, func() *manager {
-		return &manager{EvtMax: -1, OutputDir: ".", Device: "auto", EvtSel: standardSelector}
+	core.Declare(resolve.ManagerName, func() *manager {
+		return &manager{EvtMax: -1, OutputDir: ".", Device: "auto", EvtSel: resolve.StandardSelector}
 	})
 	core.Declare("Sequencer", func() *sequencer { return &sequencer{ShortCircuit: true} })
 }
@@ -76,7 +75,17 @@ func (m *manager) Settings() interfaces.Settings {
 	return interfaces.Settings{EvtMax: m.EvtMax, SkipEvents: m.SkipEvents, OutputDir: m.OutputDir, Device: m.Device, Compare: m.CompareDevices, Log: m.log}
 }
 
-var _ jobfiles.Keeper = (*manager)(nil)
+var (
+	_ jobfiles.Keeper = (*manager)(nil)
+	_ timeline.Keeper = (*manager)(nil)
+	_ resolve.Root    = (*manager)(nil)
+)
+
+func (m *manager) Contents() resolve.Contents {
+	return resolve.Contents{TopAlg: m.TopAlg, ExtSvc: m.ExtSvc, EvtSel: m.EvtSel}
+}
+
+func (m *manager) Recorder() *timeline.Recorder { return m.recorder }
 
 func (m *manager) Files() *jobfiles.Registry { return &m.files }
 
@@ -116,6 +125,14 @@ type sequencer struct {
 	ShortCircuit       bool     `doc:"with Sequential, end at the first decisive member"`
 	IgnoreFilterPassed bool     `doc:"run every member and pass"`
 	Invert             bool     `doc:"flip the decision"`
+}
+
+var _ resolve.Sequencer = (*sequencer)(nil)
+
+func (s *sequencer) Sequence() resolve.Sequence {
+	return resolve.Sequence{Members: s.Members, Mode: interfaces.Sequence{
+		ModeOR: s.ModeOR, Sequential: s.Sequential, ShortCircuit: s.ShortCircuit, IgnoreFilterPassed: s.IgnoreFilterPassed, Invert: s.Invert,
+	}}
 }
 
 func (*sequencer) Execute(*core.Event) error { return errors.New("a sequence is not executed") }

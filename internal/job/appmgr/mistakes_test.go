@@ -65,7 +65,7 @@ func TestStackBeginsWhereThePanicWas(t *testing.T) {
 	if err == nil {
 		t.Fatal("the job succeeded")
 	}
-	if _, stack, _ := strings.Cut(err.Error(), "panic: broken\n"); !strings.HasPrefix(stack, "github.com/athrun/athrun/internal/appmgr_test.(*steps).step(") {
+	if _, stack, _ := strings.Cut(err.Error(), "panic: broken\n"); !strings.HasPrefix(stack, "github.com/athrun/athrun/internal/job/appmgr_test.(*steps).step(") {
 		t.Errorf("got %v", err)
 	}
 }

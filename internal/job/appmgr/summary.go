@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
@@ -90,4 +91,67 @@ func summariseHistogram(c interfaces.HistogramContents) (s interfaces.HistogramS
 		}
 	}
 	return s
+}
+
+// Counts implements interfaces.IApplicationMgr.
+func (m *manager) Counts() *interfaces.Summary {
+	s := NewSummary(nil)
+	for _, node := range m.graph.Nodes {
+		s.Algorithms[node.Name] = interfaces.AlgorithmSummary{}
+	}
+	for _, in := range m.job.components.Shared {
+		reporter, ok := in.Component.(interfaces.IReporter)
+		if !ok {
+			continue
+		}
+		if err := guard.Isolate(func() error { reporter.Report(s); return nil }); err != nil {
+			guard.Fail("%s (Report): %w", in.Name, err)
+		}
+	}
+	if m.earlier != nil {
+		s.Events.Resumed = m.earlier.Events.Read
+		failures := slices.Concat(m.earlier.Events.Failures, s.Events.Failures)
+		addCounts(s, m.earlier)
+		s.Events.Failures = failures
+	}
+	return s
+}
+
+// CarryOver implements interfaces.IApplicationMgr.
+func (m *manager) CarryOver(earlier *interfaces.Summary) {
+	if m.earlier == nil {
+		m.earlier = NewSummary(nil)
+	}
+	addCounts(m.earlier, earlier)
+}
+
+func addCounts(s, more *interfaces.Summary) {
+	s.Events.Read += more.Events.Read
+	s.Events.Processed += more.Events.Processed
+	s.Events.Failed += more.Events.Failed
+	s.Events.Failures = append(s.Events.Failures, more.Events.Failures...)
+	s.LoopSeconds += more.LoopSeconds
+	s.Tasks.All += more.Tasks.All
+	s.Tasks.GPU += more.Tasks.GPU
+	for name, b := range more.Algorithms {
+		a := s.Algorithms[name]
+		a.Executed, a.Passed = a.Executed+b.Executed, a.Passed+b.Passed
+		a.Seconds, a.WaitSeconds = a.Seconds+b.Seconds, a.WaitSeconds+b.WaitSeconds
+		s.Algorithms[name] = a
+	}
+	for name, b := range more.Kernels {
+		a := s.Kernels[name]
+		if a.Tasks == nil {
+			a.Tasks = map[string]int64{}
+		}
+		for place, n := range b.Tasks {
+			a.Tasks[place] += n
+		}
+		if launches := a.Launches + b.Launches; launches > 0 {
+			a.MeanBatch = (a.MeanBatch*float64(a.Launches) + b.MeanBatch*float64(b.Launches)) / float64(launches)
+			a.Launches = launches
+		}
+		a.BytesIn, a.BytesOut = a.BytesIn+b.BytesIn, a.BytesOut+b.BytesOut
+		s.Kernels[name] = a
+	}
 }

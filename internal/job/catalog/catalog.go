@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/core"
-	"github.com/athrun/athrun/internal/job/appmgr"
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/properties"
 	"github.com/athrun/athrun/internal/suggest"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -40,7 +40,7 @@ type Entry struct {
 
 // Field is something that a job file can set.
 type Field struct {
-	appmgr.Field
+	properties.Field
 	Role Role
 	// TypeName is that of the property, the product, or the interface.
 	TypeName string
@@ -57,7 +57,8 @@ func Find(name string) (wiring.Type, error) {
 	var known []string
 	var matches []wiring.Type
 	for _, t := range wiring.Types() {
-		if known = append(known, t.Name); strings.HasSuffix(strings.ToLower(t.Name), "::"+strings.ToLower(name)) {
+		known = append(known, t.Name)
+		if strings.HasSuffix(strings.ToLower(t.Name), "::"+strings.ToLower(name)) {
 			matches = append(matches, t)
 		}
 	}
@@ -82,15 +83,15 @@ func Summary(t wiring.Type) string {
 
 // Describe lists a type's fields with their defaults.
 func Describe(t wiring.Type) (Entry, error) {
-	fields, err := appmgr.Fields(t)
+	fields, err := properties.Of(t)
 	if err != nil {
 		return Entry{}, err
 	}
-	defaults, err := appmgr.DefaultSettings(t)
+	defaults, err := properties.DefaultSettings(t)
 	if err != nil {
 		return Entry{}, fmt.Errorf("%s.%w", t.Name, err)
 	}
-	entry, sample := Entry{Type: t}, appmgr.Defaults(t)
+	entry, sample := Entry{Type: t}, properties.Defaults(t)
 	for i, f := range fields {
 		field := Field{Field: f, Role: Property, TypeName: typeName(f.Type), Doc: f.Tag.Get("doc"), Value: defaults[i].Value}
 		if port, many := portOf(f.Type); port.Link != nil {
@@ -124,7 +125,8 @@ func Describe(t wiring.Type) (Entry, error) {
 
 // portOf describes a handle, or the handles of a list.
 func portOf(t reflect.Type) (port wiring.Port, many bool) {
-	if many = t.Kind() == reflect.Slice || t.Kind() == reflect.Array; many {
+	many = t.Kind() == reflect.Slice || t.Kind() == reflect.Array
+	if many {
 		t = t.Elem()
 	}
 	return wiring.PortOf(reflect.New(t).Interface()), many

@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/athrun/athrun/internal/job/appmgr"
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -27,7 +27,7 @@ type object = map[string]any
 //
 // Libraries that derive a schema from Go types describe what encoding/json accepts. A property also takes
 // units, variables and one value for a list, so its schema is written here.
-func Schema(instances []appmgr.Resolved, faulty func(error)) ([]byte, error) {
+func Schema(instances []resolve.Resolved, faulty func(error)) ([]byte, error) {
 	definitions := object{}
 	components := object{
 		"$schema": object{"type": "string"},

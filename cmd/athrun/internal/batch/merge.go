@@ -108,7 +108,8 @@ func (f *Folder) checkShards() error {
 				continue
 			}
 		}
-		if absent = append(absent, shard); err != nil && why == "" {
+		absent = append(absent, shard)
+		if err != nil && why == "" {
 			why = fmt.Sprintf(" (shard %d: %v)", shard, err)
 		}
 	}

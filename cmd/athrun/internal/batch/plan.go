@@ -20,6 +20,7 @@ import (
 	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 const maxShards = 100_000
@@ -167,7 +168,7 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 	d.First, d.Events = mgr.Settings().SkipEvents, -1
 	var input, unsampled strings.Builder
 	for _, service := range services {
-		if loop, ok := service.(interface{ ExpectedEvents() int64 }); ok {
+		if loop, ok := service.(wiring.EventForecaster); ok {
 			d.Events = loop.ExpectedEvents()
 		}
 		if source, ok := service.(interfaces.IInputCatalog); ok {
@@ -180,7 +181,7 @@ func (d *draft) measure(mgr interfaces.IApplicationMgr, services []interfaces.IC
 				fmt.Fprintln(&unsampled, file.Entries, inputcatalog.WithoutSample(file.Fingerprint))
 			}
 		}
-		if output, ok := service.(interface{ Dependencies() []string }); ok {
+		if output, ok := service.(wiring.DependencyLister); ok {
 			d.dependencies = slices.Compact(slices.Sorted(slices.Values(output.Dependencies())))
 		}
 		if surveyor, ok := service.(inputcatalog.Surveyor); ok && d.catalog == nil {

@@ -90,7 +90,8 @@ func (f *Folder) survey(ctx context.Context, before []shardState) ([]shardState,
 			if st.submission != nil {
 				st.task, queueErr = tasks[engine.Key{Array: st.submission.Name, Shard: shard}], silent[st.submission.Engine]
 			}
-			if f.judge(st, shard, isCancelled[st.submission], queueErr == nil); st.state == unknown {
+			f.judge(st, shard, isCancelled[st.submission], queueErr == nil)
+			if st.state == unknown {
 				unanswered = queueError{queueErr}
 			}
 		}
@@ -123,7 +124,8 @@ func (f *Folder) judge(st *shardState, shard int, isCancelled, answered bool) {
 		st.attempts, st.host = r.Attempts, r.Host
 	}
 	if phase == engine.Accepted {
-		if phase = engine.Waiting; current {
+		phase = engine.Waiting
+		if current {
 			phase = engine.Running
 		}
 	}

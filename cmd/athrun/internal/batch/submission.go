@@ -78,7 +78,8 @@ func (f *Folder) isCancelled(s *submission) bool { return exists(f.path(s.Folder
 // divide returns the submissions, like model, that an engine needs for some shards.
 func (f *Folder) divide(ctx context.Context, model submission, shards []int, inputs inputIndex, hasFiles bool) ([]*submission, error) {
 	earlier, err := f.submissions()
-	if model.Number = 0; len(earlier) > 0 {
+	model.Number = 0
+	if len(earlier) > 0 {
 		model.Number = earlier[len(earlier)-1].Number
 	}
 	var parts []*submission

@@ -30,7 +30,8 @@ func Layers(g *interfaces.Graph) (layers [][]int) {
 		var next []int
 		for _, i := range layer {
 			for _, reader := range readers[i] {
-				if waiting[reader]--; waiting[reader] == 0 {
+				waiting[reader]--
+				if waiting[reader] == 0 {
 					next = append(next, reader)
 				}
 			}
@@ -42,7 +43,8 @@ func Layers(g *interfaces.Graph) (layers [][]int) {
 	place, pull := make([]float64, len(g.Nodes)), make([]float64, len(g.Nodes))
 	settle := func(layer []int, neighbours [][]int) {
 		for _, i := range layer {
-			if pull[i] = place[i]; len(neighbours[i]) > 0 {
+			pull[i] = place[i]
+			if len(neighbours[i]) > 0 {
 				pull[i] = 0
 			}
 			for _, other := range neighbours[i] {

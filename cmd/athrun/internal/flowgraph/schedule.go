@@ -92,7 +92,8 @@ func (s *simulation) advance(i int) {
 	for n.next < len(sequence.Members) && (n.needs == 0 || !sequence.Sequential) {
 		member := sequence.Members[n.next]
 		n.next++
-		if s.reach(member); !s.nodes[member].decided {
+		s.reach(member)
+		if !s.nodes[member].decided {
 			n.needs++
 			s.nodes[member].waiters = append(s.nodes[member].waiters, i)
 		}

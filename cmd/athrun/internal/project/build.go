@@ -164,7 +164,8 @@ func (b *builder) addPackages(specs []string) error {
 			if err != nil {
 				return guard.Refuse(fmt.Errorf("--with %s: %w", spec, err))
 			}
-			if path = found; root != b.dir {
+			path = found
+			if root != b.dir {
 				replace = append(replace, "-replace="+modulePathAt(root)+"="+root)
 				replace = append(replace, "-require="+modulePathAt(root)+"@"+localVersionOf(modulePathAt(root)))
 			}
@@ -215,7 +216,8 @@ func packageAt(folder string) (root, path string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if root = moduleRoot(dir); root == "" {
+	root = moduleRoot(dir)
+	if root == "" {
 		return "", "", errors.New("the folder is in no Go module")
 	}
 	return root, modulePathAt(root) + filepath.ToSlash(strings.TrimPrefix(dir, root)), nil

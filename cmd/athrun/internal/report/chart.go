@@ -149,7 +149,8 @@ func draw1D(h interfaces.HistogramContents, log bool) chart {
 		if len(axis.Edges) > 0 {
 			right = c.W * x.Position(axis.Edges[bin])
 		}
-		if outline.to(right, row(w)); right-left >= 3 && row(w-bar)-row(w+bar) >= 2 {
+		outline.to(right, row(w))
+		if right-left >= 3 && row(w-bar)-row(w+bar) >= 2 {
 			fmt.Fprintf(&errors, "M%s %sV%s", px((left+right)/2), px(row(w+bar)), px(row(w-bar)))
 		}
 		left = right

@@ -69,7 +69,8 @@ func findCriticalPath(g *interfaces.Graph, times []float64) *criticalPath {
 	}
 	var others []bar
 	for i, seconds := range times {
-		if c.Total += seconds; seconds > 0 && !onPath[i] {
+		c.Total += seconds
+		if seconds > 0 && !onPath[i] {
 			others = append(others, barOf(i))
 		}
 	}

@@ -105,7 +105,8 @@ func rank(critical bool) int {
 func (f *flowChart) place(g *interfaces.Graph, layers [][]int, times []float64) {
 	const boxPitch, boxGap, dotPitch, margin, dotsHeight = 50, 44, 12, 16, 560
 	tallest := float64(len(slices.MaxFunc(layers, func(a, b []int) int { return len(a) - len(b) })))
-	if f.H = min(tallest*dotPitch, dotsHeight) + 2*margin; f.Boxes {
+	f.H = min(tallest*dotPitch, dotsHeight) + 2*margin
+	if f.Boxes {
 		f.H = max(tallest*boxPitch+margin, min(140, float64(len(layers))*30))
 	}
 	longest, left := slices.Max(times), float64(margin)
@@ -118,7 +119,8 @@ func (f *flowChart) place(g *interfaces.Graph, layers [][]int, times []float64) 
 		for at, i := range layer {
 			n := flowNode{ID: i, Name: "input", Y: f.H/2 + pitch*(float64(at)-middle), R: 2.2}
 			if i != flowgraph.Input {
-				if n.Name, n.Type = g.Nodes[i].Name, g.Nodes[i].Type; times[i] > 0 {
+				n.Name, n.Type = g.Nodes[i].Name, g.Nodes[i].Type
+				if times[i] > 0 {
 					n.Time, n.R = amount.Seconds(times[i]), n.R+6*math.Sqrt(times[i]/longest)
 				}
 			}
@@ -131,7 +133,8 @@ func (f *flowChart) place(g *interfaces.Graph, layers [][]int, times []float64) 
 		for i := range f.Nodes[first:] {
 			f.Nodes[first+i].X, f.Nodes[first+i].W = left+width/2, width
 		}
-		if f.W = left + width + margin; f.Boxes {
+		f.W = left + width + margin
+		if f.Boxes {
 			left += width + boxGap
 		} else {
 			left += max(5, (flowWidth-2*margin)/float64(max(1, len(layers)-1)))

@@ -43,10 +43,13 @@ func (h *History) Watch(loop timeline.Loop) (stop func()) {
 func (h *History) add(s sample) {
 	// A look that came late is followed at once by the next.
 	hurried := len(h.samples) > 0 && s.seconds-h.samples[len(h.samples)-1].seconds < samplePeriod.Seconds()/2
-	if h.skipped++; h.skipped <= h.stride || hurried {
+	h.skipped++
+	if h.skipped <= h.stride || hurried {
 		return
 	}
-	if h.samples, h.skipped = append(h.samples, s), 0; len(h.samples) == maxSamples {
+	h.samples = append(h.samples, s)
+	h.skipped = 0
+	if len(h.samples) == maxSamples {
 		h.samples, h.stride = halve(h.samples), 2*h.stride+1
 	}
 }

@@ -191,7 +191,8 @@ var plainWord = regexp.MustCompile(`^[\w./=:,+@%-]+$`)
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = safeText(word); !plainWord.MatchString(quoted[i]) {
+		quoted[i] = safeText(word)
+		if !plainWord.MatchString(quoted[i]) {
 			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
 		}
 	}

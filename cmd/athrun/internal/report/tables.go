@@ -43,7 +43,8 @@ func cutFlow(g *interfaces.Graph, s *interfaces.Summary) (rows []cutRow) {
 			if node.Sequence != nil {
 				row.Mode = flowgraph.Mode(node.Sequence)
 			}
-			if rows = append(rows, row); node.Sequence != nil && !expanded[i] {
+			rows = append(rows, row)
+			if node.Sequence != nil && !expanded[i] {
 				expanded[i] = true
 				list(node.Sequence.Members, depth+1)
 			}
@@ -154,7 +155,10 @@ func deviceUses(devices []timeline.DeviceUse, loop float64) (uses []deviceUse) {
 			row.Mean, row.Bar = row.Seconds/float64(w.Count), share(row.Seconds, d.Work[0].Time.Seconds())
 			if !w.Copy {
 				use.Kernels += row.Seconds
-			} else if use.Copies += row.Seconds; row.Seconds > 0 {
+			} else {
+				use.Copies += row.Seconds
+			}
+			if w.Copy && row.Seconds > 0 {
 				row.BytesPerSecond = int64(float64(w.Bytes) / row.Seconds)
 			}
 			use.Rows = append(use.Rows, row)

@@ -26,7 +26,8 @@ func slurmDirective(line string) string {
 func (slurm) Check(r Resources) ([]string, error) {
 	errs := []error{r.check()}
 	for _, line := range r.Directives {
-		if line = slurmDirective(line); !strings.HasPrefix(line, "-") {
+		line = slurmDirective(line)
+		if !strings.HasPrefix(line, "-") {
 			errs = append(errs, fmt.Errorf("the directive %q is not an option of sbatch, such as --account=physics", line))
 		} else if own := ownOptions.FindStringSubmatch(quotedText.ReplaceAllString(line, "")); own != nil {
 			errs = append(errs, fmt.Errorf("a directive cannot give %s, as athrun would lose track of the shards", strings.TrimRight(own[1], "= \t")))

@@ -1,4 +1,4 @@
-package appmgr
+package readonly
 
 import (
 	"hash/maphash"

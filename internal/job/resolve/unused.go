@@ -1,4 +1,4 @@
-package appmgr
+package resolve
 
 import (
 	"cmp"
@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/properties"
 	"github.com/athrun/athrun/internal/suggest"
 )
 
 // reportUnused refuses the options of components that the job does not have.
 func (r *resolver) reportUnused() {
-	var used []*instance
-	for _, in := range slices.Concat(r.shared, r.algorithms) {
-		used = append(used, in.withTools()...)
+	var used []*Instance
+	for _, in := range slices.Concat(r.Shared, r.Algorithms) {
+		used = append(used, in.WithTools()...)
 	}
 	for _, c := range r.options.Components() {
-		if len(r.errs) > maxErrors {
+		if len(r.errs) > MaxErrors {
 			return
 		}
 		if r.seen[strings.ToLower(c.Name)] {
@@ -33,17 +34,17 @@ func (r *resolver) reportUnused() {
 }
 
 // propertyHint explains a name such as Alg.Hist.X, which leads into a struct or map; otherwise it is empty.
-func propertyHint(name string, settings []joboptions.Setting, used []*instance) string {
+func propertyHint(name string, settings []joboptions.Setting, used []*Instance) string {
 	for _, in := range used {
 		rest, ok := cutOwner(name, in)
 		if !ok || len(settings) == 0 {
 			continue
 		}
 		path := append(strings.Split(rest, "."), settings[0].Name)
-		fields, _ := Fields(in.typ) // its error is reported already
-		if f, ok := findField(fields, path[0]); ok && takesMap(f.Type) {
+		fields, _ := properties.Of(in.Type) // its error is reported already
+		if f, ok := properties.Find(fields, path[0]); ok && takesMap(f.Type) {
 			return fmt.Sprintf("%s.%s is a property, not a component; give it a value such as {%s: ...%s",
-				in.name, f.Name, strings.Join(path[1:], ": {"), strings.Repeat("}", len(path)-1))
+				in.Name, f.Name, strings.Join(path[1:], ": {"), strings.Repeat("}", len(path)-1))
 		}
 	}
 	return ""
@@ -55,15 +56,15 @@ func takesMap(t reflect.Type) bool {
 
 // componentHint offers the instance that was meant. A tool is often called by the field that holds
 // it, or without its owner's name.
-func componentHint(name string, used []*instance) string {
+func componentHint(name string, used []*Instance) string {
 	var names []string
 	for _, in := range used {
-		names = append(names, in.name)
+		names = append(names, in.Name)
 		field, owned := cutOwner(name, in)
-		for _, d := range in.uses {
-			own, _ := cutOwner(d.target.name, in)
-			if owned && strings.EqualFold(field, d.field.Name) || d.target.private && strings.EqualFold(own, name) {
-				return fmt.Sprintf("; did you mean %q?", d.target.name)
+		for _, d := range in.Uses {
+			own, _ := cutOwner(d.Target.Name, in)
+			if owned && strings.EqualFold(field, d.Field.Name) || d.Target.Private && strings.EqualFold(own, name) {
+				return fmt.Sprintf("; did you mean %q?", d.Target.Name)
 			}
 		}
 	}
@@ -71,8 +72,8 @@ func componentHint(name string, used []*instance) string {
 }
 
 // cutOwner returns what follows an instance's name and a dot.
-func cutOwner(name string, in *instance) (rest string, ok bool) {
-	if n := len(in.name) + 1; len(name) > n && strings.EqualFold(name[:n], in.name+".") {
+func cutOwner(name string, in *Instance) (rest string, ok bool) {
+	if n := len(in.Name) + 1; len(name) > n && strings.EqualFold(name[:n], in.Name+".") {
 		return name[n:], true
 	}
 	return "", false

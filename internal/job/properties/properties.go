@@ -1,4 +1,6 @@
-package appmgr
+// Package properties reads a component type by reflection: the fields that a job file can set, their
+// defaults, and the handles among them.
+package properties
 
 import (
 	"errors"
@@ -7,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -31,17 +32,10 @@ func (f Field) Default() string {
 	return name
 }
 
-var (
-	handleType = reflect.TypeFor[core.Handle]()
-	fieldCache sync.Map // reflect.Type to func() ([]Field, error)
-)
+var fieldCache sync.Map // reflect.Type to func() ([]Field, error)
 
-func isHandle(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && reflect.PointerTo(t).Implements(handleType)
-}
-
-// Fields lists the settable fields of a component type.
-func Fields(t wiring.Type) ([]Field, error) {
+// Of lists the settable fields of a component type.
+func Of(t wiring.Type) ([]Field, error) {
 	list, ok := fieldCache.Load(t.Go)
 	if !ok {
 		list, _ = fieldCache.LoadOrStore(t.Go, sync.OnceValues(func() ([]Field, error) { return listFields(t.Go.Elem()) }))
@@ -61,7 +55,7 @@ func listFields(t reflect.Type) (fields []Field, err error) {
 			errs = append(errs, fmt.Errorf("%v embeds the pointer %v; embed the struct itself", t, f.Type))
 		case f.Anonymous && f.Type.Kind() == reflect.Struct:
 		case !f.IsExported():
-			if isHandle(f.Type) && f.Tag != "" {
+			if IsHandle(f.Type) && f.Tag != "" {
 				errs = append(errs, fmt.Errorf("the handle %v.%s must be exported", t, f.Name))
 			}
 		case element.Kind() == reflect.Interface:
@@ -100,45 +94,12 @@ func hasExported(t reflect.Type) bool {
 	return false
 }
 
-func findField(fields []Field, name string) (Field, bool) {
+// Find looks a field up by its name, in any letter case.
+func Find(fields []Field, name string) (Field, bool) {
 	for _, f := range fields {
 		if strings.EqualFold(f.Name, name) {
 			return f, true
 		}
 	}
 	return Field{}, false
-}
-
-// eachHandle visits a pointer to every handle and accumulator in v's exported fields, however nested,
-// with its path and the field that holds it.
-func eachHandle(v reflect.Value, path string, field reflect.StructField, visit func(handle any, path string, field reflect.StructField)) {
-	switch {
-	case path != "" && isHandle(v.Type()):
-		visit(v.Addr().Interface(), path, field)
-	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			if f := v.Type().Field(i); f.Anonymous && f.Type.Kind() == reflect.Struct && !isHandle(f.Type) {
-				eachHandle(v.Field(i), path, f, visit)
-			} else if f.IsExported() {
-				eachHandle(v.Field(i), path+"."+f.Name, f, visit)
-			}
-		}
-	case (v.Kind() == reflect.Slice || v.Kind() == reflect.Array) && v.Type().Elem().Kind() == reflect.Struct:
-		for i := range v.Len() {
-			eachHandle(v.Index(i), fmt.Sprintf("%s[%d]", path, i), reflect.StructField{}, visit)
-		}
-	}
-}
-
-// setDefaultKeys gives each handle without a key that of its tag, or else its field's name.
-func setDefaultKeys(component reflect.Value) {
-	eachHandle(component, "", reflect.StructField{}, func(handle any, _ string, field reflect.StructField) {
-		if port := wiring.PortOf(handle); port.Link != nil && port.Key == "" {
-			key, tagged := field.Tag.Lookup("key")
-			if !tagged {
-				key = field.Name
-			}
-			port.Key = key
-		}
-	})
 }

@@ -1,0 +1,52 @@
+package wiring
+
+import "github.com/athrun/athrun/interfaces"
+
+// This file names what standard services can do beyond their public interfaces. A replacement need not, so
+// whoever asks for one of these must manage without it. The two contracts that lower rows ask for are
+// jobfiles.Keeper and timeline.Keeper.
+
+// InputChecker is an event loop that can try its source without reading an event.
+type InputChecker interface {
+	// CheckInput refuses what Start would. If there is no input and mayBeAbsent is set, it returns the
+	// columns that an input must have instead.
+	CheckInput(mayBeAbsent bool) ([]interfaces.Column, error)
+}
+
+// EventForecaster is an event loop that knows, once started, how long it will be.
+type EventForecaster interface {
+	// ExpectedEvents is how many events it will process at most, or -1 if its source cannot tell.
+	ExpectedEvents() int64
+}
+
+// DependencyLister is an output service that remembers what components passed to DependOn.
+type DependencyLister interface {
+	// Dependencies lists the paths of those files.
+	Dependencies() []string
+}
+
+// HistogramScaler is a histogram service that chooses the scales of plots.
+type HistogramScaler interface {
+	// Logarithmic reports on which scale the histogram of a name is drawn.
+	Logarithmic(name string) bool
+}
+
+// SettingComparer is an application manager that can compare a property with what an earlier run
+// recorded, perhaps under a release in which the property, or a field of it, did not exist.
+type SettingComparer interface {
+	// SettingUnchanged takes the recorded value as JSON, or empty if there is none. Whatever the
+	// record lacks is taken to have had its default.
+	SettingUnchanged(component, property, recorded string) bool
+}
+
+// Execution is an algorithm at work on an event.
+type Execution struct {
+	Algorithm string
+	Entry     int64
+}
+
+// Overseer is a scheduler that can say what it is doing.
+type Overseer interface {
+	// Running lists the executions under way, oldest event first. Any goroutine may call it.
+	Running() []Execution
+}
