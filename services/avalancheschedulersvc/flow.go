@@ -15,6 +15,7 @@ type flow struct {
 	counts  []counts // over all the slot's events
 }
 
+// cell is the state of one node or gate in one event.
 type cell struct {
 	// need counts what an algorithm still waits for, the undecided members of a concurrent sequence,
 	// or a gate's outstanding producers. For a sequential sequence it is the current member.
@@ -45,6 +46,7 @@ func (f *flow) reset() {
 	}
 }
 
+// reach records that control flow has come to a node.
 func (f *flow) reach(i int32) {
 	c, n := &f.cells[i], &f.program.nodes[i]
 	if c.status&reached != 0 {
@@ -53,7 +55,7 @@ func (f *flow) reach(i int32) {
 	c.status |= reached
 	switch {
 	case n.Sequence == nil:
-		for _, condition := range n.demands {
+		for _, condition := range n.conditions {
 			f.reach(condition)
 		}
 		f.satisfy(i)
@@ -69,9 +71,11 @@ func (f *flow) reach(i int32) {
 	}
 }
 
+// satisfy takes away one of the things that an algorithm waits for.
 func (f *flow) satisfy(i int32) {
 	c := &f.cells[i]
-	if c.need--; c.need == 0 {
+	c.need--
+	if c.need == 0 {
 		f.ready.add(i)
 	}
 }
@@ -87,13 +91,14 @@ func (f *flow) advance(i int32) {
 			return
 		}
 		member := int32(s.Members[c.need])
-		switch status := f.cells[member].status; {
+		status := f.cells[member].status
+		switch {
 		case status&reached == 0:
 			f.reach(member)
 		case status&decided == 0:
 			return
 		default:
-			if status&passed != 0 == s.ModeOR {
+			if (status&passed != 0) == s.ModeOR {
 				c.status |= decisive
 			}
 			c.need++
@@ -105,14 +110,16 @@ func (f *flow) advance(i int32) {
 func (f *flow) conclude(i int32) {
 	c, s := &f.cells[i], f.program.nodes[i].Sequence
 	if c.status&decided == 0 {
-		result := c.status&decisive != 0 == s.ModeOR
+		result := (c.status&decisive != 0) == s.ModeOR
 		f.decide(i, s.IgnoreFilterPassed || result != s.Invert)
 	}
 }
 
+// decide records a node's decision, and tells the sequences that list it.
 func (f *flow) decide(i int32, pass bool) {
 	f.counts[i].add(pass)
-	if f.cells[i].status |= decided; pass {
+	f.cells[i].status |= decided
+	if pass {
 		f.cells[i].status |= passed
 	}
 	for _, parent := range f.program.nodes[i].parents {
@@ -126,7 +133,8 @@ func (f *flow) decide(i int32, pass bool) {
 		if pass == s.ModeOR {
 			c.status |= decisive
 		}
-		if c.need--; c.need == 0 && c.status&reached != 0 {
+		c.need--
+		if c.need == 0 && c.status&reached != 0 {
 			f.conclude(parent)
 		}
 	}
@@ -151,7 +159,8 @@ func (f *flow) skipAll(nodes []int) {
 		if !n.tellsSkip {
 			continue
 		}
-		if c.paths--; c.paths > 0 {
+		c.paths--
+		if c.paths > 0 {
 			continue
 		}
 		if n.Sequence != nil {
@@ -173,8 +182,15 @@ func (f *flow) arrive(index int32, ran bool) {
 	if ran {
 		c.status |= supplied
 	}
-	if c.need--; c.status&opened != 0 || c.need > 0 && (!ran || !f.store.Has(g.key) || f.producing(g.key)) {
+	c.need--
+	if c.status&opened != 0 {
 		return
+	}
+	if c.need > 0 {
+		written := ran && f.store.Has(g.key) && !f.producing(g.key)
+		if !written {
+			return
+		}
 	}
 	c.status |= opened
 	for _, consumer := range g.optional {

@@ -1,105 +1,127 @@
 package avalancheschedulersvc
 
-// How a worker gives up its seat and gets one back. The exported methods implement slot.Worker.
+import "github.com/athrun/athrun/internal/event/slot"
 
-func (w *worker) rouse() {
+// How a worker gives up its permit and gets one back. Only unpark and Wake are for other goroutines.
+
+var _ slot.Worker = (*worker)(nil)
+
+// unpark ends the worker's one wait, which need not have begun. It does nothing for nil.
+func (w *worker) unpark() {
 	if w != nil {
 		w.wake <- wakeUp{}
 	}
 }
 
-// sit takes the seat that the worker was granted, and reports whether there was one.
-func (w *worker) sit() bool {
-	w.seat, w.granted, w.debt = w.granted, nil, 0
+// takePermit starts to use the permit that the worker was granted. A worker that is unparked to end has none.
+func (w *worker) takePermit() {
+	w.permit, w.granted = w.granted, nil
+	w.delayCaused = 0
 	w.watch.resume()
-	if w.trace != nil && w.seat != nil {
-		w.trace.Sit(w.seat.index)
+	if w.trace != nil && w.permit != nil {
+		w.trace.Sit(w.permit.index)
 	}
-	return w.seat != nil
 }
 
-func (w *worker) stand() *seat {
-	s := w.seat
-	if w.seat = nil; w.home != s {
-		w.home = s
+// dropPermit stops using the worker's permit, for which the caller must find another use.
+func (w *worker) dropPermit() *permit {
+	released := w.permit
+	w.permit = nil
+	if w.lastPermit != released { // a write would take the cache line from those who wake the worker
+		w.lastPermit = released
 	}
 	w.watch.pause()
 	w.trace.Stand()
-	s.mark(false)
-	return s
+	released.setLong(false)
+	return released
 }
 
-// findWork takes the most urgent demand, or passes the seat on and parks until there is one. It
-// reports false once the pool is done.
-func (w *worker) findWork() bool {
-	p, s := w.pool, w.stand()
+// findWork takes the most urgent request, or passes the permit on and parks until there is one. It
+// returns without a permit once the pool is done.
+func (w *worker) findWork() {
+	p := w.pool
+	released := w.dropPermit()
+
 	p.mu.Lock()
-	d, ok := p.claim(s, true)
-	if ok && d.worker == nil {
-		p.dispatch()
-		p.mu.Unlock()
-		w.assigned, w.granted = d, s
-		return w.sit()
+	r, found := p.claim(released, true)
+	if r.worker != nil {
+		r.worker.granted = released
 	}
-	if ok {
-		d.worker.granted = s
+	if found {
 		p.dispatch()
 	}
-	finished, lingers := p.active == 0, !ok && p.lingers && len(p.free) < len(p.seats)
-	if !finished {
-		p.spare = append(p.spare, w)
+	servesItself := found && r.worker == nil
+	parks := !servesItself && p.active > 0
+	spins := !found && p.spins && len(p.free) < len(p.permits)
+	if parks {
+		p.parked = append(p.parked, w)
 	}
 	p.mu.Unlock()
-	if d.worker.rouse(); finished {
-		return false
+
+	r.worker.unpark()
+	switch {
+	case servesItself:
+		w.assigned, w.granted = r, released
+	case !parks:
+		return
+	case spins:
+		w.spin()
+		<-w.wake
+	default:
+		<-w.wake
 	}
-	if lingers {
-		for until := clock() + linger; len(w.wake) == 0 && clock() < until; {
-			continue
-		}
+	w.takePermit()
+}
+
+// spin returns when the worker has been unparked, or after spinTime.
+func (w *worker) spin() {
+	until := clock() + spinTime
+	for len(w.wake) == 0 && clock() < until {
+		continue
 	}
-	<-w.wake
-	return w.sit()
 }
 
 func (w *worker) Release() bool {
-	if w.seat == nil {
+	if w.permit == nil {
 		return false
 	}
-	p, e, s := w.pool, w.event, w.stand()
+	p, e := w.pool, w.event
+	released := w.dropPermit()
 	e.mu.Lock()
-	if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
+	if e.hasReady() && len(e.running) > 0 {
 		p.offer(e, inTurn)
 	}
 	e.mu.Unlock()
-	s.backlog++
-	if next := s.pop(p.oldest.Load()); next != nil {
-		next.granted = s
-		next.rouse()
-		return true
+
+	released.busyStreak++
+	next := released.pop(p.oldest.Load())
+	if next != nil {
+		next.granted = released
+	} else {
+		p.mu.Lock()
+		next = p.pass(released, !w.feeding)
+		p.dispatch()
+		p.mu.Unlock()
 	}
-	p.mu.Lock()
-	next := p.pass(s, !w.feeding)
-	p.dispatch()
-	p.mu.Unlock()
-	next.rouse()
+	next.unpark()
 	return true
 }
 
 func (w *worker) Acquire() bool {
-	if w.seat != nil {
+	if w.permit != nil {
 		return false
 	}
-	if w.request() {
-		w.sit()
+	granted := w.askForPermit()
+	if granted {
+		w.takePermit()
 	} else {
 		w.Sleep(true)
 	}
 	return true
 }
 
-// request grants the worker a free seat, or else queues it for one.
-func (w *worker) request() (granted bool) {
+// askForPermit grants the worker a free permit, or else queues it for one.
+func (w *worker) askForPermit() (granted bool) {
 	p := w.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -108,20 +130,26 @@ func (w *worker) request() (granted bool) {
 		return true
 	}
 	w.queuing.Store(true)
-	p.push(w.entry, demand{worker: w})
+	p.push(w.entry, request{worker: w})
 	return false
 }
 
 func (w *worker) Wake(acquire bool) {
-	p := w.pool
-	if !acquire {
-		w.rouse()
-	} else if home := w.home; !p.idle.Load() && !home.long.Load() {
-		if home.push(w); p.idle.Load() {
-			p.publish(home)
+	p, last := w.pool, w.lastPermit
+	switch {
+	case !acquire:
+		w.unpark()
+	case p.idle.Load() || last.long.Load():
+		granted := w.askForPermit()
+		if granted {
+			w.unpark()
 		}
-	} else if w.request() {
-		w.rouse()
+	default:
+		last.push(w)
+		// A permit that has just become free may have missed the push; see claim.
+		if p.idle.Load() {
+			p.publish(last)
+		}
 	}
 }
 
@@ -131,7 +159,7 @@ func (w *worker) Sleep(acquire bool) {
 		w.queuing.Store(false)
 	}
 	if acquire {
-		w.sit()
+		w.takePermit()
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // processorLimit shares GOMAXPROCS among the event loops of a process. While any runs, it is what the
 // most demanding one asks for, and never above its value before the first.
 type processorLimit struct {
-	mu     sync.Mutex
+	mu     sync.Mutex // guards the rest
 	claims []int
 	before int // valid while there are claims
 }
@@ -54,7 +54,8 @@ func (p *processorLimit) limit() int {
 
 // apply sets only a limit that has changed, since setting one stops Go from following the container's.
 func (p *processorLimit) apply(was int) {
-	if now := p.limit(); now != was {
+	now := p.limit()
+	if now != was {
 		runtime.GOMAXPROCS(now)
 	}
 }

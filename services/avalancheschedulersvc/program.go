@@ -8,7 +8,8 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-// program is a graph compiled for the scheduler. Only costs and the ranking change while it runs.
+// program is a graph compiled for the scheduler. All workers read it without a lock: only its
+// atomic fields and the nodes' semaphores change while it runs.
 type program struct {
 	graph *interfaces.Graph
 	// nodes are the graph's, and last the root: a sequence of TopAlg.
@@ -44,9 +45,9 @@ type node struct {
 	interfaces.Node
 	// afterSkip are those of after that go on if this algorithm is skipped.
 	afterSkip []int32
-	// demands are the condition algorithms that are reached with this one.
-	demands []int32
-	clones  *clonePool
+	// conditions are the condition algorithms that are reached with this one.
+	conditions []int32
+	clones     *clonePool
 }
 
 // gate stands for a key with several producers, and has a cell after those of the nodes.
@@ -84,7 +85,8 @@ func compile(graph *interfaces.Graph) *program {
 		cells[i].need = 1 // to be reached
 		optional := map[int]bool{}
 		for _, in := range n.Inputs {
-			switch producers := graph.Keys[in.Key].Producers; {
+			producers := graph.Keys[in.Key].Producers
+			switch {
 			case len(producers) == 1:
 				was, known := optional[producers[0]]
 				optional[producers[0]] = in.Optional && (was || !known)
@@ -102,7 +104,7 @@ func compile(graph *interfaces.Graph) *program {
 			producer.after = append(producer.after, int32(i))
 			cells[i].need++
 			if producer.OnDemand {
-				n.demands = append(n.demands, int32(index))
+				n.conditions = append(n.conditions, int32(index))
 			} else if optional[index] {
 				producer.afterSkip = append(producer.afterSkip, int32(i))
 			}
@@ -113,6 +115,7 @@ func compile(graph *interfaces.Graph) *program {
 		if len(n.afterSkip) > 0 || len(n.gates) > 0 {
 			p.markTellsSkip(int32(i))
 		}
+		// One allocation keeps the two lists on the same cache lines.
 		both := slices.Concat(n.after, n.parents)
 		n.after, n.parents = both[:len(n.after)], both[len(n.after):]
 	}
@@ -131,7 +134,8 @@ func (p *program) addGate(key int) int {
 }
 
 func (p *program) joinGate(index int, consumer int32, optional bool) {
-	if g := &p.gates[index]; optional {
+	g := &p.gates[index]
+	if optional {
 		g.optional = append(g.optional, consumer)
 	} else {
 		g.required = append(g.required, consumer)
@@ -139,7 +143,8 @@ func (p *program) joinGate(index int, consumer int32, optional bool) {
 }
 
 func (p *program) markTellsSkip(i int32) {
-	if n := &p.nodes[i]; !n.tellsSkip {
+	n := &p.nodes[i]
+	if !n.tellsSkip {
 		n.tellsSkip = true
 		for _, parent := range n.parents {
 			p.markTellsSkip(parent)

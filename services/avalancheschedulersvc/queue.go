@@ -38,26 +38,30 @@ func (q *ageQueue[T]) pop() (value T, ok bool) {
 
 // semaphore limits how many algorithms run with something. Older events are served first.
 type semaphore struct {
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest; no other lock is taken under it
 	free    int
 	waiters ageQueue[*worker]
 }
 
-// take waits for a unit, without a seat if it has to.
+// take waits for a unit, without a permit if it has to.
 func (s *semaphore) take(w *worker) {
 	s.mu.Lock()
-	if s.free > 0 {
+	available := s.free > 0
+	if available {
 		s.free--
-		s.mu.Unlock()
+	} else {
+		s.waiters.push(w.entry, w)
+	}
+	s.mu.Unlock()
+	if available {
 		return
 	}
-	s.waiters.push(w.entry, w)
-	s.mu.Unlock()
 	w.Release()
 	w.queuing.Store(true)
 	w.Sleep(false)
 }
 
+// give hands a unit to the oldest waiter, or else leaves it free.
 func (s *semaphore) give() {
 	s.mu.Lock()
 	w, ok := s.waiters.pop()
@@ -65,7 +69,7 @@ func (s *semaphore) give() {
 		s.free++
 	}
 	s.mu.Unlock()
-	w.rouse()
+	w.unpark()
 }
 
 // clonePool holds the idle instances of an algorithm that is not re-entrant. Whoever has a unit of

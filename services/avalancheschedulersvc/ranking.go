@@ -8,7 +8,7 @@ import (
 	"github.com/athrun/athrun/internal/cacheline"
 )
 
-// ranking is the order in which an event's ready algorithms are taken.
+// ranking is the order in which an event's ready algorithms are taken. It never changes once made.
 type ranking struct {
 	place []int32 // by node
 	node  []int32 // by place
@@ -29,7 +29,8 @@ func (p *program) rank(optimizer string, order []int) {
 				if consumers[consumer] {
 					continue
 				}
-				switch consumers[consumer] = true; optimizer {
+				consumers[consumer] = true
+				switch optimizer {
 				case "PCE":
 					score[i]++
 				case "COD":
@@ -46,7 +47,8 @@ func (p *program) rank(optimizer string, order []int) {
 
 // rankByTime is called after each event. It sorts anew whenever their number has doubled.
 func (p *program) rankByTime() {
-	if bits.OnesCount64(p.ended.Add(1)) == 1 {
+	ended := p.ended.Add(1)
+	if bits.OnesCount64(ended) == 1 {
 		p.ranking.Store(p.rankBy(func(i int) float64 { return float64(p.nodes[i].cost.Load()) }))
 	}
 }
@@ -57,14 +59,16 @@ func (p *program) rankBy(scoreOf func(node int) float64) *ranking {
 	r := &ranking{place: make([]int32, len(p.nodes)), node: make([]int32, len(p.nodes)), first: make([]uint64, (len(p.nodes)+63)/64)}
 	score, blocks := make([]float64, len(p.nodes)), make([]int, len(p.nodes))
 	for i := range p.nodes {
-		if r.node[i], score[i] = int32(i), scoreOf(i); p.nodes[i].Blocking {
+		r.node[i], score[i] = int32(i), scoreOf(i)
+		if p.nodes[i].Blocking {
 			blocks[i] = 1
 		}
 	}
 	slices.SortStableFunc(r.node, func(a, b int32) int { return cmp.Or(blocks[b]-blocks[a], cmp.Compare(score[b], score[a])) })
 	for place, i := range r.node {
 		r.place[i] = int32(place)
-		switch c := p.start.cells[i]; {
+		c := p.start.cells[i]
+		switch {
 		case c.status&decided != 0:
 			r.decided = append(r.decided, i)
 		case p.nodes[i].Sequence == nil && c.need == 0:

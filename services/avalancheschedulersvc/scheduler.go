@@ -3,8 +3,14 @@
 //
 // There is no scheduler thread. The graph is compiled into arrays; the goroutine that finishes an
 // algorithm updates its event under that event's lock and runs the next ready one. ThreadPoolSize
-// is a number of seats, without one of which no goroutine computes. One that has to wait passes its
-// seat on, so any number of events can be waiting on a few threads.
+// is a number of permits, without one of which no goroutine computes. One that has to wait passes its
+// permit on, so any number of events can be waiting on a few threads.
+//
+// A program is the compiled graph, and a flow its state in one event. A worker is a goroutine that runs
+// algorithms. The pool decides which worker gets a permit next, and which slots are in use.
+//
+// Locks are taken in the order event.mu, pool.mu, permit.mu. None is held while an algorithm or the
+// feed is called.
 package avalancheschedulersvc
 
 import (
@@ -45,8 +51,8 @@ type service struct {
 	EventDataSvc   interfaces.IEventDataSvc
 	PrecedenceSvc  interfaces.IPrecedenceSvc
 
-	program *program
-	pool    *pool
+	program *program    // set by Initialize
+	pool    *pool       // set by Run
 	started atomic.Bool // publishes pool to Running
 }
 
@@ -67,7 +73,8 @@ func (s *service) Validate() error {
 		errs = append(errs, fmt.Errorf("the Optimizer is %q; want PCE, COD, DRE or T", s.Optimizer))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.AvailableResources)) {
-		if units := s.AvailableResources[name]; units < 1 {
+		units := s.AvailableResources[name]
+		if units < 1 {
 			errs = append(errs, fmt.Errorf("AvailableResources has %d of %q; want at least 1", units, name))
 		}
 	}
@@ -100,12 +107,14 @@ func (s *service) attachLimits() error {
 			}
 			n.limits = append(n.limits, resources[name])
 		}
-		if n.preempts = n.Blocking && s.PreemptiveBlockingTasks; n.preempts {
+		n.preempts = n.Blocking && s.PreemptiveBlockingTasks
+		if n.preempts {
 			preempting = append(preempting, n)
 		}
 	}
 	// A limit that cannot be reached is not worth its lock.
-	if limit := s.MaxBlockingAlgosInFlight; limit > 0 && limit < len(preempting)*s.EventDataSvc.Slots() {
+	limit := s.MaxBlockingAlgosInFlight
+	if limit > 0 && limit < len(preempting)*s.EventDataSvc.Slots() {
 		blocking := &semaphore{free: limit}
 		for _, n := range preempting {
 			n.limits = append(n.limits, blocking)
@@ -131,7 +140,7 @@ func (s *service) Start() error {
 func (s *service) Threads() int { return s.ThreadPoolSize }
 
 func (s *service) Run(feed interfaces.IEventFeed) error {
-	// While Go has an idle processor, each passing of a seat wakes a thread to look for work.
+	// While Go has an idle processor, each passing of a permit wakes a thread to look for work.
 	most := math.MaxInt
 	if s.SpareThreads >= 0 {
 		most = s.ThreadPoolSize + s.SpareThreads

@@ -12,21 +12,22 @@ func (f *flow) stall() error {
 	const most = 10
 	var lines []string
 	for i := range f.program.nodes {
-		if n := &f.program.nodes[i]; n.Sequence == nil && f.cells[i].status&(reached|decided) == reached {
+		n := &f.program.nodes[i]
+		if n.Sequence == nil && f.cells[i].status&(reached|decided) == reached {
 			for _, key := range f.missing(int32(i)) {
 				lines = append(lines, fmt.Sprintf("%s waits for %q, but %s", n.Name, f.program.graph.Keys[key].Name, f.whyNoProducer(key)))
 			}
 		}
 	}
-	// Those whose producer is merely starved too are the symptom, so they come last.
-	slices.SortStableFunc(lines, func(a, b string) int { return strings.Count(a, starved) - strings.Count(b, starved) })
+	// Those whose producer only waits for input too are the symptom, so they come last.
+	slices.SortStableFunc(lines, func(a, b string) int { return strings.Count(a, waitsForInput) - strings.Count(b, waitsForInput) })
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
 	}
 	return errors.New("the event has stalled: " + strings.Join(lines, "; "))
 }
 
-const starved = "is itself waiting for input"
+const waitsForInput = "is itself waiting for input"
 
 // missing lists the keys that hold an algorithm back.
 func (f *flow) missing(i int32) (keys []int) {
@@ -44,8 +45,9 @@ func (f *flow) missing(i int32) (keys []int) {
 func (f *flow) whyNoProducer(key int) string {
 	var reasons []string
 	for _, p := range f.program.graph.Keys[key].Producers {
-		reason := starved
-		if status := f.cells[p].status; status&decided != 0 {
+		reason := waitsForInput
+		status := f.cells[p].status
+		if status&decided != 0 {
 			reason = "did not put it"
 		} else if status&reached == 0 {
 			reason = f.whyUnreached(int32(p))

@@ -3,7 +3,13 @@ package avalancheschedulersvc
 import (
 	"math"
 	"sync"
+	"time"
 )
+
+// origin makes reading the clock a single monotonic read.
+var origin = time.Now()
+
+func clock() int64 { return int64(time.Since(origin)) }
 
 // Reading the clock would double the cost of an algorithm that does next to nothing. So after a
 // slot's first few events, those below sampledCost nanoseconds are timed in one event out of
@@ -12,9 +18,9 @@ const (
 	sampledCost  = 10_000
 	samplePeriod = 31
 	timedEvents  = 16
-	// waitDiscount is how many nanoseconds of waiting count as one of cost: enough that long waits
+	// waitDivisor is how many nanoseconds of waiting count as one of cost: enough that long waits
 	// are always timed.
-	waitDiscount = 2048
+	waitDivisor = 2048
 )
 
 // sampleWeight is how many executions the time of a short one stands for in the given event of a
@@ -29,7 +35,8 @@ func sampleWeight(serial uint64, entry int64) int64 {
 	return 0
 }
 
-// stopwatch splits an execution's time into that with a seat and that without.
+// stopwatch splits an execution's time into that with a permit and that without. It belongs
+// to one worker.
 type stopwatch struct {
 	on, holding    bool
 	since          int64
@@ -69,16 +76,17 @@ func (s *stopwatch) stop(n *node) {
 func (s *stopwatch) learn(n *node) {
 	s.lap(false)
 	s.on = false
-	old, cost := n.cost.Load(), s.worked+s.waited/waitDiscount
+	old, cost := n.cost.Load(), s.worked+s.waited/waitDivisor
 	if old != unknownCost {
 		cost = (old + cost) / 2
 	}
-	if change := max(cost-old, old-cost); change > old/8+overhead {
+	change := max(cost-old, old-cost)
+	if change > old/8+overhead {
 		n.cost.Store(cost)
 	}
 }
 
-// counts are one slot's totals for one node.
+// counts are one slot's totals for one node, guarded by the event's lock.
 type counts struct {
 	decided, passed, failed int64
 	// worked and waited are the nanoseconds of as many executions as timed says.
@@ -88,7 +96,8 @@ type counts struct {
 }
 
 func (c *counts) add(pass bool) {
-	if c.decided++; pass {
+	c.decided++
+	if pass {
 		c.passed++
 	}
 }

@@ -10,18 +10,18 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-// patrolPeriod is how often the pool is looked over. It bounds how long other work waits
+// checkPeriod is how often the pool is looked over. It bounds how long other work waits
 // behind an algorithm that was expected to be short.
-const patrolPeriod = 50 * time.Millisecond
+const checkPeriod = 50 * time.Millisecond
 
 // run processes all events, and keeps watch meanwhile.
 func (p *pool) run() error {
 	p.began = clock()
 	defer func() { p.ended.Store(clock()) }()
 	p.start()
-	patrol := time.NewTicker(patrolPeriod)
-	defer patrol.Stop()
-	seen := map[*worker]sighting{}
+	ticker := time.NewTicker(checkPeriod)
+	defer ticker.Stop()
+	seen := map[*worker]observation{}
 	for {
 		select {
 		case <-p.done:
@@ -29,7 +29,7 @@ func (p *pool) run() error {
 			return nil
 		case err := <-p.lost:
 			return err
-		case <-patrol.C:
+		case <-ticker.C:
 			p.share()
 			if err := p.watch(seen); err != nil {
 				return err
@@ -38,31 +38,31 @@ func (p *pool) run() error {
 	}
 }
 
-// share gives free seats the work that a busy one has kept for itself.
+// share gives free permits the work that busy workers have kept for themselves.
 func (p *pool) share() {
-	for i := range p.seats {
-		if p.seats[i].waiting.Load() > 0 {
-			p.publish(&p.seats[i])
+	for i := range p.permits {
+		if p.permits[i].waiting.Load() > 0 {
+			p.publish(&p.permits[i])
 		}
 	}
 	if p.idle.Load() {
 		p.each(func(e *event) {
-			if e.ready.count > 0 && e.err == nil && len(e.running) > 0 {
+			if e.hasReady() && len(e.running) > 0 {
 				p.offer(e, inTurn)
 			}
 		})
 	}
 }
 
-// sighting is a worker's execution, and for how long the watchdog has seen it run. That is counted
-// in patrols, so that neither queuing nor a stopped process is held against an algorithm.
-type sighting struct {
+// observation is a worker's execution, and for how long the watchdog has seen it run. That is counted
+// in checks, so that neither queuing nor a stopped process is held against an algorithm.
+type observation struct {
 	serial uint64
 	ran    time.Duration
 }
 
 // watch returns an error for the oldest event with an execution that has outlasted the timeout.
-func (p *pool) watch(seen map[*worker]sighting) error {
+func (p *pool) watch(seen map[*worker]observation) error {
 	if p.timeout == 0 {
 		return nil
 	}
@@ -73,11 +73,12 @@ func (p *pool) watch(seen map[*worker]sighting) error {
 		see := func(w *worker, doing string) {
 			s := seen[w]
 			if s.serial != w.serial {
-				s = sighting{serial: w.serial}
+				s = observation{serial: w.serial}
 			} else if !w.queuing.Load() {
-				s.ran += patrolPeriod
+				s.ran += checkPeriod
 			}
-			if seen[w] = s; s.ran >= p.timeout && e.entry < entry {
+			seen[w] = s
+			if s.ran >= p.timeout && e.entry < entry {
 				name, entry, goroutine = doing, e.entry, w.goroutine
 			}
 		}
@@ -103,10 +104,12 @@ func goroutineID() uint64 {
 
 func stackOf(goroutine uint64) []byte {
 	all := make([]byte, 1<<20)
-	for runtime.Stack(all, true) == len(all) && len(all) < 1<<28 {
+	n := runtime.Stack(all, true)
+	for n == len(all) && len(all) < 1<<28 {
 		all = make([]byte, 4*len(all))
+		n = runtime.Stack(all, true)
 	}
-	for stack := range bytes.SplitSeq(bytes.TrimRight(all, "\x00"), []byte("\n\n")) {
+	for stack := range bytes.SplitSeq(all[:n], []byte("\n\n")) {
 		if bytes.HasPrefix(stack, fmt.Appendf(nil, "goroutine %d ", goroutine)) {
 			return stack
 		}

@@ -2,9 +2,7 @@ package avalancheschedulersvc
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
@@ -20,46 +18,47 @@ const (
 	// longAlgorithm is one that the event's other ready algorithms should not wait for while a
 	// thread is idle, and veryLongAlgorithm one that they should not wait for while a younger event runs.
 	longAlgorithm, veryLongAlgorithm = 5_000, 1_000_000
-	// handOver is the backlog that is worth waking an idle thread for, and the most that a worker
+	// handOverCost is the amount of ready work that is worth waking an idle thread for, and the most that a worker
 	// does for a younger event while an older one waits.
-	handOver = 20_000
+	handOverCost = 20_000
 	// overhead is about what scheduling adds to each algorithm.
 	overhead = 100
-	// inboxPatience is the most that a seat does while goroutines wait in its inbox.
-	inboxPatience = 100_000
-	// linger is how long a worker stays awake for the next algorithm of an event that another is
+	// maxInboxDelay is the most work that a permit's holder does while others wait in its inbox.
+	maxInboxDelay = 100_000
+	// spinTime is how long a worker stays awake for the next algorithm of an event that another is
 	// running: about what it costs to wake a thread.
-	linger = 100_000
+	spinTime = 100_000
 )
 
-// surplusBacklog is how many waits in a row must find other work waiting before a slot is rested. Waits
+// pauseStreak is how many waits in a row must find other work waiting before a slot is paused. Waits
 // end in bursts, which should not count.
-const surplusBacklog = 48
+const pauseStreak = 48
 
 // worker is a goroutine that runs algorithms. It implements slot.Worker. Its fields are its own,
 // except as noted.
 type worker struct {
-	// Whoever ends the worker's wait reads these, which seldom change. home is the seat last held.
-	pool *pool
-	home *seat
+	// Whoever ends the worker's wait reads these, which seldom change. lastPermit is the permit last held.
+	pool       *pool
+	lastPermit *permit
 	// wake ends the one thing that the worker is parked for.
 	wake chan wakeUp
 	_    cacheline.Pad
 
 	cursor slot.Cursor
-	// seat is the one that it holds, if any.
-	seat *seat
-	// granted and assigned are set by whoever is about to rouse the worker.
-	granted  *seat
-	assigned demand
+	// permit is the one that it holds, if any.
+	permit *permit
+	// granted and assigned are set by whoever is about to unpark the worker.
+	granted  *permit
+	assigned request
 
 	event *event
+	// entry is its event's. Others read it only while the worker waits.
 	entry int64
 	// feeding is set while it asks the feed for an event: if that waits, another slot would too.
 	feeding bool
-	// debt is the work done since an older event began to wait.
-	debt  int64
-	watch stopwatch
+	// delayCaused is the work done since an older event began to wait.
+	delayCaused int64
+	watch       stopwatch
 	// trace is nil unless the job is being traced or profiled.
 	trace *timeline.Thread
 
@@ -90,8 +89,10 @@ func (w *worker) main() {
 		}
 	}()
 	<-w.wake
-	for more := w.sit(); more; more = w.findWork() {
+	w.takePermit()
+	for w.permit != nil {
 		w.work(w.assigned)
+		w.findWork()
 	}
 	returned = true
 }
@@ -101,7 +102,7 @@ func (w *worker) reportLoss(panicked any) {
 	doing := fmt.Sprint("event ", w.entry)
 	if w.feeding {
 		doing = "loading an event"
-	} else if panicked == nil && w.executing() { // only users' code calls Goexit, and it holds no event's lock
+	} else if panicked == nil && w.event.isRunning(w) { // only users' code calls Goexit, and it holds no event's lock
 		doing += ": " + w.pool.program.nodes[w.node].Name
 	}
 	select {
@@ -110,113 +111,151 @@ func (w *worker) reportLoss(panicked any) {
 	}
 }
 
-func (w *worker) executing() bool {
-	w.event.mu.Lock()
-	defer w.event.mu.Unlock()
-	return slices.Contains(w.event.running, w)
-}
-
 // work runs a slot's algorithms, event after event, until none is ready or an older event is due.
-func (w *worker) work(d demand) {
-	p, e := w.pool, d.event
+func (w *worker) work(r request) {
+	e := r.event
 	if e == nil {
-		e = p.open(d.slot)
+		e = w.pool.open(r.slot)
 	}
 	w.event = e
 	w.cursor.Point(e.store)
-	if !d.fresh {
-		e.mu.Lock()
-		e.offered[d.urgency] = false
-	} else if !w.load(e) {
-		return
-	}
-	for e.ready.count > 0 && e.err == nil {
-		i := e.ready.best()
-		n := &p.program.nodes[i]
-		cost := n.cost.Load()
-		if w.entry = e.entry; w.mustYield(cost) {
-			p.offer(e, inTurn)
-			break
+	for fresh := r.fresh; ; fresh = true {
+		if fresh {
+			loaded := w.load(e)
+			if !loaded {
+				w.pool.retire()
+				return
+			}
 		}
-		e.ready.dropBest()
-		if others := int64(e.ready.count); others > 0 && cost >= veryLongAlgorithm && cost != unknownCost {
-			p.offer(e, inTurn)
-		} else if others > 0 && (cost >= longAlgorithm || others*cost >= handOver && p.idle.Load()) {
-			p.offer(e, ifIdle)
+		ended, err := w.runReady(e, fresh, r.urgency)
+		if !ended {
+			return
 		}
-		w.execute(e, i, n, cost)
-		if len(e.running) == 0 && (e.ready.count == 0 || e.err != nil) {
-			if w.end(e); w.rest(e) || !w.load(e) {
+		w.end(e, err)
+		if w.permit.busyStreak >= pauseStreak {
+			paused := w.pauseSlot(e)
+			if paused {
 				return
 			}
 		}
 	}
-	e.mu.Unlock()
 }
 
-// mustYield reports whether an older event has waited long enough for a seat, counting an algorithm
-// of the given cost.
-func (w *worker) mustYield(cost int64) bool {
-	p, s := w.pool, w.seat
-	s.mark(cost > inboxPatience)
-	if p.oldest.Load() >= w.entry && s.waiting.Load() == 0 {
-		w.debt = 0
-		return false
-	}
-	if w.debt += cost + overhead; w.debt > inboxPatience && s.waiting.Load() > 0 {
-		p.publish(s)
-	}
-	return w.debt > handOver && p.oldest.Load() < w.entry
-}
-
-// rest puts the slot aside if more events are in flight than keep the seat busy.
-func (w *worker) rest(e *event) bool {
-	if w.seat.backlog < surplusBacklog || !w.pool.feed.Pause(twin.Event(&w.cursor)) {
-		return false
-	}
-	w.seat.backlog = 0
-	return w.pool.rest(e)
-}
-
-// execute runs one algorithm. It is called with e.mu held, and lets go of it meanwhile.
-func (w *worker) execute(e *event, i int32, n *node, cost int64) {
-	w.node = i
-	w.serial++
-	e.running = append(e.running, w)
-	weight := e.weight
-	if cost >= sampledCost {
-		weight = 1
-	}
-	e.mu.Unlock()
-
-	var pass bool
-	var err error
-	w.trace.Enter(i, e.store)
-	if n.preempts || n.limits != nil {
-		pass, err = w.executeLimited(n, weight)
-	} else {
-		w.watch.start(weight, true)
-		pass, err = n.Execute(0, twin.Event(&w.cursor))
-		w.watch.stop(n)
-	}
+// load asks the feed for the slot's next event, and reports whether there is one.
+func (w *worker) load(e *event) bool {
+	w.feeding = true
+	w.trace.Enter(timeline.LoadEvent, e.store)
+	loaded := w.pool.feed.Next(twin.Event(&w.cursor))
 	w.trace.Leave()
+	w.feeding = false
+	return loaded
+}
 
+// runReady runs an event's algorithms until none is ready or an older event is due. The event is fresh
+// from the feed, or else was offered with the given urgency. Of all the workers on an event, exactly one
+// is told that it has ended, and with which error.
+func (w *worker) runReady(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
+	p := w.pool
 	e.mu.Lock()
-	last := len(e.running) - 1
-	if e.running[last] != w {
-		e.running[slices.Index(e.running, w)] = e.running[last]
+	if fresh {
+		e.begin()
+		ended = !e.hasReady()
+	} else {
+		e.offered[offered] = false
 	}
-	e.running = e.running[:last]
-	if weight > 0 {
-		e.counts[i].time(&w.watch, weight)
+	for e.hasReady() {
+		i := e.ready.best()
+		n := &p.program.nodes[i]
+		cost := n.cost.Load()
+		w.entry = e.entry
+		w.countDelay(cost)
+		if w.delayCaused > handOverCost && p.oldest.Load() < w.entry {
+			p.offer(e, inTurn)
+			break
+		}
+		e.ready.dropBest()
+		if e.ready.count > 0 {
+			p.offerOthers(e, cost)
+		}
+		w.node = i
+		w.serial++
+		e.running = append(e.running, w)
+		weight := e.weight
+		if cost >= sampledCost {
+			weight = 1
+		}
+		e.mu.Unlock()
+
+		var pass bool
+		var err error
+		w.trace.Enter(i, e.store)
+		if n.preempts || n.limits != nil {
+			pass, err = w.executeLimited(n, weight)
+		} else {
+			w.watch.start(weight, true)
+			pass, err = n.Execute(0, twin.Event(&w.cursor))
+			w.watch.stop(n)
+		}
+		w.trace.Leave()
+
+		e.mu.Lock()
+		e.removeRunning(w)
+		if weight > 0 {
+			e.counts[i].time(&w.watch, weight)
+		}
+		if err == nil {
+			e.finish(i, pass)
+		} else {
+			e.fail(i, err)
+		}
+		ended = !e.hasReady() && len(e.running) == 0
 	}
-	if err == nil {
-		e.finish(i, pass)
-	} else if e.counts[i].failed++; e.err == nil {
-		e.err = err
+	if ended {
+		outcome = e.outcome()
+		e.ready.count = 0
+		if p.timeout > 0 {
+			w.serial++
+			e.ending = w
+		}
+	}
+	e.mu.Unlock()
+	return ended, outcome
+}
+
+// countDelay adds an algorithm of the given cost to the work done while others wait for a permit. Past
+// maxInboxDelay, those in the inbox are left to any permit.
+func (w *worker) countDelay(cost int64) {
+	p, held := w.pool, w.permit
+	held.setLong(cost > maxInboxDelay)
+	if p.oldest.Load() >= w.entry && held.waiting.Load() == 0 {
+		w.delayCaused = 0
+		return
+	}
+	w.delayCaused += cost + overhead
+	if w.delayCaused > maxInboxDelay && held.waiting.Load() > 0 {
+		p.publish(held)
 	}
 }
 
+// offerOthers offers the event's ready algorithms, if they should not wait for one of the given cost.
+// The caller holds e.mu.
+func (p *pool) offerOthers(e *event, cost int64) {
+	if cost >= longAlgorithm || int64(e.ready.count)*cost >= handOverCost {
+		p.offerCostly(e, cost)
+	}
+}
+
+// offerCostly is apart from offerOthers so that the usual case is inlined.
+func (p *pool) offerCostly(e *event, cost int64) {
+	switch {
+	case cost >= veryLongAlgorithm && cost != unknownCost:
+		p.offer(e, inTurn)
+	case cost >= longAlgorithm || p.idle.Load():
+		p.offer(e, ifIdle)
+	}
+}
+
+// executeLimited runs an algorithm that needs an instance or a resource, or that runs without a permit.
 func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 	if n.preempts {
 		w.Release()
@@ -231,7 +270,7 @@ func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 	if n.clones != nil {
 		instance = <-n.clones.idle
 	}
-	w.watch.start(weight, w.seat != nil)
+	w.watch.start(weight, w.permit != nil)
 	pass, err = n.Execute(instance, twin.Event(&w.cursor))
 	w.watch.stop(n)
 	if n.clones != nil {
@@ -244,51 +283,27 @@ func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 	return pass, err
 }
 
-// end gives the feed an event of which nothing more can run. It is called with e.mu held, and
-// returns without it.
-func (w *worker) end(e *event) {
-	p, err := w.pool.program, e.err
-	if err == nil && e.cells[p.root].status&decided == 0 {
-		err = e.stall()
-	}
-	e.ready.count = 0
-	if w.pool.timeout > 0 {
-		w.serial++
-		e.ending = w
-		defer e.ended()
-	}
-	e.mu.Unlock()
-	if p.byTime {
-		p.rankByTime()
+// end gives the feed an event of which nothing more can run.
+func (w *worker) end(e *event, outcome error) {
+	p := w.pool
+	if p.program.byTime {
+		p.program.rankByTime()
 	}
 	w.trace.Enter(timeline.EndEvent, e.store)
-	w.pool.feed.Done(twin.Event(&w.cursor), err)
+	p.feed.Done(twin.Event(&w.cursor), outcome)
 	w.trace.Leave()
-}
-
-// load starts the slot's next event, and returns with e.mu held if there is one.
-func (w *worker) load(e *event) bool {
-	for {
-		w.feeding = true
-		w.trace.Enter(timeline.LoadEvent, e.store)
-		ok := w.pool.feed.Next(twin.Event(&w.cursor))
-		w.trace.Leave()
-		if w.feeding = false; !ok {
-			w.pool.retire()
-			return false
-		}
-		e.mu.Lock()
-		e.entry, e.err = e.store.Entry, nil
-		e.serial++
-		e.weight = sampleWeight(e.serial, e.entry)
-		if e.reset(); e.ready.count > 0 {
-			return true
-		}
-		w.end(e)
+	if p.timeout > 0 {
+		e.clearEnding()
 	}
 }
 
-// origin makes reading the clock a single monotonic read.
-var origin = time.Now()
-
-func clock() int64 { return int64(time.Since(origin)) }
+// pauseSlot puts an empty slot aside, as more events are in flight than keep the permit busy. It
+// reports whether the feed and the pool allowed that.
+func (w *worker) pauseSlot(e *event) bool {
+	allowed := w.pool.feed.Pause(twin.Event(&w.cursor))
+	if !allowed {
+		return false
+	}
+	w.permit.busyStreak = 0
+	return w.pool.pause(e)
+}

@@ -16,7 +16,8 @@ func init() {
 	core.Declare("CPUCruncher", func() *cruncher { return new(cruncher) })
 }
 
-type scaler interface{ scale() float64 }
+// scaler is what a CPUCruncher needs of its service, and so what a replacement must have.
+type scaler interface{ Scale() float64 }
 
 type service struct {
 	core.Service `doc:"scales the time of every CPUCruncher"`
@@ -24,7 +25,7 @@ type service struct {
 	TimeScale float64 `doc:"factor applied to every CPUCruncher's time"`
 }
 
-func (s *service) scale() float64 { return s.TimeScale }
+func (s *service) Scale() float64 { return s.TimeScale }
 
 func (s *service) Validate() error { return checkRange("TimeScale", s.TimeScale, 1e6) }
 
@@ -51,7 +52,7 @@ type cruncher struct {
 }
 
 func (a *cruncher) Validate() error {
-	a.scale = a.CPUCrunchSvc.scale()
+	a.scale = a.CPUCrunchSvc.Scale()
 	const day = 86400
 	return errors.Join(checkRange("avgRuntime", a.AvgRuntime, day), checkRange("varRuntime", a.VarRuntime, day),
 		checkRange("SleepFraction", a.SleepFraction, 1), checkRange("FailNEvents", float64(a.FailNEvents), math.MaxInt64))

@@ -27,19 +27,21 @@ func (c *checkpoints) check(now time.Duration, claimed int64) {
 	}
 }
 
-// checkpoint takes one while nothing is in flight. Like read, it keeps other slots out by reading.
+// checkpoint takes one. The caller has paused the feed with nothing in flight, and this ends the pause.
 func (f *feed) checkpoint() {
-	var err error
-	f.reading = true
-	f.unlocked(func() {
-		f.loop.elapsed = time.Since(f.began)
-		err = guard.Isolate(f.loop.checkpointer.Checkpoint)
-	})
-	c, now := &f.checkpoints, time.Since(f.began)
-	c.next, c.saved, c.draining = now+max(c.interval, checkpointShare*(now-c.since)), f.claimed, false
-	f.reading = false
+	f.loop.elapsed = time.Since(f.began)
+	err := guard.Isolate(f.loop.checkpointer.Checkpoint)
+	now := time.Since(f.began)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := &f.checkpoints
+	c.next = now + max(c.interval, checkpointShare*(now-c.since))
+	c.saved = f.claimed
+	c.draining = false
+	f.paused = false
 	f.abortLocked(err)
-	f.changed.Broadcast()
+	f.signal()
 }
 
 // congested reports whether the output wants the events in flight to end before more begin.

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// stopPatience is how long an interrupted loop may take to end before it says what it waits for.
-	stopPatience = 200 * time.Millisecond
+	// slowStop is how long an interrupted loop may take to end before it says what it waits for.
+	slowStop = 200 * time.Millisecond
 	// namedExecutions is the most executions that one message lists.
 	namedExecutions = 8
 )
@@ -45,11 +45,12 @@ func watchDelays(interrupted, ended <-chan struct{}, oldest func() int64, stalle
 		case <-ended:
 			return
 		case <-interrupted:
-			interrupted, overdue = nil, time.After(stopPatience)
+			interrupted, overdue = nil, time.After(slowStop)
 		case <-overdue:
 			slowToStop()
 		case <-ticker.C:
-			if now := oldest(); now != entry {
+			now := oldest()
+			if now != entry {
 				entry, waited = now, 0
 				continue
 			}
@@ -57,13 +58,6 @@ func watchDelays(interrupted, ended <-chan struct{}, oldest func() int64, stalle
 			stalled(fmt.Sprintf("no progress in input order for %v", waited))
 		}
 	}
-}
-
-// oldest is the entry before which all events have been retired.
-func (f *feed) oldest() int64 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.retired
 }
 
 func (s *service) describeRunning() string {
@@ -79,7 +73,8 @@ func (s *service) describeRunning() string {
 	for _, e := range running[:min(len(running), namedExecutions)] {
 		names = append(names, fmt.Sprintf("%s in event %d", e.Algorithm, e.Entry))
 	}
-	if more := len(running) - len(names); more > 0 {
+	more := len(running) - len(names)
+	if more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
 	return "Running: " + strings.Join(names, ", ")

@@ -34,6 +34,7 @@ type service struct {
 	OutputSvc      interfaces.IOutputSvc
 	Scheduler      interfaces.IScheduler `use:"AvalancheSchedulerSvc"`
 
+	// Start sets the fields from here to expected, and then they are only read.
 	checkpointer interfaces.ICheckpointer // nil if OutputSvc is not one
 	// mayFail is what earlier runs have left of MaxFailedEvents.
 	mayFail int
@@ -42,8 +43,10 @@ type service struct {
 	first, end int64
 	// expected is how many there are; -1 if not known.
 	expected int64
-	feed     *feed
-	elapsed  time.Duration
+
+	feed *feed // set by Run
+	// elapsed is written while no event is in flight: for a checkpoint, and at the end.
+	elapsed time.Duration
 }
 
 func (s *service) Validate() error {
@@ -57,10 +60,12 @@ func (s *service) Validate() error {
 func (s *service) Start() error {
 	settings := s.ApplicationMgr.Settings()
 	var failed int64
-	if s.checkpointer, _ = s.OutputSvc.(interfaces.ICheckpointer); s.checkpointer != nil {
+	s.checkpointer, _ = s.OutputSvc.(interfaces.ICheckpointer)
+	if s.checkpointer != nil {
 		settings.SkipEvents, settings.EvtMax, failed = s.checkpointer.Remaining()
 	}
-	if s.mayFail = s.MaxFailedEvents - int(failed); s.mayFail < 0 {
+	s.mayFail = s.MaxFailedEvents - int(failed)
+	if s.mayFail < 0 {
 		return fmt.Errorf("%d events have failed already, and MaxFailedEvents is %d", failed, s.MaxFailedEvents)
 	}
 	s.first, s.end, s.expected = settings.SkipEvents, math.MaxInt64, settings.EvtMax
@@ -132,7 +137,7 @@ func (s *service) Run(ctx context.Context) error {
 	s.feed = newFeed(ctx, s)
 	recorder := timeline.Of(s.ApplicationMgr)
 	s.feed.progress.shown = recorder.ShowsProgress()
-	unwatch := recorder.BeginLoop(timeline.Loop{Threads: s.feed.threads, Slots: len(s.feed.lanes), Expected: s.expected, Ended: s.feed.ended})
+	unwatch := recorder.BeginLoop(timeline.Loop{Threads: s.feed.threads, Slots: len(s.feed.reservations), Expected: s.expected, Ended: s.feed.ended})
 	err := s.schedule(ctx)
 	s.elapsed = time.Since(s.feed.began)
 	unwatch()
@@ -178,3 +183,23 @@ func (emptyEvents) File() string                                         { retur
 func (emptyEvents) ID(int) (interfaces.EventID, bool)                    { return interfaces.EventID{}, false }
 func (emptyEvents) Load(int, *interfaces.Event) error                    { return nil }
 func (emptyEvents) Release()                                             {}
+
+// CheckInput serves "athrun check": it refuses what Start would, but asks for no events. Where there
+// is no input and none need be, it returns the columns that one must have.
+func (s *service) CheckInput(mayBeAbsent bool) ([]interfaces.Column, error) {
+	columns, err := columnsOf(s.ApplicationMgr.Graph()), interfaces.ErrNoInput
+	if s.EventSelector != nil {
+		_, err = s.EventSelector.Open(interfaces.InputRequest{Columns: columns})
+	}
+	switch {
+	case !errors.Is(err, interfaces.ErrNoInput):
+		return nil, err
+	case mayBeAbsent:
+		return columns, nil
+	}
+	return nil, s.PrecedenceSvc.Unmet()
+}
+
+// ExpectedEvents is how many events the started loop will process at most, or -1 if its source
+// cannot tell. athrun submit divides them into shards.
+func (s *service) ExpectedEvents() int64 { return s.expected }

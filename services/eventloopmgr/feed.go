@@ -12,48 +12,47 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/event/slot"
-	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/twin"
 )
 
 // feed implements interfaces.IEventFeed. A slot takes a span of consecutive events at a time, long
 // enough that mu is not worth fighting over, and works through it without touching shared memory.
 type feed struct {
+	// These do not change while the loop runs.
 	loop       *service
 	ctx        context.Context
 	sourceName string
 	began      time.Time
 	heard      [interfaces.EventsRetired + 1]bool
-	lanes      []lane
 	threads    int
-	// stopAt is the entry from which events need not be begun, once the job has failed.
+	// reservations has an element for each slot, which belongs to whoever loads or ends the slot's event.
+	reservations []reservation
+	// stopAt is the entry from which events need not be begun, once the job has failed. It is written
+	// under mu, and read without.
 	stopAt atomic.Int64
 
-	mu      sync.Mutex
-	changed sync.Cond // of anything that a claim waits for
+	// mu guards the rest. It is not held while the input, a listener or the scheduler is called.
+	mu sync.Mutex
+	// changes counts the broadcasts of changed, which tell of anything that a claim may wait for.
+	changed sync.Cond
+	changes uint64
 	// Events before claimed have been given to slots, and those before retired have all ended.
 	claimed, retired int64
 	spans            spanQueue
-	working          int // lanes that have a span
-	// reading is set while one goroutine, without mu, uses position; retiring likewise for progress.
-	reading, retiring bool
-	position          position
-	progress          progress
-	checkpoints       checkpoints
-	exhausted         bool
-	counts            interfaces.EventSummary
-	failures          []failure // in input order
-	err               error     // of the input or a listener
-}
-
-// lane is a slot's place in its span. It belongs to whoever is loading or ending the slot's event.
-type lane struct {
-	span             *span
-	next, end        int64
-	size             int64
-	claimedAt, short time.Duration
-	_                [80]byte
+	working          int // slots that have a span
+	// paused stops all claims while one goroutine reads the input or takes a checkpoint. That goroutine
+	// may use position, and read claimed, without mu.
+	paused   bool
+	position position
+	// announcing is set while one goroutine tells listeners of a retired span. That goroutine may use
+	// retiring and progress without mu.
+	announcing  bool
+	retiring    retirement
+	progress    progress
+	checkpoints checkpoints
+	exhausted   bool
+	counts      interfaces.EventSummary
+	failures    []failure // in input order
+	err         error     // of the input or a listener
 }
 
 type failure struct {
@@ -63,7 +62,7 @@ type failure struct {
 
 func newFeed(ctx context.Context, loop *service) *feed {
 	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first}
-	f.lanes, f.threads = make([]lane, loop.EventDataSvc.Slots()), max(1, loop.Scheduler.Threads())
+	f.reservations, f.threads = make([]reservation, loop.EventDataSvc.Slots()), max(1, loop.Scheduler.Threads())
 	if loop.checkpointer != nil {
 		interval := loop.checkpointer.Interval()
 		f.checkpoints = checkpoints{interval: interval, next: interval, saved: loop.first}
@@ -76,15 +75,33 @@ func newFeed(ctx context.Context, loop *service) *feed {
 	return f
 }
 
+// signal wakes the slots that wait to claim events. The caller holds mu.
+func (f *feed) signal() {
+	f.changes++
+	f.changed.Broadcast()
+}
+
+// awaitChange returns once changes is past the value seen.
+func (f *feed) awaitChange(seen uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for f.changes == seen {
+		f.changed.Wait()
+	}
+}
+
 func (f *feed) Next(evt *interfaces.Event) bool {
-	c := twin.Cursor(evt)
-	l := &f.lanes[c.Slot().Index]
+	r := &f.reservations[evt.Slot()]
 	for {
-		if (l.next == l.end || l.next >= f.stopAt.Load()) && !f.advance(c, l) {
-			return false
+		if r.next == r.end || r.next >= f.stopAt.Load() {
+			renewed := f.renew(evt, r)
+			if !renewed {
+				return false
+			}
 		}
-		l.next++
-		err := f.load(evt, l.span, l.next-1)
+		entry := r.next
+		r.next++
+		err := interfaces.SlotOf(evt).Load(entry, f.sourceName, r.span.block, r.span.indexOf(entry))
 		if err == nil && f.heard[interfaces.BeginEvent] {
 			err = f.fireEvent(interfaces.BeginEvent, evt, nil)
 		}
@@ -95,26 +112,7 @@ func (f *feed) Next(evt *interfaces.Event) bool {
 	}
 }
 
-func (f *feed) load(evt *interfaces.Event, s *span, entry int64) (err error) {
-	c, i := twin.Cursor(evt), s.offset+int(entry-s.first)
-	begun := false
-	defer func() {
-		if value := recover(); value != nil {
-			if err = guard.Recovered(value); !begun {
-				c.Slot().Begin(entry, slot.ID{}, false)
-			}
-		}
-		if c.Leave(); err != nil {
-			err = fmt.Errorf("%s: %w", f.sourceName, err)
-		}
-	}()
-	id, numbered := idOf(s.block, i, entry)
-	c.Slot().Begin(entry, slot.ID(id), numbered)
-	begun = true
-	c.Enter(&f.sourceName)
-	return s.block.Load(i, evt)
-}
-
+// idOf is the ID that event i of a block has, or will have, once it is loaded.
 func idOf(block interfaces.IEventBlock, i int, entry int64) (interfaces.EventID, bool) {
 	if id, ok := block.ID(i); ok {
 		return id, true
@@ -127,22 +125,17 @@ func (f *feed) fireEvent(kind interfaces.IncidentKind, evt *interfaces.Event, er
 }
 
 func (f *feed) Done(evt *interfaces.Event, err error) {
-	c := twin.Cursor(evt)
-	s := c.Slot()
-	if failed := s.Settle(c); err == nil {
-		err = failed
-	} else if errors.Is(failed, interfaces.ErrFatal) && !errors.Is(err, interfaces.ErrFatal) {
-		err = errors.Join(err, failed)
-	}
+	slot := interfaces.SlotOf(evt)
+	err = slot.Settle(err)
 	if f.heard[interfaces.EndEvent] {
-		// The listeners may have started tasks of their own.
-		if failed := errors.Join(f.fireEvent(interfaces.EndEvent, evt, err), s.Settle(c)); err == nil {
-			err = failed
+		listeners := f.fireEvent(interfaces.EndEvent, evt, err)
+		tasks := slot.Settle(nil) // the listeners may have started some
+		if err == nil {
+			err = errors.Join(listeners, tasks)
 		}
 	}
-	s.Recycle()
+	slot.End(err)
 	if err != nil {
-		s.Discard()
 		f.fail(evt, err)
 	}
 }
@@ -155,9 +148,10 @@ func (f *feed) fail(evt *interfaces.Event, err error) {
 	at, _ := slices.BinarySearchFunc(f.failures, failed, func(a, b failure) int { return cmp.Compare(a.entry, b.entry) })
 	f.failures = slices.Insert(f.failures, at, failed)
 	// Earlier events go on, so the failure that ends the job is the same at any thread count.
-	if allowed := f.loop.mayFail; len(f.failures) > allowed {
+	allowed := f.loop.mayFail
+	if len(f.failures) > allowed {
 		f.stopAt.Store(min(f.stopAt.Load(), f.failures[allowed].entry))
-		f.changed.Broadcast()
+		f.signal()
 	}
 	if errors.Is(err, interfaces.ErrFatal) && f.err == nil {
 		f.abortLocked(failed.err)
@@ -175,14 +169,15 @@ func (f *feed) abortLocked(err error) {
 	if err != nil {
 		f.err = errors.Join(f.err, err)
 		f.stopAt.Store(0)
-		f.changed.Broadcast()
+		f.signal()
 	}
 }
 
 // close ends the last run and file once no event is in flight, and returns the loop's outcome.
 func (f *feed) close() error {
 	err := errors.Join(f.err, f.position.close(f, f.retired))
-	if allowed := f.loop.mayFail; len(f.failures) > allowed && !errors.Is(err, interfaces.ErrFatal) {
+	allowed := f.loop.mayFail
+	if len(f.failures) > allowed && !errors.Is(err, interfaces.ErrFatal) {
 		failed := f.failures[allowed].err
 		if f.loop.MaxFailedEvents > 0 {
 			failed = fmt.Errorf("more than %d events failed (MaxFailedEvents); %w", f.loop.MaxFailedEvents, failed)
@@ -205,4 +200,18 @@ func (f *feed) summary() interfaces.EventSummary {
 		counts.Failures = append(counts.Failures, interfaces.EventFailure{Entry: failed.entry, Error: failed.err.Error()})
 	}
 	return counts
+}
+
+// oldest is the entry before which all events have been retired.
+func (f *feed) oldest() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.retired
+}
+
+// ended counts the events that have ended, whether or not earlier ones have.
+func (f *feed) ended() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.counts.Processed
 }

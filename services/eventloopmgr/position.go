@@ -23,7 +23,8 @@ type position struct {
 
 // take claims n events, and reports whether they were the block's last.
 func (p *position) take(n int) bool {
-	if p.offset += n; p.offset < p.size {
+	p.offset += n
+	if p.offset < p.size {
 		return false
 	}
 	p.block = nil
@@ -74,7 +75,8 @@ func (p *position) step(f *feed, entry int64) (bool, error) {
 	}
 	p.limit = p.offset + int(min(int64(p.size-p.offset), f.loop.end-entry))
 	for i := p.offset + 1; runs && numbered && i < p.limit; i++ {
-		if next, _ := p.block.ID(i); next.Run != id.Run {
+		next, _ := p.block.ID(i)
+		if next.Run != id.Run {
 			p.limit = i
 		}
 	}
@@ -82,17 +84,21 @@ func (p *position) step(f *feed, entry int64) (bool, error) {
 	return true, nil
 }
 
+// end tells listeners that the run, the file or both have ended.
 func (p *position) end(f *feed, entry int64, run, file bool) (err error) {
 	fire := f.loop.IncidentSvc.Fire
 	if run && p.inRun {
 		p.inRun = false
-		if failed := fire(interfaces.Incident{Kind: interfaces.EndRun, ID: p.lastID, Entry: entry}); failed != nil {
+		failed := fire(interfaces.Incident{Kind: interfaces.EndRun, ID: p.lastID, Entry: entry})
+		if failed != nil {
 			err = fmt.Errorf("at the end of run %d: %w", p.lastID.Run, failed)
 		}
 	}
-	if name := p.file; file && name != "" {
+	if file && p.file != "" {
+		name := p.file
 		p.file = ""
-		if failed := fire(interfaces.Incident{Kind: interfaces.EndFile, File: name, ID: p.lastID, Entry: entry}); failed != nil {
+		failed := fire(interfaces.Incident{Kind: interfaces.EndFile, File: name, ID: p.lastID, Entry: entry})
+		if failed != nil {
 			err = errors.Join(err, fmt.Errorf("at the end of %s: %w", name, failed))
 		}
 	}

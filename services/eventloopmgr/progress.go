@@ -16,15 +16,9 @@ type progress struct {
 	shown bool
 }
 
-// ended counts the events that have ended, whether or not earlier ones have.
-func (f *feed) ended() int64 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.counts.Processed
-}
-
 func (p *progress) due(loop *service, retired int64, now time.Duration) bool {
-	if every := loop.EventPrintoutInterval; every > 0 {
+	every := loop.EventPrintoutInterval
+	if every > 0 {
 		return retired-loop.first-p.events >= every
 	}
 	return !p.shown && now-p.at >= progressPeriod

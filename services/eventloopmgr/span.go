@@ -1,13 +1,9 @@
 package eventloopmgr
 
 import (
-	"errors"
-	"math"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/event/slot"
-	"github.com/athrun/athrun/internal/guard"
 )
 
 // A slot's spans double or halve in length until they take between shortSpan and four times that.
@@ -18,7 +14,8 @@ const (
 	maxSpanEvents = 256
 )
 
-// span is consecutive events of one block, which one slot processes.
+// span is consecutive events of one block, which one slot processes. The feed's mu guards done
+// and next; the rest does not change until the span retires.
 type span struct {
 	first, end int64
 	block      interfaces.IEventBlock
@@ -27,6 +24,34 @@ type span struct {
 	last bool
 	done bool
 	next *span
+}
+
+// indexOf is the place in the block of one of the span's events.
+func (s *span) indexOf(entry int64) int { return s.offset + int(entry-s.first) }
+
+// reservation is a slot's place in its span. It is padded to keep slots off each other's cache lines.
+type reservation struct {
+	span *span // nil if the slot has none
+	// The events from next up to end have not been begun.
+	next, end int64
+	// size is how many events to claim next. It grows if the span takes less than short from claimedAt.
+	size             int64
+	claimedAt, short time.Duration
+	_                [80]byte
+}
+
+// resize fits the size of the next span to the time that the last one took.
+func (r *reservation) resize(now time.Duration) {
+	took, long := now-r.claimedAt, 4*r.short
+	switch {
+	case r.span == nil:
+		r.size = 1
+	case took < r.short:
+		r.size = min(2*r.size, maxSpanEvents)
+	case took > long:
+		r.size = max(1, min(r.size/2, r.size*int64(long)/int64(took)))
+	}
+	r.claimedAt = now
 }
 
 // spanQueue holds the unretired spans in input order, and reuses them.
@@ -53,136 +78,4 @@ func (q *spanQueue) pop() span {
 	q.head, *p = p.next, span{next: q.free}
 	q.free = p
 	return s
-}
-
-// advance ends the lane's span and claims the next, and reports whether there is one.
-func (f *feed) advance(c *slot.Cursor, l *lane) bool {
-	now := time.Since(f.began)
-	switch took, long := now-l.claimedAt, 4*l.short; {
-	case l.span == nil:
-		l.size = 1
-	case took < l.short:
-		l.size = min(2*l.size, maxSpanEvents)
-	case took > long:
-		l.size = max(1, min(l.size/2, l.size*int64(long)/int64(took)))
-	}
-	l.claimedAt = now
-
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.endSpan(l, now)
-	f.checkpoints.check(now, f.claimed)
-	for {
-		p := &f.position
-		inFlight := f.retired < f.claimed || f.retiring
-		lead := max(f.loop.MaxLead, int64(len(f.lanes))) - (f.claimed - f.retired)
-		switch {
-		case f.claimed >= f.loop.end:
-			f.exhausted = true
-			return false
-		case f.exhausted || f.stopAt.Load() != math.MaxInt64 || f.ctx.Err() != nil:
-			return false
-		case f.reading || lead <= 0 || inFlight && (p.boundary || f.checkpoints.draining || f.congested()):
-			// Whatever is waited for is in flight, and will end with a broadcast.
-			held := c.Suspend()
-			f.changed.Wait()
-			f.unlocked(func() { c.Resume(held) })
-		case f.checkpoints.draining:
-			f.checkpoint()
-		case p.offset == p.limit:
-			f.read(c)
-		default:
-			n := min(l.size, lead, int64(p.limit-p.offset), f.loop.end-f.claimed)
-			l.span = f.spans.push(span{first: f.claimed, end: f.claimed + n, block: p.block, offset: p.offset})
-			l.next, l.end = l.span.first, l.span.end
-			l.span.last = p.take(int(n))
-			f.working++
-			l.short = shortSpan * time.Duration(min(max(f.working/f.threads, 1), maxStretch))
-			f.claimed += n
-			f.counts.Read += n
-			return true
-		}
-	}
-}
-
-// endSpan hands in the lane's span, if it has one. The caller holds mu.
-func (f *feed) endSpan(l *lane, now time.Duration) {
-	if l.span != nil {
-		f.counts.Read -= l.end - l.next
-		f.counts.Processed += l.next - l.span.first
-		l.span.done, l.span, l.end = true, nil, l.next
-		f.working--
-		f.retire(now)
-	}
-}
-
-func (f *feed) Pause(evt *interfaces.Event) bool {
-	l := &f.lanes[evt.Slot()]
-	if l.next < l.end {
-		return false
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.endSpan(l, time.Since(f.began))
-	return true
-}
-
-func (f *feed) unlocked(do func()) {
-	f.mu.Unlock()
-	defer f.mu.Lock()
-	do()
-}
-
-// read moves position on, which may wait for input and call listeners, so it lets go of mu.
-func (f *feed) read(c *slot.Cursor) {
-	f.reading = true
-	p, entry := f.position, f.claimed
-	var more, held bool
-	var err error
-	f.unlocked(func() {
-		held = c.Suspend()
-		err = guard.Call(func() (err error) {
-			more, err = p.step(f, entry)
-			return err
-		})
-	})
-	f.position, f.reading = p, false
-	if f.ctx.Err() == nil {
-		// Events already claimed are whole, and still run.
-		f.exhausted, f.err = !more, errors.Join(f.err, err)
-	}
-	f.changed.Broadcast()
-	f.unlocked(func() { c.Resume(held) })
-}
-
-// retire takes finished spans off the head of the queue. One goroutine does so at a time, for all.
-func (f *feed) retire(now time.Duration) {
-	if f.retiring {
-		return
-	}
-	f.retiring = true
-	for f.spans.head != nil && f.spans.head.done {
-		s := f.spans.pop()
-		whole := s.end <= f.stopAt.Load()
-		if tell := whole && (f.heard[interfaces.EventsRetired] || f.progress.due(f.loop, s.end, now)); tell || s.last {
-			var err error
-			f.unlocked(func() { err = guard.Call(func() error { return f.announce(&s, tell, now) }) })
-			f.abortLocked(err)
-		}
-		f.retired = s.end
-	}
-	f.retiring = false
-	f.changed.Broadcast()
-}
-
-func (f *feed) announce(s *span, tell bool, now time.Duration) error {
-	if s.last {
-		defer s.block.Release()
-	}
-	if !tell {
-		return nil
-	}
-	f.progress.print(f.loop, s.end, now)
-	id, _ := idOf(s.block, s.offset+int(s.end-1-s.first), s.end-1)
-	return f.loop.IncidentSvc.Fire(interfaces.Incident{Kind: interfaces.EventsRetired, ID: id, Entry: s.end})
 }

@@ -59,7 +59,8 @@ func (s *service) Unmet() error {
 	var errs []error
 	for _, node := range s.graph.Nodes {
 		for _, in := range node.Inputs {
-			if key := s.graph.Keys[in.Key]; len(key.Producers) == 0 && !in.Optional && len(errs) < most {
+			key := s.graph.Keys[in.Key]
+			if len(key.Producers) == 0 && !in.Optional && len(errs) < most {
 				errs = append(errs, fmt.Errorf("unmet input: %s reads %q, which no algorithm produces, and the job has no input file%s",
 					node.Name, key.Name, suggest.Nearest(key.Name, produced)))
 			}
@@ -74,7 +75,8 @@ func (s *service) checkProducers() error {
 	var reach func(nodes []int)
 	reach = func(nodes []int) {
 		for _, n := range nodes {
-			if sequence := s.graph.Nodes[n].Sequence; !always[n] && sequence != nil && !sequence.Skips() {
+			sequence := s.graph.Nodes[n].Sequence
+			if !always[n] && sequence != nil && !sequence.Skips() {
 				reach(sequence.Members)
 			}
 			always[n] = true
@@ -113,7 +115,8 @@ func (s *service) sort() error {
 	for i := 0; i < len(s.order); i++ {
 		for _, k := range nodes[s.order[i]].Outputs {
 			for _, consumer := range keys[k].Consumers {
-				if waiting[consumer]--; waiting[consumer] == 0 {
+				waiting[consumer]--
+				if waiting[consumer] == 0 {
 					s.order = append(s.order, consumer)
 				}
 			}
@@ -135,7 +138,8 @@ func (s *service) sort() error {
 		}
 		visited[n] = len(steps)
 		for _, in := range nodes[n].Inputs {
-			if p := slices.IndexFunc(keys[in.Key].Producers, stuck); p >= 0 {
+			p := slices.IndexFunc(keys[in.Key].Producers, stuck)
+			if p >= 0 {
 				steps = append(steps, fmt.Sprintf(" -> %q -> %s", keys[in.Key].Name, nodes[n].Name))
 				n = keys[in.Key].Producers[p]
 				break

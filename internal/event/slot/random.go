@@ -14,13 +14,15 @@ type generator struct {
 	key     [2]uint32
 	counter [4]uint32
 	spare   uint64
-	odd     bool
+	odd     bool // spare has not been returned yet
 }
 
 func (g *generator) Uint64() uint64 {
-	if g.odd = !g.odd; !g.odd {
+	if g.odd {
+		g.odd = false
 		return g.spare
 	}
+	g.odd = true
 	bits := philox.Block(g.counter, g.key)
 	g.counter[0]++
 	g.spare = uint64(bits[2])<<32 | uint64(bits[3])

@@ -45,14 +45,16 @@ type Arena interface {
 	Recycle()
 }
 
-// Slot stores one event at a time. Begin and End run while no algorithm of the event does; in
-// between, the scheduler orders each product's writer before its readers.
+// Slot stores one event at a time. It has no lock. Begin, Settle, Recycle and Discard run while no
+// algorithm of the event does; in between, the scheduler orders each product's writer before its readers.
 type Slot struct {
 	Index int
 	Entry int64
 	ID    ID
 	// Numbered is whether ID came from the input.
 	Numbered bool
+	// Source names the input source, which counts as the running algorithm while it loads the event.
+	Source string
 	// Epoch counts the slot's events from 1, so that cells need no clearing.
 	Epoch uint64
 	Cells []any
@@ -90,6 +92,13 @@ func (s *Slot) Begin(entry int64, id ID, numbered bool) {
 
 // Has reports whether the product has been put in this event.
 func (s *Slot) Has(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
+
+// Supply marks a product as put, and returns its cell for the caller to fill. It serves the input,
+// which learns its products' types only at run time and puts them before any algorithm runs.
+func (s *Slot) Supply(product int) any {
+	s.Written[product] = s.Epoch
+	return s.Cells[product]
+}
 
 // Arena returns the slot's arena, making it on first use.
 func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {

@@ -1,0 +1,88 @@
+package avalancheschedulersvc
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/event/slot"
+)
+
+// event is a slot as the scheduler sees it. mu guards every field but the flow's program and store,
+// which never change. The caller of a method holds mu, except where noted.
+type event struct {
+	mu sync.Mutex
+	flow
+	entry   int64
+	running []*worker
+	ending  *worker // is in the feed's Done; kept only for a watchdog
+	err     error   // why the event has failed; no more of its algorithms start
+	// offered is whether the event is in the pool's queue, by urgency.
+	offered [2]bool
+	// serial counts the slot's events.
+	serial uint64
+	weight int64 // see sampleWeight
+	_      [64]byte
+}
+
+func newEvent(p *program, store *slot.Slot) *event {
+	return &event{
+		flow: flow{
+			program: p,
+			store:   store,
+			cells:   cacheline.Slice[cell](len(p.start.cells)),
+			counts:  cacheline.Slice[counts](len(p.nodes)),
+		},
+		running: cacheline.Slice[*worker](0),
+	}
+}
+
+// begin starts the flow of the event that has just been loaded into the slot.
+func (e *event) begin() {
+	e.entry, e.err = e.store.Entry, nil
+	e.serial++
+	e.weight = sampleWeight(e.serial, e.entry)
+	e.reset()
+}
+
+// hasReady reports whether an algorithm may start.
+func (e *event) hasReady() bool { return e.ready.count > 0 && e.err == nil }
+
+// removeRunning records that a worker has returned from its algorithm.
+func (e *event) removeRunning(w *worker) {
+	last := len(e.running) - 1
+	if e.running[last] != w {
+		e.running[slices.Index(e.running, w)] = e.running[last]
+	}
+	e.running = e.running[:last]
+}
+
+// fail records an algorithm's error. The first one is the event's.
+func (e *event) fail(node int32, err error) {
+	e.counts[node].failed++
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+// outcome is why an event of which nothing more can run has failed, or nil.
+func (e *event) outcome() error {
+	if e.err == nil && e.cells[e.program.root].status&decided == 0 {
+		return e.stall()
+	}
+	return e.err
+}
+
+// clearEnding takes mu itself.
+func (e *event) clearEnding() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ending = nil
+}
+
+// isRunning takes mu itself.
+func (e *event) isRunning(w *worker) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Contains(e.running, w)
+}
