@@ -6,6 +6,11 @@ import (
 )
 
 // IEventLoopMgr takes the job's events from the input through the scheduler.
+//
+// In Start, a loop opens the selector. If the output service is an [ICheckpointer], the loop takes the
+// range of events from Remaining before that, and calls InputOpened after it. While it runs, it fires
+// the incidents that have listeners: output streams and conditions depend on [EventsRetired]. It is an
+// [IReporter] if the summary is to count events.
 type IEventLoopMgr interface {
 	IService
 	// Run processes the events. When ctx is cancelled it finishes those begun, so that the events

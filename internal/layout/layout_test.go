@@ -52,7 +52,7 @@ var rows = []string{
 	 core/app`,
 
 	// The standard services.
-	`services services/internal/glob
+	`services services/internal/{glob,replaced}
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
 	 services/{cpucrunchsvc,messagesvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
