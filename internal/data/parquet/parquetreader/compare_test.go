@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"reflect"
 	"runtime"
 	"slices"
 	"testing"
@@ -53,12 +52,14 @@ func readLibrary(data []byte, vectors []*columnar.Vector) error {
 	if err != nil {
 		return err
 	}
+	paths := f.Schema().Columns()
 	for i, v := range vectors {
 		if v == nil {
 			continue
 		}
+		leaf, _ := f.Schema().Lookup(paths[i]...)
 		for _, group := range f.RowGroups() {
-			if err := readChunk(group.ColumnChunks()[i], group.NumRows(), v); err != nil {
+			if err := readChunk(group.ColumnChunks()[i], group.NumRows(), byte(leaf.MaxDefinitionLevel), v); err != nil {
 				return err
 			}
 		}
@@ -66,7 +67,7 @@ func readLibrary(data []byte, vectors []*columnar.Vector) error {
 	return nil
 }
 
-func readChunk(chunk parquet.ColumnChunk, rows int64, v *columnar.Vector) error {
+func readChunk(chunk parquet.ColumnChunk, rows int64, present byte, v *columnar.Vector) error {
 	pages := chunk.Pages()
 	defer pages.Close()
 	for {
@@ -79,29 +80,28 @@ func readChunk(chunk parquet.ColumnChunk, rows int64, v *columnar.Vector) error 
 		}
 		rows -= page.NumRows()
 		if v.Type.List {
-			appendOffsets(v, page)
+			appendOffsets(v, page, present)
 		}
 		switch v.Type.Kind {
 		case columnar.Float32:
-			appendPage(v, page, (*encoding.Values).Float)
+			err = appendPage(v, page, (*encoding.Values).Float)
 		case columnar.Float64:
-			appendPage(v, page, (*encoding.Values).Double)
+			err = appendPage(v, page, (*encoding.Values).Double)
 		case columnar.Int32:
-			appendPage(v, page, (*encoding.Values).Int32)
+			err = appendPage(v, page, (*encoding.Values).Int32)
 		default:
-			appendPage(v, page, (*encoding.Values).Int64)
+			err = appendPage(v, page, (*encoding.Values).Int64)
 		}
 		parquet.Release(page)
+		if err != nil {
+			return err
+		}
 	}
 }
 
 // appendOffsets relies on the files having no nulls, so that any level but the highest is an empty list.
-func appendOffsets(v *columnar.Vector, page parquet.Page) {
+func appendOffsets(v *columnar.Vector, page parquet.Page, present byte) {
 	definition, end := page.DefinitionLevels(), v.NumValues()
-	present := byte(255)
-	if page.NumNulls() < page.NumValues() {
-		present = slices.Max(definition)
-	}
 	for i, level := range page.RepetitionLevels() {
 		if level == 0 {
 			v.Offsets = append(v.Offsets, 0)
@@ -113,19 +113,23 @@ func appendOffsets(v *columnar.Vector, page parquet.Page) {
 	}
 }
 
-func appendPage[T int32 | int64 | float32 | float64](v *columnar.Vector, page parquet.Page, typed func(*encoding.Values) []T) {
+func appendPage[T int32 | int64 | float32 | float64](v *columnar.Vector, page parquet.Page, typed func(*encoding.Values) []T) error {
 	data := page.Data()
 	if page.Dictionary() == nil {
 		values := typed(&data)
 		copy(columnar.Extend[T](v, len(values)), values)
-		return
+		return nil
 	}
 	words := page.Dictionary().Page().Data()
 	dictionary, indices := typed(&words), data.Int32()
 	out := columnar.Extend[T](v, len(indices))
 	for i, index := range indices {
+		if uint(index) >= uint(len(dictionary)) {
+			return errors.New("a value is not in the dictionary")
+		}
 		out[i] = dictionary[index]
 	}
+	return nil
 }
 
 // emptyVectors has one for each column of the kinds that parquet-go gives without conversion.
@@ -182,17 +186,28 @@ func values(t testing.TB, read reader, data []byte) []*columnar.Vector {
 	return vectors
 }
 
+// same compares vectors by their bits, so that a NaN equals itself.
+func same(a, b []*columnar.Vector) bool {
+	bits := func(v *columnar.Vector) []byte {
+		data, _ := binary.Append(nil, binary.LittleEndian, v.Slice().Interface())
+		return data
+	}
+	return slices.EqualFunc(a, b, func(x, y *columnar.Vector) bool {
+		return x == nil || slices.Equal(x.Offsets, y.Offsets) && bytes.Equal(bits(x), bits(y))
+	})
+}
+
 func TestAgreesWithParquetGo(t *testing.T) {
 	data := generated(t, 5000, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(4096))
 	ours := values(t, readOurs, data)
-	if ours[0].NumValues() != 5000 || !reflect.DeepEqual(ours, values(t, readLibrary, data)) {
+	if ours[0].NumValues() != 5000 || !same(ours, values(t, readLibrary, data)) {
 		t.Error("the two readers give different values")
 	}
 }
 
 func BenchmarkRead(b *testing.B) {
 	compare := func(b *testing.B, data []byte) {
-		if !reflect.DeepEqual(values(b, readOurs, data), values(b, readLibrary, data)) {
+		if !same(values(b, readOurs, data), values(b, readLibrary, data)) {
 			b.Fatal("the two readers give different values")
 		}
 		for _, r := range readers {
@@ -239,7 +254,7 @@ func outcome(read reader, data []byte, got, want []*columnar.Vector) (result str
 	switch {
 	case read(data, got) != nil:
 		return "errors"
-	case !reflect.DeepEqual(got, want):
+	case !same(got, want):
 		return "misreads"
 	}
 	return "harmless"

@@ -1,9 +1,11 @@
 package parquetreader
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 )
@@ -99,39 +101,83 @@ func (c *cursor) reached(end int64) bool {
 
 // takeLevels takes from the current page what belongs to entries before end.
 func (c *cursor) takeLevels(end int64, v *columnar.Vector) error {
-	levels, values, had := 0, 0, 0
-	if v != nil {
-		had = v.NumValues()
+	rows := int(min(int64(c.levels), end-c.entry))
+	switch {
+	case c.repeats == 0:
+		return c.takeNumbers(rows, v)
+	case v == nil:
+		c.skipLists(rows)
+		return nil
 	}
+	return c.takeLists(rows, v)
+}
+
+func nullError(entry int64) error {
+	return fmt.Errorf("entry %d has a null; fill or drop the nulls first", entry)
+}
+
+func (c *cursor) countValues(levels int) int {
 	if c.present == 0 {
-		levels = int(min(int64(c.levels), end-c.entry))
-		values = levels
-		c.entry += int64(levels)
+		return levels
 	}
-	for ; c.present > 0 && levels < c.levels; levels++ {
-		starts := c.repeats == 0 || c.repetition[levels] == 0
-		if starts {
-			if c.entry == end {
-				break
-			}
-			c.entry++
-		}
-		if level := c.definition[levels]; level == c.present {
-			values++
-		} else if empty := c.repeats > 0 && starts && level == c.inList-1; !empty && v != nil {
-			return fmt.Errorf("entry %d has a null; fill or drop the nulls first", c.entry-1)
-		}
-		if c.repeats > 0 && v != nil {
-			if starts {
-				v.Offsets = append(v.Offsets, 0)
-			}
-			v.Offsets[len(v.Offsets)-1] = had + values
-		}
+	return bytes.Count(c.definition[:levels], []byte{c.present})
+}
+
+func (c *cursor) takeNumbers(rows int, v *columnar.Vector) error {
+	values := c.countValues(rows)
+	if values < rows && v != nil {
+		return nullError(c.entry + int64(slices.IndexFunc(c.definition, func(level uint8) bool { return level != c.present })))
 	}
-	if taken := c.consume(levels, values); v != nil {
+	c.entry += int64(rows)
+	taken := c.consume(rows, values)
+	if v != nil {
 		appendBits(v, taken)
 	}
 	return nil
+}
+
+// skipLists passes the rest of a list that has begun, and at most rows more.
+func (c *cursor) skipLists(rows int) {
+	levels, started := 0, 0
+	for ; levels < c.levels && (started < rows || c.repetition[levels] != 0); levels++ {
+		started += oneIf(c.repetition[levels] == 0)
+	}
+	c.entry += int64(started)
+	c.consume(levels, c.countValues(levels))
+}
+
+// takeLists appends the rest of a list that has begun, and at most rows more. The lengths of lists
+// cannot be predicted, so the loop counts rather than branches.
+func (c *cursor) takeLists(rows int, v *columnar.Vector) error {
+	last, had := len(v.Offsets)-1, v.NumValues()
+	v.Offsets = slices.Grow(v.Offsets, rows)
+	ends := v.Offsets[last : last+rows+1]
+	repetition, definition := c.repetition[:c.levels], c.definition[:c.levels]
+	present, empty := c.present, c.inList-1
+	levels, started, values := 0, 0, had
+	for ; levels < len(repetition); levels++ {
+		starts, isValue := oneIf(repetition[levels] == 0), oneIf(definition[levels] == present)
+		if started+starts > rows {
+			break
+		}
+		started += starts
+		if isValue|starts&oneIf(definition[levels] == empty) == 0 {
+			return nullError(c.entry + int64(started) - 1)
+		}
+		values += isValue
+		ends[started] = values
+	}
+	v.Offsets = v.Offsets[:last+started+1]
+	c.entry += int64(started)
+	appendBits(v, c.consume(levels, values-had))
+	return nil
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func appendBits(v *columnar.Vector, values []uint64) {

@@ -59,12 +59,14 @@ func decodePlain(out []uint64, data []byte, size int) error {
 	if len(data) < size*len(out) {
 		return errValues
 	}
-	for i := range out {
-		if size == 4 {
-			out[i] = uint64(binary.LittleEndian.Uint32(data[4*i:]))
-		} else {
-			out[i] = binary.LittleEndian.Uint64(data[8*i:])
+	if size == 4 {
+		for i := range out {
+			out[i] = uint64(binary.LittleEndian.Uint32(data[4*i : 4*i+4 : len(data)]))
 		}
+		return nil
+	}
+	for i := range out {
+		out[i] = binary.LittleEndian.Uint64(data[8*i : 8*i+8 : len(data)])
 	}
 	return nil
 }
@@ -156,6 +158,19 @@ func decodeRuns[T uint8 | uint64](out []T, data []byte, width int) error {
 func unpackBits[T uint8 | uint64](out []T, data []byte, width int) error {
 	if len(out)*width > 8*len(data) {
 		return errValues
+	}
+	// Eight narrow values fit one word, which is how levels and small dictionaries come.
+	for width <= 8 && len(out) >= 8 && len(data) >= 8 {
+		word, w := binary.LittleEndian.Uint64(data), uint(width)&15
+		group, mask := (*[8]T)(out), uint64(1)<<w-1
+		for i := range 2 {
+			group[4*i] = T(word & mask)
+			group[4*i+1] = T(word >> w & mask)
+			group[4*i+2] = T(word >> (2 * w) & mask)
+			group[4*i+3] = T(word >> (3 * w) & mask)
+			word >>= 4 * w
+		}
+		out, data = out[8:], data[width:]
 	}
 	var bits uint64
 	have, next := 0, 0

@@ -1,6 +1,7 @@
 package parquetreader
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -224,11 +225,7 @@ func (p *pageReader) readData(h *format.PageHeader, at int64, levels int) error 
 		if err := decodeRuns(m.definition, definition, bits.Len8(p.present)); err != nil {
 			return err
 		}
-		for _, level := range m.definition {
-			if level != p.present {
-				count--
-			}
-		}
+		count = bytes.Count(m.definition, []byte{p.present})
 	}
 	encoding := h.DataPageHeader.V.Encoding
 	if h.Type == format.DataPageV2 {
