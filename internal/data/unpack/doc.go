@@ -3,4 +3,16 @@
 //
 // Each function must fill dst exactly, verifies the checksum if its format has
 // one, and allocates nothing on the word of the compressed data.
+//
+// All codecs but zlib come from libraries. Inflating is much of the work of
+// reading a ROOT file, and the libraries' inflaters are streams: they read a
+// byte at a time and copy through a window. Here both buffers are whole, so
+// neither is needed. BenchmarkZlib inflates a basket of 100 kB; these are MB of
+// output for a second of CPU time, on a virtual AMD EPYC:
+//
+//	unpack               310
+//	klauspost/compress   165
+//	compress/zlib        105
+//
+// FuzzZlib holds it to the streams that compress/zlib accepts, and their contents.
 package unpack

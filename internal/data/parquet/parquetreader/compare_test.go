@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -245,9 +246,10 @@ func damagePages(rng *rand.Rand, data []byte) []byte {
 	return data
 }
 
-func outcome(read reader, data []byte, got, want []*columnar.Vector) (result string) {
+func outcome(t testing.TB, read reader, data []byte, got, want []*columnar.Vector) (result string) {
 	defer func() {
-		if recover() != nil {
+		if r := recover(); r != nil {
+			t.Logf("%v\n%s", r, debug.Stack())
 			result = "panics"
 		}
 	}()
@@ -274,7 +276,7 @@ func BenchmarkDamage(b *testing.B) {
 					damaged, got := damagePages(rng, data), emptyVectors(b, data)
 					var before, after runtime.MemStats
 					runtime.ReadMemStats(&before)
-					counts[outcome(r.read, damaged, got, want)]++
+					counts[outcome(b, r.read, damaged, got, want)]++
 					runtime.ReadMemStats(&after)
 					counts["most-MiB"] = max(counts["most-MiB"], float64(after.TotalAlloc-before.TotalAlloc)/(1<<20))
 				}
