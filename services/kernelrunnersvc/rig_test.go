@@ -111,7 +111,7 @@ func (r *rig) label() string {
 	return "gpu0"
 }
 
-func (r *rig) try(t *testing.T, events int, settings ...string) (*interfaces.Summary, error) {
+func (r *rig) try(t testing.TB, events int, settings ...string) (*interfaces.Summary, error) {
 	current = r
 	r.log.Reset()
 	job := app.NewJob().Set("ApplicationMgr.TopAlg=[First]", fmt.Sprint("ApplicationMgr.EvtMax=", events),
@@ -126,7 +126,7 @@ func (r *rig) try(t *testing.T, events int, settings ...string) (*interfaces.Sum
 	return job.Set(settings...).Run(ctx)
 }
 
-func (r *rig) run(t *testing.T, events int, settings ...string) *interfaces.Summary {
+func (r *rig) run(t testing.TB, events int, settings ...string) *interfaces.Summary {
 	t.Helper()
 	summary, err := r.try(t, events, settings...)
 	if err != nil {
