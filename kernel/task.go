@@ -14,9 +14,12 @@ type Task launch.Task
 
 var _ interfaces.IKernelTask = (*Task)(nil)
 
+// twin is what stands behind the task. Other packages use internal/twin/tasktwin.
+func (t *Task) twin() *launch.Task { return (*launch.Task)(t) }
+
 // Execute implements interfaces.IKernelTask.
 func (t *Task) Execute(stream interfaces.StreamHolder) error {
-	task := (*launch.Task)(t)
+	task := t.twin()
 	if err := task.Begin(nil); err != nil {
 		return err
 	}
@@ -29,12 +32,12 @@ func (t *Task) Execute(stream interfaces.StreamHolder) error {
 // Finished implements interfaces.IKernelTask.
 func (t *Task) Finished(err error, _ bool) {
 	if !errors.Is(err, launch.ErrResubmitted) {
-		(*launch.Task)(t).Finish(err)
+		t.twin().Finish(err)
 	}
 }
 
 // Wait returns the task's outcome, freeing evt's worker meanwhile. Array.Host waits by itself.
-func (t *Task) Wait(evt *interfaces.Event) error { return (*launch.Task)(t).Wait(twin.Cursor(evt)) }
+func (t *Task) Wait(evt *interfaces.Event) error { return t.twin().Wait(twin.Cursor(evt)) }
 
 // Status lets the caller wait for a hand-written task: embed it, and it is the task's Finished
 // method. The zero value is ready for one execution.

@@ -33,7 +33,7 @@ var rows = []string{
 	`interfaces`,
 
 	// What authors import.
-	`core core/device internal/{twin,wiring}
+	`core core/device internal/{twin,twin/tasktwin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
 	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove}
 	 kernel/internal/{cpupath,crosscheck,proof}`,
@@ -43,6 +43,7 @@ var rows = []string{
 	 internal/data/csv/csvreader
 	 internal/data/parquet/{parquetreader,parquetwriter}
 	 internal/data/root/{rootreader,rootwriter}
+	 internal/engine internal/engine/placement
 	 internal/draw/{plotting,progress}`,
 
 	// From a job file to a running job.

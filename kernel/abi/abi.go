@@ -11,6 +11,7 @@ import (
 
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/launch"
+	"github.com/athrun/athrun/internal/twin/tasktwin"
 	"github.com/athrun/athrun/kernel"
 )
 
@@ -86,7 +87,7 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 // NewTask returns a task and its block, in which the caller must set every by-value argument.
 func (k *Kernel[B]) NewTask(nx, ny int) (*kernel.Task, *B) {
 	task, block := k.kernel.NewTask(nx, ny)
-	return (*kernel.Task)(task), (*B)(block)
+	return tasktwin.PublicTask(task), (*B)(block)
 }
 
 // FaultError describes a fault word, or returns nil if it is zero.
@@ -94,5 +95,5 @@ func (k *Kernel[B]) FaultError(word uint64) error { return k.kernel.FaultError(w
 
 // Bind sets the task's slice argument i.
 func Bind[T any](task *kernel.Task, i int, array kernel.Array[T]) {
-	(*launch.Task)(task).Bind(i, launch.ViewOf(array))
+	tasktwin.Task(task).Bind(i, launch.ViewOf(array))
 }

@@ -75,7 +75,8 @@ func (w *Watch) conflict(addr, size uintptr, how string, flat int64) bool {
 	var page *[pageBytes]history
 	for end := addr + size; addr < end; addr++ {
 		if page == nil || addr%pageBytes == 0 {
-			if page = w.pages[addr/pageBytes]; page == nil {
+			page = w.pages[addr/pageBytes]
+			if page == nil {
 				page = new([pageBytes]history)
 				w.pages[addr/pageBytes] = page
 			}

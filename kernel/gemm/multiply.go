@@ -95,11 +95,11 @@ func MultiplyOnDevice[T Number](ctx context.Context, m *Multiplier, tA, tB blas.
 		m.release()
 		return result, named(err)
 	}
-	keep := twin.StreamEvent(result.Ready).Promise()
+	reach := twin.StreamEvent(result.Ready).RecordLater()
 	go func() {
 		err := errors.New("a tile's callback ended its goroutine")
 		defer func() {
-			keep(named(err))
+			reach(named(err))
 			m.release()
 		}()
 		err = p.run(ctx)

@@ -34,17 +34,17 @@ type service struct {
 	ApplicationMgr  interfaces.IApplicationMgr
 
 	devices []*interfaces.Device
-	shelves map[*interfaces.Device]*shelf // fixed by Initialize
+	pools   map[*interfaces.Device]*pool // fixed by Initialize
 }
 
-// shelf holds one device's streams.
-type shelf struct {
+// pool holds one device's streams. Its fields are fixed by Initialize; free is the only shared state.
+type pool struct {
 	all     []*interfaces.Stream
 	free    chan *interfaces.Stream
 	release func(*interfaces.Stream) // made once, so that lending allocates nothing
 }
 
-func (s *shelf) close() (err error) {
+func (s *pool) close() (err error) {
 	for _, stream := range s.all {
 		err = cmp.Or(err, stream.Close())
 	}
@@ -73,7 +73,7 @@ func (s *service) Initialize() error {
 	if required && s.Backend == "host" {
 		return errors.New("the device is to be gpu, but the Backend is host")
 	}
-	s.shelves = map[*interfaces.Device]*shelf{}
+	s.pools = map[*interfaces.Device]*pool{}
 	ids, why := s.choose()
 	for _, id := range ids {
 		// A GPU may be busy or too old. The job goes on without it, unless it demands that very one.
@@ -133,10 +133,10 @@ func (s *service) open(id int) error {
 		return err
 	}
 	twin.Device(d).Observe(timeline.Of(s.ApplicationMgr))
-	shelf := &shelf{free: make(chan *interfaces.Stream, s.NStreams)}
-	shelf.release = func(stream *interfaces.Stream) {
+	pool := &pool{free: make(chan *interfaces.Stream, s.NStreams)}
+	pool.release = func(stream *interfaces.Stream) {
 		select {
-		case shelf.free <- stream:
+		case pool.free <- stream:
 		default:
 			s.Log(nil).Error().Msg("A stream was released twice, through copies of one holder")
 		}
@@ -144,12 +144,12 @@ func (s *service) open(id int) error {
 	for range s.NStreams {
 		stream, err := d.NewStream()
 		if err != nil {
-			return cmp.Or(err, shelf.close(), d.Close())
+			return cmp.Or(err, pool.close(), d.Close())
 		}
-		shelf.all = append(shelf.all, stream)
-		shelf.free <- stream
+		pool.all = append(pool.all, stream)
+		pool.free <- stream
 	}
-	s.devices, s.shelves[d] = append(s.devices, d), shelf
+	s.devices, s.pools[d] = append(s.devices, d), pool
 	s.printBox(d.Info())
 	return nil
 }
@@ -173,8 +173,8 @@ func (s *service) printBox(info interfaces.DeviceInfo) {
 
 func (s *service) Finalize() error {
 	for _, d := range s.devices {
-		if shelf := s.shelves[d]; len(shelf.free) < len(shelf.all) {
-			s.Log(nil).Warn().Msgf("%d stream holder(s) were never released", len(shelf.all)-len(shelf.free))
+		if pool := s.pools[d]; len(pool.free) < len(pool.all) {
+			s.Log(nil).Warn().Msgf("%d stream holder(s) were never released", len(pool.all)-len(pool.free))
 		}
 	}
 	streams := s.NStreams * len(s.devices)
@@ -190,7 +190,7 @@ func (s *service) Finalize() error {
 
 func (s *service) close() (err error) {
 	for _, d := range s.devices {
-		err = cmp.Or(err, s.shelves[d].close(), d.Close())
+		err = cmp.Or(err, s.pools[d].close(), d.Close())
 	}
 	return err
 }
@@ -198,14 +198,14 @@ func (s *service) close() (err error) {
 func (s *service) Opened() []*interfaces.Device { return s.devices }
 
 func (s *service) Empty() bool {
-	return !slices.ContainsFunc(s.devices, func(d *interfaces.Device) bool { return len(s.shelves[d].free) > 0 })
+	return !slices.ContainsFunc(s.devices, func(d *interfaces.Device) bool { return len(s.pools[d].free) > 0 })
 }
 
 func (s *service) TryGet(d *interfaces.Device) interfaces.StreamHolder {
-	if shelf := s.shelves[d]; shelf != nil {
+	if pool := s.pools[d]; pool != nil {
 		select {
-		case stream := <-shelf.free:
-			return interfaces.HoldStream(stream, shelf.release)
+		case stream := <-pool.free:
+			return interfaces.HoldStream(stream, pool.release)
 		default:
 		}
 	}
@@ -214,9 +214,9 @@ func (s *service) TryGet(d *interfaces.Device) interfaces.StreamHolder {
 
 func (s *service) Get(evt *interfaces.Event, d *interfaces.Device) interfaces.StreamHolder {
 	holder := s.TryGet(d)
-	if shelf := s.shelves[d]; holder.Empty() && shelf != nil {
+	if pool := s.pools[d]; holder.Empty() && pool != nil {
 		evt.Block(func() {
-			twin.Device(d).Demand(func() { holder = interfaces.HoldStream(<-shelf.free, shelf.release) })
+			twin.Device(d).Demand(func() { holder = interfaces.HoldStream(<-pool.free, pool.release) })
 		})
 	}
 	return holder

@@ -10,7 +10,7 @@ type demand struct {
 	waiting atomic.Int32
 
 	mu        sync.Mutex
-	borrowers []chan struct{}
+	borrowers []chan struct{} // guarded by mu
 }
 
 // NotifyDemand has the channel signalled whenever a wait for one of the device's streams begins.

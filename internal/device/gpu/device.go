@@ -18,7 +18,7 @@ type Limits struct {
 }
 
 // Device is a driver with its pools. interfaces.Device is this type under another name, which is
-// why it exports no field.
+// why it exports no field. The fields without a guard are fixed before the first stream is made.
 type Device struct {
 	driver         Driver
 	info           Info
@@ -36,7 +36,7 @@ type Device struct {
 	closed bool    // guarded by copyMu
 
 	attach   sync.Once
-	attached any
+	attached any // set by attach
 
 	demand demand
 }
@@ -93,7 +93,8 @@ func (d *Device) Now(op Op) (err error) {
 		return errDeviceClosed
 	}
 	if d.copier == nil {
-		if d.copier, err = d.NewStream(); err != nil {
+		d.copier, err = d.NewStream()
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +109,8 @@ func (d *Device) Now(op Op) (err error) {
 func (d *Device) Close() (err error) {
 	d.copyMu.Lock()
 	defer d.copyMu.Unlock()
-	if d.closed = true; d.copier != nil {
+	d.closed = true
+	if d.copier != nil {
 		err = d.copier.Close()
 	}
 	return cmp.Or(err, d.memory.close(), d.pinned.close(), d.tableMemory.close(), d.tablePinned.close(), d.driver.Close())

@@ -10,6 +10,7 @@ import (
 type Event struct {
 	raw RawEvent
 
+	// mu guards the fields below.
 	mu      sync.Mutex
 	changed sync.Cond
 	asked   uint64 // records asked for
@@ -26,6 +27,13 @@ func (d *Device) NewEvent(sleepy bool) (*Event, error) {
 	e := &Event{raw: raw}
 	e.changed.L = &e.mu
 	return e, nil
+}
+
+// RecordLater makes a new event stand for work that is driven from the host and not all enqueued yet.
+// The event is reached, with the given error, when reach is called.
+func (e *Event) RecordLater() (reach func(error)) {
+	record := e.ask()
+	return func(err error) { e.issue(record, err) }
 }
 
 // Query reports whether the work before the latest record has ended, and its error.
@@ -51,18 +59,18 @@ func (e *Event) Wait() error {
 	return failed
 }
 
-// guardInterval is how long a failed device, which sends no signals, goes unnoticed.
-const guardInterval = 20 * time.Millisecond
+// faultCheckPeriod is how long a failed device, which sends no signals, goes unnoticed.
+const faultCheckPeriod = 20 * time.Millisecond
 
-// WaitSignal is Wait for an event that is followed by an OpSignal. It holds no thread. guard is a
-// timer for its own use.
-func (e *Event) WaitSignal(signal chan struct{}, guard *time.Timer) error {
-	defer guard.Stop()
+// WaitSignal is Wait for an event that is followed by an OpSignal. It holds no thread. The timer is
+// for its own use.
+func (e *Event) WaitSignal(signal chan struct{}, timer *time.Timer) error {
+	defer timer.Stop()
 	for {
-		guard.Reset(guardInterval)
+		timer.Reset(faultCheckPeriod)
 		select {
 		case <-signal:
-		case <-guard.C:
+		case <-timer.C:
 		}
 		if done, err := e.Query(); done {
 			return err

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -61,6 +62,7 @@ type Pool struct {
 	budget int64
 	held   atomic.Int64 // bytes taken from the driver; written under mu
 
+	// mu guards the fields below.
 	mu          sync.Mutex
 	free        [Classes][]Block
 	slabs       []*slab
@@ -88,6 +90,15 @@ func (p *Pool) Usage() (lent, held, allocations int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.lent, p.held.Load(), p.allocations
+}
+
+// Holds reports whether a range of addresses lies within one of the pool's allocations.
+func (p *Pool) Holds(addr Addr, bytes int64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.slabs, func(s *slab) bool {
+		return s.base <= addr && addr+Addr(bytes) <= s.base+Addr(s.bytes)
+	})
 }
 
 // Get lends a block of at least the given size. It never waits.
@@ -130,7 +141,8 @@ func (b Block) put(wake bool) {
 	}
 	p.free[b.slab.class] = append(p.free[b.slab.class], b)
 	b.slab.lent--
-	if p.lent -= b.slab.each; p.lent < p.stuck {
+	p.lent -= b.slab.each
+	if p.lent < p.stuck {
 		p.stuck = 0
 	}
 	if wake && p.freed != nil {
@@ -141,7 +153,7 @@ func (b Block) put(wake bool) {
 
 // AwaitRelease waits until a block comes back, and reports whether one did in time. It does not wait
 // again for memory that has already outlasted a wait.
-func (p *Pool) AwaitRelease(patience time.Duration) bool {
+func (p *Pool) AwaitRelease(timeout time.Duration) bool {
 	p.mu.Lock()
 	if p.lent <= p.stuck {
 		p.mu.Unlock()
@@ -155,7 +167,7 @@ func (p *Pool) AwaitRelease(patience time.Duration) bool {
 	select {
 	case <-freed:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.stuck = min(lent, p.lent) // either may count a reservation that is under way
@@ -172,6 +184,7 @@ func (p *Pool) exhausted(bytes int64) error {
 		ErrOutOfMemory, bytes, p.budget, kind, p.held.Load())
 }
 
+// grow adds a slab to a class. The caller holds mu.
 func (p *Pool) grow(class int, size int64) error {
 	if p.closed {
 		return errDeviceClosed
@@ -182,12 +195,16 @@ func (p *Pool) grow(class int, size int64) error {
 		if err := p.trim(); err != nil {
 			return err
 		}
-		if bytes = size; p.held.Load()+bytes > p.budget {
+		bytes = size
+		if p.held.Load()+bytes > p.budget {
 			return p.exhausted(size)
 		}
 	}
 	base, err := p.driver.Alloc(bytes, p.pinned)
-	if errors.Is(err, ErrOutOfMemory) && p.trim() == nil {
+	if errors.Is(err, ErrOutOfMemory) {
+		if failed := p.trim(); failed != nil {
+			return err
+		}
 		bytes = size
 		base, err = p.driver.Alloc(bytes, p.pinned)
 	}
@@ -204,7 +221,7 @@ func (p *Pool) grow(class int, size int64) error {
 	return nil
 }
 
-// trim gives the driver back every slab that has nothing lent.
+// trim gives the driver back every slab that has nothing lent. The caller holds mu.
 func (p *Pool) trim() (err error) {
 	p.slabs = slices.DeleteFunc(p.slabs, func(s *slab) bool {
 		if s.lent > 0 {
@@ -212,9 +229,7 @@ func (p *Pool) trim() (err error) {
 		}
 		p.free[s.class] = slices.DeleteFunc(p.free[s.class], func(b Block) bool { return b.slab == s })
 		p.held.Add(-s.bytes)
-		if failed := p.driver.Free(s.base, p.pinned); err == nil {
-			err = failed
-		}
+		err = cmp.Or(err, p.driver.Free(s.base, p.pinned))
 		return true
 	})
 	return err

@@ -81,7 +81,8 @@ func workOf(op *Op) (timeline.Work, bool) {
 func (w *stopwatch) enqueue(op *Op) error {
 	var t timing
 	var isWork bool
-	if t.work, isWork = workOf(op); isWork {
+	t.work, isWork = workOf(op)
+	if isWork {
 		t.weight = w.observer.Count(t.work)
 	}
 	if t.weight > 0 && len(w.pending) >= maxPending/16 {
@@ -93,7 +94,8 @@ func (w *stopwatch) enqueue(op *Op) error {
 	t.enqueued = w.observer.Now()
 	t.before = w.stamp()
 	err := w.raw.Enqueue(*op)
-	if t.after = w.stamp(); err == nil && t.before != nil && t.after != nil {
+	t.after = w.stamp()
+	if err == nil && t.before != nil && t.after != nil {
 		w.pending = append(w.pending, t)
 	} else {
 		w.recycle(t.before, t.after)
@@ -106,10 +108,13 @@ func (w *stopwatch) stamp() (e RawEvent) {
 	var err error
 	if last := len(w.spare) - 1; last >= 0 {
 		e, w.spare = w.spare[last], w.spare[:last]
-	} else if e, err = w.stamper.NewStamp(); err != nil {
+	} else {
+		e, err = w.stamper.NewStamp()
+	}
+	if err != nil {
 		return nil
 	}
-	if w.raw.Enqueue(Op{Kind: OpRecord, Event: e}) != nil {
+	if err := w.raw.Enqueue(Op{Kind: OpRecord, Event: e}); err != nil {
 		w.recycle(e)
 		return nil
 	}
@@ -128,13 +133,15 @@ func (w *stopwatch) recycle(stamps ...RawEvent) {
 func (w *stopwatch) read(drained time.Duration) {
 	n := 0
 	for ; n < len(w.pending); n++ {
-		if t := &w.pending[n]; drained > 0 {
-			w.place(t, drained)
-		} else if done, err := t.after.Query(); done || err != nil {
-			w.place(t, w.observer.Now())
-		} else {
-			break
+		t, seen := &w.pending[n], drained
+		if drained <= 0 {
+			done, err := t.after.Query()
+			if !done && err == nil {
+				break
+			}
+			seen = w.observer.Now()
 		}
+		w.place(t, seen)
 	}
 	w.pending = w.pending[:copy(w.pending, w.pending[n:])]
 }
@@ -203,7 +210,8 @@ func (s *Stream) endBatch(name string, tasks int) {
 		return
 	}
 	now := w.observer.Now()
-	if w.read(now); w.batchAt > 0 {
+	w.read(now)
+	if w.batchAt > 0 {
 		w.observer.Batch(name, tasks, w.batchAt, now)
 	}
 	w.batchAt = 0

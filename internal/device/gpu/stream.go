@@ -21,8 +21,9 @@ type Stream struct {
 	// Owned by the goroutine that drains held.
 	reached *Event
 	signal  chan struct{}
-	guard   *time.Timer
+	timer   *time.Timer
 
+	// mu guards the four fields below and the stopwatch, and orders the calls to the driver.
 	mu       sync.Mutex
 	held     []step
 	draining bool
@@ -51,12 +52,14 @@ func (d *Device) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{device: d, raw: raw, watch: d.newStopwatch(raw), signal: make(chan struct{}, 1), guard: time.NewTimer(0)}
-	s.guard.Stop()
-	if s.reached, err = d.NewEvent(false); err != nil {
+	s := &Stream{device: d, raw: raw, watch: d.newStopwatch(raw), signal: make(chan struct{}, 1), timer: time.NewTimer(0)}
+	s.timer.Stop()
+	s.reached, err = d.NewEvent(false)
+	if err != nil {
 		return nil, errors.Join(err, raw.Close())
 	}
-	if s.synced, err = d.NewEvent(false); err != nil {
+	s.synced, err = d.NewEvent(false)
+	if err != nil {
 		return nil, errors.Join(err, s.reached.Close(), raw.Close())
 	}
 	return s, nil
@@ -161,7 +164,8 @@ func (s *Stream) drain() {
 			s.mu.Unlock()
 			_ = st.event.awaitIssue(st.record) // its error goes to those who wait on the host
 			s.mu.Lock()
-			if err = s.issue(&st); err != nil {
+			err = s.issue(&st)
+			if err != nil {
 				// What was enqueued behind the wait cannot be withdrawn, and must not overtake the event.
 				s.mu.Unlock()
 				_ = st.event.raw.Synchronize()
@@ -183,8 +187,9 @@ func (s *Stream) call(f func() error) error {
 	}
 	done, err := s.reached.Query()
 	if !done {
-		if err = s.raw.Enqueue(Op{Kind: OpSignal, Signal: s.signal}); err == nil {
-			err = s.reached.WaitSignal(s.signal, s.guard)
+		err = s.raw.Enqueue(Op{Kind: OpSignal, Signal: s.signal})
+		if err == nil {
+			err = s.reached.WaitSignal(s.signal, s.timer)
 		}
 	}
 	if err != nil {

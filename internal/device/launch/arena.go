@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -16,8 +17,8 @@ type Pending interface {
 	Recycle()
 }
 
-// Arena owns the arrays and tasks of one slot's event. mu guards it and the state of its buffers,
-// and is never held while waiting for a task or a worker.
+// Arena owns the arrays and tasks of one slot's event. mu guards all its fields and the state of its
+// buffers, and is never held while waiting for a task or a worker.
 type Arena struct {
 	mu      sync.Mutex
 	buffers []*Buffer // the first used belong to this event; the rest are kept for the next
@@ -26,8 +27,8 @@ type Arena struct {
 	// pinned is where new arrays get their host memory, once a task of the slot has gone to a device.
 	pinned *gpu.Pool
 	poison bool
-	// holds is whether the event has device memory.
-	holds bool
+	// hasDeviceMemory is whether any array of the event has.
+	hasDeviceMemory bool
 	// outputs is empty unless tasks are being watched.
 	outputs []output
 }
@@ -35,8 +36,10 @@ type Arena struct {
 // loose owns the arrays made outside any event. It keeps no list: the collector frees them.
 var loose Arena
 
-// ended stands for the arena of a task that has been recycled, which gives away one that was kept.
+// ended stands for the arena of a task that has been recycled, which exposes one kept past its event.
 var ended Arena
+
+var _ slot.Arena = (*Arena)(nil)
 
 func newArena(*slot.Slot) slot.Arena {
 	a := cacheline.New[Arena]()
@@ -66,6 +69,7 @@ func (a *Arena) Track(p Pending) {
 	a.track(p)
 }
 
+// track is Track for a caller that holds mu.
 func (a *Arena) track(p Pending) {
 	if a != &loose {
 		a.pending = append(a.pending, p)
@@ -99,9 +103,7 @@ const (
 // Settle implements slot.Arena. No algorithm of the event is running, so it needs no lock.
 func (a *Arena) Settle(c *slot.Cursor) (err error) {
 	for _, p := range a.pending {
-		if failed := p.Settle(c); err == nil {
-			err = failed
-		}
+		err = cmp.Or(err, p.Settle(c))
 	}
 	if err != nil {
 		return err
@@ -119,5 +121,5 @@ func (a *Arena) Recycle() {
 	}
 	clear(a.pending)
 	a.outputs = nil
-	a.pending, a.used, a.holds = a.pending[:0], 0, false
+	a.pending, a.used, a.hasDeviceMemory = a.pending[:0], 0, false
 }

@@ -34,7 +34,7 @@ func (t *Task) indicesPerThread(indices int64, multiprocessors int) int64 {
 }
 
 // Batch takes staged tasks of one kernel through stage-in, execution and stage-out on one stream.
-// It can be used again after Complete.
+// It can be used again after Complete. One goroutine uses it at a time.
 type Batch struct {
 	Tasks []*Task
 
@@ -93,14 +93,18 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 		}
 	}
 	entries, err := b.enqueueMoves(stream, kernel, entries, true)
-	if err == nil && indices > 0 {
+	if err != nil {
+		return err
+	}
+	if indices > 0 {
 		b.pointer = table
 		each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
-		err = launch(stream, gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}, (indices+each-1)/each, n)
+		op := gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}
+		if err := launch(stream, op, (indices+each-1)/each, n); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = b.enqueueMoves(stream, kernel, entries, false)
-	}
+	_, err = b.enqueueMoves(stream, kernel, entries, false)
 	return err
 }
 
@@ -116,9 +120,12 @@ func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []mo
 			moves = t.in
 		}
 		for i := range moves {
-			if m := &moves[i]; m.gathered() {
+			m := &moves[i]
+			if m.gathered() {
 				entries = append(entries, m.entry())
-			} else if err := stream.Enqueue(m.op(label)); err != nil {
+				continue
+			}
+			if err := stream.Enqueue(m.op(label)); err != nil {
 				return nil, err
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
-	"sync"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/device/gpu"
@@ -12,10 +11,11 @@ import (
 )
 
 // Buffer is the storage of an array. Memory on either side is taken only when first needed, so an
-// array that lives on a device costs the host nothing. arena.mu guards the fields.
+// array that lives on a device costs the host nothing. arena.mu guards the fields, and the callers of
+// its methods hold it. A constant's buffer has no arena, and never changes.
 type Buffer struct {
 	arena *Arena
-	// generation counts recyclings, which gives away a view that has outlived its event.
+	// generation counts recyclings, which exposes a view that has outlived its event.
 	generation uint32
 	size       int64
 	elem       reflect.Type
@@ -34,9 +34,10 @@ type Buffer struct {
 	// onHost and onDevice say which copies are current once the tasks below have ended. With
 	// neither, the contents are zero if zeroed is set, and undefined otherwise.
 	onHost, onDevice, zeroed bool
-	writer                   *Task
-	uploader                 *Task
-	readers                  []*Task
+	// writer is the last task to write the array, and readers have begun since. uploader is the last
+	// whose launch gives the device its first copy.
+	writer, uploader *Task
+	readers          []*Task
 
 	// source is the kernel argument that last wrote the array on a device. It learns whether the
 	// host went on to read it.
@@ -47,8 +48,8 @@ type Buffer struct {
 // unwritable is the owner of arrays that nobody may write.
 var unwritable = new("")
 
-// busy returns a task that must end before the buffer is read or, if write is set, written.
-func (b *Buffer) busy(write bool) *Task {
+// blocker returns a task that must end before the buffer is read or, if write is set, written.
+func (b *Buffer) blocker(write bool) *Task {
 	if b.writer != nil && !b.writer.latch.Done() {
 		return b.writer
 	}
@@ -58,14 +59,14 @@ func (b *Buffer) busy(write bool) *Task {
 				return t
 			}
 		}
-		clear(b.readers)
+		clear(b.readers) // they have all ended
 		b.readers = b.readers[:0]
 	}
 	return nil
 }
 
-// spoiled returns the error of the ended task that should have written the buffer.
-func (b *Buffer) spoiled() error {
+// writerError returns the error of the ended task that should have written the buffer.
+func (b *Buffer) writerError() error {
 	if b.writer == nil {
 		return nil
 	}
@@ -98,22 +99,31 @@ func (b *Buffer) initialiseHost() {
 	}
 }
 
-// bringToHost makes the host copy current, unless the caller will overwrite all of it. It is called
-// with arena.mu held, and lets go of it while it gives up or takes a worker.
-func (b *Buffer) bringToHost(c *slot.Cursor, overwrite bool) error {
+// workerPause lets code under an arena's lock give up its worker, which must not be taken back until
+// the lock is released. So whoever takes the lock defers end first.
+type workerPause struct {
+	cursor *slot.Cursor
+	held   bool // whether a worker was given up
+}
+
+func (p *workerPause) begin() {
+	if !p.held {
+		p.held = p.cursor.Suspend()
+	}
+}
+
+func (p *workerPause) end() { p.cursor.Resume(p.held) }
+
+// bringToHost makes the host copy current, unless the caller will overwrite all of it. It begins the
+// pause if it has to wait for the device.
+func (b *Buffer) bringToHost(pause *workerPause, overwrite bool) error {
 	b.allocateHost()
 	b.hostRead = b.hostRead || !overwrite
 	switch {
 	case b.onHost || overwrite:
 	case b.onDevice && b.writer != nil: // otherwise a reader may still be giving the device its first contents
-		held := c.Suspend()
-		err := b.download()
-		if held {
-			b.arena.mu.Unlock()
-			c.Resume(held)
-			b.arena.mu.Lock()
-		}
-		return err
+		pause.begin()
+		return b.download()
 	default:
 		b.initialiseHost()
 	}
@@ -124,10 +134,7 @@ func (b *Buffer) bringToHost(c *slot.Cursor, overwrite bool) error {
 func (b *Buffer) download() error {
 	op := gpu.Op{Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host), Src: b.device.Addr, Bytes: b.size, Keep: unsafe.Pointer(&b.host[0]), Label: gpu.CopyOut}
 	if err := b.target.Device.Now(op); err != nil {
-		if err = fmt.Errorf("copying an array from the device: %w", err); b.target.Failed != nil {
-			err = b.target.Failed(err)
-		}
-		return err
+		return b.target.Launcher.CopyFailed(fmt.Errorf("copying an array from the device: %w", err))
 	}
 	b.onHost = true
 	if b.source != nil {
@@ -137,7 +144,8 @@ func (b *Buffer) download() error {
 	return nil
 }
 
-// rewritten closes the account of the buffer's previous contents.
+// rewritten notes who writes the buffer next, and tells the previous writer whether the host read its
+// result. source is nil for the host.
 func (b *Buffer) rewritten(source *argumentUse) {
 	if b.source != nil {
 		b.source.learn(b.hostRead)
@@ -161,7 +169,9 @@ func (b *Buffer) recycle(keepHost bool) {
 	if b.arena.poison && !b.foreign {
 		gpu.Fill(b.host, poisonByte)
 	}
-	if pool := b.memory.pinned.Pool(); !keepHost || len(b.memory.bytes) > keptBytes || pool != nil && !pool.Roomy() {
+	pool := b.memory.pinned.Pool()
+	pinnedIsScarce := pool != nil && !pool.Roomy()
+	if !keepHost || len(b.memory.bytes) > keptBytes || pinnedIsScarce {
 		b.memory.release()
 	}
 	if b.target != nil {
@@ -169,59 +179,4 @@ func (b *Buffer) recycle(keepHost bool) {
 	}
 	clear(b.readers)
 	*b = Buffer{arena: b.arena, generation: b.generation + 1, elem: b.elem, memory: b.memory, device: b.device, readers: b.readers[:0]}
-}
-
-// constant holds the device copies of a constant array.
-type constant struct {
-	mu     sync.Mutex
-	copies map[*gpu.Device]gpu.Block
-	// standIns are copies in pinned memory, for while a device has no room.
-	standIns map[*gpu.Device]gpu.Block
-}
-
-// on returns the array's address on a device, uploading it the first time.
-func (k *constant) on(use *KernelUse, host []byte, desperate bool) (gpu.Addr, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	device := use.target.Device
-	if block, ok := k.copies[device]; ok {
-		return block.Addr, nil
-	}
-	size := int64(len(host))
-	block, err := device.Memory().Get(size)
-	if _, ok := k.standIns[device]; err != nil && (ok || desperate) {
-		return k.standIn(device, host, err)
-	} else if err != nil {
-		return 0, err
-	}
-	if err := device.Now(gpu.Op{Kind: gpu.OpCopy, Dst: block.Addr, Src: gpu.AddrOf(host), Bytes: size, Keep: unsafe.Pointer(&host[0]), Label: gpu.CopyIn}); err != nil {
-		block.Release()
-		return 0, err
-	}
-	use.BytesIn.Add(size)
-	k.copies[device] = block
-	return block.Addr, nil
-}
-
-func (k *constant) standIn(device *gpu.Device, host []byte, why error) (gpu.Addr, error) {
-	if _, ok := k.standIns[device]; !ok {
-		block, err := device.Pinned().Get(int64(len(host)))
-		if err != nil {
-			return 0, fmt.Errorf("%w; nor is there pinned memory: %w", why, err)
-		}
-		copy(block.Addr.Bytes(len(host)), host)
-		k.standIns[device] = block
-	}
-	return k.standIns[device].Addr, nil
-}
-
-func (k *constant) release() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, block := range k.copies {
-		block.Release()
-	}
-	for _, block := range k.standIns {
-		block.Release()
-	}
 }

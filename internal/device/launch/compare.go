@@ -9,14 +9,13 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// Compare runs a begun task on the CPU, and a twin with copies of its arrays through onDevice, which
-// must begin the twin. It returns their first difference as an error.
-func (t *Task) Compare(c *slot.Cursor, onDevice func(twin *Task) error) error {
+// Duplicate returns a new task that does what a begun one will, to copies of the arrays that it writes.
+func (t *Task) Duplicate(c *slot.Cursor) (*Task, error) {
 	if err := t.stageOnHost(c); err != nil {
-		return err
+		return nil, err
 	}
-	twin, _ := t.kernel.NewTask(0, 0)
-	copy(twin.params(), t.params())
+	duplicate, _ := t.kernel.NewTask(0, 0)
+	copy(duplicate.params(), t.params())
 	copies := map[*Buffer]View{}
 	for i, v := range t.args {
 		if b := v.buffer; b != nil && t.useOf(b).write {
@@ -25,24 +24,20 @@ func (t *Task) Compare(c *slot.Cursor, onDevice func(twin *Task) error) error {
 			}
 			v.buffer, v.generation = copies[b].buffer, copies[b].generation
 		}
-		twin.args[i] = v
+		duplicate.args[i] = v
 	}
-	failed := onDevice(twin)
-	if failed == nil {
-		failed = twin.Wait(c)
-	}
-	if err := t.RunCPU(c); err != nil {
-		return err
-	}
-	if failed != nil {
-		return fmt.Errorf("only on the device: %w", failed)
-	}
+	return duplicate, nil
+}
+
+// Compare returns, as an error, the first difference between the results of a task that has run on the
+// CPU and those of its duplicate, which has run on a device.
+func (t *Task) Compare(duplicate *Task) error {
 	for i, v := range t.args {
 		if t.kernel.Slices[i].Access&(Write|Atomic) == 0 || v.buffer == nil {
 			continue
 		}
 		from, to := v.offset, v.offset+v.bytes()
-		if err := FirstDifference(v.buffer.elem, v.buffer.host[from:to], copies[v.buffer].buffer.host[from:to]); err != nil {
+		if err := FirstDifference(v.buffer.elem, v.buffer.host[from:to], duplicate.args[i].buffer.host[from:to]); err != nil {
 			return fmt.Errorf("kernel %s differs: argument %s, %w", t.kernel.Name, t.kernel.Slices[i].Name, err)
 		}
 	}

@@ -36,7 +36,8 @@ func (t *Task) noteOutput(i int) {
 // forgotten reports the first of the event's tasks that was not executed.
 func (a *Arena) forgotten() error {
 	for _, o := range a.outputs {
-		if k := o.task.kernel; o.task.arena == nil {
+		if o.task.arena == nil {
+			k := o.task.kernel
 			return Blame(o.owner, fmt.Errorf("a task of kernel %s was made but never executed, so %s was not written; give it to KernelRunnerSvc.Execute", k.Name, k.Slices[o.arg].Name))
 		}
 	}

@@ -1,5 +1,3 @@
-// Package launch is the machinery behind kernel.Array and kernel.Task: where an array's bytes are,
-// which task is still using them, and what must move for a task to run on a device or the CPU.
 package launch
 
 import (
@@ -44,7 +42,7 @@ type (
 // maxDirectBlock is the largest parameter block that a launch carries by value.
 const maxDirectBlock = 4000
 
-// Kernel is a compiled Go function.
+// Kernel is a compiled Go function. After Register only its pool of tasks changes.
 type Kernel struct {
 	Name   string
 	CUDA   string
@@ -64,6 +62,7 @@ type Kernel struct {
 	tasks   sync.Pool
 }
 
+// registry lists the kernels by ID, under its lock.
 var registry struct {
 	sync.Mutex
 	kernels []*Kernel

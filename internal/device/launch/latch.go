@@ -11,6 +11,7 @@ import (
 type Latch struct {
 	done atomic.Bool // set under mu, after err
 
+	// mu guards the fields below. Once done is set, err may be read without it.
 	mu  sync.Mutex
 	err error
 	// The first sleeper, mostly the only one, is here so that waking it touches no other memory.
@@ -46,7 +47,8 @@ func (l *Latch) Done() bool { return l.done.Load() }
 // Wait returns the outcome, freeing the cursor's worker if it has to sleep.
 func (l *Latch) Wait(c *slot.Cursor) error {
 	if !l.Done() {
-		l.sleep(c, c.Suspend())
+		held := c.Suspend()
+		l.sleep(c, held)
 	}
 	return l.err
 }

@@ -32,8 +32,8 @@ func (m *move) op(label string) gpu.Op {
 	return gpu.Op{Kind: gpu.OpCopy, Dst: m.dst, Src: m.src, Bytes: m.bytes, Keep: unsafe.Pointer(unsafe.SliceData(m.host)), Label: label}
 }
 
-// land ends a move, first copying its staging block to the host memory if deliver is set.
-func (m *move) land(deliver bool) {
+// finish ends a move, first copying its staging block to the host memory if deliver is set.
+func (m *move) finish(deliver bool) {
 	if deliver && m.staging.Pool() != nil {
 		copy(m.host, m.staging.Addr.Bytes(len(m.host)))
 	}
@@ -71,7 +71,8 @@ extern "C" __global__ void athrun_move(const Move* table) {
 
 func hostMove(grid [3]int, params []byte) {
 	for _, m := range entriesAt[moveEntry](addrIn(params), grid[1]) {
-		if dst := m.dst.Bytes(int(m.words * 16)); m.src == 0 {
+		dst := m.dst.Bytes(int(m.words * 16))
+		if m.src == 0 {
 			gpu.Fill(dst, byte(m.value))
 		} else {
 			copy(dst, m.src.Bytes(len(dst)))

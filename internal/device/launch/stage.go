@@ -9,44 +9,81 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// memoryPatience is how long an event waits for device memory while none comes back. The events
+// memoryTimeout is how long an event waits for device memory while none comes back. The events
 // that hold it may be waiting for something that this one holds.
-const memoryPatience = 100 * time.Millisecond
+const memoryTimeout = 100 * time.Millisecond
+
+// onShortage is what staging does when the device has too little memory.
+type onShortage uint8
+
+const (
+	giveUp onShortage = iota
+	awaitMemory
+	usePinned
+)
+
+// errAwaitMemory asks Stage to wait for memory and try again.
+var errAwaitMemory = errors.New("device memory may come back")
 
 // Stage reserves all of a begun task's memory on the target, and plans what must move. After an
-// error that wraps gpu.ErrOutOfMemory the task can still run on the CPU.
-func (t *Task) Stage(c *slot.Cursor, target *Target) error {
+// error that wraps gpu.ErrOutOfMemory the task can still run on the CPU. With mustRunHere, a task that
+// finds no device memory waits for some, and then uses pinned memory in its place.
+func (t *Task) Stage(c *slot.Cursor, target *Target, mustRunHere bool) error {
 	kernel, err := target.use(t.kernel)
 	if err != nil {
 		return err
 	}
-	a := t.arena
+	shortage := giveUp
+	if mustRunHere {
+		shortage = awaitMemory
+	}
+	for {
+		blocker, err := t.tryStage(c, kernel, shortage)
+		switch {
+		case blocker != nil:
+			blocker.awaitEnd(c)
+		case errors.Is(err, errAwaitMemory):
+			held := c.Suspend()
+			released := target.Device.Memory().AwaitRelease(memoryTimeout)
+			c.Resume(held)
+			if !released {
+				shortage = usePinned
+			}
+		default:
+			return err
+		}
+	}
+}
+
+// tryStage stages the task, unless it first has to wait for another task or for memory.
+func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, shortage onShortage) (blocker *Task, err error) {
+	a, target := t.arena, kernel.target
+	pause := workerPause{cursor: c}
+	defer pause.end()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a != &loose {
 		a.pinned = target.Device.Pinned()
 	}
-	for desperate := false; ; {
-		if err := t.awaitUploads(c, target); err != nil {
-			return err
-		}
-		err := t.reserve(kernel, desperate)
-		if err == nil {
-			break
-		}
-		if !errors.Is(err, gpu.ErrOutOfMemory) || !target.Insist || desperate {
-			return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
-		}
-		// Only events without device memory wait for it, so those that have some always end.
-		desperate = a.holds || t.Bytes() > target.Device.Memory().Budget()
-		if !desperate {
-			a.mu.Unlock()
-			held := c.Suspend()
-			desperate = !target.Device.Memory().AwaitRelease(memoryPatience)
-			c.Resume(held)
-			a.mu.Lock()
+	for i := range t.uses {
+		blocker, err = t.uses[i].buffer.makeAvailable(&pause, target)
+		if blocker != nil || err != nil {
+			return blocker, err
 		}
 	}
+
+	err = t.reserve(kernel, shortage == usePinned)
+	if shortage == awaitMemory && errors.Is(err, gpu.ErrOutOfMemory) {
+		// Only events without device memory wait for it, so those that have some always end.
+		if !a.hasDeviceMemory && t.Bytes() <= target.Device.Memory().Budget() {
+			return nil, errAwaitMemory
+		}
+		err = t.reserve(kernel, true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+	}
+
 	t.bytesIn, t.bytesOut = 0, 0
 	for i := range t.uses {
 		if u := &t.uses[i]; u.buffer.constant == nil {
@@ -55,7 +92,7 @@ func (t *Task) Stage(c *slot.Cursor, target *Target) error {
 	}
 	t.fillSpans()
 	t.staged.Store(kernel)
-	return nil
+	return nil, nil
 }
 
 // Bytes is the size of a begun task's arrays.
@@ -66,28 +103,25 @@ func (t *Task) Bytes() (bytes int64) {
 	return bytes
 }
 
-// awaitUploads waits for other readers that are still copying the task's arrays in, and fetches
-// any array that is on another device.
-func (t *Task) awaitUploads(c *slot.Cursor, target *Target) error {
-	for i := 0; i < len(t.uses); i++ {
-		b := t.uses[i].buffer
-		if b.uploader != nil && !b.uploader.latch.Done() {
-			t.arena.await(c, b.uploader)
-			i = -1
-		} else if b.target != nil && b.target.Device != target.Device {
-			if reader := b.stagedReader(); reader != nil {
-				t.arena.await(c, reader)
-			} else if b.onDevice && !b.onHost {
-				if err := b.bringToHost(c, false); err != nil {
-					return err
-				}
-			} else {
-				b.setDevice(nil, gpu.Block{})
-			}
-			i = -1
+// makeAvailable takes the buffer off any other device than the target's. It returns a task to wait for
+// if one is still copying the buffer in, or reading it on that other device.
+func (b *Buffer) makeAvailable(pause *workerPause, target *Target) (blocker *Task, err error) {
+	if b.uploader != nil && !b.uploader.latch.Done() {
+		return b.uploader, nil
+	}
+	if b.target == nil || b.target.Device == target.Device {
+		return nil, nil
+	}
+	if reader := b.stagedReader(); reader != nil {
+		return reader, nil
+	}
+	if b.onDevice && !b.onHost {
+		if err := b.bringToHost(pause, false); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	b.setDevice(nil, gpu.Block{})
+	return nil, nil
 }
 
 func (b *Buffer) stagedReader() *Task {
@@ -99,26 +133,11 @@ func (b *Buffer) stagedReader() *Task {
 	return nil
 }
 
-// reserve takes all the device memory that the task needs, or none. When desperate it maps whatever
-// does not fit.
-func (t *Task) reserve(kernel *KernelUse, desperate bool) (err error) {
-	target := kernel.target
+// reserve takes all the device memory that the task needs, or none. With orPinned, pinned memory will
+// do for whatever does not fit.
+func (t *Task) reserve(kernel *KernelUse, orPinned bool) error {
 	for i := range t.uses {
-		u := &t.uses[i]
-		b := u.buffer
-		if b.constant != nil {
-			u.addr, err = b.constant.on(kernel, b.host, desperate)
-		} else {
-			// Mapping pays when each element crosses the bus once and would have had to anyway.
-			wanted := !u.write || b.foreign || kernel.args[u.arg].readBack.Load()
-			u.mapped = u.streams && wanted && b.size <= target.MappedBytes && (!b.onDevice || u.overwrite) && b.mappable(target)
-			if !u.mapped && b.target == nil {
-				if u.fresh, err = target.Device.Memory().Get(b.size); err != nil && desperate {
-					err = u.standIn(target, err)
-				}
-			}
-		}
-		if err != nil {
+		if err := t.uses[i].reserve(kernel, orPinned); err != nil {
 			for j := range t.uses[:i] {
 				t.uses[j].fresh.Undo()
 				t.uses[j].fresh = gpu.Block{}
@@ -129,20 +148,45 @@ func (t *Task) reserve(kernel *KernelUse, desperate bool) (err error) {
 	return nil
 }
 
-// standIn lets pinned memory do for device memory that could not be had.
-func (u *use) standIn(target *Target, why error) (err error) {
-	if u.mapped = u.buffer.mappable(target); u.mapped {
+func (u *use) reserve(kernel *KernelUse, orPinned bool) (err error) {
+	b, target := u.buffer, kernel.target
+	if b.constant != nil {
+		u.addr, err = b.constant.on(kernel, b.host, orPinned)
+		return err
+	}
+	// Mapping pays when each element crosses the bus once and would have had to anyway.
+	hostNeedsIt := !u.write || b.foreign || kernel.args[u.arg].readBack.Load()
+	u.mapped = false
+	if u.streams && hostNeedsIt && b.size <= target.MappedBytes && (!b.onDevice || u.overwrite) {
+		b.allocateHost()
+		u.mapped = b.mappable(target)
+	}
+	if u.mapped || b.target != nil {
 		return nil
 	}
-	if u.fresh, err = target.Device.Pinned().Get(u.buffer.size); err != nil {
+	u.fresh, err = target.Device.Memory().Get(b.size)
+	if err != nil && orPinned {
+		return u.reservePinned(target, err)
+	}
+	return err
+}
+
+// reservePinned lets pinned memory do for device memory that could not be had.
+func (u *use) reservePinned(target *Target, why error) (err error) {
+	u.buffer.allocateHost()
+	u.mapped = u.buffer.mappable(target)
+	if u.mapped {
+		return nil
+	}
+	u.fresh, err = target.Device.Pinned().Get(u.buffer.size)
+	if err != nil {
 		return fmt.Errorf("%w; nor is there pinned memory: %w", why, err)
 	}
 	return nil
 }
 
-// mappable reports whether the device can reach the buffer's host memory.
+// mappable reports whether the device can reach the buffer's host memory, which must be allocated.
 func (b *Buffer) mappable(target *Target) bool {
-	b.allocateHost()
 	return !b.foreign && b.memory.pinned.Pool() == target.Device.Pinned()
 }
 
@@ -162,12 +206,15 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 		if u.write {
 			t.bytesOut += b.size
 		}
-		u.addr, b.onHost, b.onDevice = gpu.AddrOf(b.host), true, b.onDevice && !u.write
+		u.addr = gpu.AddrOf(b.host)
+		b.onHost = true
+		b.onDevice = b.onDevice && !u.write
 		return
 	}
 	if u.fresh.Pool() != nil {
 		b.setDevice(target, u.fresh)
-		u.fresh, t.arena.holds = gpu.Block{}, t.arena != &loose
+		u.fresh = gpu.Block{}
+		t.arena.hasDeviceMemory = t.arena != &loose
 	}
 	u.addr = b.device.Addr
 	if !b.onDevice && !u.overwrite {
@@ -184,7 +231,8 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 	}
 	b.onDevice = true
 	if u.write {
-		if b.onHost = b.foreign || t.arena != &loose && kernel.args[u.arg].readBack.Load(); b.onHost {
+		b.onHost = b.foreign || t.arena != &loose && kernel.args[u.arg].readBack.Load()
+		if b.onHost {
 			t.out = append(t.out, b.transfer(target, false))
 			t.bytesOut += b.size
 		}
@@ -194,10 +242,10 @@ func (t *Task) plan(kernel *KernelUse, u *use) {
 // transfer plans a copy to or from the device. Memory that is not pinned goes through a pinned
 // block if one can be had, and through the driver's slower path otherwise.
 func (b *Buffer) transfer(target *Target, in bool) move {
-	reachable := b.mappable(target)
+	b.allocateHost()
 	m := move{bytes: b.size, host: b.host}
 	host := gpu.AddrOf(b.host)
-	if !reachable {
+	if !b.mappable(target) {
 		m.pageable = true
 		if b.size <= maxMoveBytes {
 			if block, err := target.Device.Pinned().Get(b.size); err == nil {
@@ -208,8 +256,10 @@ func (b *Buffer) transfer(target *Target, in bool) move {
 			}
 		}
 	}
-	if m.dst, m.src = b.device.Addr, host; !in {
-		m.dst, m.src = m.src, m.dst
+	if in {
+		m.dst, m.src = b.device.Addr, host
+	} else {
+		m.dst, m.src = host, b.device.Addr
 	}
 	return m
 }

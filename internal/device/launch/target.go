@@ -11,24 +11,30 @@ import (
 // DefaultMappedBytes is the default of Target.MappedBytes.
 const DefaultMappedBytes = 256 << 10
 
-// Target is a device as one runner uses it. Set the exported fields before the first task.
+// Launcher is whoever launches a target's tasks. A goroutine that reads an array knows no runner, and
+// these are the two things that it has to tell one.
+type Launcher interface {
+	// Attend is called, without a worker or a lock, by a goroutine that is about to sleep on a staged
+	// task. The launcher must see to it that the task's end is noticed. With mayPoll, no other work wants
+	// the goroutine's thread, and the launcher may use it for a while.
+	Attend(t *Task, mayPoll bool)
+	// CopyFailed is given the error of a copy that belongs to no task, and returns the one to report.
+	// The caller holds an arena's lock.
+	CopyFailed(err error) error
+}
+
+// Target is a device as one runner uses it. The exported fields are fixed before the first task.
 type Target struct {
 	Device *gpu.Device
 	// MappedBytes is the size up to which a kernel may use an array in place, over the bus.
 	MappedBytes int64
-	// Insist makes a task that finds no device memory wait for some, and then use mapped memory.
-	Insist bool
-	// Awaited is called by whoever is about to sleep on a staged task. With spare set, no other work
-	// wants its thread, and it may poll the device for a while.
-	Awaited func(t *Task, spare bool)
-	// Failed is given the error of a copy that belongs to no task, and returns the one to report.
-	Failed func(error) error
+	Launcher    Launcher
 
 	mu      sync.Mutex
-	kernels atomic.Pointer[[]*KernelUse] // by Kernel.ID; replaced under mu
+	kernels atomic.Pointer[[]*KernelUse] // by Kernel.ID; read freely, and replaced under mu
 }
 
-// KernelUse is what a target knows about one kernel.
+// KernelUse is what a target knows about one kernel. Only its atomic values change.
 type KernelUse struct {
 	Kernel    *Kernel
 	target    *Target
@@ -92,12 +98,20 @@ func (g *Target) use(k *Kernel) (*KernelUse, error) {
 	return known[k.ID], nil
 }
 
+// outsideRunner is the Launcher of ExecuteOn, whose caller watches the stream itself.
+type outsideRunner struct{}
+
+var _ Launcher = outsideRunner{}
+
+func (outsideRunner) Attend(*Task, bool)         {}
+func (outsideRunner) CopyFailed(err error) error { return err }
+
 // ExecuteOn is the path of a task outside athrun's own runner: a batch of one, which Finish ends.
 func (t *Task) ExecuteOn(stream *gpu.Stream) error {
 	target := stream.Device().Attached(func(d *gpu.Device) any {
-		return &Target{Device: d, MappedBytes: DefaultMappedBytes, Insist: true}
+		return &Target{Device: d, MappedBytes: DefaultMappedBytes, Launcher: outsideRunner{}}
 	}).(*Target)
-	if err := t.Stage(nil, target); err != nil {
+	if err := t.Stage(nil, target, true); err != nil {
 		return err
 	}
 	t.direct = &Batch{Tasks: []*Task{t}}

@@ -18,6 +18,10 @@ const MaxIndices = 1 << 48
 // Task is one call of a kernel. It is Begun, then either run by RunCPU or Staged and added to a
 // Batch, and Finished exactly once. kernel.Task is this type under another name, which is why it
 // exports no field.
+//
+// Its submitter owns it until it is queued, then whoever holds its batch, and after Finish its event.
+// Other goroutines use only latch and the atomic fields, and read kernel, arena and entry, which are
+// fixed from Begin on.
 type Task struct {
 	// What a device's engine touches comes first, in as few cache lines as it can.
 	latch Latch
@@ -42,15 +46,17 @@ type Task struct {
 	uses      []use
 }
 
+var _ Pending = (*Task)(nil)
+
 // use is what a task does with one buffer, over all the arguments that view it.
 type use struct {
 	buffer    *Buffer
 	arg       int // the first that writes it, or else the first
 	write     bool
 	overwrite bool // the old contents do not matter
-	streams   bool
+	streams   bool // each index touches only its own element
 
-	mapped bool
+	mapped bool      // the device uses the host memory in place
 	fresh  gpu.Block // device memory reserved but not yet given to the buffer
 	addr   gpu.Addr
 }
@@ -114,21 +120,43 @@ func (t *Task) Begin(c *slot.Cursor) error {
 		}
 	}
 	t.arena, t.algorithm = a, c.Algorithm()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.track(t)
-	if err := t.collectUses(c); err != nil {
-		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+	blocker, err := t.join(c)
+	for blocker != nil {
+		blocker.awaitEnd(c)
+		blocker, err = t.claimAgain()
 	}
-	for i := 0; i < len(t.uses); i++ {
-		if earlier := t.uses[i].buffer.busy(t.uses[i].write); earlier != nil {
-			a.await(c, earlier)
-			i = -1
+	return err
+}
+
+// join lists the task with its event, and makes the first try at claiming its buffers.
+func (t *Task) join(c *slot.Cursor) (blocker *Task, err error) {
+	t.arena.mu.Lock()
+	defer t.arena.mu.Unlock()
+	t.arena.track(t)
+	if err := t.collectUses(c); err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+	}
+	return t.claimBuffers()
+}
+
+func (t *Task) claimAgain() (blocker *Task, err error) {
+	t.arena.mu.Lock()
+	defer t.arena.mu.Unlock()
+	return t.claimBuffers()
+}
+
+// claimBuffers makes the task the writer or a reader of each of its buffers, or of none if it returns
+// a task to wait for or an error. The caller holds arena.mu.
+func (t *Task) claimBuffers() (blocker *Task, err error) {
+	for i := range t.uses {
+		blocker = t.uses[i].buffer.blocker(t.uses[i].write)
+		if blocker != nil {
+			return blocker, nil
 		}
 	}
 	for _, u := range t.uses {
-		if err := u.buffer.spoiled(); err != nil {
-			return err
+		if err := u.buffer.writerError(); err != nil {
+			return nil, err
 		}
 	}
 	for _, u := range t.uses {
@@ -136,15 +164,16 @@ func (t *Task) Begin(c *slot.Cursor) error {
 		case u.write:
 			b.writer = t
 		case b.constant == nil:
-			if a == &loose {
-				b.busy(true) // forgets ended readers, as no event's end will
+			if t.arena == &loose {
+				b.blocker(true) // forgets ended readers, as no event's end will
 			}
 			b.readers = append(b.readers, t)
 		}
 	}
-	return nil
+	return nil, nil
 }
 
+// collectUses checks the arguments, and merges those that view one buffer. The caller holds arena.mu.
 func (t *Task) collectUses(c *slot.Cursor) error {
 	if h := t.header(); h.nx < 0 || h.ny < 0 || h.ny > 0 && h.nx > MaxIndices/h.ny {
 		return fmt.Errorf("the index space %d by %d is negative or over 2^48", h.nx, h.ny)
@@ -163,19 +192,21 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		case write && !b.writableBy(c):
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
-		if b.foreign && b.onDevice && b.writableBy(c) && b.busy(true) == nil {
+		if b.foreign && b.onDevice && b.writableBy(c) && b.blocker(true) == nil {
 			b.onDevice = false // the slice has been its owner's to change
 		}
 		mine := use{buffer: b, arg: i, write: write, streams: slice.Access&(Streams|Atomic) == Streams}
 		mine.overwrite = slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices() && v.bytes() == b.size
-		if u := t.useOf(b); u == nil {
+		u := t.useOf(b)
+		if u == nil {
 			t.uses = append(t.uses, mine)
-		} else {
-			if write && !u.write {
-				u.arg = i
-			}
-			u.write, u.streams, u.overwrite = u.write || write, u.streams && mine.streams, false
+			continue
 		}
+		if write && !u.write {
+			u.write, u.arg = true, i
+		}
+		u.streams = u.streams && mine.streams
+		u.overwrite = false
 	}
 	return nil
 }
@@ -211,21 +242,25 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 	t.fillSpans()
 	t.fault = 0
 	t.header().fault = gpu.Addr(uintptr(unsafe.Pointer(&t.fault)))
-	defer c.Vacate(c.Occupy())
+	taken := c.Occupy()
+	defer c.Vacate(taken)
 	if err := guard.Call(func() error { t.kernel.CPU(t.block); return nil }); err != nil {
 		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
 	return t.kernel.FaultError(t.fault)
 }
 
+// stageOnHost brings the task's arrays to the host.
 func (t *Task) stageOnHost(c *slot.Cursor) error {
+	pause := workerPause{cursor: c}
+	defer pause.end()
 	t.arena.mu.Lock()
 	defer t.arena.mu.Unlock()
 	for i := range t.uses {
 		u := &t.uses[i]
 		b := u.buffer
 		if b.constant == nil {
-			if err := b.bringToHost(c, u.overwrite); err != nil {
+			if err := b.bringToHost(&pause, u.overwrite); err != nil {
 				return err
 			}
 			if u.write {
@@ -260,10 +295,10 @@ func (t *Task) Finish(err error) {
 		return
 	}
 	for i := range t.out {
-		t.out[i].land(err == nil)
+		t.out[i].finish(err == nil)
 	}
 	for i := range t.in {
-		t.in[i].land(false)
+		t.in[i].finish(false)
 	}
 	if len(t.in)+len(t.out) > 0 {
 		t.in, t.out = t.in[:0], t.out[:0]
@@ -281,8 +316,8 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	}
 	held := c.Suspend()
 	t.awaited.Store(true)
-	if use := t.staged.Load(); use != nil && use.target.Awaited != nil {
-		use.target.Awaited(t, c.Spare())
+	if use := t.staged.Load(); use != nil {
+		use.target.Launcher.Attend(t, c.Spare())
 	}
 	t.latch.sleep(c, held)
 	// The engine's core has had the task, which this one will soon recycle and use again.
@@ -290,6 +325,10 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))
 	return t.latch.err
 }
+
+// awaitEnd is Wait for a task that is only in the way. Its error reaches those who depend on it through
+// Buffer.writerError.
+func (t *Task) awaitEnd(c *slot.Cursor) { _ = t.Wait(c) }
 
 // Settle implements Pending.
 func (t *Task) Settle(c *slot.Cursor) error { return Blame(t.algorithm, t.Wait(c)) }

@@ -46,7 +46,8 @@ func (v View) Slice(from, to int) View {
 		guard.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
 	}
 	v.offset += int64(from) * int64(v.elemBytes)
-	if v.n = to - from; v.n == 0 {
+	v.n = to - from
+	if v.n == 0 {
 		return View{}
 	}
 	return v
@@ -58,11 +59,19 @@ type Ref[T any] struct{ v View }
 func (r Ref[T]) view() View         { return r.v }
 func (r Ref[T]) elem() reflect.Type { return reflect.TypeFor[T]() }
 
+// array is a kernel.Array of any element type.
+type array interface {
+	view() View
+	elem() reflect.Type
+}
+
+var _ array = Ref[byte]{}
+
 // RefTo types a view.
 func RefTo[T any](v View) Ref[T] { return Ref[T]{v} }
 
 // ViewOf returns the view in a kernel.Array.
-func ViewOf[A interface{ view() View }](array A) View { return array.view() }
+func ViewOf[A array](a A) View { return a.view() }
 
 var plainTypes sync.Map // reflect.Type to bool
 
@@ -140,7 +149,7 @@ func Constant[T any](values []T) View {
 	if len(values) == 0 {
 		return View{}
 	}
-	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}, standIns: map[*gpu.Device]gpu.Block{}}}
+	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}, inPinned: map[*gpu.Device]gpu.Block{}}}
 	b.host = unsafe.Slice((*byte)(unsafe.Pointer(&slices.Clone(values)[0])), b.size)
 	runtime.AddCleanup(b, (*constant).release, b.constant)
 	return b.whole(len(values), size)
@@ -163,80 +172,43 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 	if b.constant != nil {
 		return unsafe.Pointer(&b.host[v.offset]), nil
 	}
+	for {
+		data, blocker, err := v.tryHost(c)
+		if blocker == nil {
+			return data, err
+		}
+		blocker.awaitEnd(c)
+	}
+}
+
+// tryHost brings the view's buffer to the host, unless it returns a task to wait for first.
+func (v View) tryHost(c *slot.Cursor) (data unsafe.Pointer, blocker *Task, err error) {
+	b := v.buffer
+	pause := workerPause{cursor: c}
+	defer pause.end()
 	b.arena.mu.Lock()
 	defer b.arena.mu.Unlock()
 	if b.generation != v.generation {
-		return nil, errStale
+		return nil, nil, errStale
 	}
 	write := b.writableBy(c)
-	for t := b.busy(write); t != nil; t = b.busy(write) {
-		b.arena.await(c, t)
+	blocker = b.blocker(write)
+	if blocker != nil {
+		return nil, blocker, nil
 	}
-	if err := b.spoiled(); err != nil {
-		return nil, err
+	if err := b.writerError(); err != nil {
+		return nil, nil, err
 	}
-	if err := b.bringToHost(c, false); err != nil {
-		return nil, err
+	if err := b.bringToHost(&pause, false); err != nil {
+		return nil, nil, err
 	}
 	if write {
 		b.onDevice = false
 	}
-	return unsafe.Pointer(&b.host[v.offset]), nil
+	return unsafe.Pointer(&b.host[v.offset]), nil, nil
 }
 
 // writableBy is lenient where the caller is unknown, as in a user's own runner.
 func (b *Buffer) writableBy(c *slot.Cursor) bool {
 	return b.owner != unwritable && (c == nil || b.owner == c.Algorithm())
-}
-
-// await lets go of mu while it waits. The task's error reaches whoever depends on it by spoiled.
-func (a *Arena) await(c *slot.Cursor, t *Task) {
-	a.mu.Unlock()
-	_ = t.Wait(c)
-	a.mu.Lock()
-}
-
-// arrayElem returns E if t is kernel.Array[E], and nil otherwise.
-func arrayElem(t reflect.Type) reflect.Type {
-	array, ok := reflect.Zero(t).Interface().(interface{ elem() reflect.Type })
-	if !ok || t.Kind() != reflect.Struct || t.Size() != unsafe.Sizeof(View{}) {
-		return nil
-	}
-	return array.elem()
-}
-
-// SliceBehind gives the type []T for a kernel.Array[T] that can be made from one, and otherwise nil.
-func SliceBehind(array reflect.Type) reflect.Type {
-	if elem := arrayElem(array); elem != nil && plain(elem) {
-		return reflect.SliceOf(elem)
-	}
-	return nil
-}
-
-// Converter returns the function that reads a product of type from, given a pointer to it, as a T.
-// It is nil unless one is a slice and the other an array of the same element.
-func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
-	to := reflect.TypeFor[T]()
-	if to.Kind() == reflect.Slice && arrayElem(from) == to.Elem() {
-		return func(c *slot.Cursor, product any) T {
-			v := product.(interface{ view() View }).view()
-			data, err := v.host(c)
-			if err != nil {
-				guard.Fail("%w", err)
-			}
-			slice := unsafe.Slice((*byte)(data), v.n)
-			return *(*T)(unsafe.Pointer(&slice))
-		}
-	}
-	if from.Kind() == reflect.Slice && arrayElem(to) == from.Elem() && plain(from.Elem()) {
-		return func(c *slot.Cursor, product any) T {
-			slice := reflect.ValueOf(product).Elem()
-			v := wrap(c, slice.UnsafePointer(), slice.Len(), from.Elem())
-			if v.buffer != nil {
-				v.buffer.owner = unwritable
-			}
-			return *(*T)(unsafe.Pointer(&v))
-		}
-	}
-	return nil
 }

@@ -1,0 +1,71 @@
+package launch
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/guard"
+)
+
+// SliceReader is Converter to a slice whose type is known only at run time. It returns nil unless
+// from is a kernel.Array.
+func SliceReader(from reflect.Type) (elem reflect.Type, read func(c *slot.Cursor, product any) reflect.Value) {
+	elem = arrayElem(from)
+	if elem == nil {
+		return nil, nil
+	}
+	return elem, func(c *slot.Cursor, product any) reflect.Value {
+		v := product.(array).view()
+		data, err := v.host(c)
+		if err != nil {
+			guard.Fail("%w", err)
+		}
+		return reflect.SliceAt(elem, data, v.n)
+	}
+}
+
+// arrayElem returns E if t is kernel.Array[E], and nil otherwise.
+func arrayElem(t reflect.Type) reflect.Type {
+	zero, ok := reflect.Zero(t).Interface().(array)
+	if !ok || t.Kind() != reflect.Struct || t.Size() != unsafe.Sizeof(View{}) {
+		return nil
+	}
+	return zero.elem()
+}
+
+// SliceBehind gives the type []T for a kernel.Array[T] that can be made from one, and otherwise nil.
+func SliceBehind(t reflect.Type) reflect.Type {
+	if elem := arrayElem(t); elem != nil && plain(elem) {
+		return reflect.SliceOf(elem)
+	}
+	return nil
+}
+
+// Converter returns the function that reads a product of type from, given a pointer to it, as a T.
+// It is nil unless one is a slice and the other an array of the same element.
+func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
+	to := reflect.TypeFor[T]()
+	if to.Kind() == reflect.Slice && arrayElem(from) == to.Elem() {
+		return func(c *slot.Cursor, product any) T {
+			v := product.(array).view()
+			data, err := v.host(c)
+			if err != nil {
+				guard.Fail("%w", err)
+			}
+			slice := unsafe.Slice((*byte)(data), v.n)
+			return *(*T)(unsafe.Pointer(&slice))
+		}
+	}
+	if from.Kind() == reflect.Slice && arrayElem(to) == from.Elem() && plain(from.Elem()) {
+		return func(c *slot.Cursor, product any) T {
+			slice := reflect.ValueOf(product).Elem()
+			v := wrap(c, slice.UnsafePointer(), slice.Len(), from.Elem())
+			if v.buffer != nil {
+				v.buffer.owner = unwritable
+			}
+			return *(*T)(unsafe.Pointer(&v))
+		}
+	}
+	return nil
+}
