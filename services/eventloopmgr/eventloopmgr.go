@@ -184,6 +184,8 @@ func (emptyEvents) ID(int) (interfaces.EventID, bool)                    { retur
 func (emptyEvents) Load(int, *interfaces.Event) error                    { return nil }
 func (emptyEvents) Release()                                             {}
 
+var _ wiring.InputChecker = (*service)(nil)
+
 // CheckInput serves "athrun check": it refuses what Start would, but asks for no events. Where there
 // is no input and none need be, it returns the columns that one must have.
 func (s *service) CheckInput(mayBeAbsent bool) ([]interfaces.Column, error) {
@@ -199,6 +201,8 @@ func (s *service) CheckInput(mayBeAbsent bool) ([]interfaces.Column, error) {
 	}
 	return nil, s.PrecedenceSvc.Unmet()
 }
+
+var _ wiring.EventForecaster = (*service)(nil)
 
 // ExpectedEvents is how many events the started loop will process at most, or -1 if its source
 // cannot tell. athrun submit divides them into shards.

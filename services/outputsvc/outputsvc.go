@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
+	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/outputsvc/internal/checkpoint"
 	"github.com/athrun/athrun/services/outputsvc/internal/identity"
 	"github.com/athrun/athrun/services/outputsvc/internal/stream"
@@ -79,6 +80,8 @@ func (s *service) DependOn(path string) {
 	s.needs = append(s.needs, path)
 	s.registry().Reads(jobfiles.Input, path)
 }
+
+var _ wiring.DependencyLister = (*service)(nil)
 
 // Dependencies lists the paths that were given to DependOn. athrun submit sends those files with
 // the shards.
