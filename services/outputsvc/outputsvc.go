@@ -235,7 +235,9 @@ func (s *service) Finalize() (err error) {
 	}
 	published := false
 	switch {
-	case !s.opened || s.ApplicationMgr.Err() != nil:
+	case s.ApplicationMgr.Err() != nil:
+	case !s.opened:
+		err = errors.New("no file was written, because the event loop never called InputOpened; a replacement of EventLoopMgr must call it in Start")
 	case s.isShard():
 		err = s.checkpoints.Save(true)
 	default:

@@ -12,6 +12,9 @@ import (
 // loop is an EventLoopMgr that has one event in flight at a time, and skips those that fail.
 type loop struct {
 	core.Service
+	// Careless makes it forget to call InputOpened.
+	Careless bool
+
 	ApplicationMgr interfaces.IApplicationMgr
 	EventSelector  interfaces.IEventSelector
 	IncidentSvc    interfaces.IIncidentSvc
@@ -46,7 +49,7 @@ func (l *loop) Start() error {
 	if _, err := l.EventSelector.Open(request); err != nil {
 		return err
 	}
-	if checkpoints {
+	if checkpoints && !l.Careless {
 		return checkpointer.InputOpened()
 	}
 	return nil

@@ -1,5 +1,5 @@
 // Package replaced_test puts a user's type in the place of each standard service. Like a user's package,
-// it must import nothing internal. OutputSvc is replaced in its own package's tests.
+// it must import nothing internal. OutputSvc is replaced in services/outputsvc/outside.
 package replaced_test
 
 import (
@@ -142,5 +142,15 @@ func TestAReplacedServiceGivesTheSameResults(t *testing.T) {
 				t.Errorf("the rows are %v, want %v", got, want)
 			}
 		})
+	}
+}
+
+func TestALoopThatForgetsTheOutputFailsTheJob(t *testing.T) {
+	job := app.NewJob().Set("ApplicationMgr.OutputDir="+t.TempDir(), "ApplicationMgr.TopAlg=[Smear]", "EventLoopMgr.Careless=true",
+		"ApplicationMgr.ExtSvc=[MyEventLoopMgr/EventLoopMgr, MyEventSelector/EventSelector]")
+	job.Log = io.Discard
+	_, err := job.Run(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "never called InputOpened") {
+		t.Errorf("the error is %v", err)
 	}
 }
