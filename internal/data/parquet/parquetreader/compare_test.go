@@ -40,7 +40,9 @@ func readOurs(data []byte, vectors []*columnar.Vector) error {
 		if err != nil {
 			return err
 		}
-		if err := decoders[0].Decode(int(f.Entries()), vectors[i:i+1]); err != nil {
+		err = decoders[0].Decode(int(f.Entries()), vectors[i:i+1])
+		decoders[0].Close()
+		if err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ var errRows = errors.New("it does not have the number of rows that the footer gi
 func (f *File) Decoders(columns []int, first int64) ([]columnar.Decoder, error) {
 	decoders := make([]columnar.Decoder, len(columns))
 	for i, column := range columns {
-		decoders[i] = &cursor{pageReader: pageReader{leaf: f.leaves[column], file: f},
+		decoders[i] = &cursor{pageReader: pageReader{leaf: f.leaves[column], file: f, memory: spareBuffers.Get().(*buffers)},
 			column: column, vector: i, first: first, group: -1}
 	}
 	return decoders, nil
@@ -34,7 +34,12 @@ type cursor struct {
 	groupEnd int64
 }
 
-func (c *cursor) Close() {}
+func (c *cursor) Close() {
+	if c.memory != nil {
+		spareBuffers.Put(c.memory)
+		c.pageReader = pageReader{}
+	}
+}
 
 func (c *cursor) Decode(n int, vectors []*columnar.Vector) error {
 	for end := max(c.entry, c.first) + int64(n); c.entry < end; {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -38,12 +39,18 @@ type pageReader struct {
 	repetition, definition []uint8
 	values                 []uint64
 
-	memory struct {
-		record, plain          []byte
-		repetition, definition []uint8
-		values                 []uint64
-	}
+	memory *buffers
 }
+
+// buffers pass from one column's reader to the next, since for small files making them costs more
+// than decoding does.
+type buffers struct {
+	record, plain          []byte
+	repetition, definition []uint8
+	values, dictionary     []uint64
+}
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 func (p *pageReader) start(chunk *format.ColumnChunk) error {
 	meta := &chunk.MetaData
@@ -172,7 +179,8 @@ func (p *pageReader) readDictionary(h *format.PageHeader, at int64) error {
 	if n < 0 || n > len(data) {
 		return errValues
 	}
-	p.dictionary = resize(p.dictionary, n)
+	p.memory.dictionary = resize(p.memory.dictionary, n)
+	p.dictionary = p.memory.dictionary
 	return decodeValues(p.dictionary, data, format.Plain, p.physical, nil)
 }
 
@@ -213,7 +221,7 @@ func (p *pageReader) readData(h *format.PageHeader, at int64, levels int) error 
 	if err != nil {
 		return err
 	}
-	m, count := &p.memory, levels
+	m, count := p.memory, levels
 	if p.repeats > 0 {
 		m.repetition = resize(m.repetition, levels)
 		if err := decodeRuns(m.repetition, repetition, 1); err != nil {
