@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"sync"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -103,7 +102,10 @@ const (
 // Settle implements slot.Arena. No algorithm of the event is running, so it needs no lock.
 func (a *Arena) Settle(c *slot.Cursor) (err error) {
 	for _, p := range a.pending {
-		err = cmp.Or(err, p.Settle(c))
+		failed := p.Settle(c)
+		if err == nil {
+			err = failed
+		}
 	}
 	if err != nil {
 		return err

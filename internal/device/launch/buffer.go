@@ -100,7 +100,7 @@ func (b *Buffer) initialiseHost() {
 }
 
 // workerPause lets code under an arena's lock give up its worker, which must not be taken back until
-// the lock is released. So whoever takes the lock defers end first.
+// the lock is released. So end is called after the unlock.
 type workerPause struct {
 	cursor *slot.Cursor
 	held   bool // whether a worker was given up
@@ -117,7 +117,9 @@ func (p *workerPause) end() { p.cursor.Resume(p.held) }
 // bringToHost makes the host copy current, unless the caller will overwrite all of it. It begins the
 // pause if it has to wait for the device.
 func (b *Buffer) bringToHost(pause *workerPause, overwrite bool) error {
-	b.allocateHost()
+	if b.host == nil {
+		b.allocateHost()
+	}
 	b.hostRead = b.hostRead || !overwrite
 	switch {
 	case b.onHost || overwrite:

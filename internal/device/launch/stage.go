@@ -42,6 +42,8 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, mustRunHere bool) error {
 		switch {
 		case blocker != nil:
 			blocker.awaitEnd(c)
+		case err == nil:
+			return nil
 		case errors.Is(err, errAwaitMemory):
 			held := c.Suspend()
 			released := target.Device.Memory().AwaitRelease(memoryTimeout)
@@ -73,7 +75,7 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, shortage onShortage) 
 	}
 
 	err = t.reserve(kernel, shortage == usePinned)
-	if shortage == awaitMemory && errors.Is(err, gpu.ErrOutOfMemory) {
+	if err != nil && shortage == awaitMemory && errors.Is(err, gpu.ErrOutOfMemory) {
 		// Only events without device memory wait for it, so those that have some always end.
 		if !a.hasDeviceMemory && t.Bytes() <= target.Device.Memory().Budget() {
 			return nil, errAwaitMemory

@@ -173,39 +173,43 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 		return unsafe.Pointer(&b.host[v.offset]), nil
 	}
 	for {
-		data, blocker, err := v.tryHost(c)
+		pause := workerPause{cursor: c}
+		blocker, err := v.tryHost(&pause)
+		pause.end()
+		if err != nil {
+			return nil, err
+		}
 		if blocker == nil {
-			return data, err
+			return unsafe.Pointer(&b.host[v.offset]), nil
 		}
 		blocker.awaitEnd(c)
 	}
 }
 
-// tryHost brings the view's buffer to the host, unless it returns a task to wait for first.
-func (v View) tryHost(c *slot.Cursor) (data unsafe.Pointer, blocker *Task, err error) {
+// tryHost brings the view's buffer to the host, unless it returns a task to wait for first. The host
+// memory then stays in place until the event ends.
+func (v *View) tryHost(pause *workerPause) (blocker *Task, err error) {
 	b := v.buffer
-	pause := workerPause{cursor: c}
-	defer pause.end()
 	b.arena.mu.Lock()
 	defer b.arena.mu.Unlock()
 	if b.generation != v.generation {
-		return nil, nil, errStale
+		return nil, errStale
 	}
-	write := b.writableBy(c)
+	write := b.writableBy(pause.cursor)
 	blocker = b.blocker(write)
 	if blocker != nil {
-		return nil, blocker, nil
+		return blocker, nil
 	}
 	if err := b.writerError(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if err := b.bringToHost(&pause, false); err != nil {
-		return nil, nil, err
+	if err := b.bringToHost(pause, false); err != nil {
+		return nil, err
 	}
 	if write {
 		b.onDevice = false
 	}
-	return unsafe.Pointer(&b.host[v.offset]), nil, nil
+	return nil, nil
 }
 
 // writableBy is lenient where the caller is unknown, as in a user's own runner.
