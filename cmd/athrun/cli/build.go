@@ -8,8 +8,6 @@ import (
 	"github.com/athrun/athrun/cmd/athrun/internal/project"
 )
 
-func init() { commands = append(commands, newCommand, buildCommand) }
-
 func newCommand() *cobra.Command {
 	var module project.Module
 	command := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-func init() { commands = append(commands, listCommand, describeCommand, schemaCommand) }
-
 func listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "list [algorithms|services|tools|jobs]",

@@ -11,8 +11,6 @@ import (
 	"github.com/athrun/athrun/internal/job/appmgr"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check JOB...",

@@ -28,8 +28,16 @@ const (
 	exitRefused = 2
 )
 
-// commands holds the constructor of each subcommand. Each is added by its own file.
-var commands []func() *cobra.Command
+// commands lists the constructor of each subcommand.
+func commands() []func() *cobra.Command {
+	return []func() *cobra.Command{
+		newCommand, genCommand, buildCommand,
+		listCommand, describeCommand, schemaCommand,
+		checkCommand, graphCommand, compareCommand,
+		devicesCommand, inspectCommand,
+		submitCommand, workerCommand, statusCommand, cancelCommand, mergeCommand,
+	}
+}
 
 // Main runs the command line and exits.
 func Main() {
@@ -38,7 +46,7 @@ func Main() {
 	root.Version = fmt.Sprintf("%s (%s)", version.String(), version.Build())
 	root.SetVersionTemplate("athrun {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version")
-	for _, command := range commands {
+	for _, command := range commands() {
 		root.AddCommand(command())
 	}
 	root.Args = cobra.MatchAll(root.Args, notAMistypedCommand)

@@ -8,8 +8,6 @@ import (
 	"github.com/athrun/athrun/interfaces"
 )
 
-func init() { commands = append(commands, compareCommand) }
-
 func compareCommand() *cobra.Command {
 	command := jobCommand([]string{"ApplicationMgr.CompareDevices=true"}, func(command *cobra.Command, summary *interfaces.Summary) {
 		_, _ = fmt.Fprintf(command.ErrOrStderr(), "%d task(s) in %d event(s) gave the same bits on the device and the CPU\n", summary.Tasks.All, summary.Events.Processed)

@@ -8,8 +8,6 @@ import (
 	"github.com/athrun/athrun/core/device"
 )
 
-func init() { commands = append(commands, devicesCommand) }
-
 func devicesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "devices",

@@ -6,8 +6,6 @@ import (
 	"github.com/athrun/athrun/kernel/compiler"
 )
 
-func init() { commands = append(commands, genCommand) }
-
 func genCommand() *cobra.Command {
 	var check bool
 	command := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"github.com/athrun/athrun/internal/suggest"
 )
 
-func init() { commands = append(commands, graphCommand) }
-
 func graphCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "graph JOB...",

@@ -10,8 +10,6 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 )
 
-func init() { commands = append(commands, inspectCommand) }
-
 func inspectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "inspect FILE...",

@@ -11,8 +11,6 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 )
 
-func init() { commands = append(commands, submitCommand, workerCommand) }
-
 func submitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "submit JOB... --shards N --output-dir DIR",

@@ -16,8 +16,6 @@ import (
 	"github.com/athrun/athrun/internal/job/joboptions"
 )
 
-func init() { commands = append(commands, statusCommand, cancelCommand, mergeCommand) }
-
 func statusCommand() *cobra.Command {
 	return folderCommand("status", "Show the state of each shard of a submitted job, and the logs of failed ones", (*batch.Folder).Status)
 }
