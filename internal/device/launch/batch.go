@@ -45,6 +45,8 @@ type Batch struct {
 	faults []uint64
 	// pointer is the parameter of a launch that takes a table. It is a field so as not to escape.
 	pointer gpu.Addr
+	// passParams is the parameter of a built-in kernel's launches.
+	passParams []byte
 }
 
 // Enqueue puts the batch on the stream. Whether or not it fails, Complete must follow once the
@@ -96,7 +98,11 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	if err != nil {
 		return err
 	}
-	if indices > 0 {
+	if kernel.passes != nil {
+		if err := b.enqueuePasses(stream, kernel, table); err != nil {
+			return err
+		}
+	} else if indices > 0 {
 		b.pointer = table
 		each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
 		op := gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}

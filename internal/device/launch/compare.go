@@ -33,7 +33,8 @@ func (t *Task) Duplicate(c *slot.Cursor) (*Task, error) {
 // CPU and those of its duplicate, which has run on a device.
 func (t *Task) Compare(duplicate *Task) error {
 	for i, v := range t.args {
-		if t.kernel.Slices[i].Access&(Write|Atomic) == 0 || v.buffer == nil {
+		access := t.kernel.Slices[i].Access
+		if access&(Write|Atomic) == 0 || access&Scratch != 0 || v.buffer == nil {
 			continue
 		}
 		from, to := v.offset, v.offset+v.bytes()

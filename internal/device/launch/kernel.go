@@ -19,6 +19,8 @@ const (
 	Covers
 	Streams
 	Atomic
+	// Scratch marks the work space of a built-in kernel, whose contents mean nothing afterwards.
+	Scratch
 )
 
 // Slice is one slice parameter.
@@ -55,6 +57,8 @@ type Kernel struct {
 	NewBlock   func() unsafe.Pointer
 	BlockBytes int
 	CPU        func(block unsafe.Pointer)
+	// Passes are the launches of a built-in kernel. A generated one has none.
+	Passes []Pass
 
 	// ID numbers the process's kernels from 0.
 	ID      int
@@ -73,6 +77,9 @@ func Register(k *Kernel) {
 	k.program = gpu.Program{Name: k.Name, CUDA: k.CUDA, SelfContained: true, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
 	if k.BlockBytes <= maxDirectBlock {
 		k.program.Entries = append(k.program.Entries, gpu.Entry{Name: "athrun_one", Host: k.hostOne})
+	}
+	if k.Passes != nil {
+		k.program.Entries = k.passEntries()
 	}
 	registry.Lock()
 	defer registry.Unlock()

@@ -40,6 +40,7 @@ type KernelUse struct {
 	target    *Target
 	many, one gpu.Function // one is nil for a block too large for a launch
 	mover     gpu.Function
+	passes    []gpu.Function // of a built-in kernel
 	args      []argumentUse
 	_         [64]byte // every submitter reads the above
 
@@ -88,6 +89,9 @@ func (g *Target) use(k *Kernel) (*KernelUse, error) {
 		use := &KernelUse{Kernel: k, target: g, many: entries[0], mover: mover[0], args: make([]argumentUse, len(k.Slices))}
 		if len(entries) > 1 {
 			use.one = entries[1]
+		}
+		if k.Passes != nil {
+			use.one, use.passes = entries[0], entries
 		}
 		for i := range use.args {
 			use.args[i].kernel = use
