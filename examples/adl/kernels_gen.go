@@ -9,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/abi"
+	"github.com/athrun/athrun/physics"
 )
 
 //go:embed kernels_gen.h
@@ -17,7 +18,7 @@ var kernels_text string
 var kernels_sections = abi.Split(kernels_text)
 
 // nearestTrijetTask returns a task that runs nearestTrijet for every index below n.
-func nearestTrijetTask(n int, best kernel.Array[trijet], jets kernel.Array[p4], target float64) *kernel.Task {
+func nearestTrijetTask(n int, best kernel.Array[trijet], jets kernel.Array[physics.Vector], target float64) *kernel.Task {
 	task, block := kernel_nearestTrijet.NewTask(n, 1)
 	abi.Bind(task, 0, best)
 	abi.Bind(task, 1, jets)
@@ -26,7 +27,7 @@ func nearestTrijetTask(n int, best kernel.Array[trijet], jets kernel.Array[p4], 
 }
 
 // nearestTrijetCPU runs nearestTrijet for every index below n, at once and in the caller.
-func nearestTrijetCPU(n int, best []trijet, jets []p4, target float64) error {
+func nearestTrijetCPU(n int, best []trijet, jets []physics.Vector, target float64) error {
 	var block block_nearestTrijet
 	if !block.SetSpace(n, 1) {
 		return kernel_nearestTrijet.SpaceError(n, 1)
@@ -34,7 +35,7 @@ func nearestTrijetCPU(n int, best []trijet, jets []p4, target float64) error {
 	block.best.Len = int64(len(best))
 	block.jets.Len = int64(len(jets))
 	block.target = target
-	return kernel_nearestTrijet.FaultError(run_nearestTrijet(&block, abi.Recast[t_trijet](best), abi.Recast[t_p4](jets)))
+	return kernel_nearestTrijet.FaultError(run_nearestTrijet(&block, abi.Recast[t_trijet](best), abi.Recast[t_physics_Vector](jets)))
 }
 
 type block_nearestTrijet struct {
@@ -44,7 +45,7 @@ type block_nearestTrijet struct {
 	target float64
 }
 
-func run_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_p4) uint64 {
+func run_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
 	if _fault := c_nearestTrijet(block, best, jets); _fault != abi.Declined {
 		return _fault
 	}
@@ -54,7 +55,7 @@ func run_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_p4)
 	return go_nearestTrijet[abi.Unwatched](nil, block, best, jets)
 }
 
-func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet, best []t_trijet, jets []t_p4) uint64 {
+func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
 	var mode _M
 	_ = mode
 	target := block.target
@@ -77,7 +78,7 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 			if len(mode) > 0 && abi.Conflict(watch, 1, jets, &jets[j], "read", flat) {
 				return abi.Fault(3, flat)
 			}
-			t2 := f_add(jets[i], jets[j])
+			t2 := f_physics_Vector_Add(jets[i], jets[j])
 			k := j + 1
 			for k < int64(len(jets)) {
 				if uint64(k) >= uint64(len(jets)) {
@@ -86,12 +87,12 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 				if len(mode) > 0 && abi.Conflict(watch, 1, jets, &jets[k], "read", flat) {
 					return abi.Fault(4, flat)
 				}
-				t3 := f_add(t2, jets[k])
-				distance := math.Abs(f_mass(t3) - target)
+				t3 := f_physics_Vector_Add(t2, jets[k])
+				distance := math.Abs(f_physics_Vector_Mass(t3) - target)
 				if distance < found.distance {
 					var t4 t_trijet
 					t4.distance = distance
-					t4.pt = math.Sqrt(float64(t3.x*t3.x) + float64(t3.y*t3.y))
+					t4.pt = f_physics_Vector_Pt(t3)
 					t4.i = i
 					t4.j = j
 					t4.k = k
@@ -117,21 +118,21 @@ var _ = nearestTrijet // so that linters see it used
 var kernel_nearestTrijet = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "adl.nearestTrijet",
-	CUDA:    kernels_sections.Unit("prelude t_trijet t_p4 f_add max_f64 f_mass cpu_nearestTrijet"),
+	CUDA:    kernels_sections.Unit("prelude t_trijet t_physics_Vector f_physics_Vector_Add max_f64 f_physics_Vector_dot3 f_physics_Vector_Dot f_physics_Vector_Mass f_physics_Vector_Pt cpu_nearestTrijet"),
 	Slices: []abi.Slice{
 		{Name: "best", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "jets", Access: abi.Read},
 	},
 	Faults: []string{
-		"q6.go:46: index out of range",
-		"q6.go:48: index out of range",
-		"q6.go:54: index out of range",
-		"q6.go:46: another index touches this element of jets too, and one of them writes it",
-		"q6.go:48: another index touches this element of jets too, and one of them writes it",
-		"q6.go:54: another index touches this element of best too, and one of them writes it",
+		"q6.go:47: index out of range",
+		"q6.go:49: index out of range",
+		"q6.go:55: index out of range",
+		"q6.go:47: another index touches this element of jets too, and one of them writes it",
+		"q6.go:49: another index touches this element of jets too, and one of them writes it",
+		"q6.go:55: another index touches this element of best too, and one of them writes it",
 	},
 }, func(block *block_nearestTrijet) {
-	block.Report(run_nearestTrijet(block, abi.View[t_trijet](block.best), abi.View[t_p4](block.jets)))
+	block.Report(run_nearestTrijet(block, abi.View[t_trijet](block.best), abi.View[t_physics_Vector](block.jets)))
 })
 
 type t_trijet struct {
@@ -144,32 +145,41 @@ type t_trijet struct {
 
 var _ [40]byte = [unsafe.Sizeof(*new(trijet))]byte{} // if this fails, run go generate
 
-type t_p4 struct {
-	x float64
-	y float64
-	z float64
-	e float64
+type t_physics_Vector struct {
+	Px float64
+	Py float64
+	Pz float64
+	E  float64
 }
 
-var _ [32]byte = [unsafe.Sizeof(*new(p4))]byte{} // if this fails, run go generate
+var _ [32]byte = [unsafe.Sizeof(*new(physics.Vector))]byte{} // if this fails, run go generate
 
-func f_add(a t_p4, b t_p4) t_p4 {
-	var t t_p4
-	t.x = a.x + b.x
-	t.y = a.y + b.y
-	t.z = a.z + b.z
-	t.e = a.e + b.e
+func f_physics_Vector_Add(v t_physics_Vector, w t_physics_Vector) t_physics_Vector {
+	var t t_physics_Vector
+	t.Px = v.Px + w.Px
+	t.Py = v.Py + w.Py
+	t.Pz = v.Pz + w.Pz
+	t.E = v.E + w.E
 	return t
 }
 
-func f_mass(p t_p4) float64 {
-	return math.Sqrt(max(0, float64(p.e*p.e)-((float64(p.x*p.x)+float64(p.y*p.y))+float64(p.z*p.z))))
+func f_physics_Vector_Mass(v t_physics_Vector) float64 {
+	return math.Sqrt(max(0, f_physics_Vector_Dot(v, v)))
+}
+
+func f_physics_Vector_Pt(v t_physics_Vector) float64 {
+	return math.Sqrt(float64(v.Px*v.Px) + float64(v.Py*v.Py))
+}
+
+func f_physics_Vector_Dot(v t_physics_Vector, w t_physics_Vector) float64 {
+	return float64(v.E*w.E) - f_physics_Vector_dot3(v, w)
+}
+
+func f_physics_Vector_dot3(v t_physics_Vector, w t_physics_Vector) float64 {
+	return (float64(v.Px*w.Px) + float64(v.Py*w.Py)) + float64(v.Pz*w.Pz)
 }
 
 // What this code was made from, by which athruntest notices a change.
 
-//athrun:source . add 96b3175adc8f
-//athrun:source . mass 1d0f6eae3e47
-//athrun:source . nearestTrijet e89feee95bcc
-//athrun:source . p4 8a87d2b0f8a8
+//athrun:source . nearestTrijet 2f02e58329cb
 //athrun:source . trijet ca0e53ee0601

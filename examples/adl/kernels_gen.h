@@ -139,31 +139,46 @@ typedef struct t_trijet {
   COPY(t_trijet, distance_ = o.distance_; pt_ = o.pt_; i_ = o.i_; j_ = o.j_; k_ = o.k_)
 } t_trijet;
 
-//// t_p4
-typedef struct t_p4 {
-  f64 x_;
-  f64 y_;
-  f64 z_;
-  f64 e_;
-  COPY(t_p4, x_ = o.x_; y_ = o.y_; z_ = o.z_; e_ = o.e_)
-} t_p4;
+//// t_physics_Vector
+typedef struct t_physics_Vector {
+  f64 Px_;
+  f64 Py_;
+  f64 Pz_;
+  f64 E_;
+  COPY(t_physics_Vector, Px_ = o.Px_; Py_ = o.Py_; Pz_ = o.Pz_; E_ = o.E_)
+} t_physics_Vector;
 
-//// f_add
-INLINE t_p4 f_add(t_p4 a_, t_p4 b_) {
-  t_p4 t_ = {};
-  t_.x_ = a_.x_ + b_.x_;
-  t_.y_ = a_.y_ + b_.y_;
-  t_.z_ = a_.z_ + b_.z_;
-  t_.e_ = a_.e_ + b_.e_;
+//// f_physics_Vector_Add
+INLINE t_physics_Vector f_physics_Vector_Add(t_physics_Vector v_, t_physics_Vector w_) {
+  t_physics_Vector t_ = {};
+  t_.Px_ = v_.Px_ + w_.Px_;
+  t_.Py_ = v_.Py_ + w_.Py_;
+  t_.Pz_ = v_.Pz_ + w_.Pz_;
+  t_.E_ = v_.E_ + w_.E_;
   return t_;
 }
 
 //// max_f64
 INLINE f64 max_f64(f64 a, f64 b) { return a == b ? frombits_f64(bits_f64(a) & bits_f64(b)) : ((a > b) | (a != a)) ? a : b; }
 
-//// f_mass
-INLINE f64 f_mass(t_p4 p_) {
-  return sqrt(max_f64(0.0, ROUNDED(p_.e_ * p_.e_) - ((ROUNDED(p_.x_ * p_.x_) + ROUNDED(p_.y_ * p_.y_)) + ROUNDED(p_.z_ * p_.z_))));
+//// f_physics_Vector_dot3
+INLINE f64 f_physics_Vector_dot3(t_physics_Vector v_, t_physics_Vector w_) {
+  return (ROUNDED(v_.Px_ * w_.Px_) + ROUNDED(v_.Py_ * w_.Py_)) + ROUNDED(v_.Pz_ * w_.Pz_);
+}
+
+//// f_physics_Vector_Dot
+INLINE f64 f_physics_Vector_Dot(t_physics_Vector v_, t_physics_Vector w_) {
+  return ROUNDED(v_.E_ * w_.E_) - f_physics_Vector_dot3(v_, w_);
+}
+
+//// f_physics_Vector_Mass
+INLINE f64 f_physics_Vector_Mass(t_physics_Vector v_) {
+  return sqrt(max_f64(0.0, f_physics_Vector_Dot(v_, v_)));
+}
+
+//// f_physics_Vector_Pt
+INLINE f64 f_physics_Vector_Pt(t_physics_Vector v_) {
+  return sqrt(ROUNDED(v_.Px_ * v_.Px_) + ROUNDED(v_.Py_ * v_.Py_));
 }
 
 //// cpu_nearestTrijet
@@ -174,7 +189,7 @@ typedef struct {
   span jets_;
   f64 target_;
 } block_nearestTrijet;
-INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 i_) {
+INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 i_) {
   u32 odd = 0;
   t_trijet t_ = {};
   t_.distance_ = 1.7976931348623157e+308;
@@ -183,16 +198,16 @@ INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_tr
   while (j_ < b->jets_.len) {
     if (mode != SURE && (u64)i_ >= (u64)b->jets_.len) return 1;
     if (mode != SURE && (u64)j_ >= (u64)b->jets_.len) return 1;
-    t_p4 t2_ = f_add(jets_[i_], jets_[j_]);
+    t_physics_Vector t2_ = f_physics_Vector_Add(jets_[i_], jets_[j_]);
     i64 k_ = WRAP64(i64, j_, +, 1LL);
     while (k_ < b->jets_.len) {
       if (mode != SURE && (u64)k_ >= (u64)b->jets_.len) return 2;
-      t_p4 t3_ = f_add(t2_, jets_[k_]);
-      f64 distance_ = fabs(f_mass(t3_) - b->target_);
+      t_physics_Vector t3_ = f_physics_Vector_Add(t2_, jets_[k_]);
+      f64 distance_ = fabs(f_physics_Vector_Mass(t3_) - b->target_);
       if (distance_ < found_.distance_) {
         t_trijet t4_ = {};
         t4_.distance_ = distance_;
-        t4_.pt_ = sqrt(ROUNDED(t3_.x_ * t3_.x_) + ROUNDED(t3_.y_ * t3_.y_));
+        t4_.pt_ = f_physics_Vector_Pt(t3_);
         t4_.i_ = i_;
         t4_.j_ = j_;
         t4_.k_ = k_;
@@ -206,16 +221,16 @@ INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_tr
   best_[i_] = found_;
   return odd;
 }
-INLINE boolean fits_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_) {
+INLINE boolean fits_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
   return ((u64)b->nx - 1 < (u64)b->best_.len);
 }
-INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_) {
+INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
   return apart(best_, b->best_.len * 40, jets_, b->jets_.len * 32);
 }
 #ifdef __CUDACC__
-INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_p4 *__restrict__ jets_, i64 flat, i64 n) {
+INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
-  jets_ = (t_p4 *)__builtin_assume_aligned(jets_, 16);
+  jets_ = (t_physics_Vector *)__builtin_assume_aligned(jets_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_nearestTrijet(FAST, b, best_, jets_, flat);
     if (site) {
@@ -225,7 +240,7 @@ INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict
   }
   return n;
 }
-INLINE i64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 flat, i64 n) {
+INLINE i64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
     const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, flat);
@@ -240,7 +255,7 @@ INLINE void gpu_nearestTrijet(const block_nearestTrijet *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n) return;
   t_trijet *best_ = GLOBAL(t_trijet, b->best_);
-  t_p4 *jets_ = GLOBAL(t_p4, b->jets_);
+  t_physics_Vector *jets_ = GLOBAL(t_physics_Vector, b->jets_);
   if (fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_) & ((u64)jets_ % 16 == 0)) flat = fast_nearestTrijet(b, best_, jets_, flat, n);
   checked_nearestTrijet(b, best_, jets_, flat, n);
 }
@@ -252,7 +267,7 @@ extern "C" __global__ void athrun_many(const block_nearestTrijet *table) {
   gpu_nearestTrijet(&mine.b);
 }
 #else
-NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_p4 *__restrict__ jets_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, i64 y, i64 from, i64 to) {
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -261,7 +276,7 @@ NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restri
   }
   return 0;
 }
-NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_p4 *jets_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 y, i64 from, i64 to) {
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -273,7 +288,7 @@ NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, 
 static u64 cpu_nearestTrijet(int wide, char *block, char *best_at, char *jets_at) {
   const block_nearestTrijet *b = (const block_nearestTrijet *)block;
   t_trijet *best_ = (t_trijet *)best_at;
-  t_p4 *jets_ = (t_p4 *)jets_at;
+  t_physics_Vector *jets_ = (t_physics_Vector *)jets_at;
   const boolean fast = fits_nearestTrijet(b, best_, jets_) && apart_nearestTrijet(b, best_, jets_);
   u64 failed = 0;
   for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_nearestTrijet(b, best_, jets_, y, 0, b->nx) : scalar_nearestTrijet(b, best_, jets_, y, 0, b->nx);

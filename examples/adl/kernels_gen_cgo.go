@@ -21,7 +21,7 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/adl", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_p4) uint64 {
+func c_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined

@@ -6,10 +6,11 @@ import (
 	"go-hep.org/x/hep/fmom"
 
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/physics"
 )
 
 // Particle is filled from columns such as Jet_pt, Jet_eta, Jet_phi and Jet_mass.
-type Particle struct{ Pt, Eta, Phi, Mass float64 }
+type Particle = physics.Particle
 
 // Lepton is a muon or an electron.
 type Lepton struct {
@@ -20,33 +21,25 @@ type Lepton struct {
 // MET is the missing transverse momentum, from MET_pt and MET_phi.
 type MET struct{ Pt, Phi float64 }
 
-// p4 is a four-vector. Unlike fmom's, it adds without allocating, and a kernel can use it.
-type p4 struct{ x, y, z, e float64 }
-
-func (p Particle) p4() p4 {
+// p4 differs from p.P4() only in rounding. The queries keep it so that their files stay the same to the bit.
+func p4(p Particle) physics.Vector {
 	var v fmom.PxPyPzE
 	v.SetPtEtaPhiM(p.Pt, p.Eta, p.Phi, math.Abs(p.Mass))
-	return p4{v.Px(), v.Py(), v.Pz(), v.E()}
+	return physics.Vector{Px: v.Px(), Py: v.Py(), Pz: v.Pz(), E: v.E()}
 }
-
-func add(a, b p4) p4 { return p4{a.x + b.x, a.y + b.y, a.z + b.z, a.e + b.e} }
-
-func mass(p p4) float64 { return math.Sqrt(max(0, p.e*p.e-(p.x*p.x+p.y*p.y+p.z*p.z))) }
 
 // forPairs visits the pairs of opposite charge.
 func forPairs(leptons []Lepton, visit func(i, j int, mass float64)) {
 	if len(leptons) < 2 {
 		return
 	}
-	p := make([]p4, 0, 8) // on the stack, unless there are more
+	p := make([]physics.Vector, 0, 8) // on the stack, unless there are more
 	for _, l := range leptons {
-		p = append(p, l.p4())
+		p = append(p, p4(l.Particle))
 	}
-	for i, a := range leptons {
-		for j := i + 1; j < len(leptons); j++ {
-			if a.Charge*leptons[j].Charge < 0 {
-				visit(i, j, mass(add(p[i], p[j])))
-			}
+	for i, j := range physics.Pairs(len(leptons)) {
+		if leptons[i].Charge*leptons[j].Charge < 0 {
+			visit(i, j, p[i].Add(p[j]).Mass())
 		}
 	}
 }

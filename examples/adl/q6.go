@@ -7,6 +7,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/physics"
 )
 
 func init() {
@@ -40,14 +41,14 @@ type trijet struct {
 // nearestTrijet finds the best of the combinations that start with jet i.
 //
 //athrun:kernel
-func nearestTrijet(i int, best []trijet, jets []p4, target float64) {
+func nearestTrijet(i int, best []trijet, jets []physics.Vector, target float64) {
 	found := trijet{distance: math.MaxFloat64}
 	for j := i + 1; j < len(jets); j++ {
-		pair := add(jets[i], jets[j])
+		pair := jets[i].Add(jets[j])
 		for k := j + 1; k < len(jets); k++ {
-			sum := add(pair, jets[k])
-			if distance := math.Abs(mass(sum) - target); distance < found.distance {
-				found = trijet{distance, math.Sqrt(sum.x*sum.x + sum.y*sum.y), i, j, k}
+			sum := pair.Add(jets[k])
+			if distance := math.Abs(sum.Mass() - target); distance < found.distance {
+				found = trijet{distance, sum.Pt(), i, j, k}
 			}
 		}
 	}
@@ -64,13 +65,13 @@ func (a *query6) Execute(evt *core.Event) error {
 	if len(jets) < 3 {
 		return evt.Reject()
 	}
-	momenta, best := kernel.MakeUnzeroed[p4](evt, len(jets)), kernel.MakeUnzeroed[trijet](evt, len(jets)-2)
+	momenta, best := kernel.MakeUnzeroed[physics.Vector](evt, len(jets)), kernel.MakeUnzeroed[trijet](evt, len(jets)-2)
 	p, err := momenta.Host(evt)
 	if err != nil {
 		return err
 	}
 	for i, jet := range jets {
-		p[i] = jet.p4()
+		p[i] = p4(jet)
 	}
 	if err := a.KernelRunnerSvc.Execute(evt, nearestTrijetTask(best.Len(), best, momenta, topMass)); err != nil {
 		return err

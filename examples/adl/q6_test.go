@@ -1,10 +1,14 @@
 package adl
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/athrun/athrun/physics"
+)
 
 func TestNearestTrijet(t *testing.T) {
 	// At rest, masses add: 50 + 60 + 62 is the nearest to 172.5, and the first of two such.
-	jets := []p4{{e: 10}, {e: 50}, {e: 60}, {e: 62}, {e: 62}}
+	jets := []physics.Vector{{E: 10}, {E: 50}, {E: 60}, {E: 62}, {E: 62}}
 	var plain, compiled [3]trijet
 	for i := range plain {
 		nearestTrijet(i, plain[:], jets, 172.5)

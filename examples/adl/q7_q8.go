@@ -42,12 +42,8 @@ func (a *query7) Execute(evt *core.Event) error {
 
 func near(jet Particle, leptons []Lepton) bool {
 	for _, l := range leptons {
-		if dEta := jet.Eta - l.Eta; l.Pt > 10 && math.Abs(dEta) < 0.4 {
-			dPhi := jet.Phi - l.Phi
-			dPhi -= 2 * math.Pi * math.RoundToEven(dPhi/(2*math.Pi))
-			if math.Sqrt(dEta*dEta+dPhi*dPhi) < 0.4 {
-				return true
-			}
+		if l.Pt > 10 && jet.DeltaR(l.Particle) < 0.4 {
+			return true
 		}
 	}
 	return false

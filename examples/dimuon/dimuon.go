@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/physics"
 )
 
 func init() { core.Declare("Dimuon", func() *dimuonAlg { return &dimuonAlg{Spectrum: newSpectrum()} }) }
@@ -17,19 +18,15 @@ type Muon struct {
 	Charge             int
 }
 
+// momentum differs from physics.Particle's P4 only in rounding. It is kept so that skims stay the same to the bit.
 func (m Muon) momentum() Momentum {
 	var p fmom.PxPyPzE
 	p.SetPtEtaPhiM(m.Pt, m.Eta, m.Phi, math.Abs(m.Mass))
-	return Momentum{p.Px(), p.Py(), p.Pz(), p.E()}
+	return Momentum{Px: p.Px(), Py: p.Py(), Pz: p.Pz(), E: p.E()}
 }
 
 // Momentum is a four-momentum in GeV.
-type Momentum struct{ Px, Py, Pz, E float64 }
-
-func pairMass(a, b Momentum) float64 {
-	sum := fmom.NewPxPyPzE(a.Px+b.Px, a.Py+b.Py, a.Pz+b.Pz, a.E+b.E)
-	return max(sum.M(), 0)
-}
+type Momentum = physics.Vector
 
 // dimuonAlg keeps the events that have exactly two muons, of opposite charge.
 type dimuonAlg struct {
@@ -63,7 +60,7 @@ func (a *dimuonAlg) Execute(evt *core.Event) error {
 	if len(muons) != 2 || muons[0].Charge*muons[1].Charge >= 0 {
 		return evt.Reject()
 	}
-	mass := pairMass(muons[0].momentum(), muons[1].momentum())
+	mass := muons[0].momentum().Add(muons[1].momentum()).Mass()
 	a.Mass.Put(evt, mass)
 	a.Spectrum.Fill(evt, mass)
 	return nil

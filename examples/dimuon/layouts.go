@@ -28,7 +28,7 @@ func (a *cartesianAlg) Execute(evt *core.Event) error {
 	if len(muons) != 2 || muons[0].Charge*muons[1].Charge >= 0 {
 		return evt.Reject()
 	}
-	mass := pairMass(muons[0].Momentum, muons[1].Momentum)
+	mass := muons[0].Add(muons[1].Momentum).Mass()
 	a.Mass.Put(evt, mass)
 	a.Spectrum.Fill(evt, mass)
 	return nil
@@ -56,7 +56,7 @@ func (a *pairedAlg) Execute(evt *core.Event) error {
 	if first.Charge*second.Charge >= 0 {
 		return evt.Reject()
 	}
-	mass := pairMass(first.Momentum, second.Momentum)
+	mass := first.Add(second.Momentum).Mass()
 	a.Mass.Put(evt, mass)
 	a.Spectrum.Fill(evt, mass)
 	return nil

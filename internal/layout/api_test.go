@@ -22,7 +22,7 @@ func isInternal(p *types.Package) bool {
 func TestNothingInternalIsReachable(t *testing.T) {
 	testenv.Program(t, "go")
 	config := &packages.Config{Dir: testenv.Root(t), Mode: packages.NeedName | packages.NeedTypes}
-	loaded, err := packages.Load(config, "./interfaces/...", "./core/...", "./kernel/...", "./services/...", "./cmd/athrun/...")
+	loaded, err := packages.Load(config, "./interfaces/...", "./core/...", "./kernel/...", "./physics/...", "./services/...", "./cmd/athrun/...")
 	if err != nil {
 		t.Fatal(err)
 	}

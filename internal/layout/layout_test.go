@@ -38,6 +38,9 @@ var rows = []string{
 	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove}
 	 kernel/internal/{cpupath,crosscheck,proof}`,
 
+	// What authors need for physics.
+	`physics`,
+
 	// What the services work with.
 	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}
 	 internal/data/csv/csvreader
