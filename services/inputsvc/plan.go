@@ -77,7 +77,7 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 			missing = append(missing, product.columnNames(f)[0])
 			continue
 		}
-		c, want := t.Columns()[index], columnar.Type{Kind: f.kind, List: product.list}
+		c, want := t.Columns()[index], columnar.FlatOf(f.kind, product.list)
 		if product.copied && !c.ReadableAs(want) {
 			return product.copyError("here it is " + c.Stored)
 		}
@@ -121,7 +121,7 @@ func (p *product) keyHint(t columnar.Table) string {
 	var keys []string
 	suffix, tried := strings.TrimPrefix(p.columnNames(p.fields[0])[0], p.Name), 0
 	for _, c := range t.Columns() {
-		if key, ok := strings.CutSuffix(c.Name, suffix); ok && c.Type.List == p.list && tried < mostTried {
+		if key, ok := strings.CutSuffix(c.Name, suffix); ok && (c.Type.Kind == columnar.List) == p.list && tried < mostTried {
 			tried++
 			other := product{isStruct: true}
 			other.Name = key
@@ -171,7 +171,7 @@ func (p *plan) bindNumber(t columnar.Table, names []string) int {
 			continue
 		}
 		c := t.Columns()[index]
-		if !c.Type.List && (c.Type.Kind.IsInteger() || c.Range != nil) {
+		if c.Type.Kind.IsInteger() || c.Range != nil {
 			return p.use(t, index)
 		}
 		p.unnumbered = fmt.Sprintf("%s: events are not numbered by column %s, which is not an integer (%s)", p.file, c.Name, cmp.Or(c.Problem, c.Stored))

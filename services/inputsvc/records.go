@@ -39,7 +39,8 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
 	for i, f := range p.fields {
 		v := vectors[p.columns[i]]
 		// The usual widenings go straight into the records.
-		switch from, offset := v.Type.Kind, uintptr(f.offset); {
+		from := v.Type.Innermost().Kind
+		switch offset := uintptr(f.offset); {
 		case p.isStruct && from == columnar.Float32 && f.kind == columnar.Float64:
 			scatter[float64](r.base, offset, r.size, columnar.Values[float32](v))
 			continue
@@ -47,8 +48,8 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
 			scatter[int64](r.base, offset, r.size, columnar.Values[int32](v))
 			continue
 		}
-		if v.Type.Kind != f.kind {
-			r.widened[i] = reuse(r.widened[i], columnar.Type{Kind: f.kind, List: p.list})
+		if from != f.kind {
+			r.widened[i] = reuse(r.widened[i], columnar.FlatOf(f.kind, p.list))
 			r.widened[i].Convert(v)
 			v = r.widened[i]
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/jobfiles"
@@ -136,7 +135,7 @@ func (s *selector) InputColumns() ([]interfaces.Column, error) {
 	var columns []interfaces.Column
 	for _, c := range f.Columns() {
 		column := interfaces.Column{Name: c.Name, Counter: c.Counter}
-		if c.Type.Kind != columnar.Invalid {
+		if _, flat := c.Type.Flat(); flat {
 			column.Type = c.Type.GoType()
 		}
 		columns = append(columns, column)

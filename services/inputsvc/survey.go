@@ -106,7 +106,7 @@ func schemaOf(f *openFile) uint64 {
 	hash := xxhash.New()
 	fmt.Fprint(hash, f.file.Format)
 	for _, c := range f.Columns() {
-		fmt.Fprintln(hash, c.Name, uint8(c.Type.Kind), c.Type.List, c.Range)
+		fmt.Fprintln(hash, c.Name, c.Type, c.Range)
 	}
 	return hash.Sum64()
 }

@@ -29,7 +29,7 @@ func shapes(t *testing.T, path string) string {
 	_, table := open(t, path)
 	var all []string
 	for _, c := range table.Columns() {
-		if c.Type.List {
+		if c.Type.Kind == columnar.List {
 			c.Name += "[" + c.Counter + "]"
 		}
 		all = append(all, c.Name)

@@ -10,7 +10,7 @@ type Number interface {
 // Element is any element of a column.
 type Element interface{ bool | Number }
 
-// Kind is the type of a column's elements.
+// Kind says what a node of a Type is.
 type Kind uint8
 
 // The kinds. Invalid marks a column that cannot be read.
@@ -27,6 +27,11 @@ const (
 	Uint64
 	Float32
 	Float64
+	String
+	List
+	Array
+	Record
+	Optional
 )
 
 var kinds = [...]struct {
@@ -34,7 +39,7 @@ var kinds = [...]struct {
 	// digits is the number of bits in the magnitude of the integers that the
 	// kind holds exactly.
 	digits int
-	values func() any
+	values func() anyValues
 }{
 	Bool:    {reflect.TypeFor[bool](), 0, newValues[bool]},
 	Int8:    {reflect.TypeFor[int8](), 7, newValues[int8]},
@@ -49,7 +54,7 @@ var kinds = [...]struct {
 	Float64: {reflect.TypeFor[float64](), 53, newValues[float64]},
 }
 
-// KindOf gives the kind that is laid out as t is, or Invalid. Unlike TypeOf it
+// KindOf gives the kind of number that is laid out as t is, or Invalid. It
 // accepts int, uint and named types.
 func KindOf(t reflect.Type) Kind {
 	for k := Bool; k <= Float64; k++ {
@@ -62,7 +67,13 @@ func KindOf(t reflect.Type) Kind {
 	return Invalid
 }
 
-// Size is the size of one element in bytes.
+// IsNumber reports whether k is an integer, a float or Bool.
+func (k Kind) IsNumber() bool { return Bool <= k && k <= Float64 }
+
+// IsFloat reports whether k is Float32 or Float64.
+func (k Kind) IsFloat() bool { return k == Float32 || k == Float64 }
+
+// Size is the size of one number in bytes.
 func (k Kind) Size() int { return int(kinds[k].goType.Size()) }
 
 // IsInteger reports whether k is a signed or unsigned integer.
@@ -73,46 +84,14 @@ func (k Kind) isUnsigned() bool { return Uint8 <= k && k <= Uint64 }
 // WidensTo reports whether every value of kind k is also a value of kind to.
 func (k Kind) WidensTo(to Kind) bool {
 	switch {
-	case k <= Bool || to <= Bool:
-		return k == Bool && to == Bool
+	case k == Bool, k == String:
+		return k == to
+	case !k.IsNumber(), !to.IsNumber(), to == Bool:
+		return false
 	case !k.IsInteger() && to.IsInteger(), !k.isUnsigned() && to.isUnsigned():
 		return false
 	}
 	return kinds[k].digits <= kinds[to].digits
-}
-
-// Type is the type of one entry of a column.
-type Type struct {
-	Kind Kind
-	List bool
-}
-
-// TypeOf gives the column type that a Go type stands for, if there is one.
-func TypeOf(t reflect.Type) (Type, bool) {
-	for k := Bool; k <= Float64; k++ {
-		for _, candidate := range []Type{{k, false}, {k, true}} {
-			if candidate.GoType() == t {
-				return candidate, true
-			}
-		}
-	}
-	return Type{}, false
-}
-
-// GoType is the Go type of one entry. The kind must be valid.
-func (t Type) GoType() reflect.Type {
-	if t.List {
-		return reflect.SliceOf(kinds[t.Kind].goType)
-	}
-	return kinds[t.Kind].goType
-}
-
-// String spells the type as Go does.
-func (t Type) String() string {
-	if t.Kind == Invalid {
-		return "unsupported"
-	}
-	return t.GoType().String()
 }
 
 // Range bounds the values of an integer column.
@@ -122,7 +101,7 @@ type Range struct {
 }
 
 func (r Range) fits(k Kind) bool {
-	if k <= Bool || (r.Min < 0 && k.isUnsigned()) {
+	if k == Bool || !k.IsNumber() || (r.Min < 0 && k.isUnsigned()) {
 		return false
 	}
 	largest := ^uint64(0) >> (64 - kinds[k].digits)

@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -26,10 +27,14 @@ type Column struct {
 
 // ReadableAs reports whether the column can be read as t with no loss.
 func (c Column) ReadableAs(t Type) bool {
-	if c.Type.List != t.List {
-		return false
+	from, to := c.Type.Plain(), t.Plain()
+	for from.Kind == List && to.Kind == List {
+		from, to = from.Elem(), to.Elem()
 	}
-	return c.Type.Kind.WidensTo(t.Kind) || (c.Range != nil && c.Range.fits(t.Kind))
+	if from.Kind == Record {
+		return from == to
+	}
+	return from.Kind.WidensTo(to.Kind) || (c.Range != nil && from.Kind.IsNumber() && c.Range.fits(to.Kind))
 }
 
 // A Table is the event data of one file. Its errors name the column but not
@@ -65,8 +70,12 @@ type Index struct {
 	byName  map[string]int
 }
 
-// Add appends a column. Of two with the same name, the first is found.
+// Add appends a column. Of two with the same name, the first is found. A type that is past the
+// limits becomes the column's Problem.
 func (x *Index) Add(c Column) {
+	if err := c.Type.Check(); err != nil {
+		c.Type, c.Problem = Type{}, cmp.Or(c.Problem, err.Error())
+	}
 	if x.byName == nil {
 		x.byName = map[string]int{}
 	}

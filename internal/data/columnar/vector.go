@@ -1,183 +1,224 @@
 package columnar
 
 import (
-	"encoding/binary"
-	"math"
-	"reflect"
+	"errors"
 	"slices"
 )
 
-// A Vector holds consecutive entries of one column. Its memory is reused from
+// A Vector holds consecutive entries of one column, or of one part of it. Its memory is reused from
 // one Reset to the next.
+//
+// A reader fills it from the bottom up. For one entry of a list of strings, it calls
+// v.Elem().AppendString for each string and then v.EndList. Arrays, records and optionals that are
+// not null need nothing beyond what is added to their children.
 type Vector struct {
 	Type Type
-	// Offsets has, for a list column, one more element than there are entries:
-	// entry i is the values from Offsets[i] up to Offsets[i+1].
+	// Offsets has, for a list or a string, one more element than there are entries:
+	// entry i is the elements or bytes from Offsets[i] up to Offsets[i+1].
 	Offsets []int
+	// Nulls has, for an optional, the entries that are null, in ascending order. Its child has an entry
+	// for each of those too, as AppendMissing makes it, so that an optional without nulls costs nothing.
+	Nulls []int
+	// Children has a record's fields, or the elements of a list, array or optional.
+	Children []*Vector
 
-	values any // *values[T], for the T of Type.Kind
+	leaf   Kind      // of values
+	values anyValues // shared with the only child; nil in and above a record
 }
 
-type values[T Element] struct{ all []T }
-
-func newValues[T Element]() any { return new(values[T]) }
-
-func (v *values[T]) reset()               { v.all = v.all[:0] }
-func (v *values[T]) len() int             { return len(v.all) }
-func (v *values[T]) slice() reflect.Value { return reflect.ValueOf(&v.all).Elem() }
-
-type anyValues interface {
-	reset()
-	len() int
-	slice() reflect.Value
-}
-
-// NewVector returns an empty vector.
+// NewVector returns an empty vector. The type must pass Check.
 func NewVector(t Type) *Vector {
-	v := &Vector{Type: t, values: kinds[t.Kind].values()}
-	v.Reset()
+	v := &Vector{Type: t}
+	switch t.Kind {
+	case Record:
+		for _, f := range t.Fields() {
+			v.Children = append(v.Children, NewVector(f.Type))
+		}
+	case List, Array, Optional:
+		elem := NewVector(t.Elem())
+		v.Children, v.leaf, v.values = []*Vector{elem}, elem.leaf, elem.values
+	case String:
+		v.leaf, v.values = Uint8, newValues[uint8]()
+	default:
+		v.leaf, v.values = t.Kind, kinds[t.Kind].values()
+	}
+	if t.Kind == List || t.Kind == String {
+		v.Offsets = []int{0}
+	}
 	return v
 }
 
 // Reset empties the vector.
 func (v *Vector) Reset() {
-	v.values.(anyValues).reset()
-	if v.Type.List {
+	if v.Offsets != nil {
 		v.Offsets = append(v.Offsets[:0], 0)
 	}
+	v.Nulls = v.Nulls[:0]
+	for _, child := range v.Children {
+		child.Reset()
+	}
+	if v.Children == nil {
+		v.values.reset()
+	}
 }
 
-// NumValues is the number of values in all entries together.
-func (v *Vector) NumValues() int { return v.values.(anyValues).len() }
+// Elem gives the elements of a list, array or optional.
+func (v *Vector) Elem() *Vector { return v.Children[0] }
 
-// Values gives the values of all entries. T must be the vector's kind.
-func Values[T Element](v *Vector) []T { return v.values.(*values[T]).all }
-
-// Slice is Values for a caller that knows the kind only at run time.
-func (v *Vector) Slice() reflect.Value { return v.values.(anyValues).slice() }
-
-// Extend adds n values and returns them, for the caller to set. T must be the
-// vector's kind.
-func Extend[T Element](v *Vector, n int) []T {
-	p := v.values.(*values[T])
-	had := len(p.all)
-	p.all = slices.Grow(p.all, n)[:had+n]
-	return p.all[had:]
+// Required gives the elements of an optional, and any other vector itself.
+func (v *Vector) Required() *Vector {
+	if v.Type.Kind == Optional {
+		return v.Elem()
+	}
+	return v
 }
 
-// AppendBigEndian appends the values packed in b.
-func (v *Vector) AppendBigEndian(b []byte) {
+// Len is the number of entries.
+func (v *Vector) Len() int {
 	switch v.Type.Kind {
-	case Bool:
-		out := Extend[bool](v, len(b))
-		for i, x := range b {
-			out[i] = x != 0
-		}
-	case Int8:
-		convert(Extend[int8](v, len(b)), b)
-	case Uint8:
-		copy(Extend[uint8](v, len(b)), b)
-	case Int16:
-		swap16(Extend[int16](v, len(b)/2), b)
-	case Uint16:
-		swap16(Extend[uint16](v, len(b)/2), b)
-	case Int32:
-		swap32(Extend[int32](v, len(b)/4), b)
-	case Uint32:
-		swap32(Extend[uint32](v, len(b)/4), b)
-	case Int64:
-		swap64(Extend[int64](v, len(b)/8), b)
-	case Uint64:
-		swap64(Extend[uint64](v, len(b)/8), b)
-	case Float32:
-		out := Extend[float32](v, len(b)/4)
-		for i := range out {
-			out[i] = math.Float32frombits(binary.BigEndian.Uint32(b[4*i : 4*i+4 : len(b)]))
-		}
-	case Float64:
-		out := Extend[float64](v, len(b)/8)
-		for i := range out {
-			out[i] = math.Float64frombits(binary.BigEndian.Uint64(b[8*i : 8*i+8 : len(b)]))
-		}
+	case List, String:
+		return len(v.Offsets) - 1
+	case Array:
+		return v.Elem().Len() / v.Type.Len()
+	case Record, Optional:
+		return v.Children[0].Len()
 	}
+	return v.values.len()
 }
 
-func swap16[T int16 | uint16](out []T, b []byte) {
-	for i := range out {
-		out[i] = T(binary.BigEndian.Uint16(b[2*i : 2*i+2 : len(b)]))
+// Start gives the first element of entry i of a list or array, or its first byte in a string. The
+// entry ends at Start(i+1).
+func (v *Vector) Start(i int) int {
+	if v.Type.Kind == Array {
+		return i * v.Type.Len()
 	}
+	return v.Offsets[i]
 }
 
-func swap32[T int32 | uint32](out []T, b []byte) {
-	for i := range out {
-		out[i] = T(binary.BigEndian.Uint32(b[4*i : 4*i+4 : len(b)]))
-	}
+// EndList makes an entry of the elements that a list has been given since its last.
+func (v *Vector) EndList() { v.Offsets = append(v.Offsets, v.Elem().Len()) }
+
+// AppendString adds an entry to a vector of strings.
+func (v *Vector) AppendString(text []byte) {
+	copy(Extend[uint8](v, len(text)), text)
+	v.Offsets = append(v.Offsets, v.values.len())
 }
 
-func swap64[T int64 | uint64](out []T, b []byte) {
-	for i := range out {
-		out[i] = T(binary.BigEndian.Uint64(b[8*i : 8*i+8 : len(b)]))
-	}
+// Bytes gives entry i of a vector of strings.
+func (v *Vector) Bytes(i int) []byte { return Values[uint8](v)[v.Offsets[i]:v.Offsets[i+1]] }
+
+// NullsIn gives those of Nulls from entry first up to end.
+func (v *Vector) NullsIn(first, end int) []int {
+	from, _ := slices.BinarySearch(v.Nulls, first)
+	to, _ := slices.BinarySearch(v.Nulls, end)
+	return v.Nulls[from:to]
 }
 
-// Convert sets v to the entries of from, converted as Go converts numbers.
-// Both must be numeric, and both or neither lists.
-func (v *Vector) Convert(from *Vector) {
-	v.Reset()
-	v.Offsets = append(v.Offsets[:0], from.Offsets...)
-	switch p := from.values.(type) {
-	case *values[int8]:
-		Append(v, p.all)
-	case *values[int16]:
-		Append(v, p.all)
-	case *values[int32]:
-		Append(v, p.all)
-	case *values[int64]:
-		Append(v, p.all)
-	case *values[uint8]:
-		Append(v, p.all)
-	case *values[uint16]:
-		Append(v, p.all)
-	case *values[uint32]:
-		Append(v, p.all)
-	case *values[uint64]:
-		Append(v, p.all)
-	case *values[float32]:
-		Append(v, p.all)
-	case *values[float64]:
-		Append(v, p.all)
-	}
-}
-
-// Append appends numbers to a numeric vector, converted to its kind.
-func Append[S Number](v *Vector, in []S) {
+// AppendMissing adds n entries that have no value. They are null, NaN, zero, false or empty,
+// whichever comes first of what the type can be.
+func (v *Vector) AppendMissing(n int) {
 	switch v.Type.Kind {
-	case Int8:
-		convert(Extend[int8](v, len(in)), in)
-	case Int16:
-		convert(Extend[int16](v, len(in)), in)
-	case Int32:
-		convert(Extend[int32](v, len(in)), in)
-	case Int64:
-		convert(Extend[int64](v, len(in)), in)
-	case Uint8:
-		convert(Extend[uint8](v, len(in)), in)
-	case Uint16:
-		convert(Extend[uint16](v, len(in)), in)
-	case Uint32:
-		convert(Extend[uint32](v, len(in)), in)
-	case Uint64:
-		convert(Extend[uint64](v, len(in)), in)
-	case Float32:
-		convert(Extend[float32](v, len(in)), in)
-	case Float64:
-		convert(Extend[float64](v, len(in)), in)
+	case List, String:
+		last := v.Offsets[len(v.Offsets)-1]
+		for range n {
+			v.Offsets = append(v.Offsets, last)
+		}
+	case Array:
+		v.Elem().AppendMissing(n * v.Type.Len())
+	case Record:
+		for _, field := range v.Children {
+			field.AppendMissing(n)
+		}
+	case Optional:
+		had := v.Len()
+		for i := range n {
+			v.Nulls = append(v.Nulls, had+i)
+		}
+		v.Elem().AppendMissing(n)
+	default:
+		v.values.appendMissing(n)
 	}
 }
 
-func convert[D, S Number](out []D, in []S) {
-	out = out[:len(in)]
-	for i, x := range in {
-		out[i] = D(x)
+// AppendRange adds the entries from first up to end of another vector of the same type.
+func (v *Vector) AppendRange(from *Vector, first, end int) {
+	switch v.Type.Kind {
+	case List, String:
+		shift := v.Offsets[len(v.Offsets)-1] - from.Offsets[first]
+		for _, offset := range from.Offsets[first+1 : end+1] {
+			v.Offsets = append(v.Offsets, offset+shift)
+		}
+		first, end = from.Start(first), from.Start(end)
+	case Array:
+		first, end = from.Start(first), from.Start(end)
+	case Optional:
+		shift := v.Len() - first
+		for _, null := range from.NullsIn(first, end) {
+			v.Nulls = append(v.Nulls, null+shift)
+		}
 	}
+	for i, child := range v.Children {
+		child.AppendRange(from.Children[i], first, end)
+	}
+	if v.Children == nil {
+		v.values.appendRange(from.values, first, end)
+	}
+}
+
+// Value gives entry i as a number, a string, nil for a null, or a []any of elements or fields.
+// It is slow, and meant for tests and messages.
+func (v *Vector) Value(i int) any {
+	parts := []any{}
+	switch v.Type.Kind {
+	case String:
+		return string(v.Bytes(i))
+	case List, Array:
+		for k := v.Start(i); k < v.Start(i+1); k++ {
+			parts = append(parts, v.Elem().Value(k))
+		}
+		return parts
+	case Record:
+		for _, field := range v.Children {
+			parts = append(parts, field.Value(i))
+		}
+		return parts
+	case Optional:
+		if len(v.NullsIn(i, i+1)) > 0 {
+			return nil
+		}
+		return v.Elem().Value(i)
+	}
+	return v.Slice().Index(i).Interface()
+}
+
+var errShape = errors.New("its parts do not agree in their lengths")
+
+// Check makes sure that the vector has n entries, and that its parts fit each other.
+func (v *Vector) Check(n int) error {
+	switch v.Type.Kind {
+	case List, String:
+		if len(v.Offsets) != n+1 || v.Offsets[0] != 0 || !slices.IsSorted(v.Offsets) {
+			return errShape
+		}
+		n = v.Offsets[n]
+	case Array:
+		n *= v.Type.Len()
+	case Optional:
+		previous := -1
+		for _, null := range v.Nulls {
+			if null <= previous || null >= n {
+				return errShape
+			}
+			previous = null
+		}
+	}
+	for _, child := range v.Children {
+		if err := child.Check(n); err != nil {
+			return err
+		}
+	}
+	if v.Children == nil && v.values.len() != n {
+		return errShape
+	}
+	return nil
 }

@@ -75,13 +75,13 @@ func mustRead(t *testing.T, table columnar.Table, name string) *columnar.Vector 
 }
 
 func floats(v *columnar.Vector) (all []float64) {
-	if v.Type.Kind == columnar.Bool {
+	if v.Type.Innermost().Kind == columnar.Bool {
 		for _, b := range columnar.Values[bool](v) {
 			all = append(all, map[bool]float64{true: 1}[b])
 		}
 		return all
 	}
-	wide := columnar.NewVector(columnar.Type{Kind: columnar.Float64, List: v.Type.List})
+	wide := columnar.NewVector(columnar.FlatOf(columnar.Float64, v.Type.Kind == columnar.List))
 	wide.Convert(v)
 	return columnar.Values[float64](wide)
 }
@@ -113,7 +113,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 		length := 1
 		if shape == "three" {
 			length = 3
-		} else if c.Type.List {
+		} else if c.Type.Kind == columnar.List {
 			length = i % 4
 		}
 		for j := range length {
@@ -125,7 +125,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 			case kind[0] == 'f':
 				n = n/4 - 12
 			case kind[0] == 'u':
-				n = math.Ldexp(1, 8*c.Type.Kind.Size()) - 1 - n
+				n = math.Ldexp(1, 8*c.Type.Innermost().Kind.Size()) - 1 - n
 			default:
 				n -= 50
 			}
@@ -133,7 +133,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 		}
 		offsets = append(offsets, len(want))
 	}
-	if !slices.Equal(got, want) || c.Type.List && !slices.Equal(v.Offsets, offsets) {
+	if !slices.Equal(got, want) || c.Type.Kind == columnar.List && !slices.Equal(v.Offsets, offsets) {
 		return fmt.Errorf("got %d values that break the rule; want %d", len(got), len(want))
 	}
 	return nil

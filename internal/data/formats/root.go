@@ -50,7 +50,8 @@ func writeROOT(file *os.File, rows records.Table, o WriteOptions) error {
 	return f.Close()
 }
 
-func checkBranchName(name string) error {
+func checkBranch(c records.Column) error {
+	name := c.Name
 	if strings.ContainsAny(name, "/[]") || len(name) > rootwriter.MaxName {
 		return fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", name)
 	}

@@ -18,11 +18,11 @@ import (
 var table = []format{
 	{
 		name: "ROOT", endings: []string{".root"}, magic: rootreader.Magic,
-		read: readROOT, writer: &Writer{Write: writeROOT, CheckColumn: checkBranchName},
+		read: readROOT, writer: &Writer{Write: writeROOT, CheckColumn: checkBranch},
 	},
 	{
 		name: "Parquet", endings: []string{".parquet"}, magic: parquetreader.Magic,
-		read: readParquet, writer: &Writer{Write: writeParquet, CheckColumn: func(string) error { return nil }},
+		read: readParquet, writer: &Writer{Write: writeParquet, CheckColumn: func(records.Column) error { return nil }},
 	},
 	{
 		name: "CSV", endings: []string{".csv", ".tsv", ".gz"},
@@ -50,8 +50,8 @@ type contents interface {
 type Writer struct {
 	// Write fills an empty file. Its bytes must not depend on Threads, or on where segments end.
 	Write func(file *os.File, rows records.Table, o WriteOptions) error
-	// CheckColumn says why the format cannot give a column this name, or returns nil.
-	CheckColumn func(name string) error
+	// CheckColumn says why the format cannot hold a column of this name and type, or returns nil.
+	CheckColumn func(records.Column) error
 }
 
 // WriteOptions says how a file is written.

@@ -55,7 +55,7 @@ type Column struct {
 // GoType returns the type of one entry, or nil if no column can have it.
 func (c Column) GoType() reflect.Type {
 	for kind := columnar.Bool; kind <= columnar.Float64; kind++ {
-		for _, t := range []columnar.Type{{Kind: kind}, {Kind: kind, List: true}} {
+		for _, t := range []columnar.Type{{Kind: kind}, columnar.FlatOf(kind, true)} {
 			if t.String() == c.Type {
 				return t.GoType()
 			}

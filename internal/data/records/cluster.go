@@ -2,9 +2,10 @@ package records
 
 import (
 	"cmp"
-	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/athrun/athrun/internal/data/columnar"
 )
 
 // defaultClusterBytes is part of what fixes the bytes of every output file.
@@ -24,30 +25,21 @@ type Cluster struct {
 	Chunks []Chunk
 }
 
-// Chunk is one column of a cluster.
-type Chunk struct {
-	// Data holds the numbers of all rows, in big-endian.
-	Data []byte
-	// Lengths has, for a list column, the number of values in each row.
-	Lengths []uint32
-}
-
 // Clusters calls each with the table's rows in order. A cluster is valid during the call.
 func (t Table) Clusters(each func(*Cluster) error) error {
 	c := &Cluster{Chunks: make([]Chunk, len(t.Columns))}
-	sizes := make([]int, len(t.Columns))
 	lists := 0
 	for i, column := range t.Columns {
-		sizes[i] = column.Type.Kind.Size()
-		if column.Type.List {
+		c.Chunks[i] = newChunk(column.Type)
+		if column.Type.Required().Kind == columnar.List {
 			lists++
 		}
 	}
 	held, clusterBytes := 0, cmp.Or(t.ClusterBytes, defaultClusterBytes)
 	emit := func() error {
 		err := each(c)
-		for i, chunk := range c.Chunks {
-			c.Chunks[i] = Chunk{chunk.Data[:0], chunk.Lengths[:0]}
+		for i := range c.Chunks {
+			c.Chunks[i].reset()
 		}
 		c.Rows, held = 0, 0
 		return err
@@ -55,7 +47,7 @@ func (t Table) Clusters(each func(*Cluster) error) error {
 	var frame []byte
 	for _, s := range t.Segments {
 		var count int64
-		err := s.frames(func(block []byte) error {
+		err := s.frames(func(block []byte, hasNulls bool) error {
 			size, err := s2.DecodedLen(block)
 			if err == nil && size <= maxFrameBytes {
 				frame, err = s2.Decode(frame[:cap(frame)], block)
@@ -64,7 +56,7 @@ func (t Table) Clusters(each func(*Cluster) error) error {
 				return s.damaged("a frame cannot be decoded")
 			}
 			for rows := frame; len(rows) > 0; count++ {
-				n := c.addRow(t.Columns, sizes, rows)
+				n := c.addRow(rows, hasNulls)
 				if n == 0 {
 					return s.damaged("its rows do not have the stream's columns")
 				}
@@ -92,24 +84,15 @@ func (t Table) Clusters(each func(*Cluster) error) error {
 }
 
 // addRow takes the first of rows and returns its size, or 0 if it is malformed.
-func (c *Cluster) addRow(columns []Column, sizes []int, rows []byte) int {
-	at := 0
+func (c *Cluster) addRow(rows []byte, hasNulls bool) int {
+	rest := rows
 	for i := range c.Chunks {
-		chunk, size := &c.Chunks[i], sizes[i]
-		if columns[i].Type.List {
-			length, n := binary.Uvarint(rows[at:])
-			if n <= 0 || length > MaxRowBytes {
-				return 0
-			}
-			chunk.Lengths = append(chunk.Lengths, uint32(length))
-			at, size = at+n, size*int(length)
-		}
-		if size > len(rows)-at {
+		var ok bool
+		rest, ok = c.Chunks[i].take(rest, 1, hasNulls)
+		if !ok {
 			return 0
 		}
-		chunk.Data = append(chunk.Data, rows[at:at+size]...)
-		at += size
 	}
 	c.Rows++
-	return at
+	return len(rows) - len(rest)
 }

@@ -44,7 +44,7 @@ func scalar[T columnar.Element](s *sample, name string, kind columnar.Kind, valu
 
 func list[T columnar.Element](s *sample, name, counter string, kind columnar.Kind, length func(entry int) int, value func(int) T) {
 	put := records.Appender[T]()
-	s.columns = append(s.columns, records.Column{Name: name, Type: columnar.Type{Kind: kind, List: true}, Counter: counter})
+	s.columns = append(s.columns, records.Column{Name: name, Type: columnar.FlatOf(kind, true), Counter: counter})
 	s.cells = append(s.cells, func(row []byte, entry int) []byte {
 		row = records.AppendLength(row, length(entry))
 		for i := range length(entry) {

@@ -8,7 +8,7 @@ import (
 )
 
 // MaxRowBytes is the most that one event may write to one stream.
-const MaxRowBytes = 256 << 20
+const MaxRowBytes = columnar.MaxEntryBytes
 
 // Column is one column of a stream.
 type Column struct {
@@ -21,6 +21,30 @@ type Column struct {
 
 // AppendLength starts a list of n numbers.
 func AppendLength(row []byte, n int) []byte { return binary.AppendUvarint(row, uint64(n)) }
+
+// AppendEntries adds a vector's entries from first up to end. One entry makes a column of a row.
+func AppendEntries(row []byte, v *columnar.Vector, first, end int) []byte {
+	switch v.Type.Kind {
+	case columnar.String, columnar.List, columnar.Array:
+		for i := first; i < end; i++ {
+			row = AppendLength(row, v.Start(i+1)-v.Start(i))
+		}
+		first, end = v.Start(first), v.Start(end)
+	case columnar.Optional:
+		nulls := v.NullsIn(first, end)
+		row = AppendLength(row, len(nulls))
+		for _, null := range nulls {
+			row = AppendLength(row, null-first)
+		}
+	}
+	if v.Children == nil {
+		return v.BigEndian(row, first, end)
+	}
+	for _, child := range v.Children {
+		row = AppendEntries(row, child, first, end)
+	}
+	return row
+}
 
 // Appender returns the function that adds one T to a row.
 func Appender[T columnar.Element]() func(row []byte, x T) []byte {

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	header        = "athrun segment 1\n"
+	header        = "athrun segment 2\n"
+	firstHeader   = "athrun segment 1\n"
 	frameBytes    = 256 << 10 // of rows, before a frame is closed
 	maxFrameBytes = frameBytes + MaxRowBytes
 )
@@ -136,10 +137,11 @@ func (s Segment) open() (io.ReadCloser, error) {
 var errDamaged = errors.New("the segment is damaged")
 
 // Verify reads the segment through, and reports whether it is what was written.
-func (s Segment) Verify() error { return s.frames(func([]byte) error { return nil }) }
+func (s Segment) Verify() error { return s.frames(func([]byte, bool) error { return nil }) }
 
 // frames calls each with every frame's compressed block, which is valid during the call.
-func (s Segment) frames(each func(block []byte) error) error {
+// hasNulls is false in a segment of version 1.
+func (s Segment) frames(each func(block []byte, hasNulls bool) error) error {
 	file, err := s.open()
 	if err != nil {
 		return err
@@ -157,7 +159,8 @@ func (s Segment) frames(each func(block []byte) error) error {
 	if err := read(len(header)); err != nil {
 		return err
 	}
-	if string(buffer) != header {
+	hasNulls := string(buffer) == header
+	if !hasNulls && string(buffer) != firstHeader {
 		return s.damaged("it is not a segment of this version")
 	}
 	seen := Segment{Bytes: int64(len(header))}
@@ -176,7 +179,7 @@ func (s Segment) frames(each func(block []byte) error) error {
 		if checksum(buffer) != sum {
 			return s.damaged("a checksum is wrong")
 		}
-		if err := each(buffer); err != nil {
+		if err := each(buffer, hasNulls); err != nil {
 			return err
 		}
 	}

@@ -82,10 +82,10 @@ func readChunk(chunk parquet.ColumnChunk, rows int64, present byte, v *columnar.
 			return err
 		}
 		rows -= page.NumRows()
-		if v.Type.List {
+		if v.Type.Kind == columnar.List {
 			appendOffsets(v, page, present)
 		}
-		switch v.Type.Kind {
+		switch v.Type.Innermost().Kind {
 		case columnar.Float32:
 			err = appendPage(v, page, (*encoding.Values).Float)
 		case columnar.Float64:
@@ -141,7 +141,7 @@ func emptyVectors(t testing.TB, data []byte) []*columnar.Vector {
 	check(t, err)
 	vectors := make([]*columnar.Vector, len(f.Columns()))
 	for i, c := range f.Columns() {
-		if slices.Contains([]columnar.Kind{columnar.Int32, columnar.Int64, columnar.Float32, columnar.Float64}, c.Type.Kind) {
+		if slices.Contains([]columnar.Kind{columnar.Int32, columnar.Int64, columnar.Float32, columnar.Float64}, c.Type.Innermost().Kind) {
 			vectors[i] = columnar.NewVector(c.Type)
 		}
 	}

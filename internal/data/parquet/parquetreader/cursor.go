@@ -186,7 +186,7 @@ func oneIf(b bool) int {
 }
 
 func appendBits(v *columnar.Vector, values []uint64) {
-	switch v.Type.Kind {
+	switch v.Type.Innermost().Kind {
 	case columnar.Bool:
 		out := columnar.Extend[bool](v, len(values))
 		for i, x := range values {

@@ -179,7 +179,7 @@ func (f *File) addLeaf(e *format.SchemaElement, name string, at leaf) {
 	if kind := kindOf(e); kind == columnar.Invalid || at.repeats > 1 {
 		c.Problem = "only numbers and lists of numbers can be read"
 	} else {
-		c.Type = columnar.Type{Kind: kind, List: at.repeats == 1}
+		c.Type = columnar.FlatOf(kind, at.repeats == 1)
 		if at.list != name {
 			c.Counter = at.list
 		}

@@ -58,10 +58,11 @@ func pageBytes(columns int) int { return min(max(8<<20/columns, 8<<10), 256<<10)
 const batchValues = 1024
 
 func writeChunk(w *parquet.ColumnWriter, column int, t columnar.Type, chunk records.Chunk, values []parquet.Value) error {
-	size, data, valueOf := t.Kind.Size(), chunk.Data, kinds[t.Kind].value
+	kind := t.Innermost().Kind
+	size, data, valueOf := kind.Size(), chunk.Innermost().Data, kinds[kind].value
 	for row := 0; len(data) > 0 || row < len(chunk.Lengths); row++ {
 		switch {
-		case !t.List:
+		case t.Kind != columnar.List:
 			values, data = append(values, valueOf(data)), data[size:] // a required column has no levels
 		case chunk.Lengths[row] == 0:
 			values = append(values, parquet.Value{}.Level(0, 0, column))
@@ -117,8 +118,8 @@ func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 func schemaOf(columns []records.Column) *parquet.Schema {
 	g := orderedGroup{Group: parquet.Group{}}
 	for _, c := range columns {
-		node := kinds[c.Type.Kind].node
-		if c.Type.List {
+		node := kinds[c.Type.Innermost().Kind].node
+		if c.Type.Kind == columnar.List {
 			node = parquet.List(node)
 		}
 		g.Group[c.Name] = node

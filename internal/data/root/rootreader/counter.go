@@ -27,7 +27,7 @@ type counter struct {
 // newCounter returns nil unless the leaf is a column of integers.
 func (t *Tree) newCounter(count *leaf) *counter {
 	for i, c := range t.Columns() {
-		if t.layouts[i].leaf == count && c.Type.Kind.IsInteger() && !c.Type.List {
+		if t.layouts[i].leaf == count && c.Type.Kind.IsInteger() {
 			return &counter{tree: t, at: t.layouts[i], members: map[*cursor]int64{},
 				stored: columnar.NewVector(c.Type), wide: columnar.NewVector(columnar.Type{Kind: columnar.Uint32})}
 		}

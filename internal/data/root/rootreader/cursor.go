@@ -92,7 +92,7 @@ func (c *cursor) Decode(n int, vectors []*columnar.Vector) error {
 func (c *cursor) entrySize() int { return c.before + c.kind.Size()*c.leaf.length + c.after }
 
 func (c *cursor) appendFixed(v *columnar.Vector, n int) {
-	if v.Type.List {
+	if v.Type.Kind == columnar.List {
 		for range n {
 			v.Offsets = append(v.Offsets, v.Offsets[len(v.Offsets)-1]+c.leaf.length)
 		}

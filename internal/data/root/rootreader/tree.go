@@ -159,7 +159,7 @@ func (t *Tree) add(name, stored string, at layout) {
 		c.Problem = fmt.Sprintf("it has %d of the tree's %d entries", b.entries, t.entries)
 	default:
 		list := at.shape != fixed || at.leaf.length > 1 || strings.Contains(at.leaf.title, "[")
-		c.Type = columnar.Type{Kind: at.kind, List: list}
+		c.Type = columnar.FlatOf(at.kind, list)
 		if count := at.leaf.count; at.shape == counted && at.leaf.length == 1 && count != nil && count.branch != nil {
 			c.Counter = count.branch.name
 			if len(count.branch.leaves) > 1 {

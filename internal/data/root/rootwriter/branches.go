@@ -36,7 +36,7 @@ type basket struct {
 func planBranches(columns []records.Column) (branches []*branch) {
 	byName := map[string]*branch{}
 	for i, c := range columns {
-		byName[c.Name] = &branch{name: c.Name, kind: c.Type.Kind, column: i}
+		byName[c.Name] = &branch{name: c.Name, kind: c.Type.Innermost().Kind, column: i}
 	}
 	placed := map[*branch]bool{}
 	place := func(b *branch) {
@@ -46,7 +46,7 @@ func planBranches(columns []records.Column) (branches []*branch) {
 	}
 	for i, c := range columns {
 		b := byName[c.Name]
-		if c.Type.List {
+		if c.Type.Kind == columnar.List {
 			if byName[c.Counter] == nil {
 				byName[c.Counter] = &branch{name: c.Counter, kind: columnar.Int32, column: i, lengths: true}
 			}

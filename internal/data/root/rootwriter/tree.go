@@ -89,7 +89,7 @@ func (p *packer) pack(treeName string, b *branch, c *records.Cluster) {
 	chunk := c.Chunks[b.column]
 	k := key{class: "TBasket", name: b.name, title: treeName, parent: firstRecord}
 	start := k.size() + basketHeaderBytes
-	contents := chunk.Data
+	contents := chunk.Innermost().Data
 	if b.lengths {
 		p.scratch = appendLengths(p.scratch[:0], chunk.Lengths)
 		contents = p.scratch

@@ -21,8 +21,8 @@ func TestCheckpointAndSegmentsOfFormat1(t *testing.T) {
 	}
 	table := records.Table{Columns: []records.Column{
 		{Type: columnar.Type{Kind: columnar.Int64}},
-		{Type: columnar.Type{Kind: columnar.Float32, List: true}},
-		{Type: columnar.Type{Kind: columnar.Int64, List: true}},
+		{Type: columnar.FlatOf(columnar.Float32, true)},
+		{Type: columnar.FlatOf(columnar.Int64, true)},
 	}}
 	saved := c.Segments["All"][0]
 	table.Segments = []records.Segment{{Path: filepath.Join(c.folder, saved.Path), Rows: saved.Rows, Bytes: saved.Bytes, Checksum: saved.Checksum}}

@@ -126,7 +126,7 @@ func (s *Stream) checkColumnNames() error {
 		if seen[c.Name] {
 			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", c.Name))
 		} else if writer := formats.WriterFor(s.File); writer != nil {
-			errs = append(errs, writer.CheckColumn(c.Name))
+			errs = append(errs, writer.CheckColumn(c))
 		}
 		seen[c.Name] = true
 	}

@@ -37,7 +37,7 @@ func nameCounters(columns []records.Column, origins []origin, input []interfaces
 		}
 	}
 	for i, c := range columns {
-		if !c.Type.List {
+		if c.Type.Kind != columnar.List {
 			continue
 		}
 		group := origins[i]
@@ -59,5 +59,5 @@ func nameCounters(columns []records.Column, origins []origin, input []interfaces
 }
 
 func canCount(t columnar.Type) bool {
-	return !t.List && (t.Kind == columnar.Int32 || t.Kind == columnar.Uint32)
+	return t.Kind == columnar.Int32 || t.Kind == columnar.Uint32
 }

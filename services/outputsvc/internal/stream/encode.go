@@ -95,17 +95,16 @@ func fieldsOf(name string, record reflect.Type, index []int) (fields []field, er
 // encoderOf gives a product's columns and its encoder. The product is a record, or a slice, array or
 // kernel.Array of records; a record is a number or a struct of records.
 func encoderOf(name string, t reflect.Type) ([]records.Column, encoder, error) {
-	if exact, ok := columnar.TypeOf(t); ok {
-		if exact.List {
-			return []records.Column{{Name: name, Type: exact}}, codecs[exact.Kind].list, nil
+	if exact, ok := columnar.FlatTypeOf(t); ok {
+		if exact.Kind == columnar.List {
+			return []records.Column{{Name: name, Type: exact}}, codecs[exact.Elem().Kind].list, nil
 		}
 		return []records.Column{{Name: name, Type: exact}}, codecs[exact.Kind].scalar, nil
 	}
 	record, read := launch.SliceReader(t)
 	list := read != nil
-	if exact, ok := columnar.TypeOf(record); list && ok {
-		exact.List = true
-		return []records.Column{{Name: name, Type: exact}}, func(row []byte, c *slot.Cursor, product any) []byte {
+	if exact, ok := columnar.FlatTypeOf(record); list && ok {
+		return []records.Column{{Name: name, Type: columnar.ListOf(exact)}}, func(row []byte, c *slot.Cursor, product any) []byte {
 			return codecs[exact.Kind].slice(row, read(c, product).Interface())
 		}, nil
 	}
@@ -119,7 +118,7 @@ func encoderOf(name string, t reflect.Type) ([]records.Column, encoder, error) {
 	fields, err := fieldsOf(name, record, nil)
 	var columns []records.Column
 	for _, f := range fields {
-		columns = append(columns, records.Column{Name: f.name, Type: columnar.Type{Kind: f.kind, List: list}})
+		columns = append(columns, records.Column{Name: f.name, Type: columnar.FlatOf(f.kind, list)})
 	}
 	return columns, func(row []byte, c *slot.Cursor, product any) []byte {
 		v := read(c, product)

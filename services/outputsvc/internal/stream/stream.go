@@ -156,7 +156,7 @@ func (s *Stream) blame(err error) error {
 func (s *Stream) Columns() []string {
 	described := make([]string, len(s.columns))
 	for i, c := range s.columns {
-		described[i] = c.Name + " " + c.Type.String()
+		described[i] = c.Name + " " + c.Type.Plain().String()
 	}
 	return described
 }
