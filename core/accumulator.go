@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -43,7 +42,7 @@ func (a *Accumulator[V, S]) Total() S {
 	return a.ledger.total.(*userTotal[V, S]).state
 }
 
-func (a *Accumulator[V, S]) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
+func (a *Accumulator[V, S]) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
 	if first != nil {
 		a.ledger = first.(*ledger[V])
 		return first, nil
@@ -58,7 +57,7 @@ func (a *Accumulator[V, S]) connect(first wiring.Ledger, name string, layout *sl
 	if err := checkSaved(state.Elem(), map[reflect.Type]bool{}); err != nil {
 		return nil, err
 	}
-	a.ledger = newLedger[V](name, &userTotal[V, S]{newState[S]()}, layout, shared)
+	a.ledger = newLedger[V](name, &userTotal[V, S]{newState[S]()}, owner)
 	return a.ledger, nil
 }
 
@@ -174,6 +173,6 @@ func (c *Counter) Add(evt *Event, n int64) { c.sum.Add(evt, n) }
 // Total returns the count. Call it while no event is in flight.
 func (c *Counter) Total() int64 { return int64(*c.sum.Total()) }
 
-func (c *Counter) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
-	return c.sum.connect(first, name, layout, shared)
+func (c *Counter) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
+	return c.sum.connect(first, name, owner)
 }

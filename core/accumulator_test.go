@@ -188,8 +188,8 @@ func TestTotalsIgnoreThreadsAndFailedEvents(t *testing.T) {
 func TestSavedTotalsOfFormat1(t *testing.T) {
 	const fixture = "testdata/totals1.json"
 	got, summary := mustTally(t)
-	if want, err := os.ReadFile(fixture); got != string(want) {
-		t.Errorf("the totals are saved as\n%swant\n%s%v", got, want, err)
+	if want, _ := mustTally(t, "ApplicationMgr.EvtMax=0", "Tally.From="+fixture); got != want {
+		t.Errorf("the totals are saved as\n%swant\n%s", got, want)
 	}
 	if got, want := fmt.Sprintf("%.6g %.6g %s", summary.Histograms["Tally.Line"], summary.Histograms["map"], summary.Accumulators["Tally.Count"]),
 		"{[3.5 2.1 0.9] 6 2.4} {[3 3 -0.4 0] -0.3 2.8} 39"; got != want {

@@ -7,6 +7,8 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	sums "github.com/athrun/athrun/internal/histogram"
+	"github.com/athrun/athrun/internal/twin"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -33,34 +35,32 @@ type Histogram2D struct {
 
 type histogram struct {
 	handleSeal
-	ledger *ledger[fill]
+	ledger *histogramLedger
 }
-
-type fill struct{ x, y, weight float64 }
 
 func (*histogram) handle() {}
 
 // Fill adds x with weight 1, provided that the event succeeds.
-func (h *Histogram) Fill(evt *Event, x float64) { h.ledger.add(evt, fill{x: x, weight: 1}) }
+func (h *Histogram) Fill(evt *Event, x float64) { h.fill(evt, x, 0, 1) }
 
 // FillWeighted adds x with a weight, which must be finite.
-func (h *Histogram) FillWeighted(evt *Event, x, weight float64) {
-	h.weighted(evt, fill{x: x, weight: weight})
-}
+func (h *Histogram) FillWeighted(evt *Event, x, weight float64) { h.fill(evt, x, 0, weight) }
 
 // Fill adds a point with weight 1, provided that the event succeeds.
-func (h *Histogram2D) Fill(evt *Event, x, y float64) { h.ledger.add(evt, fill{x, y, 1}) }
+func (h *Histogram2D) Fill(evt *Event, x, y float64) { h.fill(evt, x, y, 1) }
 
 // FillWeighted adds a point with a weight, which must be finite.
-func (h *Histogram2D) FillWeighted(evt *Event, x, y, weight float64) {
-	h.weighted(evt, fill{x, y, weight})
-}
+func (h *Histogram2D) FillWeighted(evt *Event, x, y, weight float64) { h.fill(evt, x, y, weight) }
 
-func (h *histogram) weighted(evt *Event, f fill) {
-	if !(math.Abs(f.weight) <= math.MaxFloat64) && h.ledger != nil {
-		guard.Fail("the histogram %q is filled with the weight %v", h.ledger.name, f.weight)
+func (h *histogram) fill(evt *Event, x, y, weight float64) {
+	l := h.ledger
+	if l == nil {
+		failUnconnectedAccumulator()
 	}
-	h.ledger.add(evt, f)
+	if !(math.Abs(weight) <= math.MaxFloat64) {
+		guard.Fail("the histogram %q is filled with the weight %v", l.name, weight)
+	}
+	l.journal.Add(twin.Cursor(evt).Slot(), sums.Fill{To: l.total, X: x, Y: y, Weight: weight})
 }
 
 // Contents returns a copy of the total. Call it while no event is in flight.
@@ -68,7 +68,7 @@ func (h *histogram) Contents() interfaces.HistogramContents {
 	if h.ledger == nil {
 		return interfaces.HistogramContents{}
 	}
-	return histogramLedger{h.ledger}.Contents()
+	return h.ledger.Contents()
 }
 
 // UnmarshalText sets the name.
@@ -83,33 +83,50 @@ func (h *Histogram2D) UnmarshalText(name []byte) error {
 	return nil
 }
 
-func (h *Histogram) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
-	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X}, layout, shared)
+func (h *Histogram) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
+	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X}, owner)
 }
 
-func (h *Histogram2D) connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
-	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X, h.Y}, layout, shared)
+func (h *Histogram2D) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
+	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X, h.Y}, owner)
 }
 
-func (h *histogram) open(first wiring.Ledger, name, title string, axes []Axis, layout *slot.Layout, shared bool) (wiring.Ledger, error) {
+func (h *histogram) open(first wiring.Ledger, name, title string, axes []Axis, owner *wiring.Owner) (wiring.Ledger, error) {
 	if first != nil {
-		h.ledger = first.(histogramLedger).ledger
+		h.ledger = first.(*histogramLedger)
 		return first, nil
 	}
-	total, err := newBins(title, axes)
+	total, err := owner.Book.NewTotal(axes)
 	if err != nil {
 		return nil, err
 	}
-	h.ledger = newLedger[fill](name, total, layout, shared)
-	return histogramLedger{h.ledger}, nil
+	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: owner.Fills()}
+	return h.ledger, nil
 }
 
-// histogramLedger is the ledger that is also an interfaces.IHistogram.
-type histogramLedger struct{ *ledger[fill] }
+// histogramLedger is a histogram's total, and the journal that it shares with its component's others.
+type histogramLedger struct {
+	name, title string
+	total       *sums.Total
+	journal     *slot.Journal[sums.Fill]
+}
 
-func (l histogramLedger) Contents() interfaces.HistogramContents {
+var _ interfaces.IHistogram = (*histogramLedger)(nil)
+
+func (l *histogramLedger) Name() string                       { return l.name }
+func (l *histogramLedger) Flush()                             { l.journal.Flush() }
+func (l *histogramLedger) Merge(saved []byte) error           { return l.total.Merge(saved) }
+func (*histogramLedger) AddSums(map[string]interfaces.Number) {}
+func (*histogramLedger) OnFailure(func(error))                {}
+
+func (l *histogramLedger) Save() ([]byte, error) {
 	l.Flush()
-	contents := l.total.(*bins).contents()
-	contents.Name = l.name
+	return l.total.Save()
+}
+
+func (l *histogramLedger) Contents() interfaces.HistogramContents {
+	l.Flush()
+	contents := l.total.Contents()
+	contents.Name, contents.Title = l.name, l.title
 	return contents
 }

@@ -1,9 +1,6 @@
 package core
 
-import (
-	"github.com/athrun/athrun/internal/event/slot"
-	"github.com/athrun/athrun/internal/wiring"
-)
+import "github.com/athrun/athrun/internal/wiring"
 
 // The seals let package wiring reach the unexported methods of whatever embeds them. They come first in
 // their structs, where they take no room, and the aliases keep the fields' names unexported.
@@ -17,7 +14,7 @@ type keyed interface{ port() wiring.Port }
 
 // accumulating is any accumulator.
 type accumulating interface {
-	connect(first wiring.Ledger, name string, layout *slot.Layout, shared bool) (wiring.Ledger, error)
+	connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error)
 }
 
 var (

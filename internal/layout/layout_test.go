@@ -33,7 +33,8 @@ var rows = []string{
 	`interfaces`,
 
 	// What authors import.
-	`core core/device internal/{twin,twin/tasktwin,wiring}
+	`core core/device internal/{exact,histogram}
+	 internal/{twin,twin/tasktwin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
 	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove}
 	 kernel/internal/{cpupath,crosscheck,proof}`,

@@ -17,6 +17,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/histogram"
 )
 
 // Kind is what a component is, by the struct that it embeds.
@@ -137,8 +138,26 @@ type Port struct {
 }
 
 // Account connects an accumulator handle. It joins the account of first, its twin in another clone,
-// or else opens one under the default name. shared means that algorithms of one event may add at once.
-type Account func(first Ledger, name string, layout *slot.Layout, shared bool) (Ledger, error)
+// or else opens one under the default name.
+type Account func(first Ledger, name string, owner *Owner) (Ledger, error)
+
+// Owner is what the accumulators of one component, its clones and its private tools have in common.
+type Owner struct {
+	Layout *slot.Layout
+	Book   *histogram.Book
+	// Shared means that algorithms of one event may add at once.
+	Shared bool
+
+	fills *slot.Journal[histogram.Fill]
+}
+
+// Fills returns the one journal for all the owner's histograms.
+func (o *Owner) Fills() *slot.Journal[histogram.Fill] {
+	if o.fills == nil {
+		o.fills = o.Book.NewJournal(o.Layout, o.Shared)
+	}
+	return o.fills
+}
 
 // Ledger is the total behind accumulator handles.
 type Ledger interface {

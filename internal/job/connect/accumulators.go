@@ -5,24 +5,26 @@ import (
 	"slices"
 
 	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/histogram"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
 // Accumulators opens a ledger for each accumulator, which its twins in an algorithm's clones share.
 func Accumulators(components *resolve.Components, layout *slot.Layout) ([]wiring.Ledger, []error) {
-	b := books{layout: layout, byPath: map[string]wiring.Ledger{}, pathOf: map[string]string{}}
+	book := histogram.NewBook()
+	b := books{byPath: map[string]wiring.Ledger{}, pathOf: map[string]string{}}
 	var errs []error
 	for _, owner := range slices.Concat(components.Shared, components.Algorithms) {
 		clones := owner.Clones
 		if clones == nil {
 			clones = []*resolve.Instance{owner}
 		}
-		shared := owner.Type.Kind != wiring.Algorithm
+		common := &wiring.Owner{Layout: layout, Book: book, Shared: owner.Type.Kind != wiring.Algorithm}
 		for _, clone := range clones {
 			for _, in := range clone.WithTools() {
 				in.Handles(func(handle any, path string) {
-					if err := b.connect(handle, path, shared); err != nil {
+					if err := b.connect(handle, path, common); err != nil {
 						errs = append(errs, in.At(fmt.Errorf("%s: %w", path, err)))
 					}
 				})
@@ -34,19 +36,18 @@ func Accumulators(components *resolve.Components, layout *slot.Layout) ([]wiring
 
 // books holds the ledgers that have been opened.
 type books struct {
-	layout  *slot.Layout
 	ledgers []wiring.Ledger
 	byPath  map[string]wiring.Ledger
 	pathOf  map[string]string // by a ledger's name
 }
 
-func (b *books) connect(handle any, path string, shared bool) error {
+func (b *books) connect(handle any, path string, owner *wiring.Owner) error {
 	account := wiring.AccountOf(handle)
 	if account == nil {
 		return nil
 	}
 	first := b.byPath[path]
-	ledger, err := account(first, path, b.layout, shared)
+	ledger, err := account(first, path, owner)
 	if err != nil || first != nil {
 		return err
 	}

@@ -1,15 +1,39 @@
-package core
+package histogram
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
-	"reflect"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/exact"
 )
+
+type (
+	Axis = interfaces.Axis
+	fill struct{ x, y, weight float64 }
+)
+
+func exactSum(values ...float64) float64 {
+	var s exact.Sum
+	for _, x := range values {
+		s.Add(x)
+	}
+	return s.Value()
+}
+
+func add(to *Total, fills []fill) {
+	batch := make([]Fill, len(fills))
+	for i, f := range fills {
+		batch[i] = Fill{To: to, X: f.x, Y: f.y, Weight: f.weight}
+	}
+	to.book.Take(batch)
+}
 
 func anyAxis(rng *rand.Rand) Axis {
 	low := float64(rng.IntN(9) - 4)
@@ -54,6 +78,9 @@ func anyFills(rng *rand.Rand, axes []Axis) []fill {
 		if rng.IntN(2) == 0 {
 			fills[i].weight = math.Ldexp(float64(rng.IntN(2001)-1000)/7, rng.IntN(120)-60)
 		}
+		if rng.IntN(40) == 0 {
+			fills[i].weight = []float64{0, -1, 5e-324, 0x1p450, -0x1p451, 0x1p899, -0x1p901}[rng.IntN(7)]
+		}
 	}
 	return fills
 }
@@ -93,17 +120,17 @@ func plainContents(axes []Axis, fills []fill) interfaces.HistogramContents {
 	return c
 }
 
-func filledBins(t testing.TB, axes []Axis, fills []fill) *bins {
+func filledBins(t testing.TB, axes []Axis, fills []fill) *Total {
 	t.Helper()
-	b, err := newBins("", slices.Clone(axes))
+	b, err := NewBook().NewTotal(slices.Clone(axes))
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.Add(fills)
+	add(b, fills)
 	return b
 }
 
-func savedBins(t testing.TB, b *bins) string {
+func savedBins(t testing.TB, b *Total) string {
 	t.Helper()
 	saved, err := b.Save()
 	if err != nil {
@@ -114,19 +141,20 @@ func savedBins(t testing.TB, b *bins) string {
 
 func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	for range trials(400) {
+	for range 400 {
 		axes := []Axis{anyAxis(rng), anyAxis(rng)}[:1+rng.IntN(2)]
 		fills := anyFills(rng, axes)
 		whole := filledBins(t, axes, fills)
-		got, want := whole.contents(), plainContents(axes, fills)
-		if want.Axes = got.Axes; !reflect.DeepEqual(got, want) {
+		got, want := whole.Contents(), plainContents(axes, fills)
+		if want.Axes = got.Axes; fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("the fills %v give\n%+v, want\n%+v", fills, got, want)
 		}
 		rng.Shuffle(len(fills), func(i, j int) { fills[i], fills[j] = fills[j], fills[i] })
 		merged := filledBins(t, axes, nil)
 		for part := range slices.Chunk(fills, 1+rng.IntN(20)) {
 			if rng.IntN(2) == 0 {
-				merged.Add(part)
+				merged.book.tallyBytes = rng.IntN(3000) // so that fills go every way
+				add(merged, part)
 			} else if err := merged.Merge([]byte(savedBins(t, filledBins(t, axes, part)))); err != nil {
 				t.Fatal(err)
 			}
@@ -140,7 +168,7 @@ func TestHistogramsAreExactInAnyOrderAndGrouping(t *testing.T) {
 func TestValueJustBelowHighIsWhereROOTPutsIt(t *testing.T) {
 	// The last edge, Low + 3*width, is rounded to just below 0.1, and to exactly 1.
 	for want, a := range map[int]Axis{4: {Bins: 3, Low: -1e6, High: 0.1}, 3: {Bins: 3, Low: -1e10, High: 1}} {
-		if got := locate(&a, math.Nextafter(a.High, 0)); got != want {
+		if got := findBin(&a, math.Nextafter(a.High, 0)); got != want {
 			t.Errorf("on %+v it is in cell %d, want %d", a, got, want)
 		}
 	}
@@ -162,7 +190,7 @@ func TestBadAxesAreRefused(t *testing.T) {
 		{"more than 16777216 cells", []Axis{good, good}},
 		{"more than 16777216 cells", []Axis{{Bins: math.MaxInt, High: 1}}},
 	} {
-		if _, err := newBins("", c.axes); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := NewBook().NewTotal(c.axes); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v gives %v, want %q", c.axes, err, c.want)
 		}
 	}
@@ -188,7 +216,7 @@ func FuzzSavedHistogram(f *testing.F) {
 	axes := []Axis{{Bins: 1, High: 2}, {Edges: []float64{0, 1}}}
 	f.Add(savedBins(f, filledBins(f, axes, []fill{{1, 0.5, 3}, {1, 0.5, 1}})))
 	f.Fuzz(func(t *testing.T, saved string) {
-		if b := filledBins(t, axes, nil); b.Merge([]byte(saved)) == nil && len(b.contents().SumW) != 9 {
+		if b := filledBins(t, axes, nil); b.Merge([]byte(saved)) == nil && len(b.Contents().SumW) != 9 {
 			t.Errorf("%s changes the cells", saved)
 		}
 	})
@@ -206,7 +234,7 @@ func BenchmarkFill(b *testing.B) {
 		total := filledBins(b, []Axis{{Bins: 100, Low: 15, High: 60}}, nil)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				total.Add(fills)
+				add(total, fills)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(fills)), "ns/fill")
 		})
@@ -220,11 +248,65 @@ func TestEachIntegerLandsInItsOwnCell(t *testing.T) {
 		for i := range n {
 			diagonal = append(diagonal, fill{float64(i), float64(i), 1})
 		}
-		line, grid := filledBins(t, []Axis{axis}, diagonal), filledBins(t, []Axis{axis, axis}, diagonal)
+		line, grid := filledBins(t, []Axis{axis}, diagonal).Contents().SumW, filledBins(t, []Axis{axis, axis}, diagonal).Contents().SumW
 		for bin := 1; bin <= n; bin++ {
-			if inLine, inGrid := line.Unit[bin], grid.Unit[bin*(n+2)+bin]; inLine != 1 || inGrid != 1 {
-				t.Fatalf("bin %d of %d has %d entries in one dimension and %d in two", bin, n, inLine, inGrid)
+			if inLine, inGrid := line[bin], grid[bin*(n+2)+bin]; inLine != 1 || inGrid != 1 {
+				t.Fatalf("bin %d of %d has %v entries in one dimension and %v in two", bin, n, inLine, inGrid)
 			}
+		}
+	}
+}
+
+func TestThreadsShareOneTotal(t *testing.T) {
+	axes := []Axis{{Bins: 3000, High: 1}}
+	rng := rand.New(rand.NewPCG(7, 8))
+	fills := make([]fill, 40_000)
+	for i := range fills {
+		fills[i] = fill{x: rng.Float64(), weight: rng.NormFloat64()}
+	}
+	shared := filledBins(t, axes, nil)
+	shared.book.tallyBytes = 40_000 // for a third of the cells
+	shared.book.tallies[0].misses = staleMisses - 1000
+	var threads sync.WaitGroup
+	for part := range slices.Chunk(fills, 5000) {
+		threads.Go(func() {
+			for batch := range slices.Chunk(part, 50) {
+				add(shared, batch)
+			}
+		})
+	}
+	threads.Wait()
+	if savedBins(t, shared) != savedBins(t, filledBins(t, axes, fills)) {
+		t.Error("eight threads give another total than one")
+	}
+}
+
+func TestMemoryOfACell(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	rng := rand.New(rand.NewPCG(9, 10))
+	for _, c := range []struct {
+		name         string
+		fills, bytes int
+		weight       func() float64
+	}{
+		{"nearly empty", 10, 2, rng.NormFloat64},
+		{"unweighted", 1 << 19, 10, func() float64 { return 1 }},
+		{"weighted", 1 << 19, 36, func() float64 { return 1 + rng.Float64() }},
+		{"weights over ten orders of magnitude", 1 << 19, 52, func() float64 { return math.Pow(10, 10*rng.Float64()) }},
+	} {
+		before := heap()
+		total := filledBins(t, []Axis{{Bins: 400, High: 1}, {Bins: 400, High: 1}}, nil)
+		for range c.fills {
+			add(total, []fill{{rng.Float64(), rng.Float64(), c.weight()}})
+		}
+		total.book.collect(total)
+		if got := (heap() - before) / total.cells; got > c.bytes {
+			t.Errorf("%s: a cell takes %d bytes, want at most %d", c.name, got, c.bytes)
 		}
 	}
 }

@@ -1,0 +1,188 @@
+package histogram
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/event/slot"
+)
+
+const (
+	// allTallyBytes is shared out among the tallies, each of which gets between the other two.
+	allTallyBytes   = 16 << 20
+	leastTallyBytes = 256 << 10
+	mostTallyBytes  = 2 << 20
+
+	// These are what a tally charges for a part with one axis, a page of it, and a cell of a page.
+	partBytes = 256
+	pageBytes = 96
+	cellBytes = 32
+
+	// staleMisses is how many fills a full tally turns away before it starts afresh, in case the job has
+	// moved on to other histograms.
+	staleMisses = 1 << 20
+
+	// slotFills is shared out among the journals of a slot, none of which waits for more than batchFills.
+	slotFills  = 4096
+	batchFills = 64
+)
+
+// Book takes the fills for all the totals of a job, from any number of threads.
+type Book struct {
+	totals   atomic.Int64
+	journals int // fixed before the first slot is made
+	tallies  []*tally
+	// tallyBytes is the room in each tally.
+	tallyBytes int
+	// recent leads a thread to the tally that is in its core's cache, and next gives the others one in turn.
+	recent sync.Pool
+	next   atomic.Uint64
+}
+
+// tally is one thread's sums for as many totals and pages as fit. mu guards all of it, and comes before
+// a total's locks.
+type tally struct {
+	mu     sync.Mutex
+	parts  []*part // by Total.index
+	bytes  int
+	misses int
+}
+
+// part is what a tally has for one total.
+type part struct {
+	of *Total
+	statistics
+	pages []*page // empty if the total has so many that the list would crowd the tally
+}
+
+// NewBook returns a book with a tally for each processor.
+func NewBook() *Book {
+	b := &Book{tallies: make([]*tally, runtime.GOMAXPROCS(0))}
+	b.tallyBytes = min(max(allTallyBytes/len(b.tallies), leastTallyBytes), mostTallyBytes)
+	for i := range b.tallies {
+		b.tallies[i] = cacheline.New[tally]()
+	}
+	return b
+}
+
+// NewJournal returns a journal for the fills of one component.
+func (b *Book) NewJournal(layout *slot.Layout, shared bool) *slot.Journal[Fill] {
+	b.journals++
+	return slot.NewJournal[Fill](layout, b, shared)
+}
+
+// Batch implements slot.Sink.
+func (b *Book) Batch() int { return min(max(slotFills/b.journals, 1), batchFills) }
+
+// Take implements slot.Sink.
+func (b *Book) Take(fills []Fill) {
+	t, _ := b.recent.Get().(*tally)
+	if t == nil || !t.mu.TryLock() {
+		t = b.tallies[b.next.Add(1)%uint64(len(b.tallies))]
+		t.mu.Lock()
+	}
+	defer b.recent.Put(t)
+	defer t.mu.Unlock()
+	for i := range fills {
+		t.fill(&fills[i])
+	}
+	if t.misses >= staleMisses {
+		for _, p := range t.parts {
+			t.collect(p)
+		}
+		t.misses = 0
+	}
+}
+
+func (t *tally) fill(f *Fill) {
+	total := f.To
+	var p *part
+	if total.index < len(t.parts) {
+		p = t.parts[total.index]
+	}
+	if p == nil {
+		p = t.newPart(total)
+	}
+	if p == nil {
+		total.fill(f)
+		return
+	}
+	cell := uint(total.locate(f, &p.statistics))
+	number := int(cell / pageCells)
+	if number < len(p.pages) && (p.pages[number] != nil || t.newPage(p, number)) {
+		p.pages[number].fill(int(cell%pageCells), f.Weight)
+		return
+	}
+	total.fillCell(int(cell), f.Weight)
+}
+
+// reserve takes room in the tally, if there is that much.
+func (t *tally) reserve(bytes, limit int) bool {
+	if t.bytes+bytes > limit {
+		t.misses++
+		return false
+	}
+	t.bytes += bytes
+	return true
+}
+
+// size is what the part is charged without its pages.
+func (p *part) size() int { return partBytes*len(p.of.axes) + 8*len(p.pages) }
+
+func (t *tally) newPart(total *Total) *part {
+	limit, pages := total.book.tallyBytes, len(total.pages)
+	if 8*pages > limit/16 {
+		pages = 0
+	}
+	if !t.reserve(partBytes*len(total.axes)+8*pages, limit) {
+		return nil
+	}
+	if missing := total.index + 1 - len(t.parts); missing > 0 {
+		t.parts = append(t.parts, make([]*part, missing)...)
+	}
+	p := &part{of: total, statistics: newStatistics(len(total.axes)), pages: make([]*page, pages)}
+	t.parts[total.index] = p
+	return p
+}
+
+// newPage leaves an eighth of the tally to parts, so that a large histogram cannot keep the others out.
+func (t *tally) newPage(p *part, number int) bool {
+	size := p.of.pages[number].size
+	if !t.reserve(pageBytes+cellBytes*size, p.of.book.tallyBytes/8*7) {
+		return false
+	}
+	p.pages[number] = &page{size: size}
+	return true
+}
+
+// collect moves a part, if it is not nil, into its total.
+func (t *tally) collect(p *part) {
+	if p == nil {
+		return
+	}
+	p.of.AddStatistics(p.entries, p.moments)
+	for number, own := range p.pages {
+		if own != nil {
+			shared := &p.of.pages[number]
+			shared.mu.Lock()
+			shared.merge(own)
+			shared.mu.Unlock()
+			t.bytes -= pageBytes + cellBytes*own.size
+		}
+	}
+	t.bytes -= p.size()
+	t.parts[p.of.index] = nil
+}
+
+// collect moves what the tallies have for a total into it.
+func (b *Book) collect(total *Total) {
+	for _, t := range b.tallies {
+		t.mu.Lock()
+		if total.index < len(t.parts) {
+			t.collect(t.parts[total.index])
+		}
+		t.mu.Unlock()
+	}
+}
