@@ -91,7 +91,12 @@ func (k *Kernel[B]) NewTask(nx, ny int) (*kernel.Task, *B) {
 }
 
 // FaultError describes a fault word, or returns nil if it is zero.
-func (k *Kernel[B]) FaultError(word uint64) error { return k.kernel.FaultError(word) }
+func (k *Kernel[B]) FaultError(word uint64) error {
+	if word == 0 {
+		return nil
+	}
+	return k.kernel.Outcome(&launch.Record{Word: word}, launch.Space{}, "")
+}
 
 // Bind sets the task's slice argument i.
 func Bind[T any](task *kernel.Task, i int, array kernel.Array[T]) {

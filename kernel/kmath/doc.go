@@ -5,8 +5,8 @@
 // written in the kernel subset of Go, with every rounding explicit, and choose
 // between values instead of branching so that a loop over them vectorises.
 //
-// Each works in float32 or float64, as its argument does. Sqrt, Abs and Floor
-// are exact; the others err by under 2 units in the last place. Zeros,
+// Each works in float32 or float64, as its argument does. Sqrt, Abs, Floor
+// and FMA are exact; the others err by under 2 units in the last place. Zeros,
 // infinities and NaN give what package math gives. The sign and payload of a
 // NaN are not defined.
 package kmath

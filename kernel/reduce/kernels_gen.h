@@ -54,6 +54,8 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define COLD static __attribute__((noinline, const, unused))
 #define LOAD(x) (x)
 #define COPY(T, ...)
+#define fmaf __builtin_fmaf
+#define fma __builtin_fma
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wparentheses-equality"
@@ -69,11 +71,11 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
 #endif
 #ifdef __x86_64__
-#define NARROW static __attribute__((noinline, target("avx2,bmi,bmi2,popcnt")))
+#define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
 #ifdef __clang__
-#define WIDE static __attribute__((noinline, target("avx512f,avx512dq,avx512vl,avx512bw,bmi,bmi2,popcnt"), min_vector_width(512)))
+#define WIDE static __attribute__((noinline, target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi,bmi2,popcnt"), min_vector_width(512)))
 #else
-#define WIDE static __attribute__((noinline, target("avx512f,avx512dq,avx512vl,avx512bw,bmi,bmi2,popcnt,prefer-vector-width=512")))
+#define WIDE static __attribute__((noinline, target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi,bmi2,popcnt,prefer-vector-width=512")))
 #endif
 #else
 #define NARROW static __attribute__((noinline))

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -38,11 +39,12 @@ func (t *Task) indicesPerThread(indices int64, multiprocessors int) int64 {
 type Batch struct {
 	Tasks []*Task
 
-	// tables holds, in this order: the parameter blocks, the fault words, the moves in and out.
+	// tables holds, in this order: the parameter blocks, the records, the moves in and out.
 	tables gpu.Block
 	// blocks is the device's copy of the parameter blocks.
 	blocks gpu.Block
-	faults []uint64
+	// records has the words of each task's Record.
+	records []uint64
 	// pointer is the parameter of a launch that takes a table. It is a field so as not to escape.
 	pointer gpu.Addr
 	// passParams is the parameter of a built-in kernel's launches.
@@ -65,17 +67,18 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	kernel.BytesIn.Add(bytesIn)
 	kernel.BytesOut.Add(bytesOut)
 	blocksEnd := align(n * blockBytes)
-	faultsEnd := blocksEnd + align(n*8)
+	recordWords := kernel.Kernel.recordWords()
+	recordsEnd := blocksEnd + align(n*8*recordWords)
 	memory, pinned := stream.Device().Tables()
-	if err := ensure(&b.tables, pinned, faultsEnd+moves*int(unsafe.Sizeof(moveEntry{}))); err != nil {
+	if err := ensure(&b.tables, pinned, recordsEnd+moves*int(unsafe.Sizeof(moveEntry{}))); err != nil {
 		return err
 	}
-	b.faults = entriesAt[uint64](b.tables.Addr+gpu.Addr(blocksEnd), n)
-	clear(b.faults)
+	b.records = entriesAt[uint64](b.tables.Addr+gpu.Addr(blocksEnd), n*recordWords)
+	clear(b.records)
 	for i, t := range b.Tasks {
-		t.header().fault = b.tables.Addr + gpu.Addr(blocksEnd+8*i)
+		t.header().fault = b.tables.Addr + gpu.Addr(blocksEnd+8*recordWords*i)
 	}
-	entries := entriesAt[moveEntry](b.tables.Addr+gpu.Addr(faultsEnd), moves)[:0]
+	entries := entriesAt[moveEntry](b.tables.Addr+gpu.Addr(recordsEnd), moves)[:0]
 
 	function, params, table := kernel.one, b.Tasks[0].params(), b.tables.Addr
 	if n > 1 || function == nil {
@@ -86,7 +89,7 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 		}
 		// Every thread block reads its task's block. The table rides along with any other stage-in, and is
 		// worth one of its own when many would fetch it over the bus.
-		if ins > 0 || indices*int64(n) >= manyIndices {
+		if ins > 0 || indices*int64(n*max(1, kernel.Kernel.Group)) >= manyIndices {
 			if err := ensure(&b.blocks, memory, blocksEnd); err != nil {
 				return err
 			}
@@ -104,9 +107,14 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 		}
 	} else if indices > 0 {
 		b.pointer = table
-		each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
+		threads := indices * int64(kernel.Kernel.Group)
+		if threads == 0 {
+			each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
+			threads = (indices + each - 1) / each
+		}
 		op := gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}
-		if err := launch(stream, op, (indices+each-1)/each, n); err != nil {
+		op.Block[0] = kernel.Kernel.BlockThreads
+		if err := launch(stream, op, threads, n); err != nil {
 			return err
 		}
 	}
@@ -154,10 +162,11 @@ func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []mo
 
 func (b *Batch) pointerParam() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&b.pointer)), 8) }
 
-// launch enqueues op.Function with at least so many threads for each task.
+// launch enqueues op.Function with at least so many threads for each task. Unless op gives
+// the size of a block, it is the one that best fills the device.
 func launch(stream *gpu.Stream, op gpu.Op, threads int64, tasks int) error {
 	const maxGridX = 1 << 30
-	block := op.Function.BlockSize()
+	block := cmp.Or(op.Block[0], op.Function.BlockSize())
 	grid := int(min((threads+int64(block)-1)/int64(block), maxGridX))
 	op.Kind, op.Grid, op.Block = gpu.OpLaunch, [3]int{grid, tasks, 1}, [3]int{block, 1, 1}
 	return stream.Enqueue(op)
@@ -173,7 +182,7 @@ func (b *Batch) Complete(err error) {
 		if err != nil {
 			t.Finish(err)
 		} else {
-			t.Finish(kernel.FaultError(b.faults[i]))
+			t.Finish(t.outcome(recordIn(b.records[i*kernel.recordWords():])))
 		}
 	}
 	clear(b.Tasks)

@@ -39,7 +39,7 @@ type Task struct {
 	direct *Batch
 
 	args      []View
-	fault     uint64
+	record    Record
 	arena     *Arena // set by Begin
 	algorithm *string
 	entry     int64
@@ -240,14 +240,18 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 		return err
 	}
 	t.fillSpans()
-	t.fault = 0
-	t.header().fault = gpu.Addr(uintptr(unsafe.Pointer(&t.fault)))
+	t.record = Record{}
+	record := &t.record
+	if t.kernel.Prints != nil {
+		record = t.kernel.NewRecord()
+	}
+	t.header().fault = record.addr()
 	taken := c.Occupy()
 	defer c.Vacate(taken)
 	if err := guard.Call(func() error { t.kernel.CPU(t.block); return nil }); err != nil {
 		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
-	return t.kernel.FaultError(t.fault)
+	return t.outcome(record)
 }
 
 // stageOnHost brings the task's arrays to the host.
@@ -271,18 +275,6 @@ func (t *Task) stageOnHost(c *slot.Cursor) error {
 		u.addr = gpu.AddrOf(b.host)
 	}
 	return nil
-}
-
-// FaultError describes a fault word, or returns nil if it is zero.
-func (k *Kernel) FaultError(word uint64) error {
-	if word == 0 {
-		return nil
-	}
-	what := "its fault word was overwritten"
-	if site := int(word>>48) - 1; site >= 0 && site < len(k.Faults) {
-		what = k.Faults[site]
-	}
-	return fmt.Errorf("kernel %s at index %d: %s", k.Name, word&(MaxIndices-1), what)
 }
 
 // Finish ends the task. It may be recycled before Finish returns.
@@ -321,7 +313,7 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	}
 	t.latch.sleep(c, held)
 	// The engine's core has had the task, which this one will soon recycle and use again.
-	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.fault))
+	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.record))
 	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))
 	return t.latch.err
 }

@@ -35,7 +35,7 @@ var Best = func() Path {
 	switch x := cpu.X86; {
 	case runtime.GOARCH != "amd64":
 		return Narrow
-	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
+	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
 		return Go
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512BW:
 		return Wide

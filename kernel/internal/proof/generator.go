@@ -348,6 +348,8 @@ func (g *generator) expr(typ string, depth int) string {
 		switch {
 		case g.chance(12):
 			return "(" + oneOf(g, "kmath.Sqrt", "kmath.Abs", "kmath.Floor", "-") + "(" + operand(typ) + "))"
+		case g.chance(8):
+			return fmt.Sprintf("kmath.FMA(%s, %s, %s)", operand(typ), g.right(typ, depth), operand(typ))
 		case g.chance(4):
 			return "kmath." + oneOf(g, "Exp", "Log", "Sin", "Tanh", "Cosh") + "(" + operand(typ) + ")"
 		}

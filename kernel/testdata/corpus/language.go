@@ -248,3 +248,9 @@ func mixAtomics(i int, x []int64) {
 
 //athrun:kernel
 func halves(i int, pairs [][2]int8) { pairs[i/2][i%2] = int8(i) }
+
+//athrun:kernel
+func fused(i int, single, a, b []float32, double []float64) {
+	single[i] = kmath.FMA(a[i], b[i], -(a[i]*b[i])) + kmath.FMA(a[i], 3, single[i])
+	double[i] = kmath.FMA(double[i], double[i], float64(a[i]))
+}

@@ -310,7 +310,7 @@ func (w *writer) saturate(from, to *ir.Type) string {
 func (w *writer) builtin(e *ir.Builtin) string {
 	t, name := e.T, string(e.Op)
 	switch e.Op {
-	case ir.Sqrt, ir.Abs, ir.Floor:
+	case ir.Sqrt, ir.Abs, ir.Floor, ir.FMA:
 		if e.Op == ir.Abs {
 			name = "fabs"
 		}

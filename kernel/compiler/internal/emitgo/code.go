@@ -231,6 +231,8 @@ func (w *writer) builtin(e *ir.Builtin) string {
 		return w.call(fmt.Sprintf("%s.Float%dbits", w.use("math"), e.T.Bits()), x)
 	case ir.FromBits:
 		return w.call(fmt.Sprintf("%s.Float%dfrombits", w.use("math"), e.T.Bits()), x)
+	case ir.FMA:
+		return w.call(w.use(kmathPath)+".FMA", e.Args...)
 	case ir.MulHigh:
 		return w.call(w.use(abiPath)+".MulHigh", e.Args...)
 	case ir.Leading:

@@ -19,6 +19,7 @@ import (
 
 const (
 	abiPath    = "github.com/athrun/athrun/kernel/abi"
+	kmathPath  = "github.com/athrun/athrun/kernel/kmath"
 	kernelPath = "github.com/athrun/athrun/kernel"
 )
 

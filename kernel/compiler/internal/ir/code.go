@@ -96,6 +96,7 @@ const (
 	Sqrt     BuiltinOp = "sqrt"
 	Abs      BuiltinOp = "abs"
 	Floor    BuiltinOp = "floor"
+	FMA      BuiltinOp = "fma"
 	ToBits   BuiltinOp = "bits"
 	FromBits BuiltinOp = "frombits"
 	MulHigh  BuiltinOp = "mulhi"    // of two U64

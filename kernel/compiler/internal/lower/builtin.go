@@ -10,7 +10,11 @@ import (
 	"github.com/athrun/athrun/kernel/compiler/internal/ir"
 )
 
-const atomicPackage = "github.com/athrun/athrun/kernel/atomic"
+const (
+	kernelPackage = "github.com/athrun/athrun/kernel"
+	atomicPackage = kernelPackage + "/atomic"
+	kmathPackage  = kernelPackage + "/kmath"
+)
 
 func one(t *ir.Type) *ir.Const { return literal(constant.MakeInt64(1), t) }
 
@@ -110,6 +114,8 @@ var intrinsics = map[string]expansion{
 	"math.Float64bits":     direct(ir.ToBits, ir.U64),
 	"math.Float32frombits": direct(ir.FromBits, ir.F32),
 	"math.Float64frombits": direct(ir.FromBits, ir.F64),
+	"math.FMA":             fused,
+	kmathPackage + ".FMA":  fused,
 	"math.NaN": func(b *builder, _ []ir.Expr) []ir.Expr {
 		return fromBits(b.variable(&ir.Const{T: ir.U64, Bits: 0x7ff8 << 48}))
 	},
@@ -142,6 +148,10 @@ func op(x ir.Expr, op token.Token, y ir.Expr) ir.Expr { return &ir.Binary{Op: op
 
 func fromBits(x ir.Expr) []ir.Expr {
 	return []ir.Expr{&ir.Builtin{Op: ir.FromBits, T: ir.F64, Args: []ir.Expr{x}}}
+}
+
+func fused(_ *builder, args []ir.Expr) []ir.Expr {
+	return []ir.Expr{&ir.Builtin{Op: ir.FMA, T: args[0].Type(), Args: args}}
 }
 
 func direct(op ir.BuiltinOp, result *ir.Type) expansion {

@@ -108,7 +108,7 @@ func (p *program) newBuilder(out *[]ir.Stmt) *builder {
 	b := &builder{program: p, out: out, fixed: map[*ir.Var]bool{}}
 	// The names that generated Go needs to see inside a function.
 	b.names.Reserve(types.Universe.Names()...)
-	b.names.Reserve("abi", "kernel", "math", "bits", "unsafe", "C", "block", "task", "flat", "watch", "mode", "Header", "NX", "NY", "Fault", "SetSpace", "Report")
+	b.names.Reserve("abi", "kernel", "kmath", "math", "bits", "unsafe", "C", "block", "task", "flat", "watch", "mode", "Header", "NX", "NY", "Fault", "SetSpace", "Report")
 	return b
 }
 
