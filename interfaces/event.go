@@ -27,8 +27,20 @@ func (e *Event) Entry() int64 { return e.cursor().Slot().Entry }
 // event number is the entry.
 func (e *Event) ID() EventID { return EventID(e.cursor().Slot().ID) }
 
-// Slot is the number of the slot that stores the event. No two events in flight share one.
-func (e *Event) Slot() int { return e.cursor().Slot().Index }
+// Slot is the number of the slot that stores the event, below IEventDataSvc.Slots. No two events in
+// flight share one, and an event's variations have another than its nominal.
+func (e *Event) Slot() int {
+	s := e.cursor().Slot()
+	return s.Index + s.Shift
+}
+
+// Sample describes the sample that the event belongs to. In a job without samples it is the zero value.
+func (e *Event) Sample() Sample {
+	if sample := e.cursor().Slot().Sample; sample != nil {
+		return Sample(sample.Identity)
+	}
+	return Sample{}
+}
 
 // Reject makes the running algorithm's filter decision false. It returns nil, so that a filter can
 // end with "return evt.Reject()".
@@ -38,8 +50,9 @@ func (e *Event) Reject() error {
 }
 
 // Random returns the running algorithm's random numbers for this event. They depend only on the
-// job's seed, the algorithm's instance name and the event's numbers (or its entry), so they are the
-// same at any thread count and in any shard. Further calls continue the same sequence.
+// job's seed, the algorithm's instance name, the sample and the event's numbers (or its entry), so they
+// are the same at any thread count, in any shard and in every variation.
+// Further calls continue the same sequence.
 func (e *Event) Random() *rand.Rand { return e.cursor().Random() }
 
 // Block runs wait, which must wait rather than compute, and lends the worker to other algorithms
@@ -53,8 +66,12 @@ func (e *Event) Block(wait func()) {
 // String names the event as error messages do.
 func (e *Event) String() string {
 	s := e.cursor().Slot()
-	if !s.Numbered {
-		return fmt.Sprintf("event %d", s.Entry)
+	name := fmt.Sprint("event ", s.Entry)
+	if s.Sample != nil {
+		name = fmt.Sprintf("%s, entry %d of %s", name, s.Entry-s.Sample.Origin, s.Sample.Name)
 	}
-	return fmt.Sprintf("event %d (run %d, lumi %d, number %d)", s.Entry, s.ID.Run, s.ID.Lumi, s.ID.Event)
+	if !s.Numbered {
+		return name
+	}
+	return fmt.Sprintf("%s (run %d, lumi %d, number %d)", name, s.ID.Run, s.ID.Lumi, s.ID.Event)
 }

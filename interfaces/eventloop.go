@@ -22,7 +22,8 @@ type IEventLoopMgr interface {
 // IEventDataSvc is the event store.
 type IEventDataSvc interface {
 	IService
-	// Slots is the most events that may be in flight.
+	// Slots bounds [Event.Slot], and is the most events that may be in flight. If the job varies products,
+	// the upper half of the numbers is for the variations of the events in the lower half.
 	Slots() int
 	// Slot returns a view of one slot, made on first use.
 	Slot(index int) *Event

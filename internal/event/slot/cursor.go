@@ -7,6 +7,7 @@ type Cursor struct {
 	slot      *Slot
 	worker    Worker
 	algorithm *string
+	node      int32 // one more than the running algorithm's place in the graph; 0 if not known
 	rejected  bool
 	keyed     bool // random belongs to this execution
 	random    *generator
@@ -28,6 +29,12 @@ func (c *Cursor) Algorithm() *string {
 	}
 	return c.algorithm
 }
+
+// SetNode records the running algorithm's place in the graph, or -1 once it has returned.
+func (c *Cursor) SetNode(node int32) { c.node = node + 1 }
+
+// Node is what SetNode recorded, or -1.
+func (c *Cursor) Node() int { return int(c.node) - 1 }
 
 // Enter starts an algorithm's execution.
 func (c *Cursor) Enter(algorithm *string) { c.algorithm, c.rejected, c.keyed = algorithm, false, false }

@@ -8,7 +8,7 @@ import (
 )
 
 // generator walks the Philox counter (block, lumi, event) under a key derived from the seed, the
-// run and the instance name. Results depend on this layout for good; testdata pins it.
+// run, the instance name and the sample's. Results depend on this layout for good; testdata pins it.
 type generator struct {
 	rand    *rand.Rand
 	key     [2]uint32
@@ -29,6 +29,16 @@ func (g *generator) Uint64() uint64 {
 	return uint64(bits[0])<<32 | uint64(bits[1])
 }
 
+const emptyHash = 14695981039346656037
+
+// extendHash is FNV-1a.
+func extendHash(hash uint64, text string) uint64 {
+	for _, b := range []byte(text) {
+		hash = (hash ^ uint64(b)) * 1099511628211
+	}
+	return hash
+}
+
 // Random returns the generator of the running algorithm and the current event.
 func (c *Cursor) Random() *rand.Rand {
 	if c.algorithm == nil {
@@ -41,13 +51,14 @@ func (c *Cursor) Random() *rand.Rand {
 	g := c.random
 	if !c.keyed {
 		c.keyed = true
-		name := uint64(14695981039346656037) // FNV-1a
-		for _, b := range []byte(*c.algorithm) {
-			name = (name ^ uint64(b)) * 1099511628211
+		name, entry := extendHash(emptyHash, *c.algorithm), c.slot.Entry
+		if sample := c.slot.Sample; sample != nil {
+			// No algorithm's name has a slash.
+			name, entry = extendHash(extendHash(name, "/"), sample.Name), entry-sample.Origin
 		}
 		id, byEntry, seed := c.slot.ID, uint32(0), c.slot.layout.Seed
 		if !c.slot.Numbered || c.slot.layout.ByEntry {
-			id, byEntry = ID{Event: uint64(c.slot.Entry)}, 1
+			id, byEntry = ID{Event: uint64(entry)}, 1
 		}
 		key := philox.Block([4]uint32{id.Run, byEntry, uint32(name), uint32(name >> 32)}, [2]uint32{uint32(seed), uint32(seed >> 32)})
 		g.key, g.odd = [2]uint32{key[0], key[1]}, false

@@ -55,6 +55,12 @@ type Slot struct {
 	Numbered bool
 	// Source names the input source, which counts as the running algorithm while it loads the event.
 	Source string
+	// Sample is nil in a job without samples. Otherwise the input sets it, and Draw, for each event.
+	Sample *Sample
+	Draw   Draw
+	// Variation numbers the one for which part of the event is running again; 0 is the nominal. Meanwhile
+	// algorithms see the slot's number raised by Shift, and so leave the nominal's scratch space alone.
+	Variation, Shift int
 	// Epoch counts the slot's events from 1, so that cells need no clearing.
 	Epoch uint64
 	Cells []any
