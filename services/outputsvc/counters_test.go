@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/athrun/athrun/core/app"
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/testenv"
 )
 
