@@ -7,6 +7,7 @@ import (
 
 	// The components that the jobs name.
 	_ "github.com/athrun/athrun/examples/adl"
+	_ "github.com/athrun/athrun/examples/clue"
 	_ "github.com/athrun/athrun/examples/dimuon"
 	_ "github.com/athrun/athrun/examples/linear_transform"
 	_ "github.com/athrun/athrun/examples/muon_scale"

@@ -27,7 +27,7 @@ var rows = []string{
 	`internal/event/{slot,timeline}`,
 
 	// What stands behind devices, arrays and tasks.
-	`internal/device/{codecache,cuda,gpu,host,launch,toolkit}`,
+	`internal/device/{builtin,codecache,cuda,gpu,host,launch,toolkit}`,
 
 	// The contracts.
 	`interfaces`,
@@ -66,7 +66,7 @@ var rows = []string{
 
 	// The examples and their job files.
 	`examples/{adl,dimuon,muon_scale} examples/internal/answers
-	 examples/{linear_transform,tiled_gemm,tracking}
+	 examples/{clue,linear_transform,tiled_gemm,tracking}
 	 joboptions`,
 
 	// The commands, and what checks the whole.

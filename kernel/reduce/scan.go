@@ -1,103 +1,113 @@
 package reduce
 
 import (
-	"fmt"
-	"math"
+	_ "embed"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/device/builtin"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/kernel"
 )
 
-//go:generate go run github.com/athrun/athrun/kernel/gen
-
-// tile is how many counts one index adds up.
-const tile = 64
-
 // Offsets returns the running total of counts, with one element more: element i
 // is the sum of the counts before i, and the last is the sum of all. These are
-// the offsets of jagged data. It does not wait for its tasks.
+// the offsets of jagged data.
 //
 // A negative count, or a total over 2^31-1, fails the event.
 func Offsets(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, counts kernel.Array[int32]) (kernel.Array[int32], error) {
-	tiles := max(1, (counts.Len()+tile-1)/tile)
-	var starts kernel.Array[int32]
-	if tiles > 1 {
-		totals := kernel.MakeUnzeroed[int32](evt, tiles)
-		err := runner.Execute(evt, totalTilesTask(tiles, totals, counts))
-		if err == nil {
-			starts, err = Offsets(evt, runner, totals)
-		}
-		if err != nil {
-			return kernel.Array[int32]{}, err
-		}
-	}
-	offsets := kernel.MakeUnzeroed[int32](evt, counts.Len()+1)
-	return offsets, runner.Execute(evt, spreadTilesTask(tiles, offsets, counts, starts))
+	n := counts.Len() + 1
+	offsets := kernel.MakeUnzeroed[int32](evt, n)
+	task, _ := scanKernel.NewTask(n, launch.ViewOf(offsets), launch.ViewOf(counts), chainStates(evt, n, scanTile))
+	return offsets, submit(evt, runner, task)
 }
 
 // Compact lists the positions at which keep is true, in increasing order. They
-// are the first count[0] elements of positions, whose other elements are 0. It
-// does not wait for its tasks, so a later kernel can use both on the device.
+// are the first count[0] elements of positions, whose other elements are 0. A
+// later kernel can use both on the device.
 func Compact(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, keep kernel.Array[bool]) (positions, count kernel.Array[int32], err error) {
 	n := keep.Len()
-	if n > math.MaxInt32 {
-		return positions, count, fmt.Errorf("cannot compact %d elements: the limit is 2^31-1", n)
-	}
-	flags := kernel.MakeUnzeroed[int32](evt, n)
-	if err := runner.Execute(evt, flagKeptTask(n, flags, keep)); err != nil {
+	if err := checkLength("compact", n); err != nil {
 		return positions, count, err
 	}
-	offsets, err := Offsets(evt, runner, flags)
-	if err != nil {
-		return positions, count, err
-	}
-	positions = kernel.Make[int32](evt, n)
-	return positions, offsets.Slice(n, n+1), runner.Execute(evt, placeKeptTask(n, positions, offsets, keep))
+	positions, count = kernel.MakeUnzeroed[int32](evt, n), kernel.MakeUnzeroed[int32](evt, 1)
+	task, _ := compactKernel.NewTask(max(n, 1), launch.ViewOf(positions), launch.ViewOf(count), launch.ViewOf(keep), chainStates(evt, n, compactTile))
+	return positions, count, submit(evt, runner, task)
 }
 
-func addCount(total, count int32) int32 {
-	sum := total + count
-	if count < 0 || sum < 0 {
-		panic("a count is negative, or the total is over 2^31-1")
+var (
+	//go:embed chain.cuh
+	chainCUDA string
+	//go:embed scan.cu
+	scanCUDA string
+	//go:embed compact.cu
+	compactCUDA string
+)
+
+// These sizes are those of the CUDA.
+const (
+	chainThreads = 256
+	scanTile     = chainThreads * 32
+	compactTile  = chainThreads * 32
+)
+
+// chainStates returns the space in which a GPU's tiles pass on their sums.
+func chainStates(evt *interfaces.Event, n, tile int) launch.View {
+	if n <= tile {
+		return launch.View{}
 	}
-	return sum
+	return launch.ViewOf(kernel.MakeUnzeroed[uint64](evt, (n+tile-1)/tile))
 }
 
-//athrun:kernel
-func totalTiles(t int, totals, counts []int32) {
+type scanArgs struct {
+	builtin.Header
+	offsets, counts, states builtin.Span
+}
+
+var scanKernel = builtin.Register(builtin.Spec[scanArgs]{
+	Name: "reduce.Offsets", CUDA: chainCUDA + scanCUDA, CPU: (*scanArgs).run,
+	Arrays: []launch.Slice{builtin.Output("offsets"), builtin.Input("counts"), builtin.Work()},
+	Faults: []string{"a count is negative, or the total is over 2^31-1"},
+	Passes: []builtin.Pass[scanArgs]{
+		builtin.Clear(func(a *scanArgs) int64 { return 8 * a.states.Len }),
+		{Entry: "scan", Threads: chainThreads, Blocks: func(a *scanArgs) int64 { return max(a.states.Len, 1) }},
+	},
+})
+
+func (a *scanArgs) run() {
+	offsets, counts := builtin.Elements[int32](a.offsets), builtin.Elements[int32](a.counts)
 	var total int32
-	for _, count := range counts[t*tile : min(t*tile+tile, len(counts))] {
-		total = addCount(total, count)
+	for i, count := range counts {
+		offsets[i] = total
+		total += count
+		if count|total < 0 {
+			a.Fail(0, i)
+			return
+		}
 	}
-	totals[t] = total
+	offsets[len(counts)] = total
 }
 
-//athrun:kernel
-func spreadTiles(t int, offsets, counts, starts []int32) {
-	var total int32
-	if t == 0 {
-		offsets[0] = 0
-	} else {
-		total = starts[t]
-	}
-	for i := t * tile; i < min(t*tile+tile, len(counts)); i++ {
-		total = addCount(total, counts[i])
-		offsets[i+1] = total
-	}
+type compactArgs struct {
+	builtin.Header
+	positions, count, keep, states builtin.Span
 }
 
-//athrun:kernel
-func flagKept(i int, flags []int32, keep []bool) {
-	var flag int32
-	if keep[i] {
-		flag = 1
-	}
-	flags[i] = flag
-}
+var compactKernel = builtin.Register(builtin.Spec[compactArgs]{
+	Name: "reduce.Compact", CUDA: chainCUDA + compactCUDA, CPU: (*compactArgs).run,
+	Arrays: []launch.Slice{builtin.Output("positions"), builtin.Output("count"), builtin.Input("keep"), builtin.Work()},
+	Passes: []builtin.Pass[compactArgs]{
+		builtin.Clear(func(a *compactArgs) int64 { return 8 * a.states.Len }),
+		{Entry: "compact", Threads: chainThreads, Blocks: func(a *compactArgs) int64 { return max(a.states.Len, 1) }},
+	},
+})
 
-//athrun:kernel
-func placeKept(i int, positions, offsets []int32, keep []bool) {
-	if keep[i] {
-		positions[offsets[i]] = int32(i)
+func (a *compactArgs) run() {
+	positions := builtin.Elements[int32](a.positions)
+	kept := 0
+	for i, flag := range builtin.Elements[uint8](a.keep) {
+		positions[kept] = int32(i) // with no branch to mispredict
+		kept += int(flag & 1)
 	}
+	clear(positions[kept:])
+	builtin.Elements[int32](a.count)[0] = int32(kept)
 }

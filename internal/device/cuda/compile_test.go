@@ -19,6 +19,7 @@ import (
 	registry "github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel/abi"
+	_ "github.com/athrun/athrun/kernel/reduce" // registers its hand-written kernels
 )
 
 // needNVRTC also makes sure of its major version, if ATHRUN_TEST_NVRTC names one.
