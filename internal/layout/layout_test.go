@@ -40,7 +40,7 @@ var rows = []string{
 	 kernel/internal/{cpupath,crosscheck,proof}`,
 
 	// What authors need for physics.
-	`physics`,
+	`physics physics/correction`,
 
 	// What the services work with.
 	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}

@@ -26,6 +26,8 @@ type Job struct {
 	conditions conditions.Caches
 	ledgers    []wiring.Ledger
 	invalid    []error // from the components' Validate
+
+	dependencies []string // the files that properties name
 }
 
 // Run configures a job and runs it. There is a summary whatever happens.

@@ -84,6 +84,7 @@ func (j *Job) construct(lifecycle fx.Lifecycle, in *resolve.Instance) {
 		j.giveLogger(in)
 	}
 	in.Incomplete = in.Incomplete || slices.ContainsFunc(in.Uses, func(d resolve.Dependency) bool { return d.Target.Incomplete })
+	j.loadFiles(in)
 	if v, ok := in.Component.(interfaces.IValidator); ok && !in.Incomplete {
 		j.invalid = append(j.invalid, in.Blame(guard.Isolate(v.Validate))...)
 	}
@@ -103,6 +104,7 @@ func (j *Job) giveLogger(in *resolve.Instance) {
 
 // appendStartHooks comes after every constructor, so that all are initialised before any starts.
 func (j *Job) appendStartHooks(lifecycle fx.Lifecycle, _ interfaces.IComponent) {
+	lifecycle.Append(fx.Hook{OnStart: j.declareFiles})
 	for _, in := range j.order {
 		appendHook(j, lifecycle, in, "Start", interfaces.IStarter.Start, "Stop", interfaces.IStopper.Stop)
 	}
