@@ -49,3 +49,12 @@ func Runners(t *testing.T) map[string]interfaces.IKernelRunnerSvc {
 	}
 	return runners
 }
+
+// GPURunner returns a kernel runner for the GPU, and skips if there is none.
+func GPURunner(t testing.TB) interfaces.IKernelRunnerSvc {
+	stream, err := openGPU()
+	if err != nil {
+		testenv.NoGPU(t, err)
+	}
+	return &runner{stream: stream}
+}
