@@ -46,6 +46,7 @@ var rows = []string{
 	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}
 	 internal/data/csv/csvreader
 	 internal/data/parquet/{parquetreader,parquetwriter}
+	 internal/data/rntuple internal/data/rntuple/{descriptor,rntuplereader,rntuplewriter}
 	 internal/data/root/{rootreader,rootwriter}
 	 internal/engine internal/engine/placement
 	 internal/draw/{plotting,progress}`,

@@ -88,3 +88,13 @@ func ROOT(t testing.TB, program string, args ...string) *exec.Cmd {
 	command.Env = append(os.Environ(), "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	return command
 }
+
+// Python returns a command for the Python that ATHRUN_TEST_PYTHON names. It leaves no bytecode behind.
+func Python(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	python := os.Getenv("ATHRUN_TEST_PYTHON")
+	if python == "" {
+		Missing(t, "needs ATHRUN_TEST_PYTHON, a Python with uproot and pyarrow")
+	}
+	return exec.Command(python, append([]string{"-B"}, args...)...)
+}

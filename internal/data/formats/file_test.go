@@ -185,7 +185,6 @@ func TestPublicFiles(t *testing.T) {
 	}
 	var expected map[string]struct {
 		Entries int64
-		Cls     string
 		Sums    map[string]struct {
 			N   int
 			Sum float64
@@ -197,13 +196,6 @@ func TestPublicFiles(t *testing.T) {
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
 			path := testenv.Shared(t, "data", name)
-			if want.Cls == "ROOT::RNTuple" {
-				content, _ := os.ReadFile(path)
-				if _, err := openBytes(content); err == nil || !strings.Contains(err.Error(), "Events is an RNTuple") {
-					t.Errorf("got %v", err)
-				}
-				return
-			}
 			table := openTable(t, path)
 			if table.Entries() != want.Entries {
 				t.Errorf("got %d entries, want %d", table.Entries(), want.Entries)

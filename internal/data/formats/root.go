@@ -13,17 +13,24 @@ import (
 	"github.com/athrun/athrun/internal/data/root/rootwriter"
 )
 
-type rootContents struct{ file *rootreader.File }
+type rootContents struct {
+	file  *rootreader.File
+	bytes io.ReaderAt
+	size  int64
+}
 
 func readROOT(r io.ReaderAt, size int64) (contents, error) {
 	file, err := rootreader.Open(r, size)
-	return rootContents{file}, err
+	return rootContents{file, r, size}, err
 }
 
 func (c rootContents) events(tree string) (columnar.Table, error) {
 	o, err := c.file.FindTree(tree)
 	if err != nil {
 		return nil, err
+	}
+	if o.IsRNTuple() {
+		return c.rntuple(o)
 	}
 	t, err := c.file.Tree(o)
 	if err != nil {

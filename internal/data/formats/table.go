@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/parquet/parquetreader"
 	"github.com/athrun/athrun/internal/data/records"
+	"github.com/athrun/athrun/internal/data/rntuple/rntuplewriter"
 	"github.com/athrun/athrun/internal/data/root/rootreader"
 )
 
@@ -18,11 +20,14 @@ import (
 var table = []format{
 	{
 		name: "ROOT", endings: []string{".root"}, magic: rootreader.Magic,
-		read: readROOT, writer: &Writer{Write: writeROOT, CheckColumn: checkBranch},
+		read: readROOT, writers: []Writer{
+			{Name: "TTree", Write: writeROOT, CheckColumn: checkBranch},
+			{Name: "RNTuple", Write: writeRNTuple, CheckColumn: rntuplewriter.CheckColumn, checkTree: checkRNTupleName},
+		},
 	},
 	{
 		name: "Parquet", endings: []string{".parquet"}, magic: parquetreader.Magic,
-		read: readParquet, writer: &Writer{Write: writeParquet, CheckColumn: func(records.Column) error { return nil }},
+		read: readParquet, writers: []Writer{{Name: "Parquet", Write: writeParquet, CheckColumn: func(records.Column) error { return nil }}},
 	},
 	{
 		name: "CSV", endings: []string{".csv", ".tsv", ".gz"},
@@ -35,7 +40,7 @@ type format struct {
 	endings []string // in lower case; the first is the usual one
 	magic   string   // how every file starts
 	read    func(r io.ReaderAt, size int64) (contents, error)
-	writer  *Writer // nil if the format is only read
+	writers []Writer // the first is the usual one; none if the format is only read
 }
 
 // contents is what a reader finds in a file.
@@ -48,10 +53,14 @@ type contents interface {
 
 // Writer makes the files of one format.
 type Writer struct {
+	// Name is what a stream's Format calls it.
+	Name string
 	// Write fills an empty file. Its bytes must not depend on Threads, or on where segments end.
 	Write func(file *os.File, rows records.Table, o WriteOptions) error
 	// CheckColumn says why the format cannot hold a column of this name and type, or returns nil.
 	CheckColumn func(records.Column) error
+	// checkTree, unless it is nil, refuses more names for WriteOptions.Tree than CanNameTree does.
+	checkTree func(name string) error
 }
 
 // WriteOptions says how a file is written.
@@ -77,19 +86,30 @@ func byEnding(name string) *format {
 // HasDataEnding reports whether a file's name ends as those of some format do.
 func HasDataEnding(name string) bool { return byEnding(name) != nil }
 
-// WriterFor gives the writer for a file's name, or nil if there is none.
-func WriterFor(name string) *Writer {
-	if f := byEnding(name); f != nil {
-		return f.writer
+// WriterFor gives the writer for a stream's properties File, Format and Tree. The format may be empty.
+func WriterFor(file, format, tree string) (*Writer, error) {
+	f := byEnding(file)
+	if f == nil || f.writers == nil {
+		return nil, fmt.Errorf("the File %q must end in %s", file, writtenEndings())
 	}
-	return nil
+	var names []string
+	for i, w := range f.writers {
+		names = append(names, w.Name)
+		if format != "" && !strings.EqualFold(format, w.Name) {
+			continue
+		}
+		if w.checkTree == nil {
+			return &f.writers[i], nil
+		}
+		return &f.writers[i], w.checkTree(tree)
+	}
+	return nil, fmt.Errorf("the Format is %.100q; a %s file can have %s", format, f.endings[0], oneOf(names))
 }
 
-// WrittenEndings lists, for a message, the endings that have a writer.
-func WrittenEndings() string {
+func writtenEndings() string {
 	var endings []string
 	for _, f := range table {
-		if f.writer != nil {
+		if f.writers != nil {
 			endings = append(endings, f.endings[0])
 		}
 	}
@@ -106,5 +126,8 @@ func formatNames() string {
 
 func oneOf(words []string) string {
 	last := len(words) - 1
+	if last == 0 {
+		return "only " + words[0]
+	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }

@@ -51,13 +51,20 @@ func describe(ctx context.Context, w *strings.Builder, name string) error {
 	if f.ROOT == nil {
 		table("Table", "")
 	} else if tree != "" {
-		table("Tree "+tree, tree)
+		heading := "Tree "
+		if o, err := f.ROOT.FindTree(tree); err == nil && o.IsRNTuple() {
+			heading = "RNTuple "
+		}
+		table(heading+tree, tree)
 	} else {
 		var others []string
 		for _, o := range f.ROOT.Objects() {
-			if o.IsTree() || o.IsRNTuple() {
+			switch {
+			case o.IsTree():
 				table("Tree "+o.Path, o.Path)
-			} else {
+			case o.IsRNTuple():
+				table("RNTuple "+o.Path, o.Path)
+			default:
 				others = append(others, o.Path+"\t"+o.Class)
 			}
 		}

@@ -67,7 +67,7 @@ func (b *branch) basketOf(entry int64) int {
 	return sort.Search(b.written, func(i int) bool { return b.firstEntryOf(i+1) > entry })
 }
 
-// A shortcut may make a compressed basket's payload faster than decompress does.
+// A shortcut may make a compressed basket's payload faster than Decompress does.
 // If it does not, it returns nil.
 type shortcut func(h basketHeader, packed []byte) (payload []byte)
 
@@ -102,7 +102,7 @@ func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, e
 	}
 	payload := try(h, s.record[h.keyLen:])
 	if payload == nil {
-		payload, err = decompress(&s.payload, s.record[h.keyLen:], h.objectLen)
+		payload, err = Decompress(&s.payload, s.record[h.keyLen:], h.objectLen)
 		if err != nil {
 			return basket{}, err
 		}

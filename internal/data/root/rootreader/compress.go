@@ -13,10 +13,10 @@ import (
 // blockHeaderLen covers a compressed block's algorithm and its two sizes.
 const blockHeaderLen = 9
 
-// decompress gives the size bytes of a record's payload: src itself if it is
+// Decompress gives the size bytes of a record's payload: src itself if it is
 // not compressed, and otherwise *buf. The buffer grows by one block of at most
 // 16 MiB at a time, so a false size cannot claim much memory.
-func decompress(buf *[]byte, src []byte, size int) ([]byte, error) {
+func Decompress(buf *[]byte, src []byte, size int) ([]byte, error) {
 	if size == len(src) {
 		return src, nil
 	}

@@ -142,7 +142,8 @@ func (f *File) scan(begin int64) (keys map[int64][]key, err error) {
 		// A directory's list of keys has the class of a directory too.
 		isList := k.isDirectory() && b.description().self != k.seek
 		isStreamers := string(k.class) == "TList" && string(k.name) == "StreamerInfo"
-		if string(k.class) != "TBasket" && string(k.class) != "TFile" && !isList && !isStreamers {
+		isData := string(k.class) == "TBasket" || string(k.class) == "RBlob"
+		if !isData && string(k.class) != "TFile" && !isList && !isStreamers {
 			k.class, k.name = bytes.Clone(k.class), bytes.Clone(k.name)
 			keys[k.directory] = append(keys[k.directory], k)
 		}

@@ -83,8 +83,8 @@ func (f *File) read(buf []byte, at int64, n int) ([]byte, error) {
 	return columnar.ReadAt(buf, f.r, f.size, at, int64(n))
 }
 
-// payload reads and decompresses an object.
-func (f *File) payload(o Object) ([]byte, error) {
+// Payload reads and decompresses an object.
+func (f *File) Payload(o Object) ([]byte, error) {
 	record, err := f.read(nil, o.key.seek, o.key.size)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (f *File) payload(o Object) ([]byte, error) {
 		return nil, errors.New("its record does not match the directory")
 	}
 	var buf []byte
-	return decompress(&buf, record[o.key.keyLen:], o.key.objectLen)
+	return Decompress(&buf, record[o.key.keyLen:], o.key.objectLen)
 }
 
 // Text reads a TObjString.
@@ -102,7 +102,7 @@ func (f *File) Text(o Object) (string, error) {
 	if o.Class != "TObjString" {
 		return "", fmt.Errorf("%s is a %s, not text", o.Path, o.Class)
 	}
-	data, err := f.payload(o)
+	data, err := f.Payload(o)
 	if err != nil {
 		return "", fmt.Errorf("%s is damaged: %w", o.Path, err)
 	}
@@ -117,9 +117,11 @@ func (f *File) Text(o Object) (string, error) {
 }
 
 // ErrNoTree is the error for a file that holds no event data at all.
-var ErrNoTree = errors.New("the ROOT file holds no TTree")
+var ErrNoTree = errors.New("the ROOT file holds no TTree or RNTuple")
 
-// FindTree looks a tree up by its path. For an empty path it takes the only
+var eventTrees = []string{"Events", "CollectionTree", "EventData"}
+
+// FindTree looks a TTree or an RNTuple up by its path. For an empty path it takes the only
 // tree, or else the one with the name that CMS or ATLAS gives to event data.
 func (f *File) FindTree(path string) (Object, error) {
 	var trees []Object
@@ -140,13 +142,10 @@ func (f *File) FindTree(path string) (Object, error) {
 	case path == "" && len(trees) == 1:
 		i = 0
 	case path == "":
-		i = slices.IndexFunc(names, func(name string) bool { return name == "Events" || name == "CollectionTree" })
+		i = slices.IndexFunc(names, func(name string) bool { return slices.Contains(eventTrees, name) })
 		if i < 0 {
 			return Object{}, fmt.Errorf("the file has several trees (%s); choose one with EventSelector.Tree", strings.Join(names, ", "))
 		}
-	}
-	if !trees[i].IsTree() {
-		return Object{}, fmt.Errorf("%s is an RNTuple, which athrun cannot read; convert it to a TTree or to Parquet", trees[i].Path)
 	}
 	return trees[i], nil
 }

@@ -44,7 +44,7 @@ type layout struct {
 
 // Tree reads the description of a tree.
 func (f *File) Tree(o Object) (*Tree, error) {
-	data, err := f.payload(o)
+	data, err := f.Payload(o)
 	if err != nil {
 		return nil, fmt.Errorf("tree %s is damaged: %w", o.Path, err)
 	}

@@ -18,15 +18,18 @@ const (
 	Zstd Compression = 501
 )
 
-// compressor keeps an algorithm's state from one record to the next. One goroutine owns it.
-type compressor struct {
+// Compressor keeps an algorithm's state from one record to the next. One goroutine owns it.
+type Compressor struct {
 	method Compression
 	zlib   *zlib.Writer
 	zstd   *zstd.Encoder
 }
 
-// compress appends data to out as ROOT's blocks, or as it is if they would be no shorter.
-func (c *compressor) compress(out, data []byte) ([]byte, error) {
+// NewCompressor returns one for a method.
+func NewCompressor(method Compression) *Compressor { return &Compressor{method: method} }
+
+// Compress appends data to out as ROOT's blocks, or as it is if they would be no shorter.
+func (c *Compressor) Compress(out, data []byte) ([]byte, error) {
 	const maxBlock, headerBytes = 1<<24 - 1, 9 // sizes have 24 bits
 	start := len(out)
 	if c.method == None || len(data) == 0 {
@@ -53,7 +56,7 @@ func (c *compressor) compress(out, data []byte) ([]byte, error) {
 }
 
 // block appends a header, with room for the two sizes, and the compressed data.
-func (c *compressor) block(out, data []byte) (_ []byte, err error) {
+func (c *Compressor) block(out, data []byte) (_ []byte, err error) {
 	if c.method == Zstd {
 		if c.zstd == nil {
 			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),

@@ -39,7 +39,7 @@ type File struct {
 	out         io.WriterAt
 	end         int64
 	digest      hash.Hash // of the records' checksums; it gives the UUID
-	compressor  compressor
+	compressor  Compressor
 	directories []*directory // the top one first
 	byPath      map[string]*directory
 	classes     []string // whose streamer information is needed
@@ -86,7 +86,7 @@ func (k *key) appendTo(b []byte) []byte {
 
 // Create starts a file in out, which must be empty.
 func Create(out io.WriterAt, compression Compression) *File {
-	f := &File{out: out, end: firstRecord, digest: sha256.New(), compressor: compressor{method: compression}}
+	f := &File{out: out, end: firstRecord, digest: sha256.New(), compressor: Compressor{method: compression}}
 	top := &directory{key: key{class: "TFile", name: fileName}}
 	names := appendString(appendString(nil, fileName), "")
 	top.nameBytes = top.key.size() + len(names)
@@ -131,7 +131,7 @@ func (f *File) appendObject(k *key, stream func(*buffer)) {
 	if len(contents) >= 1<<30 {
 		f.fail(fmt.Errorf("%s is over ROOT's limit of 1 GiB for one object", k.name))
 	}
-	stored, err := f.compressor.compress(nil, contents)
+	stored, err := f.compressor.Compress(nil, contents)
 	f.fail(err)
 	k.raw = len(contents)
 	f.appendRecord(k, stored)

@@ -80,7 +80,7 @@ func (f *File) PutTree(name string, table records.Table, threads int) {
 
 // packer makes baskets. One goroutine owns it.
 type packer struct {
-	compressor
+	Compressor
 	scratch []byte
 }
 
@@ -112,7 +112,7 @@ func (p *packer) pack(treeName string, b *branch, c *records.Cluster) {
 	k.extra = append(k.extra, 0) // the contents follow the key, rather than lying inside it
 	k.raw = len(contents)
 	b.pendingKey = k
-	b.pending, b.compressionErr = p.compress(b.pending[:0], contents)
+	b.pending, b.compressionErr = p.Compress(b.pending[:0], contents)
 }
 
 func (t *tree) stream(w *buffer) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
@@ -125,8 +124,8 @@ func (s *Stream) checkColumnNames() error {
 	for _, c := range s.columns {
 		if seen[c.Name] {
 			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", c.Name))
-		} else if writer := formats.WriterFor(s.File); writer != nil {
-			errs = append(errs, writer.CheckColumn(c))
+		} else if s.writer != nil {
+			errs = append(errs, s.writer.CheckColumn(c))
 		}
 		seen[c.Name] = true
 	}

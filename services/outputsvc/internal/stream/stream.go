@@ -31,9 +31,10 @@ type Stream struct {
 	core.Algorithm `doc:"writes the events that reach it to a ROOT or Parquet file, in input order"`
 
 	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root"`
+	Format      string         `doc:"TTree or RNTuple, for a ROOT file; by default TTree"`
 	Keep        []glob.Pattern `doc:"globs of the input columns and products to write"`
 	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them"`
-	Tree        string         `doc:"the tree's name in a ROOT file"`
+	Tree        string         `doc:"the name of the TTree or RNTuple in a ROOT file"`
 	Compression string         `doc:"zstd, zlib or none"`
 
 	ApplicationMgr interfaces.IApplicationMgr
@@ -41,6 +42,7 @@ type Stream struct {
 	IncidentSvc    interfaces.IIncidentSvc
 	OutputSvc      interfaces.IOutputSvc
 
+	writer  *formats.Writer
 	columns []records.Column
 	sources []source
 	cell    int // of each slot's *draft
@@ -73,9 +75,8 @@ func (d *draft) Discard(epoch uint64) {
 func (s *Stream) Validate() error {
 	var errs []error
 	s.File = cmp.Or(s.File, s.Name()+".root")
-	if formats.WriterFor(s.File) == nil {
-		errs = append(errs, fmt.Errorf("the File %q must end in %s", s.File, formats.WrittenEndings()))
-	}
+	writer, err := formats.WriterFor(s.File, s.Format, s.Tree)
+	s.writer, errs = writer, append(errs, err)
 	if !slices.Contains(formats.Compressions, s.Compression) {
 		errs = append(errs, fmt.Errorf("the Compression is %q; want zstd, zlib or none", s.Compression))
 	}
@@ -208,7 +209,7 @@ func (s *Stream) writeFile(file *os.File) error {
 	}
 	s.Log(nil).Info().Msgf("Writing %d event(s) of %d column(s) to %s", rows, len(s.columns), s.File)
 	const mostThreads = 8
-	return formats.WriterFor(s.File).Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed}, formats.WriteOptions{
+	return s.writer.Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed}, formats.WriteOptions{
 		Tree: s.Tree, Compression: s.Compression, Provenance: s.OutputSvc.Provenance(),
 		Threads: min(runtime.GOMAXPROCS(0), mostThreads),
 	})
