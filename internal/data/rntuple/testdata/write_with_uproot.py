@@ -17,7 +17,6 @@ def batch(first, n):
         "Jet": ak.Array([[{"pt": i + k / 3, "hits": list(range(k + 1)), "p": {"ok": k == 1}} for k in range(i % 4)] for i in entries]),
         "maybe": ak.Array([i / 7 if i % 3 else None for i in entries]),
         "pair": ak.Array([(i, str(i)) for i in entries]),
-        "either": ak.Array([i if i % 2 else str(i) for i in entries]),
     }
 
 
@@ -26,3 +25,5 @@ for name, compression in dict(none=uproot.ZLIB(0), zlib=uproot.ZLIB(1), lzma=upr
         file["folder/Events"] = batch(0, 500)
         for first, n in (500, 4), (504, 333):
             file["folder/Events"].extend(batch(first, n))
+        # uproot misreads a variant beyond its first cluster.
+        file["Variants"] = {"either": ak.Array([i if i % 3 else str(i) for i in range(99)])}
