@@ -33,6 +33,14 @@ type Histogram2D struct {
 	histogram
 }
 
+// Histogram3D is a Histogram of three dimensions.
+type Histogram3D struct {
+	Name, Title string
+	X, Y, Z     Axis
+
+	histogram
+}
+
 type histogram struct {
 	handleSeal
 	ledger *histogramLedger
@@ -41,18 +49,24 @@ type histogram struct {
 func (*histogram) handle() {}
 
 // Fill adds x with weight 1, provided that the event succeeds.
-func (h *Histogram) Fill(evt *Event, x float64) { h.fill(evt, x, 0, 1) }
+func (h *Histogram) Fill(evt *Event, x float64) { h.fill(evt, x, 0, 0, 1) }
 
 // FillWeighted adds x with a weight, which must be finite.
-func (h *Histogram) FillWeighted(evt *Event, x, weight float64) { h.fill(evt, x, 0, weight) }
+func (h *Histogram) FillWeighted(evt *Event, x, weight float64) { h.fill(evt, x, 0, 0, weight) }
 
 // Fill adds a point with weight 1, provided that the event succeeds.
-func (h *Histogram2D) Fill(evt *Event, x, y float64) { h.fill(evt, x, y, 1) }
+func (h *Histogram2D) Fill(evt *Event, x, y float64) { h.fill(evt, x, y, 0, 1) }
 
 // FillWeighted adds a point with a weight, which must be finite.
-func (h *Histogram2D) FillWeighted(evt *Event, x, y, weight float64) { h.fill(evt, x, y, weight) }
+func (h *Histogram2D) FillWeighted(evt *Event, x, y, weight float64) { h.fill(evt, x, y, 0, weight) }
 
-func (h *histogram) fill(evt *Event, x, y, weight float64) {
+// Fill adds a point with weight 1, provided that the event succeeds.
+func (h *Histogram3D) Fill(evt *Event, x, y, z float64) { h.fill(evt, x, y, z, 1) }
+
+// FillWeighted adds a point with a weight, which must be finite.
+func (h *Histogram3D) FillWeighted(evt *Event, x, y, z, weight float64) { h.fill(evt, x, y, z, weight) }
+
+func (h *histogram) fill(evt *Event, x, y, z, weight float64) {
 	l := h.ledger
 	if l == nil {
 		failUnconnectedAccumulator()
@@ -60,7 +74,7 @@ func (h *histogram) fill(evt *Event, x, y, weight float64) {
 	if !(math.Abs(weight) <= math.MaxFloat64) {
 		guard.Fail("the histogram %q is filled with the weight %v", l.name, weight)
 	}
-	l.journal.Add(twin.Cursor(evt).Slot(), sums.Fill{To: l.total, X: x, Y: y, Weight: weight})
+	l.journal.Add(twin.Cursor(evt).Slot(), sums.Fill{To: l.total, X: x, Y: y, Z: z, Weight: weight})
 }
 
 // Contents returns a copy of the total. Call it while no event is in flight.
@@ -83,20 +97,30 @@ func (h *Histogram2D) UnmarshalText(name []byte) error {
 	return nil
 }
 
+// UnmarshalText sets the name.
+func (h *Histogram3D) UnmarshalText(name []byte) error {
+	h.Name = string(name)
+	return nil
+}
+
 func (h *Histogram) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
-	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X}, owner)
+	return h.open(first, cmp.Or(h.Name, name), h.Title, sums.Shape{Axes: []Axis{h.X}}, owner)
 }
 
 func (h *Histogram2D) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
-	return h.open(first, cmp.Or(h.Name, name), h.Title, []Axis{h.X, h.Y}, owner)
+	return h.open(first, cmp.Or(h.Name, name), h.Title, sums.Shape{Axes: []Axis{h.X, h.Y}}, owner)
 }
 
-func (h *histogram) open(first wiring.Ledger, name, title string, axes []Axis, owner *wiring.Owner) (wiring.Ledger, error) {
+func (h *Histogram3D) connect(first wiring.Ledger, name string, owner *wiring.Owner) (wiring.Ledger, error) {
+	return h.open(first, cmp.Or(h.Name, name), h.Title, sums.Shape{Axes: []Axis{h.X, h.Y, h.Z}}, owner)
+}
+
+func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Shape, owner *wiring.Owner) (wiring.Ledger, error) {
 	if first != nil {
 		h.ledger = first.(*histogramLedger)
 		return first, nil
 	}
-	total, err := owner.Book.NewTotal(axes)
+	total, err := owner.Book.NewTotal(shape)
 	if err != nil {
 		return nil, err
 	}

@@ -57,26 +57,3 @@ type IHistogram interface {
 	IAccumulator
 	Contents() HistogramContents
 }
-
-// Axis is the binning of one dimension: Bins equal bins from Low to High, or the given Edges.
-// A bin includes its lower edge.
-type Axis struct {
-	Label     string    `json:",omitempty"`
-	Bins      int       `json:",omitempty"`
-	Low, High float64   `json:",omitempty"`
-	Edges     []float64 `json:",omitempty"`
-}
-
-// HistogramContents is a copy of a histogram's total. Sums are exact until rounded here.
-type HistogramContents struct {
-	Name, Title string
-	// Axes has one or two elements. Bins, Low and High are set also where there are Edges.
-	Axes []Axis
-	// Entries counts all fills.
-	Entries int64
-	// SumW and SumW2 hold the weights and their squares for each cell, in ROOT's order: along an
-	// axis come the underflow, the bins and the overflow, and x varies fastest.
-	SumW, SumW2 []float64
-	// The moments of the fills that are inside all axes.
-	SumWX, SumWX2, SumWY, SumWY2, SumWXY float64
-}

@@ -67,31 +67,37 @@ type KernelSummary struct {
 	BytesOut int64 `json:"bytes_out"`
 }
 
-// HistogramSummary holds a histogram's sums of weights. For two dimensions Counts goes row by row,
-// x varying fastest, and a fill counts as underflow if it is below either axis. In JSON each sum is
+// HistogramSummary holds a histogram's sums of weights. For more dimensions Counts goes row by row,
+// x varying fastest, and a fill counts as underflow if it is below any axis. In JSON each sum is
 // a Number.
 type HistogramSummary struct {
 	Counts    []float64 `json:"counts"`
 	Underflow float64   `json:"underflow"`
 	Overflow  float64   `json:"overflow"`
+	// Means has a profile's mean for each of Counts, and 0 where that is 0.
+	Means []float64 `json:"means,omitempty"`
 }
 
 type histogramJSON struct {
 	Counts    []Number `json:"counts"`
 	Underflow Number   `json:"underflow"`
 	Overflow  Number   `json:"overflow"`
+	Means     []Number `json:"means,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
 func (h HistogramSummary) MarshalJSON() ([]byte, error) {
-	return json.Marshal(histogramJSON{convert[Number](h.Counts), Number(h.Underflow), Number(h.Overflow)})
+	return json.Marshal(histogramJSON{convert[Number](h.Counts), Number(h.Underflow), Number(h.Overflow), convert[Number](h.Means)})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (h *HistogramSummary) UnmarshalJSON(text []byte) error {
 	var read histogramJSON
 	err := json.Unmarshal(text, &read)
-	*h = HistogramSummary{convert[float64](read.Counts), float64(read.Underflow), float64(read.Overflow)}
+	*h = HistogramSummary{convert[float64](read.Counts), float64(read.Underflow), float64(read.Overflow), nil}
+	if read.Means != nil {
+		h.Means = convert[float64](read.Means)
+	}
 	return err
 }
 

@@ -29,8 +29,18 @@ func completeAxes(axes []interfaces.Axis) (cells int, err error) {
 	return cells, nil
 }
 
-// completeAxis checks an axis. Edges replace the equal bins, which may be the component's default.
+// completeAxis checks an axis. BinLabels replace Edges, and those the equal bins, which may be the component's default.
 func completeAxis(a *interfaces.Axis) error {
+	if len(a.BinLabels) > 0 {
+		a.Bins, a.Low, a.High, a.Edges = len(a.BinLabels), 0, float64(len(a.BinLabels)), nil
+	}
+	seen := map[string]bool{}
+	for _, label := range a.BinLabels {
+		if seen[label] || label == "" {
+			return fmt.Errorf("needs BinLabels that differ and are not empty, but has %q", label)
+		}
+		seen[label] = true
+	}
 	if len(a.Edges) > 0 {
 		for i := 1; i < len(a.Edges); i++ {
 			if !(a.Edges[i-1] < a.Edges[i]) {
@@ -40,7 +50,7 @@ func completeAxis(a *interfaces.Axis) error {
 		a.Bins, a.Low, a.High = len(a.Edges)-1, a.Edges[0], a.Edges[len(a.Edges)-1]
 	}
 	if a.Bins < 1 {
-		return errors.New("needs Bins of 1 or more, or at least two Edges")
+		return errors.New("needs Bins of 1 or more, at least two Edges, or BinLabels")
 	}
 	if !(a.Low < a.High) || math.IsInf(a.High-a.Low, 0) {
 		return fmt.Errorf("needs a finite range with Low below High, not %v to %v", a.Low, a.High)
@@ -57,5 +67,5 @@ func findBin(a *interfaces.Axis, x float64) int {
 }
 
 func sameBins(a, b interfaces.Axis) bool {
-	return a.Bins == b.Bins && a.Low == b.Low && a.High == b.High && slices.Equal(a.Edges, b.Edges)
+	return a.Bins == b.Bins && a.Low == b.Low && a.High == b.High && slices.Equal(a.Edges, b.Edges) && slices.Equal(a.BinLabels, b.BinLabels)
 }

@@ -109,13 +109,20 @@ func (t *tally) fill(f *Fill) {
 		total.fill(f)
 		return
 	}
-	cell := uint(total.locate(f, &p.statistics))
+	cell := total.locate(f, &p.statistics)
+	t.fillCell(p, uint(cell), f.Weight)
+	if total.profile {
+		total.fillValue(cell, f, func(cell int, term float64) { t.fillCell(p, uint(cell), term) })
+	}
+}
+
+func (t *tally) fillCell(p *part, cell uint, weight float64) {
 	number := int(cell / pageCells)
 	if number < len(p.pages) && (p.pages[number] != nil || t.newPage(p, number)) {
-		p.pages[number].fill(int(cell%pageCells), f.Weight)
+		p.pages[number].fill(int(cell%pageCells), weight)
 		return
 	}
-	total.fillCell(int(cell), f.Weight)
+	p.of.fillCell(int(cell), weight)
 }
 
 // reserve takes room in the tally, if there is that much.
@@ -142,7 +149,7 @@ func (t *tally) newPart(total *Total) *part {
 	if missing := total.index + 1 - len(t.parts); missing > 0 {
 		t.parts = append(t.parts, make([]*part, missing)...)
 	}
-	p := &part{of: total, statistics: newStatistics(len(total.axes)), pages: make([]*page, pages)}
+	p := &part{of: total, statistics: total.newStatistics(), pages: make([]*page, pages)}
 	t.parts[total.index] = p
 	return p
 }

@@ -22,8 +22,11 @@ type saved struct {
 	// the size of the histogram.
 	Weighted json.RawMessage `json:",omitempty"`
 	Entries  int64
-	Moments  [5]exact.Sum
+	// Moments has at least leastMoments, of which those that the total lacks are 0.
+	Moments []exact.Sum
 }
+
+const leastMoments = 5
 
 type savedCell struct{ W, W2 exact.Sum }
 
@@ -34,7 +37,8 @@ var errOtherBins = errors.New("the saved histogram has other bins")
 func (t *Total) Save() ([]byte, error) {
 	t.book.collect(t)
 	s := saved{Axes: t.axes, Unit: make([]int64, t.cells), Entries: t.entries}
-	copy(s.Moments[:], t.moments)
+	s.Moments = make([]exact.Sum, max(len(t.moments), leastMoments))
+	copy(s.Moments, t.moments)
 	var weighted []byte
 	for i := range t.pages {
 		p, first := &t.pages[i].page, i*pageCells
@@ -85,13 +89,13 @@ func (t *Total) Merge(text []byte) error {
 	if err := strictDecoder(text).Decode(&s); err != nil {
 		return fmt.Errorf("reading a saved total: %w", err)
 	}
-	if len(s.Unit) != t.cells || !slices.EqualFunc(t.axes, s.Axes, sameBins) {
+	if len(s.Unit) != t.cells || len(s.Moments) < len(t.moments) || !slices.EqualFunc(t.axes, s.Axes, sameBins) {
 		return errOtherBins
 	}
 	if err := s.eachWeighted(func(int, *savedCell) {}); err != nil {
 		return err
 	}
-	t.AddStatistics(s.Entries, s.Moments[:])
+	t.AddStatistics(s.Entries, s.Moments)
 	for cell, n := range s.Unit {
 		if n != 0 {
 			t.AddCount(cell, n)

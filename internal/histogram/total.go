@@ -8,18 +8,34 @@ import (
 	"github.com/athrun/athrun/internal/exact"
 )
 
-// Fill is one entry for a total. Coordinates for which it has no axis are ignored.
+// Fill is one entry for a total. Coordinates for which it has no axis are ignored, except that a
+// profile takes the next as its value.
 type Fill struct {
-	To           *Total
-	X, Y, Weight float64
+	To              *Total
+	X, Y, Z, Weight float64
 }
+
+// Shape is what kind of histogram a total is.
+type Shape struct {
+	Axes       []interfaces.Axis
+	Profile    bool
+	ValueLabel string
+}
+
+// profileBlocks is how many times a profile stores each cell: for sums of weight, of weight × value, and of
+// weight × value².
+const profileBlocks = 3
 
 // Total is the sums of one histogram. Only its book fills it, and it is read while nothing does.
 type Total struct {
 	book  *Book
 	index int // among the book's totals
 	axes  []interfaces.Axis
-	cells int
+	cells int // stored, so in a profile profileBlocks times those of its axes
+
+	profile    bool
+	valueLabel string
+
 	pages []sharedPage
 
 	mu sync.Mutex // guards statistics
@@ -34,12 +50,16 @@ type sharedPage struct {
 // statistics is what a histogram knows besides its cells.
 type statistics struct {
 	entries int64
-	// moments are those of x and x², and with two axes also of y, y² and xy.
+	// moments are those of x and x², then of y, y² and xy, then of z, z², xz and yz, as far as fills have them.
 	moments []exact.Sum
 }
 
-func newStatistics(axes int) statistics {
-	return statistics{moments: make([]exact.Sum, axes*(axes+3)/2)}
+func (t *Total) newStatistics() statistics {
+	coordinates := len(t.axes)
+	if t.profile {
+		coordinates++
+	}
+	return statistics{moments: make([]exact.Sum, coordinates*(coordinates+3)/2)}
 }
 
 func (s *statistics) merge(other *statistics) {
@@ -50,19 +70,25 @@ func (s *statistics) merge(other *statistics) {
 }
 
 // NewTotal checks the axes, which it keeps, and returns an empty total.
-func (b *Book) NewTotal(axes []interfaces.Axis) (*Total, error) {
-	cells, err := completeAxes(axes)
+func (b *Book) NewTotal(shape Shape) (*Total, error) {
+	cells, err := completeAxes(shape.Axes)
 	if err != nil {
 		return nil, err
 	}
-	return b.newTotal(axes, cells), nil
+	if shape.Profile {
+		cells *= profileBlocks
+	}
+	return b.newTotal(shape, cells), nil
 }
 
 // Like returns an empty total with the same axes. It may be called while events are in flight.
-func (t *Total) Like() *Total { return t.book.newTotal(t.axes, t.cells) }
+func (t *Total) Like() *Total {
+	return t.book.newTotal(Shape{t.axes, t.profile, t.valueLabel}, t.cells)
+}
 
-func (b *Book) newTotal(axes []interfaces.Axis, cells int) *Total {
-	t := &Total{book: b, axes: axes, cells: cells, statistics: newStatistics(len(axes))}
+func (b *Book) newTotal(shape Shape, cells int) *Total {
+	t := &Total{book: b, axes: shape.Axes, cells: cells, profile: shape.Profile, valueLabel: shape.ValueLabel}
+	t.statistics = t.newStatistics()
 	t.index = int(b.totals.Add(1) - 1)
 	t.pages = make([]sharedPage, (cells+pageCells-1)/pageCells)
 	for i := range t.pages {
@@ -77,19 +103,32 @@ func (t *Total) locate(f *Fill, s *statistics) (cell int) {
 	x := &t.axes[0]
 	cell = findBin(x, f.X)
 	inside := cell >= 1 && cell <= x.Bins
-	if len(t.axes) == 2 {
+	if len(t.axes) > 1 {
 		row := findBin(&t.axes[1], f.Y)
-		cell += row * (x.Bins + 2)
 		inside = inside && row >= 1 && row <= t.axes[1].Bins
-		if inside {
-			s.moments[2].Add(f.Weight * f.Y)
-			s.moments[3].Add(f.Weight * f.Y * f.Y)
-			s.moments[4].Add(f.Weight * f.X * f.Y)
+		if len(t.axes) > 2 {
+			layer := findBin(&t.axes[2], f.Z)
+			inside = inside && layer >= 1 && layer <= t.axes[2].Bins
+			row += layer * (t.axes[1].Bins + 2)
 		}
+		cell += row * (x.Bins + 2)
 	}
-	if inside {
-		s.moments[0].Add(f.Weight * f.X)
-		s.moments[1].Add(f.Weight * f.X * f.X)
+	if !inside {
+		return cell
+	}
+	m := s.moments
+	m[0].Add(f.Weight * f.X)
+	m[1].Add(f.Weight * f.X * f.X)
+	if len(m) > 2 {
+		m[2].Add(f.Weight * f.Y)
+		m[3].Add(f.Weight * f.Y * f.Y)
+		m[4].Add(f.Weight * f.X * f.Y)
+	}
+	if len(m) > 5 {
+		m[5].Add(f.Weight * f.Z)
+		m[6].Add(f.Weight * f.Z * f.Z)
+		m[7].Add(f.Weight * f.X * f.Z)
+		m[8].Add(f.Weight * f.Y * f.Z)
 	}
 	return cell
 }
@@ -100,6 +139,19 @@ func (t *Total) fill(f *Fill) {
 	cell := t.locate(f, &t.statistics)
 	t.mu.Unlock()
 	t.fillCell(cell, f.Weight)
+	if t.profile {
+		t.fillValue(cell, f, t.fillCell)
+	}
+}
+
+// fillValue has add put a profile's value into the blocks after the first.
+func (t *Total) fillValue(cell int, f *Fill, add func(cell int, term float64)) {
+	value, block := f.Y, t.cells/profileBlocks
+	if len(t.axes) == 2 {
+		value = f.Z
+	}
+	add(cell+block, f.Weight*value)
+	add(cell+2*block, f.Weight*value*value)
 }
 
 func (t *Total) fillCell(cell int, weight float64) {
@@ -141,11 +193,24 @@ func (t *Total) Contents() interfaces.HistogramContents {
 		Axes: slices.Clone(t.axes), Entries: t.entries,
 		SumW: make([]float64, t.cells), SumW2: make([]float64, t.cells),
 	}
-	for i, to := range []*float64{&c.SumWX, &c.SumWX2, &c.SumWY, &c.SumWY2, &c.SumWXY}[:len(t.moments)] {
+	for i, to := range []*float64{&c.SumWX, &c.SumWX2, &c.SumWY, &c.SumWY2, &c.SumWXY, &c.SumWZ, &c.SumWZ2, &c.SumWXZ, &c.SumWYZ}[:len(t.moments)] {
 		*to = t.moments[i].Value()
 	}
 	for i := range t.pages {
 		t.pages[i].round(c.SumW[i*pageCells:], c.SumW2[i*pageCells:])
 	}
+	if t.profile {
+		n := t.cells / profileBlocks
+		c.SumW, c.SumWV, c.SumWV2 = c.SumW[:n:n], c.SumW[n:2*n:2*n], c.SumW[2*n:]
+		c.SumW2, c.ValueLabel = c.SumW2[:n:n], t.valueLabel
+	}
 	return c
+}
+
+// Mean is that of a profile's values in one cell, and 0 if it has none.
+func Mean(c interfaces.HistogramContents, cell int) float64 {
+	if c.SumW[cell] == 0 {
+		return 0
+	}
+	return c.SumWV[cell] / c.SumW[cell]
 }

@@ -122,7 +122,7 @@ func plainContents(axes []Axis, fills []fill) interfaces.HistogramContents {
 
 func filledBins(t testing.TB, axes []Axis, fills []fill) *Total {
 	t.Helper()
-	b, err := NewBook().NewTotal(slices.Clone(axes))
+	b, err := NewBook().NewTotal(Shape{Axes: slices.Clone(axes)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -190,7 +190,7 @@ func TestBadAxesAreRefused(t *testing.T) {
 		{"more than 16777216 cells", []Axis{good, good}},
 		{"more than 16777216 cells", []Axis{{Bins: math.MaxInt, High: 1}}},
 	} {
-		if _, err := NewBook().NewTotal(c.axes); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := NewBook().NewTotal(Shape{Axes: c.axes}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v gives %v, want %q", c.axes, err, c.want)
 		}
 	}

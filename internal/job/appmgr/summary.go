@@ -8,6 +8,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/histogram"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -75,10 +76,10 @@ func addTotal(s *interfaces.Summary, a interfaces.IAccumulator) error {
 
 func summariseHistogram(c interfaces.HistogramContents) (s interfaces.HistogramSummary) {
 	for cell, sum := range c.SumW {
-		under, over := false, false
+		under, over, rest := false, false, cell
 		for _, axis := range c.Axes {
-			bin := cell % (axis.Bins + 2)
-			cell /= axis.Bins + 2
+			bin := rest % (axis.Bins + 2)
+			rest /= axis.Bins + 2
 			under, over = under || bin == 0, over || bin > axis.Bins
 		}
 		switch {
@@ -88,6 +89,9 @@ func summariseHistogram(c interfaces.HistogramContents) (s interfaces.HistogramS
 			s.Overflow += sum
 		default:
 			s.Counts = append(s.Counts, sum)
+			if c.SumWV != nil {
+				s.Means = append(s.Means, histogram.Mean(c, cell))
+			}
 		}
 	}
 	return s

@@ -1,6 +1,7 @@
 package rootwriter
 
 import (
+	"fmt"
 	"strings"
 
 	"go-hep.org/x/hep/groot/rbase"
@@ -75,14 +76,14 @@ func streamerList(classes []string) (*rcont.List, error) {
 			continue
 		}
 		seen[class] = true
-		info, err := rdict.StreamerInfos.StreamerInfo(class, -1)
-		if err != nil {
-			return nil, err
+		info, described := describe(class)
+		if !described {
+			return nil, fmt.Errorf("no streamer information for %s", class)
 		}
 		list.Append(info)
 		for _, element := range info.Elements() {
 			if part := classOf(element); part != "" {
-				if _, described := rdict.StreamerInfos.Get(part, -1); described {
+				if _, described := describe(part); described {
 					classes = append(classes, part)
 				}
 			}
