@@ -192,7 +192,7 @@ func TestSavedTotalsOfFormat1(t *testing.T) {
 		t.Errorf("the totals are saved as\n%swant\n%s", got, want)
 	}
 	if got, want := fmt.Sprintf("%.6g %.6g %s", summary.Histograms["Tally.Line"], summary.Histograms["map"], summary.Accumulators["Tally.Count"]),
-		"{[3.5 2.1 0.9] 6 2.4} {[3 3 -0.4 0] -0.3 2.8} 39"; got != want {
+		"{[3.5 2.1 0.9] 6 2.4 []} {[3 3 -0.4 0] -0.3 2.8 []} 39"; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 	whole, _ := mustTally(t, "ApplicationMgr.EvtMax=30")
