@@ -63,8 +63,16 @@ func (r *reader[T]) describe(role wiring.Role) wiring.Port {
 func (r *reader[T]) read(evt *Event) (value T, ok bool) {
 	c := twin.Cursor(evt)
 	s, cell := c.Slot(), r.to.Cell-1
-	if cell < 0 || !s.Has(cell) {
+	if cell < 0 {
 		return value, false
+	}
+	if !s.IsPut(cell) {
+		if view := s.View(cell); view != nil && r.convert == nil {
+			return slot.Read[T](view, s.Row), true
+		}
+		if !s.Has(cell) {
+			return value, false
+		}
 	}
 	if product, same := s.Cells[cell].(*T); same {
 		return *product, true

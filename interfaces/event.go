@@ -25,7 +25,10 @@ func (e *Event) Entry() int64 { return e.cursor().Slot().Entry }
 
 // ID returns the event's numbers. Where the input has none, run and luminosity block are 1 and the
 // event number is the entry.
-func (e *Event) ID() EventID { return EventID(e.cursor().Slot().ID) }
+func (e *Event) ID() EventID {
+	id, _ := e.cursor().Slot().ID()
+	return EventID(id)
+}
 
 // Slot is the number of the slot that stores the event, below IEventDataSvc.Slots. No two events in
 // flight share one, and an event's variations have another than its nominal.
@@ -70,8 +73,9 @@ func (e *Event) String() string {
 	if s.Sample != nil {
 		name = fmt.Sprintf("%s, entry %d of %s", name, s.Entry-s.Sample.Origin, s.Sample.Name)
 	}
-	if !s.Numbered {
+	id, numbered, _ := s.Numbers() // a name without them is better than none
+	if !numbered {
 		return name
 	}
-	return fmt.Sprintf("%s (run %d, lumi %d, number %d)", name, s.ID.Run, s.ID.Lumi, s.ID.Event)
+	return fmt.Sprintf("%s (run %d, lumi %d, number %d)", name, id.Run, id.Lumi, id.Event)
 }

@@ -13,8 +13,8 @@ import (
 // [IReporter] if the summary is to count events.
 type IEventLoopMgr interface {
 	IService
-	// Run processes the events. When ctx is cancelled it finishes those begun, so that the events
-	// processed are a prefix of the input, and returns the cause. It gives the scheduler an
+	// Run processes the events. When ctx is cancelled it finishes those begun, makes sure that the events
+	// that count are a prefix of the input, and returns the cause. It gives the scheduler an
 	// [IEventFeed], which takes each event through the steps of [EventSlot].
 	Run(ctx context.Context) error
 }

@@ -22,7 +22,7 @@ func SlotOf(evt *Event) *EventSlot { return (*EventSlot)(evt) }
 func (e *EventSlot) Load(entry int64, source string, block IEventBlock, i int) (err error) {
 	c := (*slot.Cursor)(e)
 	s := c.Slot()
-	s.Begin(entry, slot.ID{Run: 1, Lumi: 1, Event: uint64(entry)}, false)
+	s.Begin(entry)
 	if block == nil {
 		return nil
 	}
@@ -38,8 +38,10 @@ func (e *EventSlot) Load(entry int64, source string, block IEventBlock, i int) (
 			err = fmt.Errorf("%s: %w", source, err)
 		}
 	}()
-	if id, ok := block.ID(i); ok {
-		s.ID, s.Numbered = slot.ID(id), true
+	if _, onDemand := block.(slot.Source); !onDemand {
+		if id, ok := block.ID(i); ok {
+			s.SetID(slot.ID(id))
+		}
 	}
 	err = block.Load(i, (*Event)(e))
 	returned = true

@@ -31,8 +31,9 @@ type EventSummary struct {
 	Failed    int64 `json:"failed"`
 	// Resumed is how many of the events were read by earlier runs, before a checkpoint or in shards.
 	Resumed int64 `json:"resumed,omitempty"`
-	// Failures lists the failed events in input order.
-	Failures []EventFailure `json:"failures,omitempty"`
+	// Failures lists the first 1,000 failed events in input order, and FurtherFailed the entries of the rest.
+	Failures      []EventFailure `json:"failures,omitempty"`
+	FurtherFailed []int64        `json:"further_failed,omitempty"`
 }
 
 // EventFailure is one failed event.

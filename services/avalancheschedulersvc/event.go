@@ -20,9 +20,10 @@ type event struct {
 	// offered is whether the event is in the pool's queue, by urgency.
 	offered [2]bool
 	// serial counts the slot's events.
-	serial uint64
-	weight int64 // see sampleWeight
-	_      [64]byte
+	serial  uint64
+	weight  int64 // see sampleWeight
+	history history
+	_       [64]byte
 }
 
 func newEvent(p *program, store *slot.Slot) *event {
@@ -40,6 +41,9 @@ func newEvent(p *program, store *slot.Slot) *event {
 // begin starts the flow of the event that has just been loaded into the slot.
 func (e *event) begin() {
 	e.entry, e.err = e.store.Entry, nil
+	if e.history.run != e.store.RunStart {
+		e.history.mark(e.store, e.counts)
+	}
 	e.serial++
 	e.weight = sampleWeight(e.serial, e.entry)
 	e.reset()

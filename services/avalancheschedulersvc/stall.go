@@ -35,7 +35,7 @@ func (f *flow) missing(i int32) (keys []int) {
 		producers := f.program.graph.Keys[in.Key].Producers
 		ran := slices.ContainsFunc(producers, func(p int) bool { return f.cells[p].status&decided != 0 })
 		pending := slices.ContainsFunc(producers, func(p int) bool { return f.cells[p].status&decided == 0 && f.cells[p].paths > 0 })
-		if len(producers) > 0 && !f.store.Has(in.Key) && (pending || !ran && !in.Optional) {
+		if len(producers) > 0 && !f.store.IsPut(in.Key) && (pending || !ran && !in.Optional) {
 			keys = append(keys, in.Key)
 		}
 	}

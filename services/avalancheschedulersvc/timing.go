@@ -88,7 +88,7 @@ func (s *stopwatch) learn(n *node) {
 
 // counts are one slot's totals for one node, guarded by the event's lock.
 type counts struct {
-	decided, passed, failed int64
+	decisions
 	// worked and waited are the nanoseconds of as many executions as timed says.
 	timed, worked, waited int64
 	// samples is how many executions were really timed, and sampled the nanoseconds that they worked.

@@ -6,9 +6,9 @@ import (
 )
 
 func TestWorkingTimes(t *testing.T) {
-	exact := counts{decided: 10, timed: 10, worked: 1000, samples: 10, sampled: 1000}
+	exact := counts{decisions: decisions{decided: 10}, timed: 10, worked: 1000, samples: 10, sampled: 1000}
 	sampled := func(each int64) counts {
-		return counts{decided: 310, timed: 310, worked: 310 * each, samples: 10, sampled: 10 * each}
+		return counts{decisions: decisions{decided: 310}, timed: 310, worked: 310 * each, samples: 10, sampled: 10 * each}
 	}
 	for name, c := range map[string]struct {
 		nodes               []counts

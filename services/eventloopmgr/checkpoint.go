@@ -1,7 +1,6 @@
 package eventloopmgr
 
 import (
-	"math"
 	"time"
 
 	"github.com/athrun/athrun/internal/guard"
@@ -46,8 +45,3 @@ func (f *feed) checkpoint() {
 
 // congested reports whether the output wants the events in flight to end before more begin.
 func (f *feed) congested() bool { return f.loop.checkpointer != nil && f.loop.checkpointer.Congested() }
-
-// interrupted reports, once the scheduler has returned, whether nothing but a cancellation ended it.
-func (f *feed) interrupted() bool {
-	return !f.exhausted && f.err == nil && f.stopAt.Load() == math.MaxInt64 && f.retired == f.claimed
-}

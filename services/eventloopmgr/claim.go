@@ -1,13 +1,16 @@
 package eventloopmgr
 
 import (
-	"errors"
 	"math"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
-	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
+
+// firstLead is how far the loop may run ahead at its start. The lead then grows with the events that have
+// retired, up to MaxLead, so a job that fails early has done little in vain.
+const firstLead = 1 << 15
 
 // action is what a slot that wants events has to do next. It is decided under the feed's mu, and done
 // without it.
@@ -18,19 +21,25 @@ const (
 	stop                  // it will get no more events
 	awaitChange
 	announceRetired
-	readInput
+	fetchBlock
+	crossBoundary
 	takeCheckpoint
 )
 
 // renew hands in the slot's span and claims the next, and reports whether there is one. Whatever stands
 // in the way is done by the slot that comes upon it.
 func (f *feed) renew(evt *interfaces.Event, r *reservation) bool {
-	now := time.Since(f.began)
-	r.resize(now)
 	for {
+		now := time.Since(f.began)
 		f.mu.Lock()
-		next := f.nextAction(r, now)
+		next := f.nextAction(evt, r, now)
+		if next == process || next == stop {
+			f.wakeOthers()
+		}
 		seen := f.changes
+		if next == awaitChange {
+			f.waiting++
+		}
 		f.mu.Unlock()
 
 		switch next {
@@ -42,8 +51,10 @@ func (f *feed) renew(evt *interfaces.Event, r *reservation) bool {
 			evt.Block(func() { f.awaitChange(seen) })
 		case announceRetired:
 			f.announceAll(now)
-		case readInput:
-			evt.Block(f.read)
+		case fetchBlock:
+			evt.Block(f.fetch)
+		case crossBoundary:
+			evt.Block(f.cross)
 		case takeCheckpoint:
 			f.checkpoint()
 		}
@@ -52,63 +63,78 @@ func (f *feed) renew(evt *interfaces.Event, r *reservation) bool {
 
 // nextAction hands in the slot's span, if it has one, and gives it another if it can. It makes sure that
 // only one slot at a time announces, reads or takes a checkpoint. The caller holds mu.
-func (f *feed) nextAction(r *reservation, now time.Duration) action {
+func (f *feed) nextAction(evt *interfaces.Event, r *reservation, now time.Duration) action {
 	mustAnnounce := f.handIn(r, now)
-	inFlight := f.retired < f.claimed
-	room := max(f.loop.MaxLead, int64(len(f.reservations))) - (f.claimed - f.retired)
-	switch {
-	case mustAnnounce:
+	if mustAnnounce {
 		return announceRetired
-	case f.claimed >= f.loop.end:
-		f.exhausted = true
-		return stop
-	case f.exhausted || f.stopAt.Load() != math.MaxInt64 || f.ctx.Err() != nil:
+	}
+	f.noticeInterruption()
+	if len(f.returned) > 0 && f.returned[0].first < f.limit() {
+		f.assign(evt, r, f.takeReturned(r), now)
+		return process
+	}
+	if !f.paused {
+		f.advance()
+	}
+
+	p := &f.position
+	ending := f.exhausted || f.limit() != math.MaxInt64
+	inFlight := f.retired < f.claimed
+	lead := min(f.loop.MaxLead, firstLead+(f.retired-f.loop.first))
+	room := max(lead, int64(len(f.reservations))) - (f.claimed - f.retired)
+	switch {
+	case ending && f.open > 0: // some of those events may be returned
+		return awaitChange
+	case ending:
+		f.closing = true
 		return stop
 	case f.paused || room <= 0:
 		return awaitChange
-	case inFlight && (f.position.boundary || f.checkpoints.draining || f.congested()):
+	case inFlight && (p.boundary || f.checkpoints.draining || f.congested()):
 		// Whatever is waited for is in flight, and will end with a signal.
+		return awaitChange
+	case f.fetching && (p.block == nil || f.checkpoints.draining):
 		return awaitChange
 	case f.checkpoints.draining:
 		f.paused = true
 		return takeCheckpoint
-	case f.position.offset == f.position.limit:
+	case p.block == nil || f.shouldFetchAhead(r):
+		f.fetching = true
+		return fetchBlock
+	case p.offset == p.limit:
 		f.paused = true
-		return readInput
+		return crossBoundary
 	}
-	f.claim(r, min(r.size, room))
+	f.assign(evt, r, f.takeNew(r, room), now)
 	return process
 }
 
-// claim gives the slot a span of at least one event, and at most the given number. The caller holds mu.
-func (f *feed) claim(r *reservation, most int64) {
+// takeNew makes a span of at least one event that no slot has had. The caller holds mu.
+func (f *feed) takeNew(r *reservation, room int64) *span {
 	p := &f.position
-	n := min(most, int64(p.limit-p.offset), f.loop.end-f.claimed)
-	r.span = f.spans.push(span{first: f.claimed, end: f.claimed + n, block: p.block, offset: p.offset})
-	r.span.last = p.take(int(n))
-	r.next, r.end = r.span.first, r.span.end
-	f.working++
-	r.short = shortSpan * time.Duration(min(max(f.working/f.threads, 1), maxStretch))
+	n := min(max(r.size, 1), room, int64(p.limit-p.offset))
+	s := f.spans.insert(f.spans.tail, span{first: f.claimed, end: f.claimed + n, block: p.block, offset: p.offset})
+	s.last = p.take(int(n))
 	f.claimed += n
-	f.counts.Read += n
+	r.reclaimed = false
+	return s
 }
 
-// read moves position on, which may wait for input and call listeners. The caller has paused the feed,
-// and this ends the pause.
-func (f *feed) read() {
-	var more bool
-	err := guard.Call(func() (err error) {
-		more, err = f.position.step(f, f.claimed)
-		return err
-	})
-
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.paused = false
-	if f.ctx.Err() == nil {
-		// Events already claimed are whole, and still run.
-		f.exhausted = !more
-		f.err = errors.Join(f.err, err)
+// assign gives a slot a span, whose first event it begins at once. The caller holds mu.
+func (f *feed) assign(evt *interfaces.Event, r *reservation, s *span, now time.Duration) {
+	n := s.end - s.first
+	r.span, r.next, r.block, r.row = s, s.first, s.block, s.offset
+	r.unbegun.Store(n - 1)
+	r.open = n > 1
+	if r.open {
+		f.open++
 	}
-	f.signal()
+	f.working++
+	f.counts.Read += n
+	stretch := min(max(f.working/f.threads, 1), maxStretch)
+	r.claimedAt, r.target = now, max(spanTime*time.Duration(stretch), threadTime*time.Duration(f.threads))
+	r.store = twin.Cursor(evt).Slot()
+	if f.retractor != nil {
+		r.store.Secure = max(f.retired, f.pinned)
+	}
 }

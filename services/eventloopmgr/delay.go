@@ -17,12 +17,13 @@ const (
 	namedExecutions = 8
 )
 
-// schedule runs the scheduler, and meanwhile explains any delay.
+// schedule runs the scheduler, and meanwhile shares out overdue events and explains any delay.
 func (s *service) schedule(ctx context.Context) error {
 	ended := make(chan struct{})
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer close(ended)
+	watching.Go(func() { s.feed.keepTime(ended) })
 	watching.Go(func() {
 		watchDelays(ctx.Done(), ended, s.feed.oldest, func(delay string) {
 			s.Log(nil).Info().Msgf("Processed %d events; %s. %s", s.feed.ended(), delay, s.describeRunning())

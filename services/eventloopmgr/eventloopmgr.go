@@ -17,7 +17,7 @@ import (
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 15} }) }
+func init() { core.Declare("EventLoopMgr", func() *service { return &service{MaxLead: 1 << 20} }) }
 
 type service struct {
 	core.Service `doc:"feeds events to the scheduler, and decides what a failed one means for the job"`
@@ -145,19 +145,14 @@ func (s *service) Run(ctx context.Context) error {
 		s.feed.abort(err)
 		return err
 	}
+	s.feed.retract()
 	if err == nil && s.checkpointer != nil && s.feed.interrupted() && s.ApplicationMgr.Err() == nil {
 		err = s.checkpointer.Checkpoint()
 	}
 	err = errors.Join(err, s.feed.close())
 	events := s.feed.summary()
 	s.Log(nil).Info().Msgf("Event loop: %d event(s) in %.3f s (%s events/s)", events.Processed, s.elapsed.Seconds(), amount.PlainRate(float64(events.Read)/s.elapsed.Seconds()))
-	if err == nil && events.Failed > 0 {
-		entries := make([]string, len(events.Failures))
-		for i, f := range events.Failures {
-			entries[i] = fmt.Sprint(f.Entry)
-		}
-		s.Log(nil).Warn().Msgf("Skipped %d failed event(s): %s", events.Failed, strings.Join(entries, ", "))
-	}
+	s.reportFailures(events, err == nil)
 	return err
 }
 

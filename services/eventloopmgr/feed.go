@@ -1,17 +1,17 @@
 package eventloopmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // feed implements interfaces.IEventFeed. A slot takes a span of consecutive events at a time, long
@@ -23,85 +23,107 @@ type feed struct {
 	sourceName string
 	began      time.Time
 	heard      [interfaces.EventsRetired + 1]bool
-	threads    int
-	// reservations has an element for each slot, which belongs to whoever loads or ends the slot's event.
-	reservations []reservation
-	// stopAt is the entry from which events need not be begun, once the job has failed. It is written
-	// under mu, and read without.
-	stopAt atomic.Int64
+	// boundariesHeard means that there are listeners to runs or files.
+	boundariesHeard bool
+	threads         int
+	// retractor is the scheduler, or nil if events cannot be retracted because it could not uncount them.
+	retractor    slot.Retractor
+	reservations []reservation // for each slot
+	_            cacheline.Pad
 
 	// mu guards the rest. It is not held while the input, a listener or the scheduler is called.
 	mu sync.Mutex
-	// changes counts the broadcasts of changed, which tell of anything that a claim may wait for.
+	// changes counts the signals of changed, which tell of anything that the waiting slots may wait for.
 	changed sync.Cond
 	changes uint64
-	// Events before claimed have been given to slots, and those before retired have all ended.
+	waiting int
+	// Events before claimed have been put in spans, and those before retired have all ended.
 	claimed, retired int64
 	spans            spanQueue
-	working          int // slots that have a span
-	// paused stops all claims while one goroutine reads the input or takes a checkpoint. That goroutine
+	returned         []*span // in input order
+	// working counts the slots that have a span, and open those of them whose reservation is.
+	working, open int
+	// fetching is set while one goroutine asks the source for what will be ahead.
+	fetching bool
+	ahead    *fetched
+	// paused stops new spans while one goroutine calls listeners or takes a checkpoint. That goroutine
 	// may use position, and read claimed, without mu.
 	paused   bool
 	position position
 	// announcing is set while one goroutine tells listeners of a retired span. That goroutine may use
-	// retiring and progress without mu.
+	// retiring, retiredID and progress without mu.
 	announcing  bool
 	retiring    retirement
+	retiredID   interfaces.EventID
 	progress    progress
 	checkpoints checkpoints
-	exhausted   bool
-	counts      interfaces.EventSummary
-	failures    []failure // in input order
-	err         error     // of the input or a listener
-}
-
-type failure struct {
-	entry int64
-	err   error
+	// exhausted means that the input has no more events, and closing that a slot has been told so.
+	exhausted, closing bool
+	// stopAt is the entry from which events need not be begun, once the job has failed.
+	stopAt       int64
+	interruption interruption
+	// pinned is the entry before which no event can be retracted.
+	pinned   int64
+	counts   interfaces.EventSummary
+	failures failures
+	err      error   // of the input or a listener
+	fatal    failure // the earliest that ends the job whatever MaxFailedEvents says
 }
 
 func newFeed(ctx context.Context, loop *service) *feed {
-	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first}
+	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first, stopAt: math.MaxInt64}
 	f.reservations, f.threads = make([]reservation, loop.EventDataSvc.Slots()), max(1, loop.Scheduler.Threads())
+	f.retractor, _ = loop.Scheduler.(slot.Retractor)
 	if loop.checkpointer != nil {
 		interval := loop.checkpointer.Interval()
 		f.checkpoints = checkpoints{interval: interval, next: interval, saved: loop.first}
 	}
 	f.changed.L = &f.mu
-	f.stopAt.Store(math.MaxInt64)
 	for kind := range f.heard {
 		f.heard[kind] = loop.IncidentSvc.Heard(interfaces.IncidentKind(kind))
 	}
+	f.boundariesHeard = f.heard[interfaces.BeginFile] || f.heard[interfaces.EndFile] || f.heard[interfaces.BeginRun] || f.heard[interfaces.EndRun]
 	return f
 }
 
-// signal wakes the slots that wait to claim events. The caller holds mu.
+// signal wakes one of the slots that wait to claim events. If it cannot go on, nor could the others; if it
+// can, it wakes more. The caller holds mu.
 func (f *feed) signal() {
-	f.changes++
-	f.changed.Broadcast()
+	if f.waiting > 0 {
+		f.changes++
+		f.changed.Signal()
+	}
 }
 
-// awaitChange returns once changes is past the value seen.
+// wakeOthers is for a slot that could go on. The caller holds mu.
+func (f *feed) wakeOthers() {
+	f.signal()
+	f.signal()
+}
+
+// awaitChange returns at the next signal, or at once if changes is past the value seen. The caller has
+// counted itself as waiting.
 func (f *feed) awaitChange(seen uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for f.changes == seen {
+	if f.changes == seen {
 		f.changed.Wait()
 	}
+	f.waiting--
 }
 
 func (f *feed) Next(evt *interfaces.Event) bool {
 	r := &f.reservations[evt.Slot()]
 	for {
-		if r.next == r.end || r.next >= f.stopAt.Load() {
+		if r.unbegun.Add(-1) < 0 {
 			renewed := f.renew(evt, r)
 			if !renewed {
 				return false
 			}
 		}
-		entry := r.next
+		err := interfaces.SlotOf(evt).Load(r.next, f.sourceName, r.block, r.row)
 		r.next++
-		err := interfaces.SlotOf(evt).Load(entry, f.sourceName, r.span.block, r.span.indexOf(entry))
+		r.row++
 		if err == nil && f.heard[interfaces.BeginEvent] {
 			err = f.fireEvent(interfaces.BeginEvent, evt, nil)
 		}
@@ -121,7 +143,11 @@ func idOf(block interfaces.IEventBlock, i int, entry int64) (interfaces.EventID,
 }
 
 func (f *feed) fireEvent(kind interfaces.IncidentKind, evt *interfaces.Event, err error) error {
-	return f.loop.IncidentSvc.Fire(interfaces.Incident{Kind: kind, ID: evt.ID(), Entry: evt.Entry(), Event: evt, Err: err})
+	id, _, unreadable := twin.Cursor(evt).Slot().Numbers()
+	if unreadable != nil {
+		return unreadable
+	}
+	return f.loop.IncidentSvc.Fire(interfaces.Incident{Kind: kind, ID: interfaces.EventID(id), Entry: evt.Entry(), Event: evt, Err: err})
 }
 
 func (f *feed) Done(evt *interfaces.Event, err error) {
@@ -141,20 +167,39 @@ func (f *feed) Done(evt *interfaces.Event, err error) {
 }
 
 func (f *feed) fail(evt *interfaces.Event, err error) {
-	f.loop.Log(evt).Error().Msg(err.Error())
-	failed := failure{evt.Entry(), fmt.Errorf("%v: %w", evt, err)}
+	text := err.Error()
+	log := f.record(failure{evt.Entry(), fmt.Errorf("%v: %w", evt, err)}, kindOf(text))
+	if log {
+		f.loop.Log(evt).Error().Msg(text)
+	}
+}
+
+// record counts a failure, and reports whether to log it.
+func (f *feed) record(failed failure, kind string) (log bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	at, _ := slices.BinarySearchFunc(f.failures, failed, func(a, b failure) int { return cmp.Compare(a.entry, b.entry) })
-	f.failures = slices.Insert(f.failures, at, failed)
+	log = f.failures.add(failed, kind)
 	// Earlier events go on, so the failure that ends the job is the same at any thread count.
 	allowed := f.loop.mayFail
-	if len(f.failures) > allowed {
-		f.stopAt.Store(min(f.stopAt.Load(), f.failures[allowed].entry))
-		f.signal()
+	if f.failures.count() > allowed {
+		f.stopFrom(f.failures.at(allowed).entry)
 	}
-	if errors.Is(err, interfaces.ErrFatal) && f.err == nil {
-		f.abortLocked(failed.err)
+	if errors.Is(failed.err, interfaces.ErrFatal) && (f.fatal.err == nil || failed.entry < f.fatal.entry) {
+		f.fatal = failed
+		if errors.Is(failed.err, slot.ErrUnreadable) {
+			f.stopFrom(failed.entry)
+		} else {
+			f.stopFrom(0)
+		}
+	}
+	return log
+}
+
+// stopFrom has no event begun from an entry on. The caller holds mu.
+func (f *feed) stopFrom(entry int64) {
+	if entry < f.stopAt {
+		f.stopAt = entry
+		f.reclaimAll()
 	}
 }
 
@@ -168,23 +213,23 @@ func (f *feed) abort(err error) {
 func (f *feed) abortLocked(err error) {
 	if err != nil {
 		f.err = errors.Join(f.err, err)
-		f.stopAt.Store(0)
-		f.signal()
+		f.stopFrom(0)
 	}
 }
 
 // close ends the last run and file once no event is in flight, and returns the loop's outcome.
 func (f *feed) close() error {
-	err := errors.Join(f.err, f.position.close(f, f.retired))
+	defer f.releaseBlocks()
+	err := errors.Join(f.fatal.err, f.err, f.position.close(f))
 	allowed := f.loop.mayFail
-	if len(f.failures) > allowed && !errors.Is(err, interfaces.ErrFatal) {
-		failed := f.failures[allowed].err
+	if f.failures.count() > allowed && !errors.Is(err, interfaces.ErrFatal) {
+		failed := f.failures.at(allowed).err
 		if f.loop.MaxFailedEvents > 0 {
 			failed = fmt.Errorf("more than %d events failed (MaxFailedEvents); %w", f.loop.MaxFailedEvents, failed)
 		}
 		err = errors.Join(failed, err)
 	}
-	if !f.exhausted {
+	if !f.complete() {
 		err = errors.Join(err, context.Cause(f.ctx))
 	}
 	return err
@@ -193,12 +238,8 @@ func (f *feed) close() error {
 func (f *feed) summary() interfaces.EventSummary {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	counts := f.counts
-	counts.Failed = int64(len(f.failures))
-	counts.Processed = max(0, counts.Processed-counts.Failed)
-	for _, failed := range f.failures {
-		counts.Failures = append(counts.Failures, interfaces.EventFailure{Entry: failed.entry, Error: failed.err.Error()})
-	}
+	counts := f.failures.summary()
+	counts.Read, counts.Processed = f.counts.Read, max(0, f.counts.Processed-counts.Failed)
 	return counts
 }
 

@@ -3,7 +3,6 @@ package eventloopmgr
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/athrun/athrun/interfaces"
 )
@@ -15,6 +14,8 @@ type position struct {
 	offset, limit, size int
 	// boundary means that listeners must be called, with nothing in flight, before offset is claimed.
 	boundary bool
+	// crossedAt is the entry at which they last were.
+	crossedAt int64
 
 	file   string
 	inRun  bool
@@ -31,45 +32,33 @@ func (p *position) take(n int) bool {
 	return true
 }
 
-// step does one thing towards having events to claim, the first of which is entry. It reports
-// whether the input goes on.
-func (p *position) step(f *feed, entry int64) (bool, error) {
-	if p.block == nil {
-		block, err := f.loop.source.Next(f.ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped one is a truncated file, not the end of the input
-			return false, nil
-		}
-		if err != nil {
-			return false, fmt.Errorf("%s, before event %d: %w", f.sourceName, entry, err)
-		}
-		if block.Len() <= 0 {
-			block.Release()
-			return true, nil
-		}
-		p.block, p.offset, p.limit, p.size = block, 0, 0, block.Len()
-	}
+// step does one thing towards having events of the block to claim, the first of which is entry.
+func (p *position) step(f *feed, entry int64) error {
 	runs := f.heard[interfaces.BeginRun] || f.heard[interfaces.EndRun]
 	files := f.heard[interfaces.BeginFile] || f.heard[interfaces.EndFile]
 	id, numbered := idOf(p.block, p.offset, entry)
 	newRun, newFile := runs && (!p.inRun || id.Run != p.lastID.Run), files && p.block.File() != p.file
 	if (newRun || newFile) && !p.boundary {
 		p.boundary = true
-		return true, nil
+		return nil
 	}
 	p.boundary = false
+	if newRun || newFile {
+		p.crossedAt = entry
+	}
 	if err := p.end(f, entry, newRun, newFile); err != nil {
-		return false, err
+		return err
 	}
 	fire := f.loop.IncidentSvc.Fire
 	if newFile && p.block.File() != "" {
 		if err := fire(interfaces.Incident{Kind: interfaces.BeginFile, File: p.block.File(), ID: id, Entry: entry}); err != nil {
-			return false, fmt.Errorf("at the beginning of %s: %w", p.block.File(), err)
+			return fmt.Errorf("at the beginning of %s: %w", p.block.File(), err)
 		}
 		p.file = p.block.File()
 	}
 	if newRun {
 		if err := fire(interfaces.Incident{Kind: interfaces.BeginRun, ID: id, Entry: entry}); err != nil {
-			return false, fmt.Errorf("at the beginning of run %d: %w", id.Run, err)
+			return fmt.Errorf("at the beginning of run %d: %w", id.Run, err)
 		}
 		p.inRun = true
 	}
@@ -81,7 +70,7 @@ func (p *position) step(f *feed, entry int64) (bool, error) {
 		}
 	}
 	p.lastID, _ = idOf(p.block, p.limit-1, entry+int64(p.limit-1-p.offset))
-	return true, nil
+	return nil
 }
 
 // end tells listeners that the run, the file or both have ended.
@@ -105,12 +94,9 @@ func (p *position) end(f *feed, entry int64, run, file bool) (err error) {
 	return err
 }
 
-func (p *position) close(f *feed, entry int64) error {
-	if p.block != nil {
-		defer p.block.Release()
-		if p.offset > 0 {
-			p.lastID, _ = idOf(p.block, p.offset-1, entry-1)
-		}
+func (p *position) close(f *feed) error {
+	if f.retired > p.crossedAt {
+		p.lastID = f.retiredID
 	}
-	return p.end(f, entry, true, true)
+	return p.end(f, f.retired, true, true)
 }

@@ -1,21 +1,25 @@
 package eventloopmgr
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// A slot's spans double or halve in length until they take between shortSpan and four times that.
-// Where many slots share the threads the times stretch, by at most maxStretch.
+// A span is meant to take spanTime, or threadTime for each thread if that is longer, so that the feed's
+// lock is taken no more often on many cores than on a few. Where many slots share the threads the time
+// stretches, by at most maxStretch.
 const (
-	shortSpan     = 100 * time.Microsecond
+	spanTime      = 200 * time.Microsecond
+	threadTime    = 25 * time.Microsecond
 	maxStretch    = 16
-	maxSpanEvents = 256
+	maxSpanEvents = 8192
 )
 
-// span is consecutive events of one block, which one slot processes. The feed's mu guards done
-// and next; the rest does not change until the span retires.
+// span is consecutive events of one block. It belongs to one slot, or has been returned and waits for
+// one, or is done. The feed's mu guards it.
 type span struct {
 	first, end int64
 	block      interfaces.IEventBlock
@@ -31,45 +35,58 @@ func (s *span) indexOf(entry int64) int { return s.offset + int(entry-s.first) }
 
 // reservation is a slot's place in its span. It is padded to keep slots off each other's cache lines.
 type reservation struct {
-	span *span // nil if the slot has none
-	// The events from next up to end have not been begun.
-	next, end int64
-	// size is how many events to claim next. It grows if the span takes less than short from claimedAt.
-	size             int64
-	claimedAt, short time.Duration
-	_                [80]byte
+	// unbegun counts the span's events that the slot may still begin. The slot counts it down, and whoever
+	// holds the feed's mu may take them all away.
+	unbegun atomic.Int64
+
+	// These are the slot's own. It begins the event next, which is the block's event row.
+	next  int64
+	row   int
+	block interfaces.IEventBlock
+	// size is how many events to claim next.
+	size int64
+
+	// These are written under the feed's mu.
+	store *slot.Slot // nil until it has had a span
+	span  *span      // nil if the slot has none
+	// open means that the span may have unbegun events, and reclaimed that it was returned by a slot.
+	open, reclaimed   bool
+	claimedAt, target time.Duration
+	_                 [104]byte
 }
 
-// resize fits the size of the next span to the time that the last one took.
-func (r *reservation) resize(now time.Duration) {
-	took, long := now-r.claimedAt, 4*r.short
-	switch {
-	case r.span == nil:
-		r.size = 1
-	case took < r.short:
-		r.size = min(2*r.size, maxSpanEvents)
-	case took > long:
-		r.size = max(1, min(r.size/2, r.size*int64(long)/int64(took)))
-	}
-	r.claimedAt = now
+// resize fits the size of the next span to the time that the last one took for its events.
+func (r *reservation) resize(events int64, now time.Duration) {
+	fitting := events * int64(r.target) / max(int64(now-r.claimedAt), 1)
+	r.size = max(1, min(fitting, 2*r.size, maxSpanEvents))
 }
 
 // spanQueue holds the unretired spans in input order, and reuses them.
 type spanQueue struct{ head, tail, free *span }
 
-func (q *spanQueue) push(s span) *span {
+// insert puts a span after another, which is nil only if the queue is empty.
+func (q *spanQueue) insert(after *span, s span) *span {
 	p := q.free
 	if p == nil {
 		p = new(span)
 	}
 	q.free, *p = p.next, s
-	if q.head == nil {
+	if after == nil {
 		q.head = p
 	} else {
-		q.tail.next = p
+		p.next, after.next = after.next, p
 	}
-	q.tail = p
+	if q.tail == after {
+		q.tail = p
+	}
 	return p
+}
+
+// split ends a span at an entry, and returns a new one with the rest of its events.
+func (q *spanQueue) split(s *span, at int64) *span {
+	rest := q.insert(s, span{first: at, end: s.end, block: s.block, offset: s.indexOf(at), last: s.last})
+	s.end, s.last = at, false
+	return rest
 }
 
 func (q *spanQueue) pop() span {
@@ -77,5 +94,8 @@ func (q *spanQueue) pop() span {
 	s := *p
 	q.head, *p = p.next, span{next: q.free}
 	q.free = p
+	if q.head == nil {
+		q.tail = nil
+	}
 	return s
 }

@@ -1,13 +1,15 @@
 package slot
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/athrun/athrun/internal/cacheline"
 )
 
 // Journal collects values in each slot, and passes them on in batches. A value stays in its slot at least
-// until its event has ended, so that a failed event can take it back.
+// until its event has ended, so that a failed event can take it back, and until it is certain that the
+// event will not be retracted.
 type Journal[V any] struct {
 	cell   int
 	shared bool
@@ -32,11 +34,22 @@ type lane[V any] struct {
 	epoch  uint64
 	mark   int // where the values of epoch begin
 	batch  int
+	runs   []run // cover the values
 	mu     sync.Mutex
 }
 
-// keptValues is the most room that a lane keeps after an event that needed far more than the next.
-const keptValues = 1 << 16
+// run is where the values of one of the slot's runs begin.
+type run struct {
+	start int64
+	first int
+}
+
+const (
+	// heldValues is how many values a lane may hold back for the sake of retracting them.
+	heldValues = 1 << 14
+	// keptValues is the most room that a lane keeps after an event that needed far more than the next.
+	keptValues = 1 << 16
+)
 
 // NewJournal reserves a journal's cell. shared means that algorithms of one event may add at once.
 func NewJournal[V any](layout *Layout, to Sink[V], shared bool) *Journal[V] {
@@ -75,19 +88,49 @@ func (j *Journal[V]) addShared(s *Slot, l *lane[V], value V) {
 }
 
 func (j *Journal[V]) begin(s *Slot, l *lane[V]) {
-	if len(l.values) >= l.batch {
-		j.empty(l)
+	if len(l.values) >= l.batch && (l.runs[0].start <= s.Secure || len(l.values) >= heldValues) {
+		j.passSecure(s, l)
 	}
 	l.epoch, l.mark = s.Epoch, len(l.values)
+	if last := len(l.runs) - 1; last < 0 || l.runs[last].start != s.RunStart {
+		l.runs = append(l.runs, run{s.RunStart, len(l.values)})
+	}
 }
 
-func (j *Journal[V]) empty(l *lane[V]) {
-	values := l.values
-	l.values, l.mark = values[:0], 0
-	if cap(values) > max(keptValues, 4*len(values)) {
-		l.values = nil
+func (j *Journal[V]) passSecure(s *Slot, l *lane[V]) {
+	secure := slices.IndexFunc(l.runs, func(r run) bool { return r.start > s.Secure })
+	if secure >= 0 && len(l.values)-l.runs[secure].first >= heldValues {
+		s.Pin()
+		secure = -1
 	}
-	j.to.Take(values)
+	if secure < 0 {
+		secure = len(l.runs)
+	}
+	j.pass(l, secure)
+}
+
+// startOf is the number of values before a run, which may be the one after the last.
+func (l *lane[V]) startOf(run int) int {
+	if run < len(l.runs) {
+		return l.runs[run].first
+	}
+	return len(l.values)
+}
+
+// pass gives the sink the values of a lane's first runs.
+func (j *Journal[V]) pass(l *lane[V], runs int) {
+	all, n := l.values, l.startOf(runs)
+	j.to.Take(all[:n])
+	if cap(all) > max(keptValues, 4*len(all)) {
+		l.values = slices.Clone(all[n:])
+	} else {
+		l.values = all[:copy(all, all[n:])]
+	}
+	l.mark = 0
+	l.runs = slices.Delete(l.runs, 0, runs)
+	for i := range l.runs {
+		l.runs[i].first -= n
+	}
 }
 
 // Flush passes on what the slots still hold. No event may be in flight.
@@ -96,7 +139,7 @@ func (j *Journal[V]) Flush() {
 	defer j.mu.Unlock()
 	for _, l := range j.lanes {
 		if len(l.values) > 0 {
-			j.empty(l)
+			j.pass(l, len(l.runs))
 		}
 	}
 }
@@ -106,4 +149,17 @@ func (l *lane[V]) Discard(epoch uint64) {
 	if l.epoch == epoch {
 		l.values = l.values[:l.mark]
 	}
+}
+
+// Retract implements Retractor.
+func (l *lane[V]) Retract(from int64) {
+	values, runs := l.values[:0], l.runs[:0]
+	for i, r := range l.runs {
+		if r.start < from {
+			own := l.values[r.first:l.startOf(i+1)]
+			runs = append(runs, run{r.start, len(values)})
+			values = append(values, own...)
+		}
+	}
+	l.values, l.runs = values, runs
 }

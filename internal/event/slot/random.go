@@ -56,9 +56,11 @@ func (c *Cursor) Random() *rand.Rand {
 			// No algorithm's name has a slash.
 			name, entry = extendHash(extendHash(name, "/"), sample.Name), entry-sample.Origin
 		}
-		id, byEntry, seed := c.slot.ID, uint32(0), c.slot.layout.Seed
-		if !c.slot.Numbered || c.slot.layout.ByEntry {
-			id, byEntry = ID{Event: uint64(entry)}, 1
+		id, byEntry, seed := ID{Event: uint64(entry)}, uint32(1), c.slot.layout.Seed
+		if !c.slot.layout.ByEntry {
+			if own, numbered := c.slot.ID(); numbered {
+				id, byEntry = own, 0
+			}
 		}
 		key := philox.Block([4]uint32{id.Run, byEntry, uint32(name), uint32(name >> 32)}, [2]uint32{uint32(seed), uint32(seed >> 32)})
 		g.key, g.odd = [2]uint32{key[0], key[1]}, false

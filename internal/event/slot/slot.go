@@ -3,6 +3,7 @@
 package slot
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -45,14 +46,15 @@ type Arena interface {
 	Recycle()
 }
 
-// Slot stores one event at a time. It has no lock. Begin, Settle, Recycle and Discard run while no
+// Slot stores one event at a time. It needs no lock. Begin, Settle, Recycle and Discard run while no
 // algorithm of the event does; in between, the scheduler orders each product's writer before its readers.
 type Slot struct {
 	Index int
 	Entry int64
-	ID    ID
-	// Numbered is whether ID came from the input.
-	Numbered bool
+	runs
+	// Input is nil unless the event is that block's event Row, and gets its products and numbers from it on demand.
+	Input *Input
+	Row   int
 	// Source names the input source, which counts as the running algorithm while it loads the event.
 	Source string
 	// Sample is nil in a job without samples. Otherwise the input sets it, and Draw, for each event.
@@ -70,6 +72,12 @@ type Slot struct {
 	// Supervise is that of the layout.
 	Supervise func(c *Cursor, execute func() error) error
 
+	// id is set only if numbered is.
+	id       ID
+	numbered bool
+	// fetching keeps algorithms from fetching a product of Input at once.
+	fetching sync.Mutex
+
 	layout *Layout
 	root   Cursor
 	arena  atomic.Pointer[Arena]
@@ -84,6 +92,7 @@ func New(index int, layout *Layout) *Slot {
 		s.Cells[i] = newCell()
 	}
 	s.root.slot = s
+	s.initRuns()
 	return s
 }
 
@@ -91,13 +100,18 @@ func New(index int, layout *Layout) *Slot {
 func (s *Slot) Root() *Cursor { return &s.root }
 
 // Begin starts the next event.
-func (s *Slot) Begin(entry int64, id ID, numbered bool) {
-	s.Entry, s.ID, s.Numbered = entry, id, numbered
+func (s *Slot) Begin(entry int64) {
+	s.extendRun(entry)
+	s.Entry, s.Input, s.numbered = entry, nil, false
 	s.Epoch++
 }
 
-// Has reports whether the product has been put in this event.
-func (s *Slot) Has(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
+// Has reports whether this event has the product in its cell. It first puts one that Input can give, which
+// fails the event if the file cannot be read.
+func (s *Slot) Has(product int) bool { return s.IsPut(product) || s.fetch(product) }
+
+// IsPut is Has without asking the input.
+func (s *Slot) IsPut(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
 
 // Supply marks a product as put, and returns its cell for the caller to fill. It serves the input,
 // which learns its products' types only at run time and puts them before any algorithm runs.

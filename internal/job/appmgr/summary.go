@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
@@ -114,9 +113,10 @@ func (m *manager) Counts() *interfaces.Summary {
 	}
 	if m.earlier != nil {
 		s.Events.Resumed = m.earlier.Events.Read
-		failures := slices.Concat(m.earlier.Events.Failures, s.Events.Failures)
+		own := s.Events
+		s.Events.Failures, s.Events.FurtherFailed = nil, nil
 		addCounts(s, m.earlier)
-		s.Events.Failures = failures
+		wiring.AddFailures(&s.Events, own)
 	}
 	return s
 }
@@ -133,7 +133,7 @@ func addCounts(s, more *interfaces.Summary) {
 	s.Events.Read += more.Events.Read
 	s.Events.Processed += more.Events.Processed
 	s.Events.Failed += more.Events.Failed
-	s.Events.Failures = append(s.Events.Failures, more.Events.Failures...)
+	wiring.AddFailures(&s.Events, more.Events)
 	s.LoopSeconds += more.LoopSeconds
 	s.Tasks.All += more.Tasks.All
 	s.Tasks.GPU += more.Tasks.GPU

@@ -77,10 +77,11 @@ func (c *Cache) Execute(evt *interfaces.Event) error {
 
 // load puts the values that are valid for the slot's event, if there are any.
 func (c *Cache) load(s *slot.Slot) bool {
+	id, _ := s.ID()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, e := range c.entries {
-		if e.covers(moment(s.ID.Run, s.ID.Lumi)) {
+		if e.covers(moment(id.Run, id.Lumi)) {
 			e.lastUse = max(e.lastUse, s.Entry)
 			for i, out := range c.outputs {
 				out.Copy(s.Cells[out.Cell-1], e.values[i])
@@ -108,8 +109,9 @@ func (c *Cache) keep(s *slot.Slot) error {
 		limit := s.Cells[cell].(*wiring.Interval)
 		e.valid = wiring.Interval{First: max(e.valid.First, limit.First), Last: min(e.valid.Last, limit.Last)}
 	}
-	if !e.covers(moment(s.ID.Run, s.ID.Lumi)) {
-		return errors.Join(fmt.Errorf("the interval that it gave does not include run %d, lumi %d", s.ID.Run, s.ID.Lumi), e.close())
+	id, _ := s.ID()
+	if !e.covers(moment(id.Run, id.Lumi)) {
+		return errors.Join(fmt.Errorf("the interval that it gave does not include run %d, lumi %d", id.Run, id.Lumi), e.close())
 	}
 	for _, out := range c.outputs {
 		*s.Cells[out.Interval].(*wiring.Interval) = e.valid

@@ -69,6 +69,7 @@ func (id *Identity) Provenance(first int64, events interfaces.EventSummary) (str
 	for _, f := range events.Failures {
 		covered.Failed = append(covered.Failed, f.Entry)
 	}
+	covered.Failed = append(covered.Failed, events.FurtherFailed...)
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

@@ -1,0 +1,105 @@
+package slot
+
+import (
+	"errors"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/athrun/athrun/internal/guard"
+)
+
+// ErrUnreadable is wrapped by the errors of a Source. Such an error ends the job, but earlier events still run.
+var ErrUnreadable = errors.New("the input cannot be read")
+
+// Input is a block of events whose products are made only when something reads them.
+type Input struct {
+	// Views has an element for each of the job's products.
+	Views  []View
+	Source Source
+}
+
+// Source makes the products of an Input. It is called for several events at once.
+type Source interface {
+	// Put stores a product of the block's event in a cell. It fails the event if it cannot.
+	Put(product, row int, cell any)
+	// Numbers returns the ID of the block's event, if the input has any.
+	Numbers(row int) (id ID, numbered bool, err error)
+}
+
+// View is where one product of all the events of a block lies in memory.
+type View struct {
+	// Given means that the source has the product.
+	Given bool
+	// Open is set by the source once the other fields are, if the product is records at Base, or slices of
+	// them. Handles then read it with no call and no copy in the slot.
+	Open atomic.Bool
+	Base unsafe.Pointer
+	// Size is that of a record. Offsets is nil unless the product is a slice.
+	Size    uintptr
+	Offsets []int
+}
+
+// View returns the open view of a product that has not been put, or nil.
+func (s *Slot) View(product int) *View {
+	if s.Input == nil || !s.Input.Views[product].Open.Load() {
+		return nil
+	}
+	return &s.Input.Views[product]
+}
+
+// Read returns the product of one event, whose type must be T.
+func Read[T any](v *View, row int) (value T) {
+	if v.Offsets == nil {
+		return *(*T)(unsafe.Add(v.Base, uintptr(row)*v.Size))
+	}
+	// All slices have the same header, which counts elements.
+	*(*[]byte)(unsafe.Pointer(&value)) = v.Slice(row)
+	return value
+}
+
+// Slice returns the header of one event's slice.
+func (v *View) Slice(row int) []byte {
+	first, n := v.Offsets[row], v.Offsets[row+1]-v.Offsets[row]
+	if n == 0 {
+		first = 0 // or it might point past the end
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(v.Base, uintptr(first)*v.Size)), n)
+}
+
+// fetch puts a product from the input, and reports whether that has it.
+func (s *Slot) fetch(product int) bool {
+	if s.Input == nil || !s.Input.Views[product].Given {
+		return false
+	}
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	if !s.IsPut(product) {
+		s.Input.Source.Put(product, s.Row, s.Cells[product])
+		atomic.StoreUint64(&s.Written[product], s.Epoch)
+	}
+	return true
+}
+
+// SetID gives the event the numbers that its input has for it.
+func (s *Slot) SetID(id ID) { s.id, s.numbered = id, true }
+
+// Numbers returns the event's ID, and whether that came from the input.
+func (s *Slot) Numbers() (id ID, numbered bool, err error) {
+	id, numbered = s.id, s.numbered
+	if s.Input != nil {
+		id, numbered, err = s.Input.Source.Numbers(s.Row)
+	}
+	if !numbered {
+		id = ID{Run: 1, Lumi: 1, Event: uint64(s.Entry)}
+	}
+	return id, numbered, err
+}
+
+// ID is Numbers for code that fails the event if they cannot be read.
+func (s *Slot) ID() (id ID, numbered bool) {
+	id, numbered, err := s.Numbers()
+	if err != nil {
+		guard.Fail("%w", err)
+	}
+	return id, numbered
+}
