@@ -54,24 +54,27 @@ func (b *block) assemble(part int) error {
 		return b.number()
 	}
 	p := b.plan.products[part]
-	for _, column := range p.columns[1:] {
-		if want, got := b.vectors[p.columns[0]].Offsets, b.vectors[column].Offsets; !slices.Equal(got, want) {
-			i := 0
-			for got[i+1] == want[i+1] {
-				i++
-			}
-			return fmt.Errorf("entry %d has %d values of %s but %d of %s, so they cannot form the collection %q", b.first+int64(i),
-				want[i+1]-want[i], b.plan.columns[p.columns[0]].Name, got[i+1]-got[i], b.plan.columns[column].Name, p.Name)
+	for _, o := range p.origins {
+		if _, flat := o.Type.Flat(); flat && o.path == nil {
+			continue
+		}
+		if err := b.vectors[o.index].Check(b.len); err != nil {
+			return fmt.Errorf("column %s is damaged: %w", o.Name, err)
 		}
 	}
-	b.records[part].fill(p, b.vectors)
-	return nil
+	return b.records[part].fill(p, b.vectors, b.first)
 }
 
 // number makes the events' IDs. What the file lacks is as for events with no numbers at all.
 func (b *block) number() error {
 	if !b.numbered {
 		return nil
+	}
+	for _, column := range []int{b.plan.run, b.plan.lumi, b.plan.event} {
+		if column >= 0 && len(b.vectors[column].Nulls) > 0 {
+			return fmt.Errorf("entry %d has no value in column %s, which numbers the events; set EventSelector.RunColumns, LumiColumns or EventColumns to another column, or to []",
+				b.first+int64(b.vectors[column].Nulls[0]), b.plan.columns[column].Name)
+		}
 	}
 	b.ids = slices.Grow(b.ids[:0], b.len)[:b.len]
 	ids := b.ids
@@ -93,7 +96,7 @@ func (b *block) number() error {
 	}
 	// Event numbers kept in an int32 wrap round, and are negative from 2³¹ on.
 	mask := uint64(math.MaxUint64)
-	if b.plan.event >= 0 && b.plan.columns[b.plan.event].Type.Kind == columnar.Int32 {
+	if b.plan.event >= 0 && b.plan.columns[b.plan.event].Type.Required().Kind == columnar.Int32 {
 		mask = math.MaxUint32
 	}
 	for i, event := range b.integers(b.plan.event) {
@@ -108,7 +111,7 @@ func (b *block) integers(column int) []uint64 {
 		return nil
 	}
 	b.numbers = reuse(b.numbers, columnar.Type{Kind: columnar.Uint64})
-	b.numbers.Convert(b.vectors[column])
+	b.numbers.Convert(b.vectors[column].Required())
 	return columnar.Values[uint64](b.numbers)
 }
 
@@ -134,7 +137,9 @@ func (b *block) Load(i int, evt *interfaces.Event) error {
 	s := twin.Cursor(evt).Slot()
 	for k := range b.records {
 		r := &b.records[k]
-		r.put(i, s.Supply(r.key))
+		if r.has(i) {
+			r.put(i, s.Supply(r.key))
+		}
 	}
 	return nil
 }

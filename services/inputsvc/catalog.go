@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 )
@@ -20,7 +20,7 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := s.InputColumns()
+	columns, err := s.StoredColumns()
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +37,8 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path, Tree: source.tree})
 	}
 	for _, c := range columns {
-		if c.Type != nil {
-			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type.String(), Counter: c.Counter})
+		if c.Type.Kind != columnar.Invalid {
+			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter})
 		}
 	}
 	return catalog, nil
@@ -58,9 +58,9 @@ func (s *selector) useCatalog() error {
 	return nil
 }
 
-func (s *selector) cataloguedColumns() (columns []interfaces.Column) {
+func (s *selector) cataloguedColumns() (columns []columnar.Column) {
 	for _, c := range s.catalog.Columns {
-		columns = append(columns, interfaces.Column{Name: c.Name, Type: c.GoType(), Counter: c.Counter})
+		columns = append(columns, columnar.Column{Name: c.Name, Type: c.Type, Counter: c.Counter})
 	}
 	if s.catalog.LacksCounters {
 		s.lookUpCounters(columns)
@@ -70,7 +70,7 @@ func (s *selector) cataloguedColumns() (columns []interfaces.Column) {
 
 // lookUpCounters takes the counters from the first file. If that is out of reach, each list stays on
 // its own, which is always right.
-func (s *selector) lookUpCounters(columns []interfaces.Column) {
+func (s *selector) lookUpCounters(columns []columnar.Column) {
 	f, err := s.openAfresh(s.sources[0])
 	if err != nil {
 		return

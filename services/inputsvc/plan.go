@@ -31,15 +31,22 @@ type plan struct {
 
 type boundProduct struct {
 	*product
-	columns []int // for each field, among the plan's
+	origins []origin // by field
+	// warn logs a text, unless one about that column has been logged already.
+	warn func(column, text string)
 }
 
 // newPlan checks that a table has what the products need. Its errors name the file.
 func (s *selector) newPlan(file string, t columnar.Table, products []*product) (*plan, error) {
 	p := &plan{file: file}
+	warn := func(column, text string) {
+		if _, again := s.warned.LoadOrStore(column, true); !again {
+			s.Log(nil).Warn().Msgf("%s: %s", file, text)
+		}
+	}
 	var errs []error
 	for _, product := range products {
-		if err := p.bind(t, product); err != nil {
+		if err := p.bind(t, product, warn); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", file, err))
 		}
 	}
@@ -65,19 +72,19 @@ func (p *plan) use(t columnar.Table, index int) int {
 	return len(p.indices) - 1
 }
 
-func (p *plan) bind(t columnar.Table, product *product) error {
-	var found []int
+func (p *plan) bind(t columnar.Table, product *product, warn func(column, text string)) error {
+	var found []origin
 	var missing []string
 	for _, f := range product.fields {
-		index := product.find(t, f)
-		if product.copied && index < 0 {
+		c, ok := product.find(t, f)
+		if product.copied && !ok {
 			return product.copyError("this file has no such column")
 		}
-		if index < 0 {
+		if !ok {
 			missing = append(missing, product.columnNames(f)[0])
 			continue
 		}
-		c, want := t.Columns()[index], columnar.FlatOf(f.kind, product.list)
+		want := f.Type
 		if product.copied && !c.ReadableAs(want) {
 			return product.copyError("here it is " + c.Stored)
 		}
@@ -85,9 +92,9 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 			return fmt.Errorf("%s cannot read column %s (%s) as %v: %s", product.Reader, c.Name, c.Stored, want, c.Problem)
 		}
 		if !c.ReadableAs(want) {
-			return fmt.Errorf("column %s is %v (%s), but %s reads it as %v; only lossless widening is automatic", c.Name, c.Type, c.Stored, product.Reader, want)
+			return fmt.Errorf("column %s is %v (%s), but %s reads it as %v; %s", c.Name, c.Type.WithoutOptionals(), c.Stored, product.Reader, want, typeAdvice(c.Type))
 		}
-		found = append(found, index)
+		found = append(found, c)
 	}
 	if len(found) == 0 && product.Optional {
 		return nil
@@ -100,32 +107,45 @@ func (p *plan) bind(t columnar.Table, product *product) error {
 		return fmt.Errorf("%s reads %q, which no algorithm produces, and the file has no column %s%s",
 			product.Reader, product.Name, strings.Join(missing, ", "), advice)
 	}
-	for i, index := range found {
-		found[i] = p.use(t, index)
+	for i, c := range found {
+		found[i].index = p.use(t, c.index)
 	}
-	p.products = append(p.products, boundProduct{product, found})
+	p.products = append(p.products, boundProduct{product, found, warn})
 	return nil
+}
+
+func typeAdvice(stored columnar.Type) string {
+	switch inner := stored.Innermost(); {
+	case inner.IsDecimal():
+		return "a decimal can only be copied to a Parquet file"
+	case inner.Kind == columnar.Record:
+		return "read it as a struct with some of those fields"
+	}
+	return "only lossless widening is automatic"
 }
 
 // copyError says why a stream cannot copy a column from a file.
 func (p *product) copyError(why string) error {
-	return fmt.Errorf("%s copies the column %s, which is %v in the first input file, but %s; leave it out with %[1]s.Drop", p.Reader, p.Name, p.Type, why)
+	return fmt.Errorf("%s copies the column %s, which is %v in the first input file, but %s; leave it out with %[1]s.Drop", p.Reader, p.Name, p.fields[0].Type.WithoutOptionals(), why)
 }
 
 // keyHint offers the keys under which the table has all the fields of a struct, if there are any.
 func (p *product) keyHint(t columnar.Table) string {
 	const mostTried, mostListed = 100, 10
-	if !p.isStruct || strings.Contains(p.Name, "*") {
+	if len(p.fields[0].Fields) == 0 || strings.Contains(p.Name, "*") {
 		return ""
 	}
 	var keys []string
 	suffix, tried := strings.TrimPrefix(p.columnNames(p.fields[0])[0], p.Name), 0
 	for _, c := range t.Columns() {
-		if key, ok := strings.CutSuffix(c.Name, suffix); ok && (c.Type.Kind == columnar.List) == p.list && tried < mostTried {
+		if key, ok := strings.CutSuffix(c.Name, suffix); ok && hasLists(c.Type) == hasLists(p.fields[0].Type) && tried < mostTried {
 			tried++
-			other := product{isStruct: true}
+			var other product
 			other.Name = key
-			if !slices.ContainsFunc(p.fields, func(f field) bool { return other.find(t, f) < 0 }) {
+			if !slices.ContainsFunc(p.fields, func(f field) bool {
+				_, found := other.find(t, f)
+				return !found
+			}) {
 				keys = append(keys, key)
 			}
 		}
@@ -139,13 +159,20 @@ func (p *product) keyHint(t columnar.Table) string {
 	return "; it has those fields under the key(s) " + strings.Join(keys, ", ")
 }
 
+func hasLists(t columnar.Type) bool {
+	return t.Required().Kind == columnar.List || t.Required().Kind == columnar.Array
+}
+
 func hint(t columnar.Table, missing string) string {
 	const fewEnough = 25
 	var names, longer []string
 	for _, c := range t.Columns() {
-		names = append(names, c.Name)
-		if strings.HasPrefix(c.Name, missing) {
-			longer = append(longer, c.Name)
+		for _, leaf := range c.Type.Leaves() {
+			name := c.Name + leaf.Suffix
+			names = append(names, name)
+			if strings.HasPrefix(name, missing) {
+				longer = append(longer, name)
+			}
 		}
 	}
 	if t.Find("EventInfoAuxDyn.eventNumber") >= 0 && !strings.Contains(missing, "AuxDyn") {
@@ -171,7 +198,7 @@ func (p *plan) bindNumber(t columnar.Table, names []string) int {
 			continue
 		}
 		c := t.Columns()[index]
-		if c.Type.Kind.IsInteger() || c.Range != nil {
+		if c.Type.Required().Kind.IsInteger() && c.Type.Required().Meaning() == "" || c.Range != nil {
 			return p.use(t, index)
 		}
 		p.unnumbered = fmt.Sprintf("%s: events are not numbered by column %s, which is not an integer (%s)", p.file, c.Name, cmp.Or(c.Problem, c.Stored))

@@ -1,7 +1,6 @@
 package inputsvc
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,48 +12,41 @@ import (
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-// A product is something that algorithms read from the input: a record or a slice of records. A
-// record is one number, or a struct with a column behind each field.
+// A product is something that algorithms read from the input. Each number and string within its Go type
+// is a field, and has a column or a part of one behind it.
 type product struct {
 	interfaces.Column
-	list     bool
-	isStruct bool
-	size     int // of a record
-	fields   []field
+	// shape is nil for a columnar.Entry, whose one field is a whole column.
+	shape  *columnar.Shape
+	fields []field
 	// keys are the job's, of which its reader may have meant another.
 	keys []interfaces.Key
 	// copied means that only a stream needs the product.
 	copied bool
 }
 
-type field struct {
-	name   string // "" unless the record is a struct
-	tagged bool
-	kind   columnar.Kind
-	offset int
-}
+type field = columnar.ShapeLeaf
 
-func newProduct(column interfaces.Column, graph *interfaces.Graph) (*product, error) {
-	p := &product{Column: column, keys: graph.Keys, list: column.Type.Kind() == reflect.Slice}
+// newProduct prepares to supply a key. stored gives the input's columns, as streams know them.
+func newProduct(column interfaces.Column, graph *interfaces.Graph, stored func() (*columnar.Index, error)) (*product, error) {
+	p := &product{Column: column, keys: graph.Keys}
 	p.copied = slices.ContainsFunc(graph.Nodes, func(node interfaces.Node) bool { return node.Name == column.Reader && wiring.IsCollector(node) })
-	record := column.Type
-	if p.list {
-		record = record.Elem()
+	if column.Type == reflect.TypeFor[columnar.Entry]() {
+		columns, err := stored()
+		if err != nil {
+			return nil, err
+		}
+		p.fields = []field{{}}
+		if i := columns.Find(column.Name); i >= 0 {
+			p.fields[0].Type = columns.Columns()[i].Type
+		}
+		return p, nil
 	}
-	p.size, p.isStruct = int(record.Size()), record.Kind() == reflect.Struct
-	var err error
-	if p.isStruct {
-		err = p.addFields(record, 0)
-	} else if kind := columnar.KindOf(record); kind != columnar.Invalid {
-		p.fields = []field{{kind: kind}}
-	}
-	if err == nil && len(p.fields) == 0 {
-		err = fmt.Errorf("files hold only numbers, structs of numbers and slices of these")
-	}
+	shape, err := columnar.ShapeOf(column.Type, nil)
 	switch {
 	case err == nil:
+		p.shape, p.fields = shape, shape.Leaves()
 	case column.Optional: // it is meant for a producer that this job lacks
-		p.fields = nil
 	default:
 		return nil, fmt.Errorf("%s reads %q, which no algorithm produces and the input cannot give as %v: %w%s", column.Reader, column.Name, column.Type, err, p.productHint())
 	}
@@ -72,71 +64,83 @@ func (p *product) productHint() string {
 	return suggest.Nearest(p.Name, produced)
 }
 
-// addFields accepts no type that has pointers, which the records' memory relies on.
-func (p *product) addFields(record reflect.Type, offset int) error {
-	for f := range record.Fields() {
-		kind, tag := columnar.KindOf(f.Type), f.Tag.Get("column")
-		switch {
-		case f.Anonymous && f.Type.Kind() == reflect.Struct:
-			if err := p.addFields(f.Type, offset+int(f.Offset)); err != nil {
-				return err
-			}
-		case kind == columnar.Invalid:
-			return fmt.Errorf("the field %s is not a number", f.Name)
-		case tag == "-" || f.Name == "_":
-		case !f.IsExported() && tag == "":
-			return fmt.Errorf("the field %s is not exported; export it, or tag it `column:\"-\"`", f.Name)
-		default:
-			p.fields = append(p.fields, field{cmp.Or(tag, f.Name), tag != "", kind, offset + int(f.Offset)})
-		}
-	}
-	return nil
-}
-
 // columnNames lists the names that a field's column may have, the usual one first. In a key with a
 // star, the field's name takes the star's place.
 func (p *product) columnNames(f field) (names []string) {
-	if !p.isStruct {
+	if len(f.Fields) == 0 {
 		return []string{p.Name}
 	}
-	spellings := []string{f.name}
-	if !f.tagged {
-		spellings = append(spellings, strings.ToLower(f.name[:1])+f.name[1:])
-		if len(f.name) > 1 { // Muon_pt is usual, and so is Muon_E
-			slices.Reverse(spellings)
+	var usual, other []string
+	for _, part := range f.Fields {
+		first, second := part.Spelling(), part.Name
+		if len(part.Name) == 1 { // Muon_pt is usual, and so is Muon_E
+			first, second = second, first
 		}
+		usual, other = append(usual, first), append(other, second)
 	}
-	for _, spelling := range spellings {
-		if strings.Contains(p.Name, "*") {
-			names = append(names, strings.Replace(p.Name, "*", spelling, 1))
-		} else {
-			names = append(names, p.Name+"_"+spelling, p.Name+"."+spelling)
-		}
-	}
-	return names
-}
-
-// find gives the column of a field, or -1. Go spells names in its own way, so a field also matches
-// the only column that differs from it just in letter case.
-func (p *product) find(t columnar.Table, f field) int {
-	names := p.columnNames(f)
-	for _, name := range names {
-		if i := t.Find(name); i >= 0 {
-			return i
-		}
-	}
-	found := -1
-	if p.isStruct && !f.tagged {
-		for i, c := range t.Columns() {
-			if strings.EqualFold(c.Name, names[0]) || strings.EqualFold(c.Name, names[1]) {
-				if found >= 0 {
-					return -1
-				}
-				found = i
+	for _, parts := range [][]string{usual, other} {
+		for _, mark := range []string{"_", "."} {
+			if path := strings.Join(parts, mark); strings.Contains(p.Name, "*") {
+				names = append(names, strings.Replace(p.Name, "*", path, 1))
+			} else {
+				names = append(names, p.Name+mark+path)
 			}
 		}
 	}
-	return found
+	return slices.Compact(names)
+}
+
+// resembles reports whether a name is a field's but for letter case, and for dots in place of underscores.
+// Go spells names in its own way, so that is enough. A tag must be there to the letter.
+func resembles(name, usual string, f field) bool {
+	if len(f.Fields) == 0 || len(name) != len(usual) {
+		return false
+	}
+	untagged := false
+	for _, part := range f.Fields {
+		if part.Tagged && !strings.Contains(name, part.Name) {
+			return false
+		}
+		untagged = untagged || !part.Tagged
+	}
+	name, usual = strings.ReplaceAll(name, ".", "_"), strings.ReplaceAll(usual, ".", "_")
+	return name == usual || untagged && strings.EqualFold(name, usual)
+}
+
+// An origin is where a field's values are: a column, or a leaf of one that has records.
+type origin struct {
+	// Column has the leaf's name and type.
+	columnar.Column
+	index int   // of the column, in its table and later in the plan
+	path  []int // the field to take in each record
+}
+
+// find gives the origin of a field: a column or leaf that has one of its names, or else the only one that
+// resembles it.
+func (p *product) find(t columnar.Table, f field) (origin, bool) {
+	names := p.columnNames(f)
+	for _, name := range names {
+		if i := t.Find(name); i >= 0 {
+			return origin{Column: t.Columns()[i], index: i}, true
+		}
+	}
+	var similar []origin
+	for i, c := range t.Columns() {
+		for _, leaf := range c.Type.Leaves() {
+			o := origin{c, i, leaf.Fields}
+			o.Name, o.Type = c.Name+leaf.Suffix, leaf.Type
+			if slices.Contains(names, o.Name) {
+				return o, true
+			}
+			if resembles(o.Name, names[0], f) {
+				similar = append(similar, o)
+			}
+		}
+	}
+	if len(similar) != 1 {
+		return origin{}, false
+	}
+	return similar[0], true
 }
 
 // describe names the product's columns.

@@ -1,6 +1,7 @@
 package inputsvc
 
 import (
+	"reflect"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/data/columnar"
@@ -8,98 +9,91 @@ import (
 
 // records holds one product for all the events of a block, laid out as its Go type is.
 //
-// That type is the algorithm author's and is known only at run time, and reflection would allocate
-// for each event, so this file alone uses unsafe. newProduct has checked what makes it sound: a
-// record has no pointers, and each field has the size of its kind.
+// That type is the algorithm author's and is known only at run time, and reflection would cost more
+// than the decoding, so this file and part.go use unsafe. What makes it sound is that all memory is
+// allocated as the Go type that it holds, and that each column has passed Vector.Check.
 type records struct {
 	key     int
 	base    unsafe.Pointer
 	size    uintptr
-	offsets []int // nil unless the product is a slice
+	offsets []int // set if the product is a slice; base then has its elements
+	// typed has the values in place of base, if they hold pointers.
+	typed reflect.Value
+	// copied is the column, if the product is a columnar.Entry.
+	copied *columnar.Vector
+	// absent has the events in which an optional product is null, in ascending order.
+	absent []int
 
-	owner   *product
-	widened []*columnar.Vector // by field, where the file's kind is another
-	structs []uint64
+	owner  *product
+	root   *part
+	tracks []track // by field
 }
 
-// fill makes the records from decoded columns, which it may go on pointing into.
-func (r *records) fill(p boundProduct, vectors []*columnar.Vector) {
+// fill makes the records from decoded columns, which it may go on pointing into. first is the entry of the
+// block's first event in its file.
+func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) error {
+	if p.shape == nil {
+		*r = records{key: p.Key, copied: vectors[p.origins[0].index]}
+		return nil
+	}
 	if r.owner != p.product {
-		// Fields that have no column rely on fresh, zeroed memory.
-		*r = records{key: p.Key, size: uintptr(p.size), owner: p.product, widened: make([]*columnar.Vector, len(p.fields))}
+		*r = records{key: p.Key, owner: p.product, tracks: make([]track, len(p.fields))}
+		r.root, _ = newPart(p.shape, r.tracks, 0, p.Optional && p.shape.Kind != columnar.Optional)
 	}
-	n := vectors[p.columns[0]].NumValues()
-	r.offsets = vectors[p.columns[0]].Offsets
-	if p.isStruct {
-		if words := (n*p.size + 7) / 8; words > len(r.structs) {
-			r.structs = make([]uint64, words+words/8)
-		}
-		r.base = unsafe.Pointer(unsafe.SliceData(r.structs))
+	for i, o := range p.origins {
+		r.tracks[i].follow(o, vectors[o.index])
 	}
-	for i, f := range p.fields {
-		v := vectors[p.columns[i]]
-		// The usual widenings go straight into the records.
-		from := v.Type.Innermost().Kind
-		switch offset := uintptr(f.offset); {
-		case p.isStruct && from == columnar.Float32 && f.kind == columnar.Float64:
-			scatter[float64](r.base, offset, r.size, columnar.Values[float32](v))
-			continue
-		case p.isStruct && from == columnar.Int32 && f.kind == columnar.Int64:
-			scatter[int64](r.base, offset, r.size, columnar.Values[int32](v))
-			continue
-		}
-		if from != f.kind {
-			r.widened[i] = reuse(r.widened[i], columnar.FlatOf(f.kind, p.list))
-			r.widened[i].Convert(v)
-			v = r.widened[i]
-		}
-		values := v.Slice().UnsafePointer()
-		if !p.isStruct {
-			r.base = values
-			continue
-		}
-		switch offset := uintptr(f.offset); f.kind.Size() {
-		case 1:
-			scatter[uint8](r.base, offset, r.size, unsafe.Slice((*uint8)(values), n))
-		case 2:
-			scatter[uint16](r.base, offset, r.size, unsafe.Slice((*uint16)(values), n))
-		case 4:
-			scatter[uint32](r.base, offset, r.size, unsafe.Slice((*uint32)(values), n))
-		case 8:
-			scatter[uint64](r.base, offset, r.size, unsafe.Slice((*uint64)(values), n))
-		}
+	if r.root.nullsAreCaught {
+		r.absent = r.root.nulls()
 	}
+	a := assembly{p, first}
+	top, lists := r.root, r.root.vector()
+	r.offsets, r.typed = nil, reflect.Value{}
+	if top.Kind == columnar.List && lists.Type.Kind == columnar.List { // put makes the slices
+		if err := top.checkLists(a); err != nil {
+			return err
+		}
+		r.offsets, top = lists.Offsets, top.children[0]
+	}
+	var err error
+	r.size = top.Go.Size()
+	r.base, err = top.values(a)
+	if r.offsets == nil && top.hasPointers {
+		r.typed = top.memory
+	}
+	return err
 }
 
-// scatter stores values in the same field of consecutive records.
-func scatter[Field, T columnar.Number](base unsafe.Pointer, offset, size uintptr, values []T) {
-	for _, x := range values {
-		*(*Field)(unsafe.Add(base, offset)) = Field(x)
-		offset += size
-	}
-}
+// has reports whether event i has the product.
+func (r *records) has(i int) bool { return len(r.absent) == 0 || !contains(r.absent, i) }
 
 // put stores event i in a cell, which is a pointer to the product's type.
 func (r *records) put(i int, cell any) {
 	to := (*[2]unsafe.Pointer)(unsafe.Pointer(&cell))[1] // as reflect would, at a tenth of its cost
-	if r.offsets != nil {
-		first, n := r.offsets[i], r.offsets[i+1]-r.offsets[i]
-		if n == 0 {
-			first = 0 // or it might point past the end
-		}
-		// All slices have the same header, which counts elements.
-		*(*[]byte)(to) = unsafe.Slice((*byte)(unsafe.Add(r.base, uintptr(first)*r.size)), n)
-		return
-	}
-	from := unsafe.Add(r.base, uintptr(i)*r.size)
-	switch r.size {
-	case 4:
-		*(*[4]byte)(to) = *(*[4]byte)(from)
-	case 8:
-		*(*[8]byte)(to) = *(*[8]byte)(from)
-	case 16:
-		*(*[16]byte)(to) = *(*[16]byte)(from)
+	switch {
+	case r.offsets != nil:
+		setSlice(to, r.base, r.size, r.offsets[i], r.offsets[i+1])
+	case r.copied != nil:
+		*(*columnar.Entry)(to) = columnar.Entry{Vector: r.copied, Index: i}
+	case r.typed.IsValid():
+		reflect.ValueOf(cell).Elem().Set(r.typed.Index(i))
+	case r.size == 4:
+		*(*[4]byte)(to) = *(*[4]byte)(unsafe.Add(r.base, i*4))
+	case r.size == 8:
+		*(*[8]byte)(to) = *(*[8]byte)(unsafe.Add(r.base, i*8))
+	case r.size == 16:
+		*(*[16]byte)(to) = *(*[16]byte)(unsafe.Add(r.base, i*16))
 	default:
-		copy(unsafe.Slice((*byte)(to), r.size), unsafe.Slice((*byte)(from), r.size))
+		copy(unsafe.Slice((*byte)(to), r.size), unsafe.Slice((*byte)(unsafe.Add(r.base, uintptr(i)*r.size)), r.size))
 	}
+}
+
+// setSlice stores a slice of the elements from first up to end. All slices have the same header, which
+// counts elements.
+func setSlice(to, elements unsafe.Pointer, size uintptr, first, end int) {
+	n := end - first
+	if n == 0 {
+		first = 0 // or it might point past the end
+	}
+	*(*[]byte)(to) = unsafe.Slice((*byte)(unsafe.Add(elements, uintptr(first)*size)), n)
 }

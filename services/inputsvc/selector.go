@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/athrun/athrun/core"
@@ -52,6 +53,8 @@ type selector struct {
 	ctx    context.Context // ends at Finalize
 	cancel context.CancelFunc
 	reader *reader // from Open
+	// warned has the names of the columns whose missing values have been warned of.
+	warned sync.Map
 }
 
 func newSelector() *selector {
@@ -116,33 +119,6 @@ func (s *selector) InputFiles() ([]interfaces.InputFile, error) {
 	return s.files, err
 }
 
-// InputColumns implements interfaces.IInputCatalog.
-func (s *selector) InputColumns() ([]interfaces.Column, error) {
-	if len(s.sources) == 0 {
-		if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok {
-			return catalog.InputColumns()
-		}
-		return nil, nil
-	}
-	if s.catalog != nil {
-		return s.cataloguedColumns(), nil
-	}
-	f, err := s.openAfresh(s.sources[0])
-	if err != nil {
-		return nil, fileError(s.sources[0].name, nil, err)
-	}
-	defer f.close()
-	var columns []interfaces.Column
-	for _, c := range f.Columns() {
-		column := interfaces.Column{Name: c.Name, Counter: c.Counter}
-		if _, flat := c.Type.Flat(); flat {
-			column.Type = c.Type.GoType()
-		}
-		columns = append(columns, column)
-	}
-	return columns, nil
-}
-
 // Open implements interfaces.IEventSelector. It checks every file, and starts to read ahead.
 func (s *selector) Open(request interfaces.InputRequest) (entries int64, err error) {
 	if len(s.sources) == 0 {
@@ -152,9 +128,10 @@ func (s *selector) Open(request interfaces.InputRequest) (entries int64, err err
 		return s.Fallback.Open(request)
 	}
 	products := make([]*product, len(request.Columns))
+	stored := sync.OnceValues(s.storedColumns)
 	for i, column := range request.Columns {
 		var problem error
-		products[i], problem = newProduct(column, s.ApplicationMgr.Graph())
+		products[i], problem = newProduct(column, s.ApplicationMgr.Graph(), stored)
 		err = errors.Join(err, problem)
 	}
 	if err != nil {

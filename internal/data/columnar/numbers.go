@@ -187,27 +187,31 @@ func pack64[T int64 | uint64](b []byte, in []T) []byte {
 func (v *Vector) Convert(from *Vector) {
 	v.Reset()
 	v.Offsets = append(v.Offsets[:0], from.Offsets...)
+	v.appendNumbers(from, 0, from.NumValues())
+}
+
+func (v *Vector) appendNumbers(from *Vector, first, end int) {
 	switch p := from.values.(type) {
 	case *values[int8]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[int16]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[int32]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[int64]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[uint8]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[uint16]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[uint32]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[uint64]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[float32]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	case *values[float64]:
-		Append(v, p.all)
+		Append(v, p.all[first:end])
 	}
 }
 

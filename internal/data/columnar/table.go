@@ -25,18 +25,6 @@ type Column struct {
 	Range *Range
 }
 
-// ReadableAs reports whether the column can be read as t with no loss.
-func (c Column) ReadableAs(t Type) bool {
-	from, to := c.Type.Plain(), t.Plain()
-	for from.Kind == List && to.Kind == List {
-		from, to = from.Elem(), to.Elem()
-	}
-	if from.Kind == Record {
-		return from == to
-	}
-	return from.Kind.WidensTo(to.Kind) || (c.Range != nil && from.Kind.IsNumber() && c.Range.fits(to.Kind))
-}
-
 // A Table is the event data of one file. Its errors name the column but not
 // the file, which the caller adds.
 type Table interface {

@@ -156,12 +156,8 @@ func (t Type) Flat() (kind Kind, ok bool) {
 // Map rebuilds the tree from the bottom up, and passes each node through change.
 func (t Type) Map(change func(Type) Type) Type {
 	switch t.Kind {
-	case List:
-		t = ListOf(t.Elem().Map(change))
-	case Array:
-		t = ArrayOf(t.Len(), t.Elem().Map(change))
-	case Optional:
-		t = OptionalOf(t.Elem().Map(change))
+	case List, Array, Optional:
+		t = t.withElem(t.Elem().Map(change))
 	case Record:
 		fields := t.Fields()
 		for i, f := range fields {

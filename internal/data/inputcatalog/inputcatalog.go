@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"unicode/utf8"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
 )
 
-// format 1 has no Tree and no Counter.
-const format = 2
+// format 1 has no Tree and no Counter. Formats 1 and 2 have only flat columns.
+const format = 3
 
 // Property is the property of a Surveyor that names a catalog's file.
 const Property = "Catalog"
@@ -45,23 +44,10 @@ type File struct {
 
 // Column is a readable column.
 type Column struct {
-	Name string `json:"name"`
-	// Type is spelt as in Go.
-	Type string `json:"type"`
+	Name string        `json:"name"`
+	Type columnar.Type `json:"type"`
 	// Counter is as in interfaces.Column.
 	Counter string `json:"counter,omitempty"`
-}
-
-// GoType returns the type of one entry, or nil if no column can have it.
-func (c Column) GoType() reflect.Type {
-	for kind := columnar.Bool; kind <= columnar.Float64; kind++ {
-		for _, t := range []columnar.Type{{Kind: kind}, columnar.FlatOf(kind, true)} {
-			if t.String() == c.Type {
-				return t.GoType()
-			}
-		}
-	}
-	return nil
 }
 
 type stored struct {
@@ -111,8 +97,8 @@ func (s stored) check() error {
 		}
 	}
 	for _, c := range s.Columns {
-		if c.GoType() == nil {
-			return fmt.Errorf("the column %q has the unknown type %q", c.Name, c.Type)
+		if c.Type.Kind == columnar.Invalid {
+			return fmt.Errorf("the column %q has no type", c.Name)
 		}
 	}
 	return nil
