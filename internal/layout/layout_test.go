@@ -45,7 +45,7 @@ var rows = []string{
 	// What the services work with.
 	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}
 	 internal/data/csv/csvreader
-	 internal/data/parquet/{parquetreader,parquetwriter}
+	 internal/data/parquet/{parquetreader,parquettypes,parquetwriter}
 	 internal/data/rntuple internal/data/rntuple/{descriptor,rntuplereader,rntuplewriter}
 	 internal/data/root/{rootreader,rootwriter}
 	 internal/engine internal/engine/placement

@@ -58,9 +58,11 @@ func writeROOT(file *os.File, rows records.Table, o WriteOptions) error {
 }
 
 func checkBranch(c records.Column) error {
-	name := c.Name
-	if strings.ContainsAny(name, "/[]") || len(name) > rootwriter.MaxName {
-		return fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", name)
+	for _, leaf := range c.Type.Leaves() {
+		name := c.Name + leaf.Suffix
+		if strings.ContainsAny(name, "/[]") || len(name) > rootwriter.MaxName {
+			return fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", name)
+		}
 	}
 	return nil
 }

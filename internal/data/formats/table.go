@@ -22,12 +22,14 @@ var table = []format{
 		name: "ROOT", endings: []string{".root"}, magic: rootreader.Magic,
 		read: readROOT, writers: []Writer{
 			{Name: "TTree", Write: writeROOT, CheckColumn: checkBranch},
-			{Name: "RNTuple", Write: writeRNTuple, CheckColumn: rntuplewriter.CheckColumn, checkTree: checkRNTupleName},
+			{Name: "RNTuple", Write: writeRNTuple, CheckColumn: rntuplewriter.CheckColumn, HoldsNulls: true, checkTree: checkRNTupleName},
 		},
 	},
 	{
 		name: "Parquet", endings: []string{".parquet"}, magic: parquetreader.Magic,
-		read: readParquet, writers: []Writer{{Name: "Parquet", Write: writeParquet, CheckColumn: func(records.Column) error { return nil }}},
+		read: readParquet, writers: []Writer{
+			{Name: "Parquet", Write: writeParquet, CheckColumn: func(records.Column) error { return nil }, HoldsNulls: true, HoldsDecimals: true},
+		},
 	},
 	{
 		name: "CSV", endings: []string{".csv", ".tsv", ".gz"},
@@ -59,6 +61,10 @@ type Writer struct {
 	Write func(file *os.File, rows records.Table, o WriteOptions) error
 	// CheckColumn says why the format cannot hold a column of this name and type, or returns nil.
 	CheckColumn func(records.Column) error
+	// HoldsNulls is false for a format that has only the stand-ins of records.Chunk for them.
+	HoldsNulls bool
+	// HoldsDecimals is true for a format that can be given a column of them.
+	HoldsDecimals bool
 	// checkTree, unless it is nil, refuses more names for WriteOptions.Tree than CanNameTree does.
 	checkTree func(name string) error
 }

@@ -8,24 +8,35 @@ import (
 	"testing"
 )
 
-const fixture = "testdata/format2.json"
+const fixture = "testdata/format3.json"
 
 func TestFormat1(t *testing.T) {
 	c, err := Read("testdata/format1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := c.Files[0]; f.Path != "/data/a.root" || f.Entries != 10 || c.Columns[0].GoType() != reflect.TypeFor[[]float32]() || !c.LacksCounters {
+	if f := c.Files[0]; f.Path != "/data/a.root" || f.Entries != 10 || c.Columns[0].Type.GoType() != reflect.TypeFor[[]float32]() || !c.LacksCounters {
 		t.Errorf("it is read as %+v", c)
 	}
 }
 
 func TestFormat2(t *testing.T) {
-	c, err := Read(fixture)
+	c, err := Read("testdata/format2.json")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if c.Files[0].Tree != "Events" || c.Columns[0].Counter != "nMuon" || c.LacksCounters {
+		t.Errorf("it is read as %+v", c)
+	}
+}
+
+func TestFormat3(t *testing.T) {
+	c, err := Read(fixture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree := c.Columns[1].Type
+	if tree.String() != "[]struct{days [3]int32; name *string}" || tree.Leaves()[0].Type.Innermost().Meaning() != "date" {
 		t.Errorf("it is read as %+v", c)
 	}
 	want, _ := os.ReadFile(fixture)
@@ -37,9 +48,10 @@ func TestFormat2(t *testing.T) {
 func TestDamage(t *testing.T) {
 	good, _ := os.ReadFile(fixture)
 	for _, c := range [][3]string{
-		{`"format": 2`, `"format": 3`, "has format 3"},
+		{`"format": 3`, `"format": 4`, "has format 4"},
 		{`"entries": 10`, `"entries": -1`, `"a.root" is damaged`},
-		{"[]float32", "string", "unknown type"},
+		{"[]float32", "[]complex64", "unknown type"},
+		{`"length": 3`, `"length": -3`, "unknown type"},
 		{`"files"`, `"piles"`, "lists no file"},
 		{"]\n}", "", "unexpected end"},
 	} {

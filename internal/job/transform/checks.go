@@ -1,7 +1,10 @@
 package transform
 
 import (
+	"reflect"
+
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/job/readonly"
@@ -13,7 +16,8 @@ func checkProducts(p *plan.Plan) {
 		checker := readonly.NewChecker(graph, layout)
 		for _, node := range p.Nodes {
 			for _, b := range node.Bindings {
-				if !b.Writes() {
+				// An Entry points to a whole block of input, and only streams get one.
+				if !b.Writes() && b.Handle.Type != reflect.TypeFor[columnar.Entry]() {
 					checker.Watch(node.Name, b.Handle)
 				}
 			}

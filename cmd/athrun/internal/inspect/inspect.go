@@ -88,13 +88,21 @@ func writeTable(w *strings.Builder, heading string, t columnar.Table) {
 	fmt.Fprintf(w, "\n%s: %d entries, %d columns\n", heading, t.Entries(), len(t.Columns()))
 	rows := []string{"COLUMN\tREAD AS\tSTORED AS"}
 	for _, c := range t.Columns() {
-		row := cmp.Or(c.Name, `""`) + "\t" + c.Type.String() + "\t" + c.Stored
+		row := cmp.Or(c.Name, `""`) + "\t" + readAs(c.Type) + "\t" + c.Stored
 		if c.Problem != "" {
 			row += " (" + c.Problem + ")"
 		}
 		rows = append(rows, row)
 	}
 	writeAligned(w, rows)
+}
+
+// readAs spells the Go type that an algorithm would usually ask for.
+func readAs(t columnar.Type) string {
+	if t.Innermost().IsDecimal() {
+		return "only copied"
+	}
+	return t.WithoutOptionals().String()
 }
 
 func writeAligned(w *strings.Builder, rows []string) {

@@ -1,17 +1,20 @@
 package parquetwriter
 
 import (
+	"bufio"
 	"encoding/binary"
 	"io"
-	"math"
+	"sync/atomic"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/records"
 )
+
+const magic = "PAR1"
 
 // Options says how a file is written.
 type Options struct {
@@ -22,108 +25,71 @@ type Options struct {
 	Threads int
 }
 
+type writer struct {
+	out     *bufio.Writer // keeps its first error for Flush
+	written int64
+	leaves  []leaf
+	pagers  []pager // one for each thread
+	meta    format.FileMetaData
+}
+
 // Write writes the whole table to out.
 func Write(out io.Writer, table records.Table, o Options) error {
-	w := parquet.NewWriter(out, schemaOf(table.Columns), parquet.Compression(o.Codec),
-		parquet.KeyValueMetadata(o.Key, o.Value), parquet.CreatedBy("athrun", "1", "parquet-go"),
-		parquet.PageBufferSize(pageBytes(len(table.Columns))))
-	err := table.Clusters(func(c *records.Cluster) error {
-		var group errgroup.Group
-		threads := max(1, o.Threads)
-		for first := range min(threads, len(table.Columns)) {
-			group.Go(func() error {
-				values := make([]parquet.Value, 0, batchValues)
-				for i := first; i < len(table.Columns); i += threads {
-					if err := writeChunk(w.ColumnWriters()[i], i, table.Columns[i].Type, c.Chunks[i], values); err != nil {
-						return err
-					}
-				}
-				return nil
-			})
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-		return w.Flush()
-	})
+	s := schemaOf(table.Columns)
+	w := &writer{out: bufio.NewWriterSize(out, 256<<10), leaves: s.leaves, pagers: make([]pager, max(1, min(o.Threads, len(s.leaves))))}
+	for i := range w.pagers {
+		w.pagers[i].codec = o.Codec
+	}
+	w.meta = format.FileMetaData{
+		Version: 1, Schema: s.elements, RowGroups: []format.RowGroup{}, CreatedBy: "athrun version 2 (build parquet-go)",
+		KeyValueMetadata: []format.KeyValue{{Key: o.Key, Value: o.Value}},
+	}
+	for range s.leaves {
+		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
+	}
+	w.write([]byte(magic))
+	if err := table.Clusters(w.writeRowGroup); err != nil {
+		return err
+	}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.meta)
 	if err != nil {
 		return err
 	}
-	return w.Close()
+	w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return w.out.Flush()
 }
 
-// pageBytes keeps the buffers of a wide table, one for each column, to about 8 MiB in all.
-func pageBytes(columns int) int { return min(max(8<<20/columns, 8<<10), 256<<10) }
+func (w *writer) write(b []byte) {
+	_, _ = w.out.Write(b)
+	w.written += int64(len(b))
+}
 
-const batchValues = 1024
-
-func writeChunk(w *parquet.ColumnWriter, column int, t columnar.Type, chunk records.Chunk, values []parquet.Value) error {
-	kind := t.Innermost().Kind
-	size, data, valueOf := kind.Size(), chunk.Innermost().Data, kinds[kind].value
-	for row := 0; len(data) > 0 || row < len(chunk.Lengths); row++ {
-		switch {
-		case t.Kind != columnar.List:
-			values, data = append(values, valueOf(data)), data[size:] // a required column has no levels
-		case chunk.Lengths[row] == 0:
-			values = append(values, parquet.Value{}.Level(0, 0, column))
-		default:
-			for i := range int(chunk.Lengths[row]) {
-				values, data = append(values, valueOf(data).Level(min(i, 1), 1, column)), data[size:]
+func (w *writer) writeRowGroup(c *records.Cluster) error {
+	chunks := make([]columnChunk, len(w.leaves))
+	var next atomic.Int64
+	var threads errgroup.Group
+	for i := range w.pagers {
+		threads.Go(func() (err error) {
+			for at := int(next.Add(1)) - 1; at < len(chunks) && err == nil; at = int(next.Add(1)) - 1 {
+				chunks[at], err = w.pagers[i].encode(&w.leaves[at], c)
 			}
-		}
-		if len(values) >= batchValues*3/4 {
-			if _, err := w.WriteRowValues(values); err != nil {
-				return err
-			}
-			values = values[:0]
-		}
+			return err
+		})
 	}
-	if _, err := w.WriteRowValues(values); err != nil {
+	if err := threads.Wait(); err != nil {
 		return err
 	}
-	return w.Flush()
-}
-
-var be = binary.BigEndian
-
-// kinds gives each kind's Parquet type, and reads one value in big-endian.
-var kinds = [...]struct {
-	node  parquet.Node
-	value func([]byte) parquet.Value
-}{
-	columnar.Bool:    {parquet.Leaf(parquet.BooleanType), func(b []byte) parquet.Value { return parquet.BooleanValue(b[0] != 0) }},
-	columnar.Int8:    {parquet.Int(8), func(b []byte) parquet.Value { return parquet.Int32Value(int32(int8(b[0]))) }},
-	columnar.Uint8:   {parquet.Uint(8), func(b []byte) parquet.Value { return parquet.Int32Value(int32(b[0])) }},
-	columnar.Int16:   {parquet.Int(16), func(b []byte) parquet.Value { return parquet.Int32Value(int32(int16(be.Uint16(b)))) }},
-	columnar.Uint16:  {parquet.Uint(16), func(b []byte) parquet.Value { return parquet.Int32Value(int32(be.Uint16(b))) }},
-	columnar.Int32:   {parquet.Int(32), value32},
-	columnar.Uint32:  {parquet.Uint(32), value32},
-	columnar.Int64:   {parquet.Int(64), value64},
-	columnar.Uint64:  {parquet.Uint(64), value64},
-	columnar.Float32: {parquet.Leaf(parquet.FloatType), func(b []byte) parquet.Value { return parquet.FloatValue(math.Float32frombits(be.Uint32(b))) }},
-	columnar.Float64: {parquet.Leaf(parquet.DoubleType), func(b []byte) parquet.Value { return parquet.DoubleValue(math.Float64frombits(be.Uint64(b))) }},
-}
-
-func value32(b []byte) parquet.Value { return parquet.Int32Value(int32(be.Uint32(b))) }
-func value64(b []byte) parquet.Value { return parquet.Int64Value(int64(be.Uint64(b))) }
-
-// orderedGroup keeps the columns' order, where a parquet.Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-func schemaOf(columns []records.Column) *parquet.Schema {
-	g := orderedGroup{Group: parquet.Group{}}
-	for _, c := range columns {
-		node := kinds[c.Type.Innermost().Kind].node
-		if c.Type.Kind == columnar.List {
-			node = parquet.List(node)
+	group := format.RowGroup{NumRows: int64(c.Rows), FileOffset: w.written}
+	for _, chunk := range chunks {
+		chunk.DataPageOffset = w.written
+		for _, piece := range chunk.pieces {
+			w.write(piece)
 		}
-		g.Group[c.Name] = node
-		g.fields = append(g.fields, parquet.Group{c.Name: node}.Fields()[0])
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: chunk.ColumnMetaData})
+		group.TotalByteSize += chunk.TotalUncompressedSize
+		group.TotalCompressedSize += chunk.TotalCompressedSize
 	}
-	return parquet.NewSchema("schema", g)
+	w.meta.RowGroups = append(w.meta.RowGroups, group)
+	w.meta.NumRows += group.NumRows
+	return w.out.Flush()
 }

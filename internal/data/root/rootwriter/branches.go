@@ -8,12 +8,18 @@ import (
 	"github.com/athrun/athrun/internal/data/records"
 )
 
-// branch is a TBranch with its one leaf.
+// branch is a TBranch with its one leaf, or a TBranchElement that holds a string or a vector.
 type branch struct {
 	name string
-	kind columnar.Kind
-	// column supplies the values or, if lengths is set, the lengths of its lists.
+	kind columnar.Kind // of the numbers
+	// dimensions has those of a fixed array of numbers, which may be the element of a counted list.
+	dimensions []int
+	// class is that of a TBranchElement, and otherwise empty.
+	class string
+	// column supplies the values or, if lengths is set, the lengths of its lists. In each record of the
+	// column, fields says which to take.
 	column  int
+	fields  []int
 	lengths bool
 	counter *branch // of a list
 	maximum uint32  // of a counter
@@ -32,11 +38,16 @@ type basket struct {
 	bytes            int32
 }
 
-// planBranches makes a branch of each column, and puts each counter before the first of its lists.
+// planBranches makes a branch of each leaf of each column, and puts each counter before the first of its lists.
 func planBranches(columns []records.Column) (branches []*branch) {
-	byName := map[string]*branch{}
+	var leaves []*branch
+	byName, isCounted := map[string]*branch{}, map[*branch]bool{}
 	for i, c := range columns {
-		byName[c.Name] = &branch{name: c.Name, kind: c.Type.Innermost().Kind, column: i}
+		for _, leaf := range c.Type.Leaves() {
+			b := &branch{name: c.Name + leaf.Suffix, column: i, fields: leaf.Fields}
+			isCounted[b] = b.setType(leaf.Type.WithoutOptionals(), c.Counter != "")
+			byName[b.name], leaves = b, append(leaves, b)
+		}
 	}
 	placed := map[*branch]bool{}
 	place := func(b *branch) {
@@ -44,19 +55,63 @@ func planBranches(columns []records.Column) (branches []*branch) {
 			placed[b], branches = true, append(branches, b)
 		}
 	}
-	for i, c := range columns {
-		b := byName[c.Name]
-		if c.Type.Kind == columnar.List {
-			if byName[c.Counter] == nil {
-				byName[c.Counter] = &branch{name: c.Counter, kind: columnar.Int32, column: i, lengths: true}
+	for _, b := range leaves {
+		if isCounted[b] {
+			counter := columns[b.column].Counter
+			if byName[counter] == nil {
+				byName[counter] = &branch{name: counter, kind: columnar.Int32, column: b.column, fields: b.fields, lengths: true}
 			}
-			b.counter = byName[c.Counter]
+			b.counter = byName[counter]
 			b.counter.counts = true
 			place(b.counter)
 		}
 		place(b)
 	}
 	return branches
+}
+
+// setType chooses a C array where one will do, and otherwise a class. It reports whether the branch needs a counter.
+func (b *branch) setType(t columnar.Type, mayBeCounted bool) (counted bool) {
+	inner := t
+	counted = mayBeCounted && t.Kind == columnar.List
+	if counted {
+		inner = t.Elem()
+	}
+	for ; inner.Kind == columnar.Array; inner = inner.Elem() {
+		b.dimensions = append(b.dimensions, inner.Len())
+	}
+	if inner.Kind.IsNumber() {
+		b.kind = inner.Kind
+		return counted
+	}
+	b.dimensions, b.class = nil, className(t)
+	return false
+}
+
+// width is the number of values in the branch's fixed array, or 1.
+func (b *branch) width() int {
+	width := 1
+	for _, n := range b.dimensions {
+		width *= n
+	}
+	return width
+}
+
+// levels gives the branch's lists and arrays in a cluster, from the outermost, and last its numbers or
+// strings. A TTree has no nulls, so their stand-ins are written.
+func (b *branch) levels(c *records.Cluster) (levels []*records.Chunk) {
+	chunk, fields := &c.Chunks[b.column], b.fields
+	for chunk.Children != nil {
+		child := 0
+		switch chunk.Type.Kind {
+		case columnar.Record:
+			child, fields = fields[0], fields[1:]
+		case columnar.List, columnar.Array:
+			levels = append(levels, chunk)
+		}
+		chunk = &chunk.Children[child]
+	}
+	return append(levels, chunk)
 }
 
 // count checks the lengths of each list against its counter, and raises the counter's maximum.
@@ -66,8 +121,8 @@ func count(branches []*branch, c *records.Cluster, first int64) error {
 		if b.counter == nil {
 			continue
 		}
-		counts := c.Chunks[b.counter.column]
-		for row, length := range c.Chunks[b.column].Lengths {
+		counts := c.Chunks[b.counter.column].Required()
+		for row, length := range c.Chunks[b.column].Required().Lengths {
 			var counted uint32
 			if b.counter.lengths {
 				counted = counts.Lengths[row]

@@ -1,6 +1,8 @@
 package rootwriter
 
 import (
+	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -11,17 +13,25 @@ import (
 	"github.com/athrun/athrun/internal/data/records"
 )
 
-// leafTypes gives each kind's leaf class and its letter in a branch's title.
+// leafTypes gives each kind's leaf class, its letter in a branch's title, and its name within a vector's.
 var leafTypes = [...]struct {
-	class, letter string
-	unsigned      bool
+	class, letter, cName string
+	unsigned             bool
 }{
-	columnar.Bool: {"TLeafO", "O", false},
-	columnar.Int8: {"TLeafB", "B", false}, columnar.Uint8: {"TLeafB", "b", true},
-	columnar.Int16: {"TLeafS", "S", false}, columnar.Uint16: {"TLeafS", "s", true},
-	columnar.Int32: {"TLeafI", "I", false}, columnar.Uint32: {"TLeafI", "i", true},
-	columnar.Int64: {"TLeafL", "L", false}, columnar.Uint64: {"TLeafL", "l", true},
-	columnar.Float32: {"TLeafF", "F", false}, columnar.Float64: {"TLeafD", "D", false},
+	columnar.Bool: {"TLeafO", "O", "bool", false},
+	columnar.Int8: {"TLeafB", "B", "char", false}, columnar.Uint8: {"TLeafB", "b", "unsigned char", true},
+	columnar.Int16: {"TLeafS", "S", "short", false}, columnar.Uint16: {"TLeafS", "s", "unsigned short", true},
+	columnar.Int32: {"TLeafI", "I", "int", false}, columnar.Uint32: {"TLeafI", "i", "unsigned int", true},
+	columnar.Int64: {"TLeafL", "L", "Long64_t", false}, columnar.Uint64: {"TLeafL", "l", "ULong64_t", true},
+	columnar.Float32: {"TLeafF", "F", "float", false}, columnar.Float64: {"TLeafD", "D", "double", false},
+}
+
+// classes gives those of the branch and of its leaf.
+func (b *branch) classes() (branch, leaf string) {
+	if b.class != "" {
+		return "TBranchElement", "TLeafElement"
+	}
+	return "TBranch", leafTypes[b.kind].class
 }
 
 const (
@@ -74,7 +84,8 @@ func (f *File) PutTree(name string, table records.Table, threads int) {
 	f.put(name, "TTree", name, t.stream)
 	f.classes = append(f.classes, "TBranch")
 	for _, b := range branches {
-		f.classes = append(f.classes, leafTypes[b.kind].class)
+		class, leafClass := b.classes()
+		f.classes = append(f.classes, class, leafClass)
 	}
 }
 
@@ -86,21 +97,33 @@ type packer struct {
 
 // pack leaves a branch's basket of the cluster in b.pending.
 func (p *packer) pack(treeName string, b *branch, c *records.Cluster) {
-	chunk := c.Chunks[b.column]
 	k := key{class: "TBasket", name: b.name, title: treeName, parent: firstRecord}
 	start := k.size() + basketHeaderBytes
-	contents := chunk.Innermost().Data
-	if b.lengths {
-		p.scratch = appendLengths(p.scratch[:0], chunk.Lengths)
+	levels := b.levels(c)
+	contents, entryBytes := levels[len(levels)-1].Data, 0
+	var starts []uint32 // of the entries, if they differ in size
+	switch {
+	case b.lengths:
+		p.scratch = appendLengths(p.scratch[:0], levels[0].Lengths)
+		contents, entryBytes = p.scratch, b.kind.Size()
+	case b.class != "":
+		p.scratch, starts = appendObjects(p.scratch[:0], levels, c.Rows)
 		contents = p.scratch
+	case b.counter != nil:
+		offset, elementBytes := uint32(0), uint32(b.width()*b.kind.Size())
+		starts = make([]uint32, c.Rows)
+		for row, n := range levels[0].Lengths {
+			starts[row], offset = offset, offset+n*elementBytes
+		}
+		p.scratch = append(slices.Grow(p.scratch[:0], len(contents)+4*(c.Rows+2)), contents...)
+	default:
+		entryBytes = b.width() * b.kind.Size()
 	}
-	last, entryBytes := start+len(contents), b.kind.Size()
-	if b.counter != nil {
-		p.scratch = be.AppendUint32(append(p.scratch[:0], contents...), uint32(c.Rows+1))
-		offset := uint32(start)
-		for _, n := range chunk.Lengths {
-			p.scratch = be.AppendUint32(p.scratch, offset)
-			offset += n * uint32(entryBytes)
+	last := start + len(contents)
+	if starts != nil {
+		p.scratch = be.AppendUint32(p.scratch, uint32(c.Rows+1))
+		for _, offset := range starts {
+			p.scratch = be.AppendUint32(p.scratch, uint32(start)+offset)
 		}
 		p.scratch = be.AppendUint32(p.scratch, 0)
 		contents, entryBytes = p.scratch, c.Rows+1 // here the field is the room for offsets
@@ -133,7 +156,14 @@ func (t *tree) stream(w *buffer) {
 			w.WriteArrayI64(array)
 		}
 		w.ioFeatures()
-		w.objArray(len(t.branches), func(i int) { w.pointer("TBranch", func() { t.streamBranch(w, t.branches[i]) }) })
+		w.objArray(len(t.branches), func(i int) {
+			b := t.branches[i]
+			if class, _ := b.classes(); b.class != "" {
+				w.pointer(class, func() { t.streamElement(w, b) })
+			} else {
+				w.pointer(class, func() { t.streamBranch(w, b) })
+			}
+		})
 		w.objArray(len(t.branches), func(i int) { w.WriteU32(t.branches[i].leafTag) })
 		// No fAliases, fIndexValues, fIndex, fTreeIndex, fFriends, fUserInfo or fBranchRef.
 		w.WriteArrayU32(make([]uint32, 7))
@@ -149,10 +179,17 @@ func (w *buffer) ioFeatures() {
 }
 
 func (t *tree) streamBranch(w *buffer, b *branch) {
-	leaf, title := leafTypes[b.kind], b.name
+	_, leafClass := b.classes()
+	title, typeCode := b.name, "/"+leafTypes[b.kind].letter
 	var offsets int32
 	if b.counter != nil {
 		title, offsets = b.name+"["+b.counter.name+"]", entryOffsetLen
+	}
+	for _, length := range b.dimensions {
+		title += "[" + strconv.Itoa(length) + "]"
+	}
+	if b.class != "" {
+		typeCode, offsets = "", entryOffsetLen
 	}
 	n := len(b.baskets)
 	room := max(n+1, 10)
@@ -163,7 +200,7 @@ func (t *tree) streamBranch(w *buffer, b *branch) {
 	firsts[n] = t.entries
 
 	w.object("TBranch", rvers.Branch, func() {
-		w.WriteObject(rbase.NewNamed(b.name, title+"/"+leaf.letter))
+		w.WriteObject(rbase.NewNamed(b.name, title+typeCode))
 		w.WriteObject(rbase.NewAttFill())
 		w.WriteArrayI32([]int32{int32(t.compression), basketBufferBytes, offsets, int32(n)})
 		w.WriteI64(t.entries) // fEntryNumber
@@ -171,7 +208,7 @@ func (t *tree) streamBranch(w *buffer, b *branch) {
 		w.WriteArrayI32([]int32{0, int32(room), 0})             // fOffset, fMaxBaskets, fSplitLevel
 		w.WriteArrayI64([]int64{t.entries, 0, b.raw, b.stored}) // 0 is fFirstEntry
 		w.objArray(0, nil)                                      // fBranches
-		w.objArray(1, func(int) { b.leafTag = w.pointer(leaf.class, func() { streamLeaf(w, b, title) }) })
+		w.objArray(1, func(int) { b.leafTag = w.pointer(leafClass, func() { streamLeaf(w, b, title) }) })
 		w.objArray(0, nil) // fBaskets
 		w.WriteBool(true)
 		w.WriteArrayI32(sizes)
@@ -184,12 +221,16 @@ func (t *tree) streamBranch(w *buffer, b *branch) {
 }
 
 func streamLeaf(w *buffer, b *branch, title string) {
+	if b.class != "" {
+		streamElementLeaf(w, b)
+		return
+	}
 	leaf := leafTypes[b.kind]
 	w.object(leaf.class, rvers.LeafI, func() { // all the numeric leaves are at one version
 		w.object("TLeaf", rvers.Leaf, func() {
 			w.WriteObject(rbase.NewNamed(b.name, title))
-			w.WriteArrayI32([]int32{1, int32(b.kind.Size()), 0}) // fLen, fLenType, fOffset
-			w.WriteBool(b.counts)                                // fIsRange
+			w.WriteArrayI32([]int32{int32(b.width()), int32(b.kind.Size()), 0}) // fLen, fLenType, fOffset
+			w.WriteBool(b.counts)                                               // fIsRange
 			w.WriteBool(leaf.unsigned)
 			if b.counter != nil {
 				w.WriteU32(b.counter.leafTag)

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
+	"github.com/athrun/athrun/internal/data/records"
 	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
@@ -16,21 +19,48 @@ import (
 type candidate struct {
 	wiring.Product
 	counter string // of an input column
+	// stored is the type of an input column that is copied as a columnar.Entry.
+	stored columnar.Type
 }
 
-func (s *Stream) inputColumns() ([]interfaces.Column, error) {
-	if catalog, ok := s.EventSelector.(interfaces.IInputCatalog); ok {
-		return catalog.InputColumns()
+// inputColumns lists what the input offers. A column that cannot be read has no Type.
+func (s *Stream) inputColumns() (input []candidate, err error) {
+	if typed, ok := s.EventSelector.(inputcatalog.Typed); ok {
+		stored, err := typed.StoredColumns()
+		for _, c := range stored {
+			input = append(input, storedCandidate(c))
+		}
+		if err != nil || input != nil {
+			return input, err
+		}
 	}
-	return nil, nil
+	catalog, ok := s.EventSelector.(interfaces.IInputCatalog)
+	if !ok {
+		return nil, nil
+	}
+	columns, err := catalog.InputColumns()
+	for _, c := range columns {
+		input = append(input, candidate{Product: wiring.Product{Key: c.Name, Type: c.Type}, counter: c.Counter})
+	}
+	return input, err
+}
+
+func storedCandidate(c columnar.Column) candidate {
+	offered := candidate{Product: wiring.Product{Key: c.Name}, counter: c.Counter}
+	if _, flat := c.Type.Flat(); flat && c.Type == c.Type.Plain() {
+		offered.Type = c.Type.GoType()
+	} else if c.Type.Kind != columnar.Invalid {
+		offered.Type, offered.stored = reflect.TypeFor[columnar.Entry](), c.Type
+	}
+	return offered
 }
 
 // candidates lists the input's columns in their order, then the products in theirs. A product hides
 // a column of its name. Of a source that cannot list its columns, those that algorithms read are known.
-func candidates(input []interfaces.Column, products []wiring.Product) (all []candidate) {
+func candidates(input []candidate, products []wiring.Product) (all []candidate) {
 	index := make(map[string]int, len(input))
 	for i, c := range input {
-		index[c.Name], all = i, append(all, candidate{wiring.Product{Key: c.Name, Type: c.Type}, c.Counter})
+		index[c.Key], all = i, append(all, c)
 	}
 	for _, p := range products {
 		if p.Condition {
@@ -51,7 +81,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	if err != nil {
 		return nil, err
 	}
-	var names, unreadable []string
+	var names, unreadable, decimals []string
 	var errs []error
 	var origins []origin
 	for _, p := range candidates(input, products) {
@@ -66,12 +96,19 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			}
 			continue
 		}
-		columns, encode, err := encoderOf(p.Key, p.Type)
+		if p.stored.Innermost().IsDecimal() && s.writer != nil && !s.writer.HoldsDecimals {
+			decimals = append(decimals, p.Key)
+			if slices.Contains(s.Keep, glob.Pattern(p.Key)) {
+				errs = append(errs, fmt.Errorf("the input column %q in Keep has decimal numbers, which only a Parquet file can hold", p.Key))
+			}
+			continue
+		}
+		columns, from, encode, err := s.columnsOf(p)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("cannot write %q (%v): %w; leave it out with Drop", p.Key, p.Type, err))
 			continue
 		}
-		origins = append(origins, slices.Repeat([]origin{{p.Key, p.Produced, p.counter}}, len(columns))...)
+		origins = append(origins, from...)
 		link := &wiring.Link{Key: p.Key}
 		s.columns = append(s.columns, columns...)
 		s.sources = append(s.sources, source{link, encode})
@@ -82,10 +119,10 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	}
 	nameCounters(s.columns, origins, input)
 	if n := len(unreadable); n > 0 && len(errs) == 0 {
-		if most := 8; n > most {
-			unreadable = append(unreadable[:most], "...")
-		}
-		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) that cannot be read (%s); athrun inspect says why", n, strings.Join(unreadable, ", "))
+		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) that cannot be read (%s); athrun inspect says why", n, firstFew(unreadable))
+	}
+	if n := len(decimals); n > 0 && len(errs) == 0 {
+		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) of decimal numbers (%s), which only a Parquet file can hold", n, firstFew(decimals))
 	}
 	for _, pattern := range s.Keep {
 		if !slices.ContainsFunc(names, pattern.Matches) {
@@ -101,6 +138,27 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 		errs = append(errs, errors.New("Keep and Drop leave nothing to write")) //nolint:staticcheck // Keep is a property
 	}
 	return ports, errors.Join(append(errs, s.checkColumnNames())...)
+}
+
+func firstFew(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + ", ..."
+	}
+	return strings.Join(names, ", ")
+}
+
+// columnsOf gives the columns that a candidate makes, the origin of each, and their encoder.
+func (s *Stream) columnsOf(p candidate) (columns []records.Column, origins []origin, encode encoder, err error) {
+	if p.stored.Kind != columnar.Invalid {
+		column := records.Column{Name: p.Key, Type: p.stored}
+		return []records.Column{column}, []origin{{key: p.Key, counter: p.counter}}, s.newTreeEncoder(column).copy, nil
+	}
+	fields, encode, err := s.encoderOf(p.Key, p.Type)
+	for _, f := range fields {
+		columns, origins = append(columns, f.Column), append(origins, origin{f.list, p.Produced, p.counter})
+	}
+	return columns, origins, encode, err
 }
 
 // unmatched says what a pattern that matches none of the names may have meant.
@@ -122,12 +180,19 @@ func (s *Stream) checkColumnNames() error {
 	seen := map[string]bool{}
 	var errs []error
 	for _, c := range s.columns {
-		if seen[c.Name] {
-			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", c.Name))
+		names := []string{c.Name}
+		for _, leaf := range c.Type.Leaves() {
+			names = append(names, c.Name+leaf.Suffix)
+		}
+		names = slices.Compact(names)
+		if i := slices.IndexFunc(names, func(name string) bool { return seen[name] }); i >= 0 {
+			errs = append(errs, fmt.Errorf("it would write the column %q twice; leave one source of it out with Drop", names[i]))
 		} else if s.writer != nil {
 			errs = append(errs, s.writer.CheckColumn(c))
 		}
-		seen[c.Name] = true
+		for _, name := range names {
+			seen[name] = true
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -3,14 +3,13 @@ package stream
 import (
 	"cmp"
 
-	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/records"
 )
 
 // origin is what a stream's column is made from.
 type origin struct {
-	// key is the input column or the product.
+	// key is the input column or the list within a product.
 	key      string
 	produced bool
 	// counter is that of an input column, as in interfaces.Column.
@@ -24,20 +23,20 @@ type origin struct {
 //
 // A counter of the input keeps its name, and is the kept column itself if ROOT can count with that.
 // Any other is "n" and the name of what it counts, with underscores until that is free.
-func nameCounters(columns []records.Column, origins []origin, input []interfaces.Column) {
+func nameCounters(columns []records.Column, origins []origin, input []candidate) {
 	isInput := map[string]bool{}
 	for _, c := range input {
-		isInput[c.Name] = c.Type != nil
+		isInput[c.Key] = c.Type != nil
 	}
 	taken, names := map[string]bool{}, map[origin]string{}
 	for i, c := range columns {
 		taken[c.Name] = true
-		if !origins[i].produced && canCount(c.Type) {
+		if !origins[i].produced && canCount(c.Type.Required()) {
 			names[origin{counter: c.Name}] = c.Name
 		}
 	}
 	for i, c := range columns {
-		if c.Type.Kind != columnar.List {
+		if c.Type.Required().Kind != columnar.List {
 			continue
 		}
 		group := origins[i]
