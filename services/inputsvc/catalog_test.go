@@ -24,7 +24,7 @@ func TestCatalogsKeepTreesAndCounters(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	withoutCounters := strings.NewReplacer(`"format": 2`, `"format": 1`, `"counter": "n"`, `"counter": ""`).Replace(string(text))
+	withoutCounters := strings.NewReplacer(`"format": 3`, `"format": 1`, `"counter": "n"`, `"counter": ""`).Replace(string(text))
 	for _, saved := range []string{string(text), withoutCounters} {
 		s := newSelector()
 		s.Catalog = saveAs(t, "input.json", saved)

@@ -162,7 +162,7 @@ func TestRefusals(t *testing.T) {
 		{types, reading[float32]("flaot32"), `no column flaot32; did you mean "float32"?`},
 		{types, reading[[]object]("Muon"), "no column Muon_int16, Muon_float64"},
 		{types, reading[[]float32]("bad_matrix"), "cannot read column bad_matrix (Float_t[2][2])"},
-		{types, reading[string]("bad_text"), "cannot give as string"},
+		{types, reading[complex64]("float32"), "cannot give as complex64"},
 		{types, reading[hidden]("*"), "the field float32 is not exported"},
 		{types, append(reading[int]("n"), "EventSelector.Tree=Events"), `no tree "Events"; the file has analysis/events`},
 		{fixtures(t, "types.root", "zlib.root"), reading[int]("int8"), "zlib.root: Probe reads"},

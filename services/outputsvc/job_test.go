@@ -50,7 +50,7 @@ type maker struct {
 	Best     core.Out[hit]
 	Cells    core.Out[kernel.Array[uint16]]
 	Clusters core.Out[kernel.Array[hit]]
-	Label    core.Out[string]
+	Label    core.Out[complex64]
 	Blob     core.Out[[]uint8]
 	Line     core.Histogram
 	Map      core.Histogram2D
@@ -73,7 +73,7 @@ func (a *maker) Execute(evt *core.Event) error {
 	a.Best.Put(evt, hit{Layer: -int(entry)})
 	a.Cells.Put(evt, kernel.Wrap(evt, cells))
 	a.Clusters.Put(evt, kernel.Wrap(evt, hits))
-	a.Label.Put(evt, "text")
+	a.Label.Put(evt, 1i)
 	a.Blob.Put(evt, make([]uint8, a.BlobSize))
 	x, y, w := random.Float64(), random.Float64(), random.NormFloat64()*1e6
 	a.Line.FillWeighted(evt, x, w)

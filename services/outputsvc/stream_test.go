@@ -121,7 +121,7 @@ func TestRefusals(t *testing.T) {
 		"Skim.File=skim.txt":             "must end in .root or .parquet",
 		"Skim.Keep=[Entyr]":              `"Entyr" in Keep matches no product or input column; did you mean "Entry"?`,
 		"Skim.Keep='[a'":                 "want a name or a glob",
-		"Skim.Drop=[]":                   `cannot write "Label" (string)`,
+		"Skim.Drop=[]":                   `cannot write "Label" (complex64)`,
 		"Skim.Drop='*'":                  "leave nothing to write",
 		"Skim.Compression=rar":           "want zstd, zlib or none",
 		"Maker.Cells=Hit_L":              `the column "Hit_L" twice`,
