@@ -69,15 +69,15 @@ PASS(count, kThreads) {
     if (counts[k]) atomicAdd(a.totals(0) + k, counts[k]);
 }
 
-// peers is the lanes that have the same digit.
+// peers is the lanes that have the same digit. Written in C++, each bit takes twice the instructions.
 INLINE u32 peers(u32 digit) {
-  u32 same = kAllLanes;
+  u32 differ = 0;
   UNROLL for (int bit = 0; bit < 8; bit++) {
-    const bool set = digit & 1 << bit;
-    const u32 have = __ballot_sync(kAllLanes, set);
-    same &= set ? have : ~have;
+    u32 others;
+    asm volatile("{.reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @set xor.b32 %0, %0, -1;}" : "=r"(others) : "r"(digit & 1 << bit));
+    differ |= others;
   }
-  return same;
+  return ~differ;
 }
 
 // A tile's state for a digit is 0, then its own count plus 1, and then the running total with this flag.
@@ -134,7 +134,7 @@ template <bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const 
   const auto rank = [&](int r) { return u16(ranks[r / 2] >> 16 * (r % 2)); };
   UNROLL for (int r = 0; r < kRows; r++) {
     if (!kWhole && first - lane() + 32 * r >= size) break;
-    const u8 d = words[r] >> bit;
+    const u32 d = words[r] >> bit & 255;
     const u32 same = peers(d);
     __syncwarp();
     const u32 mine = counts[d] + __popc(same & ((1u << lane()) - 1));
