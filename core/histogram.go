@@ -124,24 +124,29 @@ func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Sha
 	if err != nil {
 		return nil, err
 	}
-	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: owner.Fills()}
+	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: owner.Fills(), summaries: owner.Summaries()}
 	return h.ledger, nil
 }
 
-// histogramLedger is a histogram's total, and the journal that it shares with its component's others.
+// histogramLedger is a histogram's total, and the journals that it shares with its component's others.
 type histogramLedger struct {
 	name, title string
 	total       *sums.Total
 	journal     *slot.Journal[sums.Fill]
+	summaries   *slot.Journal[*sums.Summary]
 }
 
 var _ interfaces.IHistogram = (*histogramLedger)(nil)
 
 func (l *histogramLedger) Name() string                       { return l.name }
-func (l *histogramLedger) Flush()                             { l.journal.Flush() }
 func (l *histogramLedger) Merge(saved []byte) error           { return l.total.Merge(saved) }
 func (*histogramLedger) AddSums(map[string]interfaces.Number) {}
 func (*histogramLedger) OnFailure(func(error))                {}
+
+func (l *histogramLedger) Flush() {
+	l.journal.Flush()
+	l.summaries.Flush()
+}
 
 func (l *histogramLedger) Save() ([]byte, error) {
 	l.Flush()

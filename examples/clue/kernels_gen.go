@@ -780,6 +780,169 @@ var kernel_assign = abi.Register(abi.Spec{
 	block.Report(run_assign(block, abi.View[int32](block.cluster), abi.View[int32](block.next), abi.View[int32](block.seedsBefore)))
 })
 
+// countHitsTask returns a task that runs countHits for every index below n.
+func countHitsTask(n int, size kernel.Array[int32], cluster kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_countHits.NewTask(n, 1)
+	abi.Bind(task, 0, size)
+	abi.Bind(task, 1, cluster)
+	return task
+}
+
+// countHitsCPU runs countHits for every index below n, at once and in the caller.
+func countHitsCPU(n int, size []int32, cluster []int32) error {
+	var block block_countHits
+	if !block.SetSpace(n, 1) {
+		return kernel_countHits.SpaceError(n, 1)
+	}
+	block.size.Len = int64(len(size))
+	block.cluster.Len = int64(len(cluster))
+	return kernel_countHits.FaultError(run_countHits(&block, size, cluster))
+}
+
+type block_countHits struct {
+	abi.Header
+	size    abi.Span
+	cluster abi.Span
+}
+
+func run_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
+	if _fault := c_countHits(block, size, cluster); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_countHits[abi.Watched](abi.NewWatch(abi.Base(size), abi.Base(cluster)), block, size, cluster)
+	}
+	return go_countHits[abi.Unwatched](nil, block, size, cluster)
+}
+
+func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, size []int32, cluster []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(cluster)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
+			return abi.Fault(2, flat)
+		}
+		if cluster[i] >= 0 {
+			if uint64(i) >= uint64(len(cluster)) {
+				return abi.Fault(1, flat)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
+				return abi.Fault(3, flat)
+			}
+			t := int64(cluster[i])
+			if uint64(t) >= uint64(len(size)) {
+				return abi.Fault(1, flat)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, size, &size[t], "Add", flat) {
+				return abi.Fault(4, flat)
+			}
+			size[t] = size[t] + 1
+		}
+	}
+	return 0
+}
+
+var _ = countHits // so that linters see it used
+
+var kernel_countHits = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "clue.countHits",
+	CUDA:    kernels_sections.Unit("prelude atomic_add_i32 cpu_countHits"),
+	Slices: []abi.Slice{
+		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "cluster", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"sizes.go:51: index out of range",
+		"sizes.go:52: index out of range",
+		"sizes.go:51: another index touches this element of cluster too, and one of them writes it",
+		"sizes.go:52: another index touches this element of cluster too, and one of them writes it",
+		"sizes.go:52: another index touches this element of size too, and one of them writes it",
+	},
+}, func(block *block_countHits) {
+	block.Report(run_countHits(block, abi.View[int32](block.size), abi.View[int32](block.cluster)))
+})
+
+// hasHitsTask returns a task that runs hasHits for every index below n.
+func hasHitsTask(n int, exists kernel.Array[bool], size kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_hasHits.NewTask(n, 1)
+	abi.Bind(task, 0, exists)
+	abi.Bind(task, 1, size)
+	return task
+}
+
+// hasHitsCPU runs hasHits for every index below n, at once and in the caller.
+func hasHitsCPU(n int, exists []bool, size []int32) error {
+	var block block_hasHits
+	if !block.SetSpace(n, 1) {
+		return kernel_hasHits.SpaceError(n, 1)
+	}
+	block.exists.Len = int64(len(exists))
+	block.size.Len = int64(len(size))
+	return kernel_hasHits.FaultError(run_hasHits(&block, exists, size))
+}
+
+type block_hasHits struct {
+	abi.Header
+	exists abi.Span
+	size   abi.Span
+}
+
+func run_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
+	if _fault := c_hasHits(block, exists, size); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_hasHits[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(size)), block, exists, size)
+	}
+	return go_hasHits[abi.Unwatched](nil, block, exists, size)
+}
+
+func go_hasHits[_M abi.Mode](watch *abi.Watch, block *block_hasHits, exists []bool, size []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		c := flat
+		if uint64(c) >= uint64(len(exists)) {
+			return abi.Fault(0, flat)
+		}
+		if uint64(c) >= uint64(len(size)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, size, &size[c], "read", flat) {
+			return abi.Fault(1, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, exists, &exists[c], "write", flat) {
+			return abi.Fault(2, flat)
+		}
+		exists[c] = size[c] > 0
+	}
+	return 0
+}
+
+var _ = hasHits // so that linters see it used
+
+var kernel_hasHits = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "clue.hasHits",
+	CUDA:    kernels_sections.Unit("prelude cpu_hasHits"),
+	Slices: []abi.Slice{
+		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "size", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"sizes.go:57: index out of range",
+		"sizes.go:57: another index touches this element of size too, and one of them writes it",
+		"sizes.go:57: another index touches this element of exists too, and one of them writes it",
+	},
+}, func(block *block_hasHits) {
+	block.Report(run_hasHits(block, abi.View[bool](block.exists), abi.View[int32](block.size)))
+})
+
 func f_bin(v float32) int32 {
 	return max(0, min(99, abi.Saturate[int32](float32((v+250)*0.2))))
 }
@@ -806,9 +969,11 @@ func f_kmath_Sqrt_f32(x float32) float32 {
 //athrun:source . arrange 25ba98a08601
 //athrun:source . assign 6c18be527f88
 //athrun:source . bin 60a58aa0d606
+//athrun:source . countHits 307f773a791a
 //athrun:source . density d8323f368987
 //athrun:source . findTile 1aa45f470caf
 //athrun:source . follow 1a46776f0d1a
+//athrun:source . hasHits 47f953ba7698
 //athrun:source . hit cb030adb21e1
 //athrun:source . hit.distance 0544510a0108
 //athrun:source . layers b3f7012170ce

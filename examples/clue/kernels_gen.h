@@ -842,3 +842,197 @@ static u64 cpu_assign(int wide, char *block, char *cluster_at, char *next_at, ch
   return failed;
 }
 #endif
+
+//// atomic_add_i32
+INLINE void atomic_add_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicAdd((u32 *)p, (u32)x);
+#else
+  *p = WRAP32(i32, *p, +, x);
+#endif
+}
+
+//// cpu_countHits
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span size_;
+  span cluster_;
+} block_countHits;
+INLINE u32 body_countHits(const int mode, const block_countHits *b, i32 *size_, const i32 *cluster_, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 1;
+  if (cluster_[i_] >= 0) {
+    if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 2;
+    i64 t_ = (i64)cluster_[i_];
+    if (mode != SURE && (u64)t_ >= (u64)b->size_.len) return 2;
+    atomic_add_i32(&size_[t_], 1);
+  }
+  return odd;
+}
+INLINE boolean fits_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_) {
+  return ((u64)b->nx - 1 < (u64)b->cluster_.len);
+}
+INLINE boolean apart_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_) {
+  return apart(size_, b->size_.len * 4, cluster_, b->cluster_.len * 4);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_countHits(FAST, b, size_, cluster_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_countHits(CHECKED, b, size_, cluster_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_countHits(const block_countHits *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  i32 *size_ = GLOBAL(i32, b->size_);
+  i32 *cluster_ = GLOBAL(i32, b->cluster_);
+  if (fits_countHits(b, size_, cluster_) & apart_countHits(b, size_, cluster_)) flat = fast_countHits(b, size_, cluster_, flat, n);
+  checked_countHits(b, size_, cluster_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_countHits b) { gpu_countHits(&b); }
+extern "C" __global__ void athrun_many(const block_countHits *table) {
+  __shared__ union { block_countHits b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_countHits(&mine.b);
+}
+#else
+NARROW u64 scalar_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, i64 y, i64 from, i64 to) {
+  const block_countHits copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_countHits(FAST, b, size_, cluster_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+NARROW u64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, i64 y, i64 from, i64 to) {
+  const block_countHits copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_countHits(CHECKED, b, size_, cluster_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_countHits(int wide, char *block, char *size_at, char *cluster_at) {
+  const block_countHits *b = (const block_countHits *)block;
+  i32 *size_ = (i32 *)size_at;
+  i32 *cluster_ = (i32 *)cluster_at;
+  const boolean fast = fits_countHits(b, size_, cluster_) && apart_countHits(b, size_, cluster_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countHits(b, size_, cluster_, y, 0, b->nx) : scalar_countHits(b, size_, cluster_, y, 0, b->nx);
+  return failed;
+}
+#endif
+
+//// cpu_hasHits
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span exists_;
+  span size_;
+} block_hasHits;
+INLINE u32 body_hasHits(const int mode, const block_hasHits *b, u8 *exists_, const i32 *size_, i64 c_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)c_ >= (u64)b->exists_.len) return 1;
+  if (mode == CHECKED && (u64)c_ >= (u64)b->size_.len) return 1;
+  exists_[c_] = LOAD(size_[c_]) > 0;
+  return odd;
+}
+INLINE boolean fits_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_) {
+  return ((u64)b->nx - 1 < (u64)b->exists_.len) &
+         ((u64)b->nx - 1 < (u64)b->size_.len);
+}
+INLINE boolean apart_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_) {
+  return apart(exists_, b->exists_.len * 1, size_, b->size_.len * 4);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_hasHits(const block_hasHits *b, u8 *__restrict__ exists_, const i32 *__restrict__ size_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_hasHits(FAST, b, exists_, size_, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_hasHits(FAST, b, exists_, size_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_hasHits(CHECKED, b, exists_, size_, flat);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_hasHits(const block_hasHits *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  u8 *exists_ = GLOBAL(u8, b->exists_);
+  i32 *size_ = GLOBAL(i32, b->size_);
+  if (fits_hasHits(b, exists_, size_) & apart_hasHits(b, exists_, size_)) flat = fast_hasHits(b, exists_, size_, flat, n);
+  checked_hasHits(b, exists_, size_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_hasHits b) { gpu_hasHits(&b); }
+extern "C" __global__ void athrun_many(const block_hasHits *table) {
+  __shared__ union { block_hasHits b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_hasHits(&mine.b);
+}
+#else
+INLINE u64 vector_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) {
+  const block_hasHits copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  for (i64 x = 0; x < nx; x++) body_hasHits(SURE, b, exists_, size_, x);
+  return 0;
+}
+NARROW u64 narrow_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) { return vector_hasHits(b, exists_, size_, y); }
+WIDE u64 wide_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) { return vector_hasHits(b, exists_, size_, y); }
+NARROW u64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y, i64 from, i64 to) {
+  const block_hasHits copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_hasHits(CHECKED, b, exists_, size_, x);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_hasHits(int wide, char *block, char *exists_at, char *size_at) {
+  const block_hasHits *b = (const block_hasHits *)block;
+  u8 *exists_ = (u8 *)exists_at;
+  i32 *size_ = (i32 *)size_at;
+  const boolean fast = fits_hasHits(b, exists_, size_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hasHits(b, exists_, size_, y, 0, b->nx) : wide ? wide_hasHits(b, exists_, size_, y) : narrow_hasHits(b, exists_, size_, y);
+  return failed;
+}
+#endif

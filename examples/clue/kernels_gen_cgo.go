@@ -17,6 +17,10 @@ package clue
 #cgo nocallback cpu_follow
 #cgo noescape cpu_assign
 #cgo nocallback cpu_assign
+#cgo noescape cpu_countHits
+#cgo nocallback cpu_countHits
+#cgo noescape cpu_hasHits
+#cgo nocallback cpu_hasHits
 #include "kernels_gen.h"
 */
 import "C"
@@ -89,4 +93,24 @@ func c_assign(block *block_assign, cluster []int32, next []int32, seedsBefore []
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(next))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seedsBefore)))))
+}
+
+func c_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 16 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_countHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(size))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster)))))
+}
+
+func c_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 20 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_hasHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(exists))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(size)))))
 }

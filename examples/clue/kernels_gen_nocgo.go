@@ -27,3 +27,11 @@ func c_follow(block *block_follow, next []int32, seed []int32, rho []float32, hi
 func c_assign(block *block_assign, cluster []int32, next []int32, seedsBefore []int32) uint64 {
 	return abi.Declined
 }
+
+func c_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
+	return abi.Declined
+}
+
+func c_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
+	return abi.Declined
+}

@@ -2,7 +2,9 @@ package clue
 
 import (
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/atomic"
 )
 
 func init() {
@@ -12,26 +14,44 @@ func init() {
 }
 
 type sizesAlg struct {
-	core.Algorithm `doc:"histograms how many hits each cluster has"`
+	core.Algorithm `doc:"counts the clusters, and histograms how many hits each has"`
 
-	Cluster core.In[[]int32] `key:"Hit_cluster"`
-	Size    core.Histogram
+	Cluster  core.In[kernel.Array[int32]] `key:"Hit_cluster"`
+	Size     core.Histogram
+	Clusters core.Counter
+
+	KernelRunnerSvc interfaces.IKernelRunnerSvc
 }
 
 func (a *sizesAlg) Execute(evt *core.Event) error {
-	clusters := a.Cluster.Get(evt)
-	sizes, err := kernel.Make[int32](evt, len(clusters)+1).Host(evt)
-	if err != nil {
+	cluster, runner := a.Cluster.Get(evt), a.KernelRunnerSvc
+	n := cluster.Len()
+	size, exists := kernel.Make[int32](evt, n), kernel.MakeUnzeroed[bool](evt, n)
+	if err := runner.Execute(evt, countHitsTask(n, size, cluster)); err != nil {
 		return err
 	}
-	for _, cluster := range clusters {
-		sizes[cluster+1]++
+	if err := runner.Execute(evt, hasHitsTask(n, exists, size)); err != nil {
+		return err
 	}
-	for _, size := range sizes[1:] {
-		if size == 0 {
-			break
-		}
-		a.Size.Fill(evt, float64(size))
+	if err := core.FillArray(evt, runner, &a.Size, size, core.Where(exists)); err != nil {
+		return err
 	}
-	return nil
+	// The host gets every hit's cluster, as the next step of a reconstruction would.
+	numbers, err := cluster.Host(evt)
+	last := int32(-1)
+	for _, number := range numbers {
+		last = max(last, number)
+	}
+	a.Clusters.Add(evt, int64(last)+1)
+	return err
 }
+
+//athrun:kernel
+func countHits(i int, size, cluster []int32) {
+	if cluster[i] >= 0 {
+		atomic.Add(&size[cluster[i]], 1)
+	}
+}
+
+//athrun:kernel
+func hasHits(c int, exists []bool, size []int32) { exists[c] = size[c] > 0 }

@@ -4,6 +4,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/atomic"
 	"github.com/athrun/athrun/kernel/kmath"
 )
 
@@ -24,18 +25,22 @@ func init() {
 	})
 }
 
-// What a match has in place of a particle.
+// What a track is matched to in place of a particle.
 const (
 	noTrack = -1
 	fake    = -2
 )
 
-// match compares one track with the truth. It is all that the host reads of an event.
-type match struct {
-	particle int32
-	pt, chi2 float32
-	pull     perigee
-}
+// An event's values to histogram are in rows, with a column for each track.
+const (
+	ptRow = iota
+	chi2Row
+	firstPullRow
+	rows = firstPullRow + 5
+)
+
+// verdicts counts an event's tracks.
+type verdicts struct{ found, duplicates, fakes int32 }
 
 // checkAlg histograms the tracks and counts how many particles they account for.
 type checkAlg struct {
@@ -56,45 +61,35 @@ type checkAlg struct {
 }
 
 func (a *checkAlg) Execute(evt *core.Event) error {
-	particles, tracks := a.Particles.Get(evt), a.Tracks.Get(evt)
-	results := kernel.MakeUnzeroed[match](evt, tracks.Len())
-	task := matchTrackTask(tracks.Len(), results, tracks, a.Candidates.Get(evt), a.Hits.Get(evt), particles, a.BarrelSvc.barrel().bend)
-	if err := a.KernelRunnerSvc.Execute(evt, task); err != nil {
+	particles, tracks, runner := a.Particles.Get(evt), a.Tracks.Get(evt), a.KernelRunnerSvc
+	n := tracks.Len()
+	values, matches := kernel.MakeUnzeroed[float32](evt, rows*n), kernel.MakeUnzeroed[int32](evt, n)
+	earliest, counts := kernel.Make[int32](evt, particles.Len()), kernel.Make[verdicts](evt, 1)
+	exists, found := kernel.MakeUnzeroed[bool](evt, n), kernel.MakeUnzeroed[bool](evt, n)
+	task := matchTrackTask(n, matches, earliest, values, tracks, a.Candidates.Get(evt), a.Hits.Get(evt), particles, a.BarrelSvc.barrel().bend)
+	if err := runner.Execute(evt, task); err != nil {
 		return err
 	}
-	matches, err := results.Host(evt)
-	if err != nil {
+	if err := runner.Execute(evt, judgeTrackTask(n, exists, found, counts, matches, earliest)); err != nil {
 		return err
 	}
-	seen, err := kernel.Make[bool](evt, particles.Len()).Host(evt)
-	if err != nil {
-		return err
-	}
-	var found, duplicates, fakes int64
-	for _, m := range matches {
-		switch {
-		case m.particle == noTrack:
-			continue
-		case m.particle == fake:
-			fakes++
-		case seen[m.particle]:
-			duplicates++
-		default:
-			seen[m.particle] = true
-			found++
-			a.PullPhi.Fill(evt, float64(m.pull.phi))
-			a.PullZ.Fill(evt, float64(m.pull.z))
-			a.PullD.Fill(evt, float64(m.pull.d))
-			a.PullSlope.Fill(evt, float64(m.pull.slope))
-			a.PullCurvature.Fill(evt, float64(m.pull.curvature))
+	for row, h := range [rows]*core.Histogram{&a.Pt, &a.Chi2, &a.PullPhi, &a.PullZ, &a.PullD, &a.PullSlope, &a.PullCurvature} {
+		keep := found
+		if row < firstPullRow {
+			keep = exists
 		}
-		a.Pt.Fill(evt, float64(m.pt))
-		a.Chi2.Fill(evt, float64(m.chi2))
+		if err := core.FillArray(evt, runner, h, values.Slice(row*n, row*n+n), core.Where(keep)); err != nil {
+			return err
+		}
+	}
+	total, err := counts.Host(evt)
+	if err != nil {
+		return err
 	}
 	a.Simulated.Add(evt, int64(particles.Len()))
-	a.Found.Add(evt, found)
-	a.Duplicates.Add(evt, duplicates)
-	a.Fakes.Add(evt, fakes)
+	a.Found.Add(evt, int64(total[0].found))
+	a.Duplicates.Add(evt, int64(total[0].duplicates))
+	a.Fakes.Add(evt, int64(total[0].fakes))
 	return nil
 }
 
@@ -107,13 +102,14 @@ func (a *checkAlg) Stop() error {
 	return nil
 }
 
-// matchTrack gives a track to the particle that left at least three quarters of its hits.
+// matchTrack gives a track to the particle that left at least three quarters of its hits. earliest has, for
+// each particle, how far from the end its first track is.
 //
 //athrun:kernel
-func matchTrack(i int, matches []match, tracks []track, candidates []candidate, hits []hit, particles []perigee, bend float32) {
-	t := tracks[i]
+func matchTrack(i int, matches, earliest []int32, values []float32, tracks []track, candidates []candidate, hits []hit, particles []perigee, bend float32) {
+	t, n := tracks[i], len(tracks)
 	if t.freedom == 0 {
-		matches[i] = match{particle: noTrack}
+		matches[i] = noTrack
 		return
 	}
 	// Boyer and Moore's vote finds the only column that can have a majority.
@@ -135,14 +131,33 @@ func matchTrack(i int, matches []match, tracks []track, candidates []candidate, 
 			votes++
 		}
 	}
-	m := match{particle: fake, pt: bend / kmath.Abs(t.value.curvature), chi2: t.chi2 / float32(t.freedom)}
-	if 4*votes >= 3*candidates[i].count && int(leader) < len(particles) {
-		p := particles[leader]
-		m.particle = leader
-		m.pull = perigee{
-			wrap(t.value.phi-p.phi) / t.sigma.phi, (t.value.z - p.z) / t.sigma.z, (t.value.d - p.d) / t.sigma.d,
-			(t.value.slope - p.slope) / t.sigma.slope, (t.value.curvature - p.curvature) / t.sigma.curvature,
-		}
+	values[ptRow*n+i], values[chi2Row*n+i] = bend/kmath.Abs(t.value.curvature), t.chi2/float32(t.freedom)
+	if 4*votes < 3*candidates[i].count || int(leader) >= len(particles) {
+		matches[i] = fake
+		return
 	}
-	matches[i] = m
+	matches[i] = leader
+	atomic.Max(&earliest[leader], int32(n-i))
+	p := particles[leader]
+	for k, pull := range [...]float32{
+		wrap(t.value.phi-p.phi) / t.sigma.phi, (t.value.z - p.z) / t.sigma.z, (t.value.d - p.d) / t.sigma.d,
+		(t.value.slope - p.slope) / t.sigma.slope, (t.value.curvature - p.curvature) / t.sigma.curvature,
+	} {
+		values[(firstPullRow+k)*n+i] = pull
+	}
+}
+
+//athrun:kernel
+func judgeTrack(i int, exists, found []bool, counts []verdicts, matches, earliest []int32) {
+	particle := matches[i]
+	first := particle >= 0 && earliest[particle] == int32(len(matches)-i)
+	exists[i], found[i] = particle != noTrack, first
+	switch {
+	case first:
+		atomic.Add(&counts[0].found, 1)
+	case particle >= 0:
+		atomic.Add(&counts[0].duplicates, 1)
+	case particle == fake:
+		atomic.Add(&counts[0].fakes, 1)
+	}
 }

@@ -115,11 +115,11 @@ func TestSameOnADevice(t *testing.T) {
 		got := run(t, events, onHostDevice, threads(n), poisoned)
 		checkSame(t, fmt.Sprint("a host device and ", n, " thread(s)"), got, want)
 		for name, k := range got.Kernels {
-			if k.Tasks["host0"] != events {
+			if k.Tasks["host0"] < events || k.Tasks["cpu"] != 0 {
 				t.Errorf("%s ran on %v", name, k.Tasks)
 			}
-			if k.BytesIn != 0 || (k.BytesOut != 0) != strings.HasSuffix(name, "matchTrack") {
-				t.Errorf("%s moved %d bytes in and %d out; only the matches should move", name, k.BytesIn, k.BytesOut)
+			if k.BytesIn != 0 || (k.BytesOut != 0) != (name == "tracking.judgeTrack" || name == "core.FillArray") {
+				t.Errorf("%s moved %d bytes in and %d out; only counts and sums should move", name, k.BytesIn, k.BytesOut)
 			}
 		}
 	}

@@ -195,35 +195,41 @@ var kernel_sortLayer = abi.Register(abi.Spec{
 })
 
 // matchTrackTask returns a task that runs matchTrack for every index below n.
-func matchTrackTask(n int, matches kernel.Array[match], tracks kernel.Array[track], candidates kernel.Array[candidate], hits kernel.Array[hit], particles kernel.Array[perigee], bend float32) *kernel.Task {
+func matchTrackTask(n int, matches kernel.Array[int32], earliest kernel.Array[int32], values kernel.Array[float32], tracks kernel.Array[track], candidates kernel.Array[candidate], hits kernel.Array[hit], particles kernel.Array[perigee], bend float32) *kernel.Task {
 	task, block := kernel_matchTrack.NewTask(n, 1)
 	abi.Bind(task, 0, matches)
-	abi.Bind(task, 1, tracks)
-	abi.Bind(task, 2, candidates)
-	abi.Bind(task, 3, hits)
-	abi.Bind(task, 4, particles)
+	abi.Bind(task, 1, earliest)
+	abi.Bind(task, 2, values)
+	abi.Bind(task, 3, tracks)
+	abi.Bind(task, 4, candidates)
+	abi.Bind(task, 5, hits)
+	abi.Bind(task, 6, particles)
 	block.bend = bend
 	return task
 }
 
 // matchTrackCPU runs matchTrack for every index below n, at once and in the caller.
-func matchTrackCPU(n int, matches []match, tracks []track, candidates []candidate, hits []hit, particles []perigee, bend float32) error {
+func matchTrackCPU(n int, matches []int32, earliest []int32, values []float32, tracks []track, candidates []candidate, hits []hit, particles []perigee, bend float32) error {
 	var block block_matchTrack
 	if !block.SetSpace(n, 1) {
 		return kernel_matchTrack.SpaceError(n, 1)
 	}
 	block.matches.Len = int64(len(matches))
+	block.earliest.Len = int64(len(earliest))
+	block.values.Len = int64(len(values))
 	block.tracks.Len = int64(len(tracks))
 	block.candidates.Len = int64(len(candidates))
 	block.hits.Len = int64(len(hits))
 	block.particles.Len = int64(len(particles))
 	block.bend = bend
-	return kernel_matchTrack.FaultError(run_matchTrack(&block, abi.Recast[t_match](matches), abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits), abi.Recast[t_perigee](particles)))
+	return kernel_matchTrack.FaultError(run_matchTrack(&block, matches, earliest, values, abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits), abi.Recast[t_perigee](particles)))
 }
 
 type block_matchTrack struct {
 	abi.Header
 	matches    abi.Span
+	earliest   abi.Span
+	values     abi.Span
 	tracks     abi.Span
 	candidates abi.Span
 	hits       abi.Span
@@ -231,17 +237,17 @@ type block_matchTrack struct {
 	bend       float32
 }
 
-func run_matchTrack(block *block_matchTrack, matches []t_match, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
-	if _fault := c_matchTrack(block, matches, tracks, candidates, hits, particles); _fault != abi.Declined {
+func run_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+	if _fault := c_matchTrack(block, matches, earliest, values, tracks, candidates, hits, particles); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_matchTrack[abi.Watched](abi.NewWatch(abi.Base(matches), abi.Base(tracks), abi.Base(candidates), abi.Base(hits), abi.Base(particles)), block, matches, tracks, candidates, hits, particles)
+		return go_matchTrack[abi.Watched](abi.NewWatch(abi.Base(matches), abi.Base(earliest), abi.Base(values), abi.Base(tracks), abi.Base(candidates), abi.Base(hits), abi.Base(particles)), block, matches, earliest, values, tracks, candidates, hits, particles)
 	}
-	return go_matchTrack[abi.Unwatched](nil, block, matches, tracks, candidates, hits, particles)
+	return go_matchTrack[abi.Unwatched](nil, block, matches, earliest, values, tracks, candidates, hits, particles)
 }
 
-func go_matchTrack[_M abi.Mode](watch *abi.Watch, block *block_matchTrack, matches []t_match, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func go_matchTrack[_M abi.Mode](watch *abi.Watch, block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
 	var mode _M
 	_ = mode
 	bend := block.bend
@@ -251,20 +257,18 @@ _index:
 		if uint64(i) >= uint64(len(tracks)) {
 			return abi.Fault(0, flat)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 1, tracks, &tracks[i], "read", flat) {
-			return abi.Fault(7, flat)
+		if len(mode) > 0 && abi.Conflict(watch, 3, tracks, &tracks[i], "read", flat) {
+			return abi.Fault(11, flat)
 		}
 		t := tracks[i]
 		if t.freedom == 0 {
 			if uint64(i) >= uint64(len(matches)) {
 				return abi.Fault(1, flat)
 			}
-			var t2 t_match
-			t2.particle = -1
 			if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
-				return abi.Fault(8, flat)
+				return abi.Fault(12, flat)
 			}
-			matches[i] = t2
+			matches[i] = -1
 			continue _index
 		}
 		var columns [10]int32
@@ -277,78 +281,118 @@ _index:
 			if uint64(i) >= uint64(len(candidates)) {
 				return abi.Fault(2, flat)
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, candidates, &candidates[i].hits[l], "read", flat) {
-				return abi.Fault(9, flat)
+			if len(mode) > 0 && abi.Conflict(watch, 4, candidates, &candidates[i].hits[l], "read", flat) {
+				return abi.Fault(13, flat)
 			}
 			at := candidates[i].hits[l]
 			if at != (-1) {
-				t3 := int64(at)
-				if uint64(t3) >= uint64(len(hits)) {
+				t2 := int64(at)
+				if uint64(t2) >= uint64(len(hits)) {
 					return abi.Fault(3, flat)
 				}
-				if len(mode) > 0 && abi.Conflict(watch, 3, hits, &hits[t3].column, "read", flat) {
-					return abi.Fault(10, flat)
+				if len(mode) > 0 && abi.Conflict(watch, 5, hits, &hits[t2].column, "read", flat) {
+					return abi.Fault(14, flat)
 				}
-				columns[l] = hits[t3].column
+				columns[l] = hits[t2].column
 				ok := lead == 0
 				if !ok {
 					ok = columns[l] == leader
 				}
 				if ok {
-					t4 := columns[l]
-					t5 := lead + 1
-					leader = t4
-					lead = t5
+					t3 := columns[l]
+					t4 := lead + 1
+					leader = t3
+					lead = t4
 				} else {
 					lead = lead - 1
 				}
 			}
 			l = l + 1
 		}
-		t6 := columns
+		t5 := columns
 		k := int64(0)
 		for k < 10 {
-			if t6[k] == leader {
+			if t5[k] == leader {
 				votes = votes + 1
 			}
 			k = k + 1
 		}
-		var t7 t_match
-		t7.particle = -2
-		t7.pt = float32(bend / f_kmath_Abs_f32(t.value.curvature))
-		t7.chi2 = float32(t.chi2 / float32(t.freedom))
-		m := t7
-		if uint64(i) >= uint64(len(candidates)) {
+		t6 := (0 * int64(len(tracks))) + i
+		if uint64(t6) >= uint64(len(values)) {
 			return abi.Fault(4, flat)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 2, candidates, &candidates[i].count, "read", flat) {
-			return abi.Fault(11, flat)
+		t7 := (1 * int64(len(tracks))) + i
+		if uint64(t7) >= uint64(len(values)) {
+			return abi.Fault(4, flat)
 		}
-		if ((4 * votes) >= (3 * candidates[i].count)) && (int64(leader) < int64(len(particles))) {
-			t8 := int64(leader)
-			if uint64(t8) >= uint64(len(particles)) {
-				return abi.Fault(5, flat)
+		t8 := float32(bend / f_kmath_Abs_f32(t.value.curvature))
+		t9 := float32(t.chi2 / float32(t.freedom))
+		if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t6], "write", flat) {
+			return abi.Fault(15, flat)
+		}
+		values[t6] = t8
+		if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t7], "write", flat) {
+			return abi.Fault(15, flat)
+		}
+		values[t7] = t9
+		if uint64(i) >= uint64(len(candidates)) {
+			return abi.Fault(5, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 4, candidates, &candidates[i].count, "read", flat) {
+			return abi.Fault(16, flat)
+		}
+		if ((4 * votes) < (3 * candidates[i].count)) || (int64(leader) >= int64(len(particles))) {
+			if uint64(i) >= uint64(len(matches)) {
+				return abi.Fault(6, flat)
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 4, particles, &particles[t8], "read", flat) {
-				return abi.Fault(12, flat)
+			if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
+				return abi.Fault(17, flat)
 			}
-			p := particles[t8]
-			m.particle = leader
-			var t9 t_perigee
-			t9.phi = float32(f_wrap(t.value.phi-p.phi) / t.sigma.phi)
-			t9.z = float32((t.value.z - p.z) / t.sigma.z)
-			t9.d = float32((t.value.d - p.d) / t.sigma.d)
-			t9.slope = float32((t.value.slope - p.slope) / t.sigma.slope)
-			t9.curvature = float32((t.value.curvature - p.curvature) / t.sigma.curvature)
-			m.pull = t9
+			matches[i] = -2
+			continue _index
 		}
 		if uint64(i) >= uint64(len(matches)) {
-			return abi.Fault(6, flat)
+			return abi.Fault(7, flat)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
-			return abi.Fault(13, flat)
+			return abi.Fault(18, flat)
 		}
-		matches[i] = m
+		matches[i] = leader
+		t10 := int64(leader)
+		if uint64(t10) >= uint64(len(earliest)) {
+			return abi.Fault(8, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, earliest, &earliest[t10], "Max", flat) {
+			return abi.Fault(19, flat)
+		}
+		earliest[t10] = max(earliest[t10], int32(int64(len(tracks))-i))
+		t11 := int64(leader)
+		if uint64(t11) >= uint64(len(particles)) {
+			return abi.Fault(9, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 6, particles, &particles[t11], "read", flat) {
+			return abi.Fault(20, flat)
+		}
+		p := particles[t11]
+		var t12 [5]float32
+		t12[0] = float32(f_wrap(t.value.phi-p.phi) / t.sigma.phi)
+		t12[1] = float32((t.value.z - p.z) / t.sigma.z)
+		t12[2] = float32((t.value.d - p.d) / t.sigma.d)
+		t12[3] = float32((t.value.slope - p.slope) / t.sigma.slope)
+		t12[4] = float32((t.value.curvature - p.curvature) / t.sigma.curvature)
+		t13 := t12
+		k2 := int64(0)
+		for k2 < 5 {
+			t14 := ((2 + k2) * int64(len(tracks))) + i
+			if uint64(t14) >= uint64(len(values)) {
+				return abi.Fault(10, flat)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t14], "write", flat) {
+				return abi.Fault(21, flat)
+			}
+			values[t14] = t13[k2]
+			k2 = k2 + 1
+		}
 	}
 	return 0
 }
@@ -358,32 +402,190 @@ var _ = matchTrack // so that linters see it used
 var kernel_matchTrack = abi.Register(abi.Spec{
 	Version: 1,
 	Name:    "tracking.matchTrack",
-	CUDA:    kernels_sections.Unit("prelude t_perigee t_match t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
+	CUDA:    kernels_sections.Unit("prelude t_perigee t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 max_i32 atomic_max_i32 t_f32x5 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
 	Slices: []abi.Slice{
 		{Name: "matches", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "values", Access: abi.Write},
 		{Name: "tracks", Access: abi.Read | abi.Streams},
 		{Name: "candidates", Access: abi.Read | abi.Streams},
 		{Name: "hits", Access: abi.Read},
 		{Name: "particles", Access: abi.Read},
 	},
 	Faults: []string{
-		"check.go:114: index out of range",
-		"check.go:116: index out of range",
-		"check.go:124: index out of range",
-		"check.go:125: index out of range",
+		"check.go:110: index out of range",
+		"check.go:112: index out of range",
+		"check.go:120: index out of range",
+		"check.go:121: index out of range",
+		"check.go:134: index out of range",
+		"check.go:135: index out of range",
+		"check.go:136: index out of range",
 		"check.go:139: index out of range",
 		"check.go:140: index out of range",
-		"check.go:147: index out of range",
-		"check.go:114: another index touches this element of tracks too, and one of them writes it",
-		"check.go:116: another index touches this element of matches too, and one of them writes it",
-		"check.go:124: another index touches this element of candidates too, and one of them writes it",
-		"check.go:125: another index touches this element of hits too, and one of them writes it",
-		"check.go:139: another index touches this element of candidates too, and one of them writes it",
-		"check.go:140: another index touches this element of particles too, and one of them writes it",
-		"check.go:147: another index touches this element of matches too, and one of them writes it",
+		"check.go:141: index out of range",
+		"check.go:146: index out of range",
+		"check.go:110: another index touches this element of tracks too, and one of them writes it",
+		"check.go:112: another index touches this element of matches too, and one of them writes it",
+		"check.go:120: another index touches this element of candidates too, and one of them writes it",
+		"check.go:121: another index touches this element of hits too, and one of them writes it",
+		"check.go:134: another index touches this element of values too, and one of them writes it",
+		"check.go:135: another index touches this element of candidates too, and one of them writes it",
+		"check.go:136: another index touches this element of matches too, and one of them writes it",
+		"check.go:139: another index touches this element of matches too, and one of them writes it",
+		"check.go:140: another index touches this element of earliest too, and one of them writes it",
+		"check.go:141: another index touches this element of particles too, and one of them writes it",
+		"check.go:146: another index touches this element of values too, and one of them writes it",
 	},
 }, func(block *block_matchTrack) {
-	block.Report(run_matchTrack(block, abi.View[t_match](block.matches), abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits), abi.View[t_perigee](block.particles)))
+	block.Report(run_matchTrack(block, abi.View[int32](block.matches), abi.View[int32](block.earliest), abi.View[float32](block.values), abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits), abi.View[t_perigee](block.particles)))
+})
+
+// judgeTrackTask returns a task that runs judgeTrack for every index below n.
+func judgeTrackTask(n int, exists kernel.Array[bool], found kernel.Array[bool], counts kernel.Array[verdicts], matches kernel.Array[int32], earliest kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_judgeTrack.NewTask(n, 1)
+	abi.Bind(task, 0, exists)
+	abi.Bind(task, 1, found)
+	abi.Bind(task, 2, counts)
+	abi.Bind(task, 3, matches)
+	abi.Bind(task, 4, earliest)
+	return task
+}
+
+// judgeTrackCPU runs judgeTrack for every index below n, at once and in the caller.
+func judgeTrackCPU(n int, exists []bool, found []bool, counts []verdicts, matches []int32, earliest []int32) error {
+	var block block_judgeTrack
+	if !block.SetSpace(n, 1) {
+		return kernel_judgeTrack.SpaceError(n, 1)
+	}
+	block.exists.Len = int64(len(exists))
+	block.found.Len = int64(len(found))
+	block.counts.Len = int64(len(counts))
+	block.matches.Len = int64(len(matches))
+	block.earliest.Len = int64(len(earliest))
+	return kernel_judgeTrack.FaultError(run_judgeTrack(&block, exists, found, abi.Recast[t_verdicts](counts), matches, earliest))
+}
+
+type block_judgeTrack struct {
+	abi.Header
+	exists   abi.Span
+	found    abi.Span
+	counts   abi.Span
+	matches  abi.Span
+	earliest abi.Span
+}
+
+func run_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+	if _fault := c_judgeTrack(block, exists, found, counts, matches, earliest); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_judgeTrack[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(found), abi.Base(counts), abi.Base(matches), abi.Base(earliest)), block, exists, found, counts, matches, earliest)
+	}
+	return go_judgeTrack[abi.Unwatched](nil, block, exists, found, counts, matches, earliest)
+}
+
+func go_judgeTrack[_M abi.Mode](watch *abi.Watch, block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(matches)) {
+			return abi.Fault(0, flat)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 3, matches, &matches[i], "read", flat) {
+			return abi.Fault(6, flat)
+		}
+		particle := matches[i]
+		ok := particle >= 0
+		if ok {
+			t := int64(particle)
+			if uint64(t) >= uint64(len(earliest)) {
+				return abi.Fault(1, flat)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 4, earliest, &earliest[t], "read", flat) {
+				return abi.Fault(7, flat)
+			}
+			ok = earliest[t] == int32(int64(len(matches))-i)
+		}
+		first := ok
+		if uint64(i) >= uint64(len(exists)) {
+			return abi.Fault(2, flat)
+		}
+		if uint64(i) >= uint64(len(found)) {
+			return abi.Fault(2, flat)
+		}
+		t2 := particle != (-1)
+		if len(mode) > 0 && abi.Conflict(watch, 0, exists, &exists[i], "write", flat) {
+			return abi.Fault(8, flat)
+		}
+		exists[i] = t2
+		if len(mode) > 0 && abi.Conflict(watch, 1, found, &found[i], "write", flat) {
+			return abi.Fault(9, flat)
+		}
+		found[i] = first
+		if first {
+			if 0 >= uint64(len(counts)) {
+				return abi.Fault(3, flat)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].found, "Add", flat) {
+				return abi.Fault(10, flat)
+			}
+			counts[0].found = counts[0].found + 1
+		} else {
+			if particle >= 0 {
+				if 0 >= uint64(len(counts)) {
+					return abi.Fault(4, flat)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].duplicates, "Add", flat) {
+					return abi.Fault(11, flat)
+				}
+				counts[0].duplicates = counts[0].duplicates + 1
+			} else {
+				if particle == (-2) {
+					if 0 >= uint64(len(counts)) {
+						return abi.Fault(5, flat)
+					}
+					if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].fakes, "Add", flat) {
+						return abi.Fault(12, flat)
+					}
+					counts[0].fakes = counts[0].fakes + 1
+				}
+			}
+		}
+	}
+	return 0
+}
+
+var _ = judgeTrack // so that linters see it used
+
+var kernel_judgeTrack = abi.Register(abi.Spec{
+	Version: 1,
+	Name:    "tracking.judgeTrack",
+	CUDA:    kernels_sections.Unit("prelude t_verdicts atomic_add_i32 cpu_judgeTrack"),
+	Slices: []abi.Slice{
+		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "matches", Access: abi.Read | abi.Streams},
+		{Name: "earliest", Access: abi.Read},
+	},
+	Faults: []string{
+		"check.go:152: index out of range",
+		"check.go:153: index out of range",
+		"check.go:154: index out of range",
+		"check.go:157: index out of range",
+		"check.go:159: index out of range",
+		"check.go:161: index out of range",
+		"check.go:152: another index touches this element of matches too, and one of them writes it",
+		"check.go:153: another index touches this element of earliest too, and one of them writes it",
+		"check.go:154: another index touches this element of exists too, and one of them writes it",
+		"check.go:154: another index touches this element of found too, and one of them writes it",
+		"check.go:157: another index touches this element of counts too, and one of them writes it",
+		"check.go:159: another index touches this element of counts too, and one of them writes it",
+		"check.go:161: another index touches this element of counts too, and one of them writes it",
+	},
+}, func(block *block_judgeTrack) {
+	block.Report(run_judgeTrack(block, abi.View[bool](block.exists), abi.View[bool](block.found), abi.View[t_verdicts](block.counts), abi.View[int32](block.matches), abi.View[int32](block.earliest)))
 })
 
 // fitTask returns a task that runs fit for every index below n.
@@ -2022,15 +2224,6 @@ func f_binAt(phi float32) int64 {
 	return int64(abi.Saturate[int32](f_kmath_Floor_f32(float32(phi * 40.743664))))
 }
 
-type t_match struct {
-	particle int32
-	pt       float32
-	chi2     float32
-	pull     t_perigee
-}
-
-var _ [32]byte = [unsafe.Sizeof(*new(match))]byte{} // if this fails, run go generate
-
 type t_track struct {
 	value   t_perigee
 	sigma   t_perigee
@@ -2065,6 +2258,14 @@ func f_kmath_Abs_f32(x float32) float32 {
 func f_wrap(phi float32) float32 {
 	return phi - float32(6.2831855*f_kmath_Floor_f32(float32(phi*0.15915494)+0.5))
 }
+
+type t_verdicts struct {
+	found      int32
+	duplicates int32
+	fakes      int32
+}
+
+var _ [12]byte = [unsafe.Sizeof(*new(verdicts))]byte{} // if this fails, run go generate
 
 type t_barrel struct {
 	radius    [10]float32
@@ -2775,9 +2976,9 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . hitsIn 31c0c1ebda58
 //athrun:source . jacobian 15ad5641fe6d
 //athrun:source . jacobian.times e50ae41f8202
+//athrun:source . judgeTrack 165e34e6dda8
 //athrun:source . layers 012a714a83f2
-//athrun:source . match 32a3ef826573
-//athrun:source . matchTrack 0cc6b5ddc7de
+//athrun:source . matchTrack f0a261f18488
 //athrun:source . maxChi2 0ca4e02996ee
 //athrun:source . maxEta 8f39f44897be
 //athrun:source . nearest 4bfef9f03a50
@@ -2786,6 +2987,7 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . normals 60ec32053a14
 //athrun:source . perigee 2e2f32f08f14
 //athrun:source . perigee.leave 354472686cb1
+//athrun:source . ptRow dbb0ac756798
 //athrun:source . seed fdd671f161a6
 //athrun:source . shoot fb6c32b56b87
 //athrun:source . sortLayer 652c3a421298
@@ -2795,5 +2997,6 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . state.plus dc5a2c974426
 //athrun:source . state.step 56a57635b73f
 //athrun:source . track f2cd80e980ac
+//athrun:source . verdicts be29e49f23bb
 //athrun:source . window 6c279e9c37be
 //athrun:source . wrap 9fa4608343ee

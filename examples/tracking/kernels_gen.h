@@ -311,15 +311,6 @@ typedef struct t_perigee {
   COPY(t_perigee, phi_ = o.phi_; z_ = o.z_; d_ = o.d_; slope_ = o.slope_; curvature_ = o.curvature_)
 } t_perigee;
 
-//// t_match
-typedef struct t_match {
-  i32 particle_;
-  f32 pt_;
-  f32 chi2_;
-  t_perigee pull_;
-  COPY(t_match, particle_ = o.particle_; pt_ = o.pt_; chi2_ = o.chi2_; pull_ = o.pull_)
-} t_match;
-
 //// t_track
 typedef struct t_track {
   t_perigee value_;
@@ -358,6 +349,24 @@ INLINE f32 f_kmath_Abs_f32(f32 x_) {
   return fabsf(x_);
 }
 
+//// max_i32
+INLINE i32 max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+//// atomic_max_i32
+INLINE void atomic_max_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicMax((i32 *)p, (i32)x);
+#else
+  *p = max_i32(*p, x);
+#endif
+}
+
+//// t_f32x5
+typedef struct t_f32x5 {
+  f32 e[5];
+  COPY(t_f32x5, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4])
+} t_f32x5;
+
 //// f_wrap
 INLINE f32 f_wrap(f32 phi_) {
   return phi_ - ROUNDED(6.2831855f * f_kmath_Floor_f32(ROUNDED(phi_ * 0.15915494f) + 0.5f));
@@ -368,21 +377,21 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span matches_;
+  span earliest_;
+  span values_;
   span tracks_;
   span candidates_;
   span hits_;
   span particles_;
   f32 bend_;
 } block_matchTrack;
-INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 i_) {
+INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 i_) {
   u32 odd = 0;
   if (mode == CHECKED && (u64)i_ >= (u64)b->tracks_.len) return 1;
   t_track t_ = tracks_[i_];
   if (t_.freedom_ == 0) {
     if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 2;
-    t_match t2_ = {};
-    t2_.particle_ = -1;
-    if (mode != PROBE) matches_[i_] = t2_;
+    matches_[i_] = -1;
     return odd;
   }
   t_i32x10 columns_ = {};
@@ -395,72 +404,98 @@ INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, t_match *m
     if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 3;
     i32 at_ = candidates_[i_].hits_.e[l_];
     if (at_ != (-1)) {
-      i64 t3_ = (i64)at_;
-      if (mode != SURE && (u64)t3_ >= (u64)b->hits_.len) return 4;
-      columns_.e[l_] = hits_[t3_].column_;
+      i64 t2_ = (i64)at_;
+      if (mode != SURE && (u64)t2_ >= (u64)b->hits_.len) return 4;
+      columns_.e[l_] = hits_[t2_].column_;
       boolean ok_ = lead_ == 0;
       if (!ok_) {
         ok_ = columns_.e[l_] == leader_;
       }
       if (ok_) {
-        i32 t4_ = columns_.e[l_];
-        i32 t5_ = WRAP32(i32, lead_, +, 1);
-        leader_ = t4_;
-        lead_ = t5_;
+        i32 t3_ = columns_.e[l_];
+        i32 t4_ = WRAP32(i32, lead_, +, 1);
+        leader_ = t3_;
+        lead_ = t4_;
       } else {
         lead_ = WRAP32(i32, lead_, -, 1);
       }
     }
   }
-  t_i32x10 t6_ = columns_;
+  t_i32x10 t5_ = columns_;
   i64 k_ = 0LL;
   UNROLL for (; k_ < 10LL; k_ = WRAP64(i64, k_, +, 1LL)) {
-    if (t6_.e[k_] == leader_) {
+    if (t5_.e[k_] == leader_) {
       votes_ = WRAP32(i32, votes_, +, 1);
     }
   }
-  t_match t7_ = {};
-  t7_.particle_ = -2;
-  t7_.pt_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
-  t7_.chi2_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
-  t_match m_ = t7_;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 5;
-  if ((WRAP32(i32, 4, *, votes_) >= WRAP32(i32, 3, *, candidates_[i_].count_)) & ((i64)leader_ < b->particles_.len)) {
-    i64 t8_ = (i64)leader_;
-    if (mode != SURE && (u64)t8_ >= (u64)b->particles_.len) return 6;
-    t_perigee p_ = particles_[t8_];
-    m_.particle_ = leader_;
-    t_perigee t9_ = {};
-    t9_.phi_ = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
-    t9_.z_ = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
-    t9_.d_ = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
-    t9_.slope_ = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
-    t9_.curvature_ = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
-    m_.pull_ = t9_;
+  i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
+  if (mode == CHECKED && (u64)t6_ >= (u64)b->values_.len) return 5;
+  i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
+  if (mode == CHECKED && (u64)t7_ >= (u64)b->values_.len) return 5;
+  f32 t8_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
+  f32 t9_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
+  values_[t6_] = t8_;
+  values_[t7_] = t9_;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 6;
+  if ((WRAP32(i32, 4, *, votes_) < WRAP32(i32, 3, *, candidates_[i_].count_)) | ((i64)leader_ >= b->particles_.len)) {
+    if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 7;
+    matches_[i_] = -2;
+    return odd;
   }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 7;
-  if (mode != PROBE) matches_[i_] = m_;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 8;
+  matches_[i_] = leader_;
+  i64 t10_ = (i64)leader_;
+  if (mode != SURE && (u64)t10_ >= (u64)b->earliest_.len) return 9;
+  atomic_max_i32(&earliest_[t10_], (i32)WRAP64(i64, b->tracks_.len, -, i_));
+  i64 t11_ = (i64)leader_;
+  if (mode != SURE && (u64)t11_ >= (u64)b->particles_.len) return 10;
+  t_perigee p_ = particles_[t11_];
+  t_f32x5 t12_ = {};
+  t12_.e[0LL] = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
+  t12_.e[1LL] = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
+  t12_.e[2LL] = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
+  t12_.e[3LL] = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
+  t12_.e[4LL] = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
+  t_f32x5 t13_ = t12_;
+  i64 k2_ = 0LL;
+  UNROLL for (; k2_ < 5LL; k2_ = WRAP64(i64, k2_, +, 1LL)) {
+    i64 t14_ = WRAP64(i64, WRAP64(i64, WRAP64(i64, 2LL, +, k2_), *, b->tracks_.len), +, i_);
+    if (mode != SURE && (u64)t14_ >= (u64)b->values_.len) return 11;
+    values_[t14_] = t13_.e[k2_];
+  }
   return odd;
 }
-INLINE boolean fits_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_) {
+INLINE boolean fits_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_) {
   return ((u64)b->nx - 1 < (u64)b->tracks_.len) &
          ((u64)b->nx - 1 < (u64)b->matches_.len) &
-         ((u64)b->nx - 1 < (u64)b->candidates_.len);
+         ((u64)b->nx - 1 < (u64)b->candidates_.len) &
+         (bound_add(bound_mul((u64)0ULL, (u64)b->tracks_.len), (u64)b->nx - 1) < (u64)b->values_.len) &
+         (bound_add(bound_mul((u64)1ULL, (u64)b->tracks_.len), (u64)b->nx - 1) < (u64)b->values_.len);
 }
-INLINE boolean apart_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_) {
-  return apart(matches_, b->matches_.len * 32, tracks_, b->tracks_.len * 48) &
-         apart(matches_, b->matches_.len * 32, candidates_, b->candidates_.len * 64) &
-         apart(matches_, b->matches_.len * 32, hits_, b->hits_.len * 12) &
-         apart(matches_, b->matches_.len * 32, particles_, b->particles_.len * 20);
+INLINE boolean apart_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_) {
+  return apart(matches_, b->matches_.len * 4, earliest_, b->earliest_.len * 4) &
+         apart(matches_, b->matches_.len * 4, values_, b->values_.len * 4) &
+         apart(matches_, b->matches_.len * 4, tracks_, b->tracks_.len * 48) &
+         apart(matches_, b->matches_.len * 4, candidates_, b->candidates_.len * 64) &
+         apart(matches_, b->matches_.len * 4, hits_, b->hits_.len * 12) &
+         apart(matches_, b->matches_.len * 4, particles_, b->particles_.len * 20) &
+         apart(earliest_, b->earliest_.len * 4, values_, b->values_.len * 4) &
+         apart(earliest_, b->earliest_.len * 4, tracks_, b->tracks_.len * 48) &
+         apart(earliest_, b->earliest_.len * 4, candidates_, b->candidates_.len * 64) &
+         apart(earliest_, b->earliest_.len * 4, hits_, b->hits_.len * 12) &
+         apart(earliest_, b->earliest_.len * 4, particles_, b->particles_.len * 20) &
+         apart(values_, b->values_.len * 4, tracks_, b->tracks_.len * 48) &
+         apart(values_, b->values_.len * 4, candidates_, b->candidates_.len * 64) &
+         apart(values_, b->values_.len * 4, hits_, b->hits_.len * 12) &
+         apart(values_, b->values_.len * 4, particles_, b->particles_.len * 20);
 }
 #ifdef __CUDACC__
-INLINE i64 fast_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 flat, i64 n) {
+INLINE i64 fast_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
-  matches_ = (t_match *)__builtin_assume_aligned(matches_, 16);
   tracks_ = (t_track *)__builtin_assume_aligned(tracks_, 16);
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_matchTrack(FAST, b, matches_, tracks_, candidates_, hits_, particles_, flat);
+    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
       return n;
@@ -468,10 +503,10 @@ INLINE i64 fast_matchTrack(const block_matchTrack *b, t_match *__restrict__ matc
   }
   return n;
 }
-INLINE i64 checked_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 flat, i64 n) {
+INLINE i64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_matchTrack(CHECKED, b, matches_, tracks_, candidates_, hits_, particles_, flat);
+    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat);
     if (site) {
       *(volatile u64 *)b->fault = fault(site, flat);
       return n;
@@ -482,69 +517,240 @@ INLINE i64 checked_matchTrack(const block_matchTrack *b, t_match *matches_, cons
 INLINE void gpu_matchTrack(const block_matchTrack *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n) return;
-  t_match *matches_ = GLOBAL(t_match, b->matches_);
+  i32 *matches_ = GLOBAL(i32, b->matches_);
+  i32 *earliest_ = GLOBAL(i32, b->earliest_);
+  f32 *values_ = GLOBAL(f32, b->values_);
   t_track *tracks_ = GLOBAL(t_track, b->tracks_);
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   t_perigee *particles_ = GLOBAL(t_perigee, b->particles_);
-  if (fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) & ((u64)matches_ % 16 == 0) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0)) flat = fast_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, flat, n);
-  checked_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, flat, n);
+  if (fits_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) & apart_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) & ((u64)tracks_ % 16 == 0) & ((u64)candidates_ % 16 == 0)) flat = fast_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat, n);
+  checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_matchTrack b) { gpu_matchTrack(&b); }
 extern "C" __global__ void athrun_many(const block_matchTrack *table) {
-  __shared__ union { block_matchTrack b; u64 words[14]; } mine;
-  for (u32 w = threadIdx.x; w < 14; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_matchTrack b; u64 words[18]; } mine;
+  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_matchTrack(&mine.b);
 }
 #else
-NARROW u64 scalar_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y, i64 from, i64 to) {
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_matchTrack(FAST, b, matches_, tracks_, candidates_, hits_, particles_, x);
+    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, x);
     if (site) return fault(site, y * b->nx + x);
   }
   return 0;
 }
-INLINE u64 vector_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y) {
-  const block_matchTrack copy = *b;
-  b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
-    u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_matchTrack(PROBE, b, matches_, tracks_, candidates_, hits_, particles_, x);
-    if (odd) {
-      const u64 failed = scalar_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y, from, to);
-      if (failed) return failed;
-    } else {
-      for (i64 x = from; x < to; x++) body_matchTrack(SURE, b, matches_, tracks_, candidates_, hits_, particles_, x);
-    }
-  }
-  return 0;
-}
-NARROW u64 narrow_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y) { return vector_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y); }
-WIDE u64 wide_matchTrack(const block_matchTrack *b, t_match *__restrict__ matches_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y) { return vector_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y); }
-NARROW u64 checked_matchTrack(const block_matchTrack *b, t_match *matches_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 y, i64 from, i64 to) {
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_matchTrack(CHECKED, b, matches_, tracks_, candidates_, hits_, particles_, x);
+    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, x);
     if (site) return fault(site, y * b->nx + x);
   }
   return 0;
 }
-static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *tracks_at, char *candidates_at, char *hits_at, char *particles_at) {
+static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *earliest_at, char *values_at, char *tracks_at, char *candidates_at, char *hits_at, char *particles_at) {
   const block_matchTrack *b = (const block_matchTrack *)block;
-  t_match *matches_ = (t_match *)matches_at;
+  i32 *matches_ = (i32 *)matches_at;
+  i32 *earliest_ = (i32 *)earliest_at;
+  f32 *values_ = (f32 *)values_at;
   t_track *tracks_ = (t_track *)tracks_at;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_hit *hits_ = (t_hit *)hits_at;
   t_perigee *particles_ = (t_perigee *)particles_at;
-  const boolean fast = fits_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_);
+  const boolean fast = fits_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y, 0, b->nx) : wide ? wide_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y) : narrow_matchTrack(b, matches_, tracks_, candidates_, hits_, particles_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, y, 0, b->nx) : scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, y, 0, b->nx);
+  return failed;
+}
+#endif
+
+//// t_verdicts
+typedef struct t_verdicts {
+  i32 found_;
+  i32 duplicates_;
+  i32 fakes_;
+  COPY(t_verdicts, found_ = o.found_; duplicates_ = o.duplicates_; fakes_ = o.fakes_)
+} t_verdicts;
+
+//// atomic_add_i32
+INLINE void atomic_add_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicAdd((u32 *)p, (u32)x);
+#else
+  *p = WRAP32(i32, *p, +, x);
+#endif
+}
+
+//// cpu_judgeTrack
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span exists_;
+  span found_;
+  span counts_;
+  span matches_;
+  span earliest_;
+} block_judgeTrack;
+typedef struct {
+  i32 t0;
+  i32 t1;
+  i32 t2;
+} tally_judgeTrack;
+INLINE u32 body_judgeTrack(const int mode, const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 i_, tally_judgeTrack *tally) {
+  u32 odd = 0;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 1;
+  i32 particle_ = matches_[i_];
+  boolean ok_ = particle_ >= 0;
+  if (ok_) {
+    i64 t_ = (i64)particle_;
+    if (mode != SURE && (u64)t_ >= (u64)b->earliest_.len) return 2;
+    ok_ = earliest_[t_] == (i32)WRAP64(i64, b->matches_.len, -, i_);
+  }
+  boolean first_ = ok_;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->exists_.len) return 3;
+  if (mode == CHECKED && (u64)i_ >= (u64)b->found_.len) return 3;
+  boolean t2_ = particle_ != (-1);
+  if (mode != PROBE) exists_[i_] = t2_;
+  if (mode != PROBE) found_[i_] = first_;
+  if (first_) {
+    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 4;
+    if (mode == FAST || mode == SURE) tally->t0 = WRAP32(i32, tally->t0, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].found_, 1);
+  } else if (particle_ >= 0) {
+    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 5;
+    if (mode == FAST || mode == SURE) tally->t1 = WRAP32(i32, tally->t1, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].duplicates_, 1);
+  } else if (particle_ == (-2)) {
+    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 6;
+    if (mode == FAST || mode == SURE) tally->t2 = WRAP32(i32, tally->t2, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].fakes_, 1);
+  }
+  return odd;
+}
+INLINE boolean fits_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_) {
+  return ((u64)b->nx - 1 < (u64)b->matches_.len) &
+         ((u64)b->nx - 1 < (u64)b->exists_.len) &
+         ((u64)b->nx - 1 < (u64)b->found_.len);
+}
+INLINE boolean apart_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_) {
+  return apart(exists_, b->exists_.len * 1, found_, b->found_.len * 1) &
+         apart(exists_, b->exists_.len * 1, counts_, b->counts_.len * 12) &
+         apart(exists_, b->exists_.len * 1, matches_, b->matches_.len * 4) &
+         apart(exists_, b->exists_.len * 1, earliest_, b->earliest_.len * 4) &
+         apart(found_, b->found_.len * 1, counts_, b->counts_.len * 12) &
+         apart(found_, b->found_.len * 1, matches_, b->matches_.len * 4) &
+         apart(found_, b->found_.len * 1, earliest_, b->earliest_.len * 4) &
+         apart(counts_, b->counts_.len * 12, matches_, b->matches_.len * 4) &
+         apart(counts_, b->counts_.len * 12, earliest_, b->earliest_.len * 4);
+}
+#ifdef __CUDACC__
+INLINE i64 fast_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_judgeTrack tally = {0, 0, 0};
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, flat, &tally);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  if (tally.t0 != 0) atomic_add_i32(&counts_[0LL].found_, tally.t0);
+  if (tally.t1 != 0) atomic_add_i32(&counts_[0LL].duplicates_, tally.t1);
+  if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
+  return n;
+}
+INLINE i64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_judgeTrack tally = {0, 0, 0};
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, flat, &tally);
+    if (site) {
+      *(volatile u64 *)b->fault = fault(site, flat);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_judgeTrack(const block_judgeTrack *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n) return;
+  u8 *exists_ = GLOBAL(u8, b->exists_);
+  u8 *found_ = GLOBAL(u8, b->found_);
+  t_verdicts *counts_ = GLOBAL(t_verdicts, b->counts_);
+  i32 *matches_ = GLOBAL(i32, b->matches_);
+  i32 *earliest_ = GLOBAL(i32, b->earliest_);
+  if (fits_judgeTrack(b, exists_, found_, counts_, matches_, earliest_) & apart_judgeTrack(b, exists_, found_, counts_, matches_, earliest_)) flat = fast_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, flat, n);
+  checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_judgeTrack b) { gpu_judgeTrack(&b); }
+extern "C" __global__ void athrun_many(const block_judgeTrack *table) {
+  __shared__ union { block_judgeTrack b; u64 words[13]; } mine;
+  for (u32 w = threadIdx.x; w < 13; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_judgeTrack(&mine.b);
+}
+#else
+NARROW u64 scalar_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y, i64 from, i64 to) {
+  const block_judgeTrack copy = *b;
+  b = &copy;
+  tally_judgeTrack tally = {0, 0, 0};
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  if (tally.t0 != 0) atomic_add_i32(&counts_[0LL].found_, tally.t0);
+  if (tally.t1 != 0) atomic_add_i32(&counts_[0LL].duplicates_, tally.t1);
+  if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
+  return 0;
+}
+INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) {
+  const block_judgeTrack copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  tally_judgeTrack tally = {0, 0, 0};
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_judgeTrack(PROBE, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+    if (odd) {
+      const u64 failed = scalar_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y, from, to);
+      if (failed) return failed;
+    } else {
+      for (i64 x = from; x < to; x++) body_judgeTrack(SURE, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+    }
+  }
+  if (tally.t0 != 0) atomic_add_i32(&counts_[0LL].found_, tally.t0);
+  if (tally.t1 != 0) atomic_add_i32(&counts_[0LL].duplicates_, tally.t1);
+  if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
+  return 0;
+}
+NARROW u64 narrow_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y); }
+WIDE u64 wide_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y); }
+NARROW u64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 y, i64 from, i64 to) {
+  const block_judgeTrack copy = *b;
+  b = &copy;
+  tally_judgeTrack tally = {0, 0, 0};
+  for (i64 x = from; x < to; x++) {
+    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+    if (site) return fault(site, y * b->nx + x);
+  }
+  return 0;
+}
+static u64 cpu_judgeTrack(int wide, char *block, char *exists_at, char *found_at, char *counts_at, char *matches_at, char *earliest_at) {
+  const block_judgeTrack *b = (const block_judgeTrack *)block;
+  u8 *exists_ = (u8 *)exists_at;
+  u8 *found_ = (u8 *)found_at;
+  t_verdicts *counts_ = (t_verdicts *)counts_at;
+  i32 *matches_ = (i32 *)matches_at;
+  i32 *earliest_ = (i32 *)earliest_at;
+  const boolean fast = fits_judgeTrack(b, exists_, found_, counts_, matches_, earliest_) && apart_judgeTrack(b, exists_, found_, counts_, matches_, earliest_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y, 0, b->nx) : wide ? wide_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y) : narrow_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y);
   return failed;
 }
 #endif

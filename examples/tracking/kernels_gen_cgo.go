@@ -11,6 +11,8 @@ package tracking
 #cgo nocallback cpu_sortLayer
 #cgo noescape cpu_matchTrack
 #cgo nocallback cpu_matchTrack
+#cgo noescape cpu_judgeTrack
+#cgo nocallback cpu_judgeTrack
 #cgo noescape cpu_fit
 #cgo nocallback cpu_fit
 #cgo noescape cpu_follow
@@ -44,17 +46,32 @@ func c_sortLayer(block *block_sortLayer, hits []t_hit, edges []int32, digits []t
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
 }
 
-func c_matchTrack(block *block_matchTrack, matches []t_match, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func c_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
 	_wide, _ok := kernels_native.Use()
-	if !_ok || block.NX*block.NY <= 1 {
+	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
 	return uint64(C.cpu_matchTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(matches))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(earliest))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(values))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(tracks))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(particles)))))
+}
+
+func c_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 11 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_judgeTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(exists))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(found))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(counts))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(matches))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(earliest)))))
 }
 
 func c_fit(block *block_fit, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {

@@ -12,7 +12,11 @@ func c_sortLayer(block *block_sortLayer, hits []t_hit, edges []int32, digits []t
 	return abi.Declined
 }
 
-func c_matchTrack(block *block_matchTrack, matches []t_match, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func c_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+	return abi.Declined
+}
+
+func c_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
 	return abi.Declined
 }
 

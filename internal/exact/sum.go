@@ -58,6 +58,16 @@ func (s *Sum) Add(x float64) {
 	}
 }
 
+// AddLimb adds n * 2^(32*limb - 1074).
+func (s *Sum) AddLimb(limb int, n int32) {
+	s.cover(limb, limb+1)
+	s.limbs[limb-s.low] += int64(n)
+	s.load++
+	if s.load >= maxLoad {
+		s.set(s.integer(), 32*s.low)
+	}
+}
+
 // cover extends limbs over the positions from low up to high.
 func (s *Sum) cover(low, high int) {
 	if len(s.limbs) == 0 {

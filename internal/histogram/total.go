@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/exact"
 )
 
@@ -37,6 +38,9 @@ type Total struct {
 	valueLabel string
 
 	pages []sharedPage
+
+	makeEdges sync.Once
+	edges     [2]launch.View // see edgeArrays
 
 	mu sync.Mutex // guards statistics
 	statistics

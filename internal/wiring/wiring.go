@@ -148,7 +148,8 @@ type Owner struct {
 	// Shared means that algorithms of one event may add at once.
 	Shared bool
 
-	fills *slot.Journal[histogram.Fill]
+	fills     *slot.Journal[histogram.Fill]
+	summaries *slot.Journal[*histogram.Summary]
 }
 
 // Fills returns the one journal for all the owner's histograms.
@@ -157,6 +158,14 @@ func (o *Owner) Fills() *slot.Journal[histogram.Fill] {
 		o.fills = o.Book.NewJournal(o.Layout, o.Shared)
 	}
 	return o.fills
+}
+
+// Summaries is like Fills, for what the histograms take from arrays.
+func (o *Owner) Summaries() *slot.Journal[*histogram.Summary] {
+	if o.summaries == nil {
+		o.summaries = histogram.NewSummaryJournal(o.Layout, o.Shared)
+	}
+	return o.summaries
 }
 
 // Ledger is the total behind accumulator handles.

@@ -3,12 +3,12 @@
 // whose index in values is a multiple of kChunk, and that numbers it.
 constexpr int kThreads = 256, kChunk = 2048;
 
-enum Class { kUnsigned, kSigned, kFloat };
 enum Operation { kSum, kMin, kMax };
 
 struct Args : Header {
   Span results, values, offsets, chunks;
-  int value_class, value_bytes, operation;
+  NumberType value;
+  int operation;
   int lanes;    // that share a row
   u64 neutral;  // the bits of the value that changes no other
 };
@@ -78,9 +78,9 @@ template <class T> INLINE void reduce_row(const Args& a) {
 }
 
 #define FOR_TYPE_OF(a, reduce) \
-  if (a.value_class == kFloat) a.value_bytes == 4 ? reduce<float>(a) : reduce<double>(a); \
-  else if (a.value_class == kSigned) a.value_bytes == 4 ? reduce<int>(a) : reduce<i64>(a); \
-  else a.value_bytes == 4 ? reduce<u32>(a) : reduce<u64>(a)
+  if (a.value.kind == kFloat) a.value.bytes == 4 ? reduce<float>(a) : reduce<double>(a); \
+  else if (a.value.kind == kSigned) a.value.bytes == 4 ? reduce<int>(a) : reduce<i64>(a); \
+  else a.value.bytes == 4 ? reduce<u32>(a) : reduce<u64>(a)
 
 PASS(chunks, kThreads) {
   const Args a = launch.mine();

@@ -50,7 +50,7 @@ const (
 type rowArgs struct {
 	builtin.Header
 	results, values, offsets, chunks builtin.Span
-	value                            numberType
+	value                            builtin.NumberType
 	operation                        int32
 	// lanes is how many threads of a GPU share a row. It cannot change a result.
 	lanes int32
@@ -72,19 +72,19 @@ func reduceRows[T Number](evt *interfaces.Event, runner interfaces.IKernelRunner
 		chunks = kernel.MakeUnzeroed[T](evt, (n+rowChunk-1)/rowChunk)
 	}
 	task, a := rowKernel.NewTask(n+rows, launch.ViewOf(results), launch.ViewOf(values), launch.ViewOf(offsets), launch.ViewOf(chunks))
-	a.value, a.operation = typeOf[T](), operation
+	a.value, a.operation = builtin.TypeOf[T](), operation
 	a.lanes = 1 << min(bits.Len(uint(n/rows/8)), 5)
 	a.neutral = 0
 	*(*T)(unsafe.Pointer(&a.neutral)) = neutral[T](a.value, operation)
 	return results, submit(evt, runner, task)
 }
 
-func neutral[T Number](t numberType, operation int32) T {
-	if t.class == float {
+func neutral[T Number](t builtin.NumberType, operation int32) T {
+	if t.Class == builtin.Float {
 		return T([...]float64{sum: math.Copysign(0, -1), minimum: math.Inf(1), maximum: math.Inf(-1)}[operation])
 	}
-	highest := uint64(math.MaxUint64) >> (64 - 8*t.bytes)
-	if t.class == signed {
+	highest := uint64(math.MaxUint64) >> (64 - 8*t.Bytes)
+	if t.Class == builtin.Signed {
 		highest >>= 1
 	}
 	return T([...]uint64{sum: 0, minimum: highest, maximum: ^highest}[operation])
@@ -102,17 +102,17 @@ var rowKernel = builtin.Register(builtin.Spec[rowArgs]{
 
 func (a *rowArgs) run() {
 	switch a.value {
-	case numberType{unsigned, 4}:
+	case builtin.TypeOf[uint32]():
 		runRows[uint32](a)
-	case numberType{unsigned, 8}:
+	case builtin.TypeOf[uint64]():
 		runRows[uint64](a)
-	case numberType{signed, 4}:
+	case builtin.TypeOf[int32]():
 		runRows[int32](a)
-	case numberType{signed, 8}:
+	case builtin.TypeOf[int64]():
 		runRows[int64](a)
-	case numberType{float, 4}:
+	case builtin.TypeOf[float32]():
 		runRows[float32](a)
-	case numberType{float, 8}:
+	case builtin.TypeOf[float64]():
 		runRows[float64](a)
 	}
 }

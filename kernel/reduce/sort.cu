@@ -4,11 +4,11 @@
 constexpr int kThreads = 512, kRows = 16, kResident = 2;
 constexpr int kWarps = kThreads / 32, kTile = kThreads * kRows, kDigits = 256, kMaxSteps = 8;
 
-enum Class { kUnsigned, kSigned, kFloat, kGroup };
+constexpr int kGroup = kFloat + 1;
 
 struct Args : Header {
   Span order, starts, keys, work;
-  int key_class, key_bytes;
+  NumberType key;
   i64 steps;
 
   // The work space has, in this order, what these functions give.
@@ -26,7 +26,7 @@ CLEAR(a.work, 4 * a.cleared())
 template <class U> INLINE U sortable(const Args& a, U raw, i64 index) {
   constexpr U sign = U(1) << (8 * sizeof(U) - 1);
   constexpr U infinity = sizeof(U) == 4 ? U(0x7f800000) : U(0x7ffULL << 52);
-  switch (a.key_class) {
+  switch (a.key.kind) {
     case kSigned:
       return raw ^ sign;
     case kFloat:
@@ -62,7 +62,7 @@ PASS(count, kThreads) {
   if (a.one_tile()) return;
   for (int k = threadIdx.x; k < a.steps * kDigits; k += kThreads) counts[k] = 0;
   __syncthreads();
-  if (a.key_bytes == 4) count_digits<u32>(a, counts);
+  if (a.key.bytes == 4) count_digits<u32>(a, counts);
   else count_digits<u64>(a, counts);
   __syncthreads();
   for (int k = threadIdx.x; k < a.steps * kDigits; k += kThreads)
@@ -117,7 +117,7 @@ template <bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const 
   if (step % 4) {
     const u32* old_words = a.words_after(step - 1) + begin + first;
     UNROLL for (int r = 0; r < kRows; r++) words[r] = has(r) ? old_words[32 * r] : ~0u;
-  } else if (a.key_bytes == 4) {
+  } else if (a.key.bytes == 4) {
     UNROLL for (int r = 0; r < kRows; r++) words[r] = has(r) ? a.keys.as<u32>()[begin + first + 32 * r] : 0;
     UNROLL for (int r = 0; r < kRows; r++) words[r] = has(r) ? sortable(a, words[r], begin + first + 32 * r) : ~0u;
   } else {
@@ -184,7 +184,7 @@ template <bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const 
   __syncthreads();
 
   // Neighbours in staged are mostly neighbours in the output.
-  const bool words_needed = step + 1 == a.steps ? a.key_class == kGroup : step != 3;
+  const bool words_needed = step + 1 == a.steps ? a.key.kind == kGroup : step != 3;
   u32 *new_words = a.words_after(step), *new_order = a.order_after(step);
   u32 digits[(kRows + 3) / 4] = {};
   UNROLL for (int r = 0; r < kRows; r++) {

@@ -19,8 +19,8 @@ func SortBy[K Number](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc,
 	if err := checkLength("sort", keys.Len()); err != nil || keys.Len() == 0 {
 		return order, err
 	}
-	key := typeOf[K]()
-	return radixSort(evt, runner, sortKernel, launch.ViewOf(keys), kernel.Array[int32]{}, key, int64(key.bytes))
+	key := builtin.TypeOf[K]()
+	return radixSort(evt, runner, sortKernel, launch.ViewOf(keys), kernel.Array[int32]{}, key, int64(key.Bytes))
 }
 
 // Group sorts positions into numbered groups, such as hits into tiles. The positions i at which
@@ -37,7 +37,7 @@ func Group(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, group kern
 	}
 	starts = kernel.MakeUnzeroed[int32](evt, groups+1)
 	steps := max(1, int64(bits.Len(uint(groups))+7)/8)
-	members, err = radixSort(evt, runner, groupKernel, launch.ViewOf(group), starts, numberType{groupNumber, 4}, steps)
+	members, err = radixSort(evt, runner, groupKernel, launch.ViewOf(group), starts, builtin.NumberType{Class: groupNumber, Bytes: 4}, steps)
 	return starts, members, err
 }
 
@@ -54,16 +54,19 @@ const (
 	boundsTile    = 1024
 )
 
+// groupNumber is one more class of key: an int32 that Group sorts by.
+const groupNumber = builtin.Float + 1
+
 // sortArgs is the parameter block of both SortBy, which has no starts, and Group.
 type sortArgs struct {
 	builtin.Header
 	order, starts, keys, work builtin.Span
-	key                       numberType
+	key                       builtin.NumberType
 	// steps is how many bytes of a key count.
 	steps int64
 }
 
-func radixSort(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys launch.View, starts kernel.Array[int32], key numberType, steps int64) (kernel.Array[int32], error) {
+func radixSort(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys launch.View, starts kernel.Array[int32], key builtin.NumberType, steps int64) (kernel.Array[int32], error) {
 	n := keys.Len()
 	order := kernel.MakeUnzeroed[int32](evt, n)
 	work := kernel.MakeUnzeroed[uint32](evt, int(clearedWords(int64(n), steps))+3*n)
@@ -147,9 +150,9 @@ func (a *sortArgs) sort() {
 	for i := range order {
 		order[i] = int32(i)
 	}
-	if a.key.bytes == 4 {
+	if a.key.Bytes == 4 {
 		for i, raw := range builtin.Elements[uint32](a.keys) {
-			words[i] = sortable(a.key.class, raw, 1<<31, 0xff<<23)
+			words[i] = sortable(a.key.Class, raw, 1<<31, 0xff<<23)
 		}
 		sortWords(column{words, order}, spare)
 		return
@@ -157,7 +160,7 @@ func (a *sortArgs) sort() {
 	keys := builtin.Elements[uint64](a.keys)
 	for _, half := range [...]int{0, 32} {
 		for i, position := range order {
-			words[i] = uint32(sortable(a.key.class, keys[position], 1<<63, 0x7ff<<52) >> half)
+			words[i] = uint32(sortable(a.key.Class, keys[position], 1<<63, 0x7ff<<52) >> half)
 		}
 		sortWords(column{words, order}, spare)
 	}
@@ -166,9 +169,9 @@ func (a *sortArgs) sort() {
 // sortable maps the bits of a key to an unsigned number of the same order, with NaN lowest and -0 as 0.
 func sortable[U uint32 | uint64](class int32, raw, sign, infinity U) U {
 	switch {
-	case class == unsigned:
+	case class == builtin.Unsigned:
 		return raw
-	case class == signed:
+	case class == builtin.Signed:
 		return raw ^ sign
 	case raw&^sign > infinity:
 		return 0

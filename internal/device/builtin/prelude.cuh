@@ -22,6 +22,12 @@ struct Span {
   template <class T> INLINE T* as() const { return (T*)__cvta_global_to_generic(addr); }
 };
 
+enum { kUnsigned, kSigned, kFloat };
+
+struct NumberType {
+  int kind, bytes;
+};
+
 template <class Args> struct Launch {
   const Args* table;
   int step;
