@@ -43,7 +43,7 @@ var rows = []string{
 	`physics physics/correction`,
 
 	// What the services work with.
-	`internal/data/{columnar,formats,inputcatalog,records,storage,unpack}
+	`internal/data/{columnar,credentials,formats,inputcatalog,records,storage,storage/xrdclient,unpack}
 	 internal/data/csv/csvreader
 	 internal/data/parquet/{parquetreader,parquettypes,parquetwriter}
 	 internal/data/rntuple internal/data/rntuple/{descriptor,rntuplereader,rntuplewriter}

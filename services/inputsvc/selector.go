@@ -41,6 +41,7 @@ type selector struct {
 	ApplicationMgr interfaces.IApplicationMgr
 
 	sources []source               // Input, expanded
+	servers storage.Session        // what is known of the servers that have them
 	lists   []string               // the files in Input that list others
 	files   []interfaces.InputFile // nil until they have been surveyed
 	// catalog is what Catalog holds, or nil.
@@ -99,7 +100,7 @@ func (s *selector) Initialize() error {
 
 func (s *selector) storageOptions() storage.Options {
 	opt := storage.DefaultOptions
-	opt.Retries, opt.Timeout = s.Retries, s.Timeout
+	opt.Retries, opt.Timeout, opt.Session = s.Retries, s.Timeout, &s.servers
 	return opt
 }
 
@@ -187,5 +188,6 @@ func (s *selector) Finalize() error {
 		s.first.close()
 		s.first = nil
 	}
+	s.servers.Close()
 	return nil
 }

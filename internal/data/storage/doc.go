@@ -5,5 +5,8 @@
 // groot's plugins cannot give that: the HTTP one has no time limit and takes a
 // response that was cut off for a whole one, and the XRootD client panics on a
 // goroutine of its own when its connection drops. So the few requests that
-// reading needs are made here, with go-hep's XRootD authentication.
+// reading needs are made here, with go-hep's XRootD authentication. Only a file
+// that needs an X.509 proxy over XRootD is left to XRootD's own client.
+//
+// A token is sent only to a server that has refused a request without it.
 package storage

@@ -27,6 +27,8 @@ type Options struct {
 	Timeout time.Duration
 	// Pause comes before the first retry, and doubles for each one after.
 	Pause time.Duration
+	// Session, if not nil, is shared by the files of one job.
+	Session *Session
 }
 
 // RequestsAtOnce is how many reads of one file are worth having under way at a server.
@@ -64,13 +66,16 @@ func Open(ctx context.Context, name string, opt Options) (File, error) {
 	if err != nil {
 		return nil, withoutName(err)
 	}
+	if opt.Session == nil {
+		opt.Session = &Session{oneFile: true}
+	}
 	switch u.Scheme {
 	case "http", "https":
-		return openHTTP(retrier{ctx, opt}, name)
-	case "root", "xroot":
+		return openHTTP(retrier{ctx, opt}, u)
+	case "root", "xroot", "roots", "xroots":
 		return openXRootD(retrier{ctx, opt}, u)
 	}
-	return nil, fmt.Errorf("%s:// is not supported; use a path, https://, http:// or root://", u.Scheme)
+	return nil, fmt.Errorf("%s:// is not supported; use a path, https://, http://, root:// or roots://", u.Scheme)
 }
 
 func withoutName(err error) error {
@@ -107,61 +112,3 @@ func openLocal(path string) (File, error) {
 	}
 	return localFile{f, info.Size()}, nil
 }
-
-// final marks an error that another try would only repeat.
-type final struct{ error }
-
-func (f final) Unwrap() error { return f.error }
-
-type retrier struct {
-	ctx context.Context
-	Options
-}
-
-func (r retrier) do(try func(context.Context) error) error {
-	const longestPause = 30 * time.Second
-	pause := r.Pause
-	for tries := 1; ; tries++ {
-		ctx, cancel := context.WithTimeout(r.ctx, r.Timeout)
-		err := withoutName(try(ctx))
-		if err != nil && ctx.Err() != nil {
-			err = fmt.Errorf("the server did not answer within %v", r.Timeout)
-		}
-		cancel()
-		switch _, isFinal := errors.AsType[final](err); {
-		case err == nil || isFinal:
-			return err
-		case r.ctx.Err() != nil:
-			return r.ctx.Err()
-		case tries > r.Retries:
-			// Not wrapped: a lost connection is io.EOF, but no end of the file.
-			return fmt.Errorf("%s (tried %d times)", err.Error(), tries)
-		}
-		select {
-		case <-time.After(pause):
-			pause = min(2*pause, longestPause)
-		case <-r.ctx.Done():
-			return r.ctx.Err()
-		}
-	}
-}
-
-// readAt serves io.ReaderAt by requests that lie within the file, and that are
-// small enough for the time limit to mean the same for each.
-func (r retrier) readAt(p []byte, at, size int64, fetch func(context.Context, []byte, int64) error) (n int, err error) {
-	const largest = 8 << 20
-	for n < len(p) {
-		from := at + int64(n)
-		if from >= size {
-			return n, io.EOF
-		}
-		part := p[n:][:min(int64(len(p)-n), size-from, largest)]
-		if err := r.do(func(ctx context.Context) error { return fetch(ctx, part, from) }); err != nil {
-			return n, err
-		}
-		n += len(part)
-	}
-	return n, nil
-}
-
-var errChanged = final{errors.New("the file changed on the server while it was being read")}

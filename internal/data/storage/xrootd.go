@@ -1,58 +1,49 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
-	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"go-hep.org/x/hep/xrootd/xrdproto/auth"
-	"go-hep.org/x/hep/xrootd/xrdproto/auth/host"
-	"go-hep.org/x/hep/xrootd/xrdproto/auth/krb5"
-	"go-hep.org/x/hep/xrootd/xrdproto/auth/unix"
-)
-
-// Requests and responses of the XRootD protocol.
-const (
-	xrdAuth, xrdLogin, xrdOpen, xrdRead, xrdStat = 3000, 3007, 3010, 3013, 3017
-
-	xrdOK, xrdSoFar, xrdAttention, xrdError  = 0, 4000, 4001, 4003
-	xrdRedirect, xrdWait, xrdWaitForResponse = 4004, 4005, 4006
 )
 
 // An xrootdFile makes further connections when reads overlap, up to RequestsAtOnce.
 type xrootdFile struct {
 	retrier
 	url   *url.URL
-	size  int64
+	size  int64         // -1 while the file is being opened
 	turns chan struct{} // holds a token for each read under way
 
-	mu   sync.Mutex // guards idle
-	idle []*xrootdLink
+	mu          sync.Mutex // guards the rest
+	idle        []*xrootdLink
+	redirectors []string // the addresses of the servers that have redirected
+	failed      []string // hosts that they should not name again
 }
 
-// An xrootdLink is a connection on which the file is open. It carries one request at a time.
+// An xrootdLink is a connection on which the file is open.
 type xrootdLink struct {
-	url    *url.URL
-	size   int64    // -1 until it is known
-	conn   net.Conn // nil after a failure, until the next try
+	conn   *xrootdConn // nil after a failure, until the next try
+	server redirection
 	handle [4]byte
 }
 
 func openXRootD(r retrier, u *url.URL) (File, error) {
-	link := &xrootdLink{url: u, size: -1}
-	if err := r.do(func(ctx context.Context) error { return link.fetch(ctx, nil, 0) }); err != nil {
+	f := &xrootdFile{retrier: r, url: u, size: -1, turns: make(chan struct{}, RequestsAtOnce), idle: []*xrootdLink{{}}}
+	err := r.do(func(try attempt) error { return f.connect(try, f.idle[0]) })
+	denial, needsProxy := errors.AsType[wantsProxy](err)
+	if needsProxy {
+		return openWithProxy(r, u, denial)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return &xrootdFile{retrier: r, url: u, size: link.size, turns: make(chan struct{}, RequestsAtOnce), idle: []*xrootdLink{link}}, nil
+	return f, nil
 }
 
 func (f *xrootdFile) Size() int64 { return f.size }
@@ -61,237 +52,204 @@ func (f *xrootdFile) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, link := range f.idle {
-		link.hangUp() // the server closes the file
+		link.hangUp()
 	}
 	return nil
 }
 
-func (f *xrootdFile) ReadAt(p []byte, at int64) (int, error) {
-	f.turns <- struct{}{}
-	link := &xrootdLink{url: f.url, size: f.size}
-	f.mu.Lock()
-	if last := len(f.idle) - 1; last >= 0 {
-		link, f.idle = f.idle[last], f.idle[:last]
+func (link *xrootdLink) hangUp() {
+	if link.conn != nil {
+		link.conn.close()
+		link.conn = nil
 	}
-	f.mu.Unlock()
-	defer func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.idle = append(f.idle, link)
-		<-f.turns
-	}()
-	return f.readAt(p, at, f.size, link.fetch)
 }
 
-func (f *xrootdLink) hangUp() {
-	if f.conn != nil {
-		_ = f.conn.Close() // nothing was written that could be lost
-		f.conn = nil
+func (f *xrootdFile) ReadAt(p []byte, at int64) (int, error) {
+	link := f.takeLink()
+	defer f.returnLink(link)
+	return f.readAt(p, at, f.size, func(try attempt, p []byte, at int64) error { return f.fetch(try, link, p, at) })
+}
+
+func (f *xrootdFile) takeLink() *xrootdLink {
+	f.turns <- struct{}{}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	last := len(f.idle) - 1
+	if last < 0 {
+		return new(xrootdLink)
 	}
+	link := f.idle[last]
+	f.idle = f.idle[:last]
+	return link
+}
+
+func (f *xrootdFile) returnLink(link *xrootdLink) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.idle = append(f.idle, link)
+	<-f.turns
 }
 
 // fetch connects if need be, and fills p.
-func (f *xrootdLink) fetch(ctx context.Context, p []byte, at int64) (err error) {
-	if f.conn == nil {
-		err = f.connect(ctx)
-	}
-	if err == nil && len(p) > 0 {
-		var parameters [16]byte
-		copy(parameters[:], f.handle[:])
-		binary.BigEndian.PutUint64(parameters[4:], uint64(at))
-		binary.BigEndian.PutUint32(parameters[12:], uint32(len(p)))
-		var data []byte
-		data, err = f.call(ctx, xrdRead, parameters, "", p)
-		if err == nil && len(data) != len(p) {
-			err = errChanged
+func (f *xrootdFile) fetch(ctx context.Context, link *xrootdLink, p []byte, at int64) error {
+	if link.conn == nil {
+		if err := f.connect(ctx, link); err != nil {
+			return err
 		}
 	}
+	var parameters [16]byte
+	copy(parameters[:], link.handle[:])
+	binary.BigEndian.PutUint64(parameters[4:], uint64(at))
+	binary.BigEndian.PutUint32(parameters[12:], uint32(len(p)))
+	data, err := link.conn.call(ctx, xrdRead, parameters, "", p)
+	if err == nil && len(data) != len(p) {
+		err = errChanged
+	}
 	if err != nil {
-		f.hangUp()
+		link.hangUp()
+		f.noteFailure(link.server)
 	}
 	return err
 }
 
-// A redirection sends the client to another server.
-type redirection struct{ address, opaque, token string }
+const mostRedirections = 16
 
-func (r redirection) Error() string { return "redirected to " + r.address }
+var errTooManyRedirections = final{fmt.Errorf("the servers redirected more than %d times", mostRedirections)}
 
-// connect follows redirections to the server that has the file, and opens it.
-func (f *xrootdLink) connect(ctx context.Context) error {
-	const defaultPort, maxRedirections = "1094", 16
-	to := redirection{address: f.url.Host}
-	if f.url.Port() == "" {
-		to.address = net.JoinHostPort(f.url.Hostname(), defaultPort)
-	}
-	for range maxRedirections {
-		err := f.login(ctx, to)
-		if err == nil {
-			err = f.open(ctx, to.opaque)
+// named is the server in the user's URL.
+func (f *xrootdFile) named() redirection {
+	const defaultPort = "1094"
+	return redirection{address: net.JoinHostPort(f.url.Hostname(), cmp.Or(f.url.Port(), defaultPort))}
+}
+
+// connect follows redirections to a server that has the file, and opens it. When one fails, it asks the
+// first for another.
+func (f *xrootdFile) connect(ctx context.Context, link *xrootdLink) error {
+	var failure error    // of the last server that a redirection named
+	var visited []string // the addresses of those that failed
+	link.server = f.named()
+	for range mostRedirections {
+		err := f.openAt(ctx, link)
+		next, redirected := errors.AsType[redirection](err)
+		switch {
+		case err == nil:
+			return nil
+		case redirected && !slices.Contains(visited, next.address):
+			f.noteRedirector(link.server)
+			link.server = next
+		case redirected || link.server == f.named():
+			return f.noOtherServer(err, failure)
+		case errors.As(err, new(wantsProxy)) || errors.Is(err, errChanged):
+			return err
+		default:
+			failure = fmt.Errorf("%s: %w", link.server.address, err)
+			visited = append(visited, link.server.address)
+			f.noteFailure(link.server)
+			link.server = f.named()
 		}
-		var redirected bool
-		to, redirected = errors.AsType[redirection](err)
-		if !redirected {
+		if ctx.Err() != nil {
 			return err
 		}
-		f.hangUp()
 	}
-	return final{fmt.Errorf("the servers redirected more than %d times", maxRedirections)}
+	return errTooManyRedirections
 }
 
-func (f *xrootdLink) login(ctx context.Context, to redirection) (err error) {
-	f.conn, err = new(net.Dialer).DialContext(ctx, "tcp", to.address)
-	if err != nil {
-		return err
+func (f *xrootdFile) noteRedirector(server redirection) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !slices.Contains(f.redirectors, server.address) {
+		f.redirectors = append(f.redirectors, server.address)
 	}
-	handshake := []byte{15: 4, 18: 2012 >> 8, 19: 2012 & 255}
-	if _, err := f.exchange(ctx, handshake, nil); err != nil {
-		return err
-	}
-	const protocolVersion, sessionLen = 4, 16
-	user := f.url.User.Username()
-	if user == "" {
-		user = "athrun"
-	}
-	parameters := [16]byte{14: protocolVersion}
-	binary.BigEndian.PutUint32(parameters[:], uint32(os.Getpid()))
-	copy(parameters[4:12], user)
-	answer, err := f.call(ctx, xrdLogin, parameters, to.token, nil)
-	if err != nil || len(answer) <= sessionLen {
-		return err
-	}
-	return f.authenticate(ctx, strings.TrimRight(string(answer[sessionLen:]), "\x00"))
 }
 
-// authenticate tries the methods on offer, given as "&P=name,parameter...".
-func (f *xrootdLink) authenticate(ctx context.Context, offer string) error {
-	var names []string
-	for method := range strings.SplitSeq(strings.TrimPrefix(offer, "&P="), "&P=") {
-		fields := strings.Split(method, ",")
-		names = append(names, fields[0])
-		for _, a := range []auth.Auther{krb5.Default, unix.Default, host.Default} { //nolint:misspell // go-hep's name
-			if a == nil || a.Provider() != fields[0] {
-				continue
-			}
-			request, err := a.Request(fields[1:])
-			if err != nil {
-				continue
-			}
-			var parameters [16]byte
-			copy(parameters[12:], request.Type[:])
-			_, err = f.call(ctx, xrdAuth, parameters, request.Credentials, nil)
-			if _, refused := errors.AsType[final](err); !refused {
-				return err
-			}
+func (f *xrootdFile) noteFailure(server redirection) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if server != f.named() && !slices.Contains(f.failed, server.host()) {
+		f.failed = append(f.failed, server.host())
+	}
+}
+
+// noOtherServer gives the error for a redirector that has named no new server. Those that failed
+// get another chance at the next try, as they may be the only ones with the file.
+func (f *xrootdFile) noOtherServer(answer, failure error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	hadFailures := len(f.failed) > 0
+	f.failed = nil
+	if failure == nil && hadFailures {
+		return errors.New(answer.Error()) // not final
+	}
+	return cmp.Or(failure, answer)
+}
+
+// openAt opens the file at the link's server. A plain connection that is denied is tried again over TLS,
+// since only there can the server be told more.
+func (f *xrootdFile) openAt(ctx context.Context, link *xrootdLink) error {
+	address := link.server.address
+	v := &visit{server: link.server, secure: strings.HasSuffix(f.url.Scheme, "s") || f.Session.needsToken(address)}
+	err := f.open(ctx, link, v)
+	if errors.As(err, new(denied)) && !v.secure {
+		secure := &visit{server: link.server, secure: true}
+		secureErr := f.open(ctx, link, secure)
+		if !errors.Is(secureErr, errNoTLS) {
+			f.Session.noteNeedsToken(address)
+			v, err = secure, secureErr
 		}
 	}
-	return final{fmt.Errorf("could not authenticate by %s; athrun has krb5 (run kinit), unix and host", strings.Join(names, " or "))}
+	if errors.As(err, new(denied)) {
+		return f.explainDenial(err, v)
+	}
+	return err
 }
 
-func (f *xrootdLink) open(ctx context.Context, opaque string) error {
+func (f *xrootdFile) open(ctx context.Context, link *xrootdLink, v *visit) (err error) {
+	link.conn, err = f.login(ctx, v)
+	if err != nil {
+		return err
+	}
 	const readOnly = 0x10
-	path := "/" + strings.TrimLeft(f.url.Path, "/")
-	if query := strings.Trim(f.url.RawQuery+"&"+opaque, "&"); query != "" {
-		path += "?" + query
+	answer, err := link.conn.call(ctx, xrdOpen, [16]byte{3: readOnly}, f.pathAt(v.server), nil)
+	if err == nil {
+		copy(link.handle[:], answer)
+		err = f.stat(ctx, link)
 	}
-	answer, err := f.call(ctx, xrdOpen, [16]byte{3: readOnly}, path, nil)
 	if err != nil {
-		return err
+		link.hangUp()
 	}
-	copy(f.handle[:], answer)
+	return err
+}
+
+// pathAt is the file's path with the query for a server.
+func (f *xrootdFile) pathAt(server redirection) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	query := []string{f.url.RawQuery, server.opaque}
+	if len(f.failed) > 0 && slices.Contains(f.redirectors, server.address) {
+		query = append(query, "tried="+strings.Join(f.failed, ","))
+	}
+	query = slices.DeleteFunc(query, func(part string) bool { return part == "" })
+	return strings.TrimSuffix("/"+strings.TrimLeft(f.url.Path, "/")+"?"+strings.Join(query, "&"), "?")
+}
+
+// stat learns the file's size, and makes sure that the file is the one that was opened before.
+func (f *xrootdFile) stat(ctx context.Context, link *xrootdLink) error {
 	var parameters [16]byte
-	copy(parameters[12:], f.handle[:])
-	answer, err = f.call(ctx, xrdStat, parameters, "", nil)
+	copy(parameters[12:], link.handle[:])
+	answer, err := link.conn.call(ctx, xrdStat, parameters, "", nil)
 	if err != nil {
 		return err
 	}
-	var id string
+	var id, flags, modified string
 	var size int64
-	if _, err := fmt.Sscan(string(answer), &id, &size); err != nil || size < 0 {
+	fields, _ := fmt.Sscan(strings.TrimRight(string(answer), "\x00"), &id, &size, &flags, &modified)
+	switch {
+	case fields < 2 || size < 0:
 		return final{errors.New("the server does not give the file's size")}
-	}
-	if f.size < 0 {
+	case f.size < 0:
 		f.size = size
-	} else if size != f.size {
+	case size != f.size:
 		return errChanged
 	}
-	return nil
-}
-
-// call makes a request. If into is not nil, the answer goes there and must fit.
-func (f *xrootdLink) call(ctx context.Context, code uint16, parameters [16]byte, body string, into []byte) ([]byte, error) {
-	request := binary.BigEndian.AppendUint16([]byte{0, 1}, code) // on stream 1
-	request = binary.BigEndian.AppendUint32(append(request, parameters[:]...), uint32(len(body)))
-	return f.exchange(ctx, append(request, body...), into)
-}
-
-func (f *xrootdLink) exchange(ctx context.Context, request, into []byte) ([]byte, error) {
-	const longestMessage = 1 << 16
-	conn := f.conn
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if _, err := conn.Write(request); err != nil {
-		return nil, err
-	}
-	if into == nil {
-		into = make([]byte, longestMessage)
-	}
-	for got := 0; ; {
-		var header [8]byte
-		if _, err := io.ReadFull(conn, header[:]); err != nil {
-			return nil, fmt.Errorf("the connection was lost: %w", err)
-		}
-		status, size := binary.BigEndian.Uint16(header[2:]), int(binary.BigEndian.Uint32(header[4:]))
-		var message []byte
-		switch isData := status == xrdOK || status == xrdSoFar; {
-		case isData && size <= len(into)-got:
-			message = into[got : got+size]
-			got += size
-		case status == xrdAttention && size >= 16:
-			// A late response follows this preamble, with a header of its own.
-			const lateResponse = 5008
-			if _, err := io.ReadFull(conn, header[:]); err != nil || binary.BigEndian.Uint32(header[:]) != lateResponse {
-				return nil, errors.New("the server broke off the request")
-			}
-			continue
-		case !isData && size >= 4 && size <= longestMessage:
-			message = make([]byte, size)
-		default:
-			return nil, final{errors.New("the server does not speak the XRootD protocol")}
-		}
-		if _, err := io.ReadFull(conn, message); err != nil {
-			return nil, fmt.Errorf("the connection was lost: %w", err)
-		}
-		switch status {
-		case xrdOK:
-			return into[:got], nil
-		case xrdSoFar, xrdWaitForResponse:
-		case xrdWait:
-			select {
-			case <-time.After(time.Duration(binary.BigEndian.Uint32(message)) * time.Second):
-			case <-ctx.Done():
-			}
-			if _, err := conn.Write(request); err != nil {
-				return nil, err
-			}
-		default:
-			return nil, refusal(status, int32(binary.BigEndian.Uint32(message)), strings.TrimRight(string(message[4:]), "\x00\n"))
-		}
-	}
-}
-
-// refusal gives the error for a response that holds a number and a text.
-func refusal(status uint16, number int32, text string) error {
-	const ioError, noMemory, serverError, noServer, overloaded = 3007, 3008, 3012, 3014, 3024
-	switch status {
-	case xrdRedirect:
-		parts := append(strings.SplitN(text, "?", 3), "", "")
-		return redirection{net.JoinHostPort(strings.Trim(parts[0], "[]"), strconv.Itoa(int(number))), parts[1], parts[2]}
-	case xrdError:
-		err := fmt.Errorf("the server answered: %s", text)
-		if number == ioError || number == noMemory || number == serverError || number == noServer || number == overloaded {
-			return err
-		}
-		return final{err}
-	}
-	return final{fmt.Errorf("the server sent the unsupported response %d", status)}
+	return f.Session.checkVersion(link.server.address+f.url.RequestURI(), version{modified: modified})
 }
