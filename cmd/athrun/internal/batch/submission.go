@@ -83,7 +83,7 @@ func (f *Folder) divide(ctx context.Context, model submission, shards []int, inp
 		model.Number = earlier[len(earlier)-1].Number
 	}
 	var parts []*submission
-	for _, array := range model.engine().Divide(ctx, engine.Array{Shards: shards, Resources: model.Resources, Root: f.root}) {
+	for _, array := range model.engine().Divide(ctx, engine.Array{Shards: shards, Resources: model.Resources, Credentials: model.Credentials, Root: f.root}) {
 		model.Number++
 		s := model
 		s.Array = array

@@ -132,6 +132,13 @@ func (s *submitter) submit(ctx context.Context) error {
 	model := submission{Format: format, Round: token(), Engine: s.request.Engine, WorkDir: s.draft.workDir, Transferred: s.request.transfers()}
 	model.Resources = s.request.Resources
 	inputs := indexInputs(s.draft.catalog)
+	if inputs.mayNeedCredentials() {
+		var problems []error
+		model.Credentials, problems = engine.FindCredentials(model.Engine)
+		for _, problem := range problems {
+			printer{s.request.Warnings}.linef("athrun: %v", problem)
+		}
+	}
 	var parts []*submission
 	if len(wanted) > 0 {
 		if parts, err = s.divide(ctx, model, wanted, inputs, len(s.files) > 0 || states != nil && exists(s.path(filesName))); err != nil {

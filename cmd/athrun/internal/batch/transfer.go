@@ -8,8 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"sort"
 	"strconv"
+	"strings"
 
 	"github.com/athrun/athrun/cmd/athrun/internal/batch/engine"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
@@ -33,6 +35,12 @@ func indexInputs(catalog *inputcatalog.Catalog) (x inputIndex) {
 	}
 	x.files = catalog.Files
 	return x
+}
+
+func (x inputIndex) mayNeedCredentials() bool {
+	return slices.ContainsFunc(x.files, func(file inputcatalog.File) bool {
+		return storage.IsRemote(file.Path) && !strings.HasPrefix(file.Path, "http:")
+	})
 }
 
 func inputLink(file int) string { return path.Join(inputsName, strconv.Itoa(file)) }

@@ -48,6 +48,12 @@ func Work(ctx context.Context, args []string) error {
 	case "pool":
 		return w.runPool(ctx)
 	case "shard":
+		env, forget, err := w.submission.Credentials.OnNode(w.submission.Transferred)
+		if err != nil {
+			return err
+		}
+		defer forget()
+		w.env = env
 		return w.runShard(ctx, shard, engine.TimeWarnings())
 	}
 	return w.attempt(ctx, shard)

@@ -62,6 +62,8 @@ type Array struct {
 	Shards    []int     `json:"shards"`
 	Offset    int       `json:"offset"`
 	Resources Resources `json:"resources"`
+	// Credentials is nil for a job that reads from no server.
+	Credentials *Credentials `json:"credentials,omitempty"`
 
 	// Root is the absolute path of the job's batch folder. Other paths are relative to it.
 	Root string `json:"-"`

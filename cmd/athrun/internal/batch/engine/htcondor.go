@@ -92,6 +92,8 @@ func (htcondor) Script(a Array) (name, text string) {
 	line(true, "periodic_hold = JobStatus == 1 && NumJobStarts > %d", r.Retries+1)
 	line(true, `periodic_hold_reason = "it was evicted too often"`)
 	line(true, "periodic_release = !%s && NumShadowStarts <= %d && NumJobStarts <= %[2]d", heldOnPurpose, r.Retries+1)
+	proxy, token := a.Credentials.files()
+	line(proxy != "", "x509userproxy = %s", proxy)
 	variables := "shard"
 	if a.Transfer == nil {
 		line(true, "should_transfer_files = NO")
@@ -100,7 +102,9 @@ func (htcondor) Script(a Array) (name, text string) {
 		line(true, "should_transfer_files = YES")
 		line(true, "when_to_transfer_output = ON_EXIT_OR_EVICT")
 		line(true, "preserve_relative_paths = true")
-		line(true, "transfer_input_files = %s, $(folder), $(inputs)", strings.Join(a.Transfer.Common, ", "))
+		common := strings.TrimSuffix(strings.Join(a.Transfer.Common, ", ")+", "+token, ", ")
+		line(true, "transfer_input_files = %s, $(folder), $(inputs)", common)
+		line(token != "", "encrypt_input_files = %s", token)
 		line(true, "transfer_output_files = $(folder)")
 	}
 	for _, directive := range r.Directives {

@@ -129,7 +129,8 @@ var jobNumber = regexp.MustCompile(`(?m)^(?:Submitted batch job )?(\d+)`)
 
 func (slurm) Submit(ctx context.Context, a Array) (string, error) {
 	_, script := slurm{}.Script(a)
-	out, err := run(ctx, a.Root, slurmEnv(overridingVariables(script)...), "sbatch", "--parsable", path.Join(a.Root, a.Folder(), sbatchFile))
+	env := append(slurmEnv(overridingVariables(script)...), a.Credentials.slurmEnv()...)
+	out, err := run(ctx, a.Root, env, "sbatch", "--parsable", path.Join(a.Root, a.Folder(), sbatchFile))
 	if err != nil {
 		return "", err
 	}
