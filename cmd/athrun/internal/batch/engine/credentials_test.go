@@ -4,6 +4,7 @@ package engine
 
 import (
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -22,7 +23,7 @@ func withCredentials(t *testing.T) (tokenFile, proxyFile, proxy string) {
 	dir := t.TempDir()
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
-	certificate, _ := x509.CreateCertificate(nil, template, template, key.Public(), key)
+	certificate, _ := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, _ := x509.MarshalPKCS8PrivateKey(key)
 	proxy = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})) + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
 	tokenFile, proxyFile = filepath.Join(dir, "token"), filepath.Join(dir, "proxy")
