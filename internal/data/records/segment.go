@@ -1,7 +1,6 @@
 package records
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -37,88 +36,6 @@ func (s *Segment) addFrame(head []byte, blockBytes int) {
 	s.Bytes += int64(len(head) + blockBytes)
 	s.Checksum = crc32.Update(s.Checksum, crc32.IEEETable, head)
 }
-
-// Writer writes one segment.
-type Writer struct {
-	file        *os.File
-	segment     Segment
-	rows, frame []byte
-}
-
-// Create starts a segment.
-func Create(path string) (*Writer, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return start(file, Segment{Path: path})
-}
-
-// CreateUnnamed starts a segment that takes its room from a folder but has no name there, so that
-// nothing is left however the process ends. It lasts until Release.
-func CreateUnnamed(folder string) (*Writer, error) {
-	folder = cmp.Or(folder, ".")
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(folder, ".athrun-*.segment")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return start(file, Segment{Path: file.Name(), unnamed: file})
-}
-
-func start(file *os.File, segment Segment) (*Writer, error) {
-	if _, err := file.WriteString(header); err != nil {
-		file.Close()
-		return nil, err
-	}
-	segment.Bytes = int64(len(header))
-	return &Writer{file: file, segment: segment}, nil
-}
-
-// Append adds one row.
-func (w *Writer) Append(row []byte) error {
-	w.rows = append(w.rows, row...)
-	w.segment.Rows++
-	if len(w.rows) < frameBytes {
-		return nil
-	}
-	return w.flush()
-}
-
-func (w *Writer) flush() error {
-	if len(w.rows) == 0 {
-		return nil
-	}
-	size := 8 + s2.MaxEncodedLen(len(w.rows))
-	w.frame = slices.Grow(w.frame[:0], size)[:size]
-	block := s2.Encode(w.frame[8:], w.rows)
-	binary.BigEndian.PutUint32(w.frame, uint32(len(block)))
-	binary.BigEndian.PutUint32(w.frame[4:], checksum(block))
-	w.segment.addFrame(w.frame[:8], len(block))
-	w.rows = w.rows[:0]
-	_, err := w.file.Write(w.frame[:8+len(block)])
-	return err
-}
-
-// Close ends the segment and, if it has a name, waits until it is on the disk.
-func (w *Writer) Close() (Segment, error) {
-	err := w.flush()
-	if w.segment.unnamed != nil {
-		return w.segment, err
-	}
-	if err == nil {
-		err = w.file.Sync()
-	}
-	return w.segment, errors.Join(err, w.file.Close())
-}
-
-// Abandon closes the file without completing it.
-func (w *Writer) Abandon() { w.file.Close() }
 
 // Release frees an unnamed segment, and leaves any other alone.
 func (s Segment) Release() {

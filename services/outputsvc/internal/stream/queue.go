@@ -1,98 +1,212 @@
 package stream
 
 import (
+	"container/heap"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// queue holds a stream's rows until every earlier event has ended. Slots add to it at once; one
-// goroutine at a time drains it.
+const (
+	// batchBytes is the size at which a batch is full.
+	batchBytes = 64 << 10
+	// uncountedBytes is how far a batch may outgrow what the queue knows of it.
+	uncountedBytes = 4 << 10
+	spareBatches   = 1024
+)
+
+// queue holds a stream's rows until every earlier event has ended. Slots add to it at once, each to a batch
+// of its own; one goroutine at a time drains it.
 type queue struct {
 	bytes atomic.Int64 // of the waiting rows
 
-	mu      sync.Mutex
-	waiting []row    // a min-heap by entry, so that a long queue costs little at each retirement
-	spare   [][]byte // buffers of rows that have been written
+	mu      sync.Mutex // guards waiting and spare
+	waiting batches
+	spare   []*batch
+}
 
-	ready []row // belongs to drain
+// batch holds rows of one run of a slot, so no other batch has rows between them.
+type batch struct {
+	// first is no later than the entry of its first row. The queue's mu guards it while the batch is waiting.
+	first int64
+
+	mu sync.Mutex // guards the rest
+	// owner is the draft that may add rows, or nil.
+	owner   *draft
+	data    []byte
+	rows    []row
+	counted int // the bytes that are in the queue's count
 }
 
 type row struct {
 	entry int64
-	data  []byte
+	end   int // in the batch's data
 }
 
-// add takes a row's buffer, and returns an empty one for the next.
-func (q *queue) add(entry int64, data []byte) (next []byte) {
-	q.bytes.Add(int64(len(data)))
+// batches is a heap by first entry.
+type batches []*batch
+
+func (h batches) Len() int           { return len(h) }
+func (h batches) Less(i, j int) bool { return h[i].first < h[j].first }
+func (h batches) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *batches) Push(b any)        { *h = append(*h, b.(*batch)) }
+
+func (h *batches) Pop() any {
+	last := len(*h) - 1
+	b := (*h)[last]
+	*h = slices.Delete(*h, last, last+1)
+	return b
+}
+
+// draft is a slot's buffer for its next row, and its memory of the last.
+type draft struct {
+	queue  *queue
+	buffer []byte
+	batch  *batch // has the last row, unless that has been written
+	run    int64
+	epoch  uint64
+}
+
+// add queues the row of the slot's event, which has been made in the draft's buffer.
+func (d *draft) add(store *slot.Slot, data []byte) {
+	d.epoch, d.buffer = store.Epoch, data[:0]
+	if d.batch != nil && d.extend(store, data) {
+		return
+	}
+	b := d.queue.emptyBatch()
+	b.mu.Lock()
+	b.owner, b.first = d, store.Entry
+	if len(data) >= batchBytes {
+		b.data, d.buffer = data, nil // too large to copy, or to keep room for
+	} else {
+		b.data = append(b.data, data...)
+	}
+	b.rows = append(b.rows, row{store.Entry, len(data)})
+	d.queue.recount(b)
+	b.mu.Unlock()
+	d.batch, d.run = b, store.RunStart
+	d.queue.push(b)
+}
+
+// extend adds a row to the draft's batch, or else gives that up, and reports which.
+func (d *draft) extend(store *slot.Slot, data []byte) (extended bool) {
+	b := d.batch
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.owner != d {
+		return false
+	}
+	if d.run != store.RunStart || len(b.data)+len(data) > batchBytes {
+		b.owner = nil
+		if cap(b.data) > 4*len(b.data)+uncountedBytes { // it may wait for long, with many others
+			b.data = slices.Clone(b.data)
+		}
+		d.queue.recount(b)
+		return false
+	}
+	b.data = append(b.data, data...)
+	b.rows = append(b.rows, row{store.Entry, len(b.data)})
+	if len(b.data)-b.counted >= uncountedBytes {
+		d.queue.recount(b)
+	}
+	return true
+}
+
+// Discard implements slot.Discarder.
+func (d *draft) Discard(epoch uint64) {
+	if d.epoch != epoch {
+		return
+	}
+	b := d.batch
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.rows = b.rows[:len(b.rows)-1]
+	b.data = b.data[:b.bytesOf(len(b.rows))]
+	d.queue.recount(b)
+}
+
+// bytesOf is the size of the batch's first rows.
+func (b *batch) bytesOf(rows int) int {
+	if rows == 0 {
+		return 0
+	}
+	return b.rows[rows-1].end
+}
+
+// recount needs b.mu held.
+func (q *queue) recount(b *batch) {
+	q.bytes.Add(int64(len(b.data) - b.counted))
+	b.counted = len(b.data)
+}
+
+func (q *queue) emptyBatch() *batch {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting = append(q.waiting, row{entry, data})
-	for i := len(q.waiting) - 1; i > 0 && q.waiting[(i-1)/2].entry > entry; i = (i - 1) / 2 {
-		q.waiting[i], q.waiting[(i-1)/2] = q.waiting[(i-1)/2], q.waiting[i]
+	last := len(q.spare) - 1
+	if last < 0 {
+		return new(batch)
 	}
-	if n := len(q.spare); n > 0 {
-		next, q.spare = q.spare[n-1], q.spare[:n-1]
-	}
-	return next
+	b := q.spare[last]
+	q.spare = slices.Delete(q.spare, last, last+1)
+	return b
 }
 
-// withdraw removes the row of an event that has failed.
-func (q *queue) withdraw(entry int64) {
+func (q *queue) push(b *batch) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if i := slices.IndexFunc(q.waiting, func(r row) bool { return r.entry == entry }); i >= 0 {
-		q.bytes.Add(-int64(len(q.waiting[i].data)))
-		q.waiting[i].data = nil
-	}
+	heap.Push(&q.waiting, b)
 }
 
-func (q *queue) pop() row {
-	first, n := q.waiting[0], len(q.waiting)-1
-	q.waiting[0], q.waiting[n] = q.waiting[n], row{}
-	q.waiting = q.waiting[:n]
-	for i, child := 0, 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && q.waiting[child+1].entry < q.waiting[child].entry {
-			child++
-		}
-		if q.waiting[i].entry < q.waiting[child].entry {
-			break
-		}
-		q.waiting[i], q.waiting[child] = q.waiting[child], q.waiting[i]
+// next takes back an emptied batch, if there is one, and returns the oldest that starts before end, or nil.
+func (q *queue) next(emptied *batch, end int64) *batch {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if emptied != nil && len(q.spare) < spareBatches {
+		q.spare = append(q.spare, emptied)
 	}
-	return first
+	if len(q.waiting) == 0 || q.waiting[0].first >= end {
+		return nil
+	}
+	return heap.Pop(&q.waiting).(*batch)
 }
 
 // drain writes, in order, the rows of the entries before end.
-func (q *queue) drain(end int64, write func([]byte) error) (err error) {
-	q.mu.Lock()
-	for len(q.waiting) > 0 && q.waiting[0].entry < end {
-		if r := q.pop(); r.data != nil {
-			q.ready = append(q.ready, r)
+func (q *queue) drain(end int64, write func(data []byte, rows int) error) error {
+	for b := q.next(nil, end); b != nil; b = q.next(b, end) {
+		emptied, err := q.writeBatch(b, end, write)
+		if err != nil {
+			return err
+		}
+		if !emptied {
+			b.first = end
+			q.push(b)
+			return nil
 		}
 	}
-	q.mu.Unlock()
-	if len(q.ready) == 0 {
-		return nil
+	return nil
+}
+
+func (q *queue) writeBatch(b *batch, end int64, write func(data []byte, rows int) error) (emptied bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.owner = nil
+	rows := len(b.rows)
+	for rows > 0 && b.rows[rows-1].entry >= end {
+		rows--
 	}
-	written := 0
-	for _, r := range q.ready {
-		written += len(r.data)
-		if err == nil {
-			err = write(r.data)
-		}
+	size := b.bytesOf(rows)
+	if rows > 0 {
+		err = write(b.data[:size], rows)
 	}
-	q.bytes.Add(-int64(written))
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for _, r := range q.ready {
-		// Rare large rows would otherwise leave every buffer large in time.
-		if cap(r.data) <= 4*len(r.data)+1024 {
-			q.spare = append(q.spare, r.data[:0])
-		}
+	b.data, b.rows = b.data[:copy(b.data, b.data[size:])], slices.Delete(b.rows, 0, rows)
+	for i := range b.rows {
+		b.rows[i].end -= size
 	}
-	clear(q.ready)
-	q.ready = q.ready[:0]
-	return err
+	if size > batchBytes {
+		b.data = nil // it was one row
+	}
+	q.recount(b)
+	return len(b.rows) == 0, err
 }

@@ -20,7 +20,7 @@ type spool struct {
 	err    error // the first in closing a segment, after which rows are missing
 }
 
-func (p *spool) append(row []byte) error {
+func (p *spool) append(data []byte, rows int) error {
 	if p.open == nil {
 		segment, err := p.create()
 		if err != nil {
@@ -28,7 +28,7 @@ func (p *spool) append(row []byte) error {
 		}
 		p.open = segment
 	}
-	return p.open.Append(row)
+	return p.open.AppendRows(data, rows)
 }
 
 func (p *spool) create() (*records.Writer, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/records"
 	"github.com/athrun/athrun/internal/event/slot"
@@ -56,21 +57,6 @@ type source struct {
 	encode encoder
 }
 
-// draft is a slot's buffer for its next row, and its memory of the last.
-type draft struct {
-	queue  *queue
-	buffer []byte
-	epoch  uint64
-	entry  int64
-}
-
-// Discard implements slot.Discarder.
-func (d *draft) Discard(epoch uint64) {
-	if d.epoch == epoch {
-		d.queue.withdraw(d.entry)
-	}
-}
-
 // Validate checks the properties, and gives File its default.
 func (s *Stream) Validate() error {
 	var errs []error
@@ -95,7 +81,11 @@ func (s *Stream) Validate() error {
 
 // Reserve implements wiring.Collector.
 func (s *Stream) Reserve(layout *slot.Layout) {
-	s.cell = layout.Add(func() any { return &draft{queue: &s.queue} })
+	s.cell = layout.Add(func() any {
+		d := cacheline.New[draft]()
+		d.queue = &s.queue
+		return d
+	})
 }
 
 // Initialize declares the file, and has rows written as their events retire.
@@ -141,8 +131,7 @@ func (s *Stream) Execute(evt *core.Event) error {
 	if len(row) > records.MaxRowBytes {
 		return fmt.Errorf("the event has %d bytes to write, and the limit is %d MiB", len(row), records.MaxRowBytes>>20)
 	}
-	d.epoch, d.entry = store.Epoch, store.Entry
-	d.buffer = s.queue.add(store.Entry, row)
+	d.add(store, row)
 	return nil
 }
 
@@ -208,9 +197,10 @@ func (s *Stream) writeFile(file *os.File) error {
 		rows += segment.Rows
 	}
 	s.Log(nil).Info().Msgf("Writing %d event(s) of %d column(s) to %s", rows, len(s.columns), s.File)
-	const mostThreads = 8
-	return s.writer.Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed}, formats.WriteOptions{
+	const mostThreads = 32
+	threads := min(runtime.GOMAXPROCS(0), mostThreads)
+	return s.writer.Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed, Threads: threads}, formats.WriteOptions{
 		Tree: s.Tree, Compression: s.Compression, Provenance: s.OutputSvc.Provenance(),
-		Threads: min(runtime.GOMAXPROCS(0), mostThreads),
+		Threads: threads,
 	})
 }
