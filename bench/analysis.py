@@ -6,12 +6,14 @@ It needs Go, and ROOT with its compiler on PATH:
     micromamba create -n root -c conda-forge root_base cxx-compiler
     micromamba run -n root bench/analysis.py ../shared/data/Run2012B_SingleMu_10000.root
 
-Both programs are confined to the same cores, and both rates are those of the event loop, as the
-median of three runs after a warm-up. The script fails unless all histograms agree in every bin. It
+Both programs read the same file: first a TTree, then the RNTuple that ROOT makes of the same events.
+They are confined to the same cores, and both rates are those of the event loop, as the median of
+three runs after a warm-up. The script fails unless all histograms agree in every bin. It
 then shows how the ADL job's peak memory depends on the size and the number of its files.
 """
 
 import argparse
+import itertools
 import json
 import os
 import pathlib
@@ -22,6 +24,7 @@ import sys
 import tempfile
 
 CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
+TARGETS = {"RNTuple": 1.2}
 
 
 def run(*command, **options):
@@ -35,20 +38,36 @@ def run(*command, **options):
     return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def merge(work, sample, copies):
+    merged = work / f"{sample.stem}-x{copies}.root"
+    if not merged.exists():
+        run("hadd", "-v", "0", "-f", work / "merging.root", *[sample] * copies)
+        (work / "merging.root").rename(merged)
+    return merged
+
+
+def convert(work, sample):
+    """Returns the sample as an RNTuple. It is merged afterwards, so that no page can compress one copy against another."""
+    converted = work / f"{sample.stem}-rntuple.root"
+    if not converted.exists():
+        (work / "converting.root").unlink(missing_ok=True)
+        importer = f'ROOT::Experimental::RNTupleImporter::Create({json.dumps(str(sample))}, "Events", "converting.root")'
+        run("root", "-l", "-b", "-q", "-e", f"{importer}->Import();", cwd=work)
+        (work / "converting.root").rename(converted)
+    return converted
+
+
 def prepare(work, sample, copies):
-    """Builds both programs and the merged file. It reuses the baseline and the file."""
-    baseline, merged = work / "rdataframe", work / f"{sample.stem}-x{copies}.root"
+    """Builds both programs, and returns the merged file of each format. It reuses the baseline and the files."""
+    baseline = work / "rdataframe"
     source = CHECKOUT / "bench/baselines/rdataframe.cpp"
     if not baseline.exists() or baseline.stat().st_mtime < source.stat().st_mtime:
         compiler, flags = run("root-config", "--cxx")[0], run("root-config", "--cflags", "--libs")[0]
         run(*shlex.split(compiler), "-O3", "-march=native", source, *shlex.split(flags), "-o", baseline)
-    if not merged.exists():
-        run("hadd", "-v", "0", "-f", work / "merging.root", *[sample] * copies)
-        (work / "merging.root").rename(merged)
     # ROOT's environment names its own C compiler and flags; athrun is built as its users build it.
     plain = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS")}
     run("go", "build", "-o", work / "athrun", "./cmd/athrun", cwd=CHECKOUT, env=plain)
-    return merged
+    return {"TTree": merge(work, sample, copies), "RNTuple": merge(work, convert(work, sample), copies)}
 
 
 def measure_baseline(work, job, threads, merged):
@@ -90,15 +109,15 @@ def main():
         work.mkdir(parents=True, exist_ok=True)
         merged = prepare(work, args.sample.resolve(), args.copies)
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
-        print(f"{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}")
-        for job in "dimuon", "adl":
-            theirs, ours = (measure(work, job, args.threads, merged) for measure in (measure_baseline, measure_athrun))
-            for program, (rate, cpu, memory, _) in ("RDataFrame", theirs), ("athrun", ours):
-                print(f"{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}", flush=True)
+        print(f"{'format':9}{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}{'target':>8}")
+        for (kind, file), job in itertools.product(merged.items(), ("dimuon", "adl")):
+            theirs, ours = (measure(work, job, args.threads, file) for measure in (measure_baseline, measure_athrun))
+            for program, target, (rate, cpu, memory, _) in ("RDataFrame", "", theirs), ("athrun", TARGETS.get(kind, ""), ours):
+                print(f"{kind:9}{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}{target:8}", flush=True)
             if differing := [name for name, bins in theirs[3].items() if ours[3].get(name) != bins]:
-                sys.exit(f"the histograms differ: {', '.join(differing)}")
+                sys.exit(f"the histograms of the {kind} differ: {', '.join(differing)}")
         print(f"\n{'input of adl':34}{'peak MiB':>10}")
-        for file, count in (args.sample, 1), (args.sample, args.copies), (args.sample, 5 * args.copies), (merged, 1), (merged, 5):
+        for file, count in (args.sample, 1), (args.sample, args.copies), (args.sample, 5 * args.copies), (merged["TTree"], 1), (merged["TTree"], 5):
             memory = measure_memory(work, args.threads, [file.resolve()] * count)
             print(f"{f'{count} file(s) of {file.stat().st_size / 1e6:.1f} MB':34}{memory:10.0f}", flush=True)
 
