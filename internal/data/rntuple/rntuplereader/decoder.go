@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sort"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 )
@@ -15,8 +14,7 @@ const maxDecodeBytes = 4 * columnar.MaxEntryBytes
 
 // Decoders implements columnar.Table, with a decoder for each column.
 func (t *Table) Decoders(columns []int, first int64) ([]columnar.Decoder, error) {
-	group := sort.Search(len(t.groups), func(i int) bool { return t.groups[i].FirstEntry+t.groups[i].Entries > first })
-	shared := &plan{table: t, cursors: map[int]int{}, group: group}
+	shared := &plan{table: t, cursors: map[int]int{}, first: first}
 	decoders := make([]columnar.Decoder, len(columns))
 	for i, column := range columns {
 		d := &decoder{name: t.Columns()[column].Name, vector: i, plan: shared, entry: first}

@@ -6,7 +6,7 @@
 // path of steps (fields.go), and each step that has data reads one of the RNTuple's own columns with a
 // cursor (decoder.go, cursor.go).
 //
-// The decoders of one call of Decoders share a plan for each cluster group (plan.go). It reads
+// The decoders of one call of Decoders share a plan for each cluster (plan.go). It reads
 // neighbouring pages together, and decompresses a page once however many columns use it, as all the
 // members of a collection use its offsets.
 package rntuplereader

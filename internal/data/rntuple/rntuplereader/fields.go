@@ -105,7 +105,7 @@ func (t *Table) addColumns() error {
 // elementsPerEntry gives each column's average in the first cluster group.
 func (t *Table) elementsPerEntry() []float64 {
 	elements := make([]float64, len(t.schema.Columns))
-	for _, cluster := range t.firstClusters {
+	for _, cluster := range t.pageList.clusters {
 		for id, r := range cluster.Columns[:min(len(cluster.Columns), len(elements))] {
 			for _, p := range r.Pages {
 				elements[id] += float64(p.Elements) / float64(t.groups[0].Entries)

@@ -16,13 +16,13 @@ const (
 	maxSpan = 2 << 20
 )
 
-// A plan has the pages that some decoders need of one cluster group. The first decoder to reach the
-// group makes it. Plans lead only forwards, so one is garbage once every decoder has left it.
+// A plan has the pages that some decoders need of one cluster, or of a few small ones. The first decoder
+// to reach it makes it. Plans lead only forwards, so one is garbage once every decoder has left it.
 type plan struct {
 	table *Table
 	// cursors counts those that read each column, by its ID.
 	cursors map[int]int
-	group   int
+	first   int64 // an entry of its first cluster
 
 	once     sync.Once // guards the rest
 	clusters []plannedCluster
@@ -37,13 +37,11 @@ type plannedCluster struct {
 
 func (p *plan) prepare() error {
 	p.once.Do(func() {
-		clusters := p.table.firstClusters
-		if p.group > 0 {
-			clusters, _, p.err = p.table.readPageList(p.group)
-		}
+		var clusters []descriptor.Cluster
+		clusters, p.err = p.table.clustersFrom(p.first)
 		if p.err == nil {
 			p.joinSpans(p.choosePages(clusters))
-			p.next = &plan{table: p.table, cursors: p.cursors, group: p.group + 1}
+			p.next = &plan{table: p.table, cursors: p.cursors, first: endOf(clusters)}
 		}
 	})
 	return p.err

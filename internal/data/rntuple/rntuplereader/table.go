@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/rntuple/descriptor"
@@ -20,7 +21,7 @@ const (
 
 var _ columnar.Table = (*Table)(nil)
 
-// Table is an open RNTuple. Nothing in it changes once it is open.
+// Table is an open RNTuple.
 type Table struct {
 	columnar.Index
 	file       io.ReaderAt
@@ -30,13 +31,16 @@ type Table struct {
 	schema         descriptor.Schema
 	headerChecksum uint64
 	groups         []descriptor.ClusterGroup
-	// firstClusters are those of the first group, which is usually the only one.
-	firstClusters []descriptor.Cluster
-	fingerprint   uint64
+	fingerprint    uint64
 
 	paths []path // by the table's columns
 	// respelled finds a column by its name without regard to separators. It has -1 where that fits several.
 	respelled map[string]int
+
+	// mu guards the page list that was read last. Most RNTuples have only one. Nothing else changes once
+	// the table is open.
+	mu       sync.Mutex
+	pageList pageList
 }
 
 // Open reads the description of an RNTuple, given the contents of its anchor's record.
@@ -53,12 +57,11 @@ func Open(file io.ReaderAt, size int64, anchorRecord []byte) (*Table, error) {
 		return nil, fmt.Errorf("its footer: %w", err)
 	}
 	if len(t.groups) > 0 {
-		var checksum uint64
-		t.firstClusters, checksum, err = t.readPageList(0)
+		t.pageList, err = t.readPageList(0)
 		if err != nil {
 			return nil, err
 		}
-		t.fingerprint ^= checksum
+		t.fingerprint ^= t.pageList.checksum
 	}
 	if err := t.addColumns(); err != nil {
 		return nil, err
@@ -91,17 +94,6 @@ func (t *Table) readFooter(link descriptor.Link) error {
 	}
 	t.groups, t.fingerprint = footer.Groups, descriptor.EnvelopeChecksum(envelope)
 	return t.schema.Extend(footer.Extension)
-}
-
-func (t *Table) readPageList(group int) (clusters []descriptor.Cluster, checksum uint64, err error) {
-	envelope, err := t.envelope(t.groups[group].PageList)
-	if err == nil {
-		clusters, err = descriptor.ParsePageList(envelope, t.headerChecksum, t.groups[group])
-	}
-	if err != nil {
-		return nil, 0, fmt.Errorf("the page list of cluster group %d: %w", group, err)
-	}
-	return clusters, descriptor.EnvelopeChecksum(envelope), nil
 }
 
 func (t *Table) envelope(link descriptor.Link) ([]byte, error) {
