@@ -49,7 +49,7 @@ var rows = []string{
 	 internal/data/rntuple internal/data/rntuple/{descriptor,rntuplereader,rntuplewriter}
 	 internal/data/root/{rootreader,rootwriter}
 	 internal/engine internal/engine/placement
-	 internal/draw/{plotting,progress}`,
+	 internal/draw/{figure,label,plotting,progress}`,
 
 	// From a job file to a running job.
 	`internal/job/{joboptions,properties,catalog}

@@ -25,12 +25,6 @@ type DependencyLister interface {
 	Dependencies() []string
 }
 
-// HistogramScaler is a histogram service that chooses the scales of plots.
-type HistogramScaler interface {
-	// Logarithmic reports on which scale the histogram of a name is drawn.
-	Logarithmic(name string) bool
-}
-
 // SettingComparer is an application manager that can compare a property with what an earlier run
 // recorded, perhaps under a release in which the property, or a field of it, did not exist.
 type SettingComparer interface {

@@ -1,5 +1,5 @@
 // Package histogramsvc declares HistogramSvc, which writes the job's histograms to a ROOT file and
-// draws each of them as a PNG.
+// draws each of them as PNG or PDF.
 package histogramsvc
 
 import (
@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/root/rootwriter"
-	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
 
@@ -24,17 +24,23 @@ func init() {
 }
 
 type service struct {
-	core.Service `doc:"writes the job's histograms to a ROOT file, and draws them as PNG"`
+	core.Service `doc:"writes the job's histograms to a ROOT file, and draws them"`
 
-	File     string         `provenance:"-" doc:"the ROOT file for all histograms; empty: none"`
-	Plots    []glob.Pattern `doc:"globs of the histograms to draw, each as NAME.png"`
-	LogScale []glob.Pattern `doc:"globs of the histograms to draw on a logarithmic scale"`
+	File     string            `provenance:"-" doc:"the ROOT file for all histograms; empty: none"`
+	Plots    []glob.Pattern    `doc:"globs of the histograms to draw, each as NAME.png or NAME.pdf"`
+	LogScale []glob.Pattern    `doc:"globs of the histograms to draw on a logarithmic scale"`
+	Formats  []string          `provenance:"-" doc:"png, pdf or both; empty: png, and in a job with samples or variations both"`
+	Heading  string            `provenance:"-" doc:"text above each stacked plot, such as the experiment's name"`
+	Legend   map[string]string `provenance:"-" doc:"a label for each process in the plots; by default its name"`
 
 	ApplicationMgr interfaces.IApplicationMgr
 	OutputSvc      interfaces.IOutputSvc
 
 	histograms []interfaces.IHistogram
+	reading    sync.Mutex // held to copy a histogram's contents, since files are written at once
 }
+
+func (s *service) Validate() error { return s.checkFormats() }
 
 func (s *service) Initialize() error {
 	var names []string
@@ -51,6 +57,7 @@ func (s *service) Initialize() error {
 			s.Log(nil).Warn().Msgf("%q matches no histogram%s", p, p.Suggest(names))
 		}
 	}
+	s.checkLegend()
 	if err := checkNames(names); err != nil {
 		return err
 	}
@@ -59,18 +66,11 @@ func (s *service) Initialize() error {
 	}
 	for _, h := range s.histograms {
 		if glob.Any(s.Plots, h.Name()) {
-			s.OutputSvc.AddFile(s, h.Name()+".png", func(file *os.File) error {
-				return writePlot(file, h.Contents(), s.Logarithmic(h.Name()))
-			})
+			s.addPlot(h)
 		}
 	}
 	return nil
 }
-
-var _ wiring.HistogramScaler = (*service)(nil)
-
-// Logarithmic implements wiring.HistogramScaler.
-func (s *service) Logarithmic(name string) bool { return glob.Any(s.LogScale, name) }
 
 // checkNames makes sure that each name can be a path, both in a ROOT file and in the output folder.
 func checkNames(names []string) error {
@@ -97,7 +97,10 @@ func checkNames(names []string) error {
 func (s *service) writeROOT(file *os.File) error {
 	f := rootwriter.Create(file, rootwriter.Zlib)
 	for _, h := range s.histograms {
-		f.PutHistogram(h.Contents())
+		s.reading.Lock()
+		contents := h.Contents()
+		s.reading.Unlock()
+		f.PutHistogram(contents)
 	}
 	f.PutText(interfaces.ProvenanceName, s.OutputSvc.Provenance())
 	return f.Close()

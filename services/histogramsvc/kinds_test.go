@@ -52,7 +52,7 @@ func (a *allKinds) Execute(evt *core.Event) error {
 }
 
 func allKindsJob(folder string, settings ...string) []athruntest.Option {
-	return []athruntest.Option{athruntest.Algorithm("AllKinds"), athruntest.Set("ApplicationMgr.EvtMax=3000", "ApplicationMgr.OutputDir="+folder), athruntest.Set(settings...)}
+	return []athruntest.Option{athruntest.Algorithm("AllKinds"), athruntest.Set("ApplicationMgr.EvtMax=3000", "HistogramSvc.Formats=[png, pdf]", "ApplicationMgr.OutputDir="+folder), athruntest.Set(settings...)}
 }
 
 func runAllKinds(t *testing.T, settings ...string) (folder string, summary *interfaces.Summary) {
@@ -79,7 +79,7 @@ func TestShardsAndThreadsGiveTheSameFiles(t *testing.T) {
 	first, _ := runAllKinds(t, "OutputSvc.Shard=[0, 1234]", "AvalancheSchedulerSvc.ThreadPoolSize=3")
 	second, _ := runAllKinds(t, "OutputSvc.Shard=[1234, -1]")
 	merged, _ := runAllKinds(t, fmt.Sprintf("OutputSvc.Merge=[%q, %q]", first, second))
-	for _, name := range []string{"histograms.root"} {
+	for _, name := range []string{"histograms.root", "labelled.png", "cube.png", "cube.pdf", "profile.pdf", "map.png", "map.pdf"} {
 		want, err := os.ReadFile(filepath.Join(whole, name))
 		got, _ := os.ReadFile(filepath.Join(merged, name))
 		if err != nil || !bytes.Equal(got, want) {
@@ -99,6 +99,7 @@ func TestMistakes(t *testing.T) {
 		"AllKinds.Labelled={X: {BinLabels: [ee, e#nu]}}": `"e#mu" is not among the histogram's BinLabels ["ee" "e#nu"]; did you mean "e#nu"?`,
 		"AllKinds.Cube={Z: {BinLabels: [a, b, a]}}":      `axis Z needs BinLabels that differ and are not empty, but has "a"`,
 		"AllKinds.Cube={X: {Bins: 1000000}}":             "it has more than 16777216 cells",
+		"HistogramSvc.Formats=[jpg]":                     `the Formats have "jpg"; want png, pdf or both`,
 		"AllKinds.Scale=1e308":                           `the profile "profile" is filled with the value +Inf`,
 	} {
 		if _, err := athruntest.Try(t, allKindsJob(t.TempDir(), setting)...); err == nil || !strings.Contains(err.Error(), want) {

@@ -17,6 +17,7 @@ import (
 	"github.com/athrun/athrun/cmd/athrun/internal/report"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/amount"
+	"github.com/athrun/athrun/internal/draw/plotting"
 	"github.com/athrun/athrun/internal/draw/progress"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
@@ -24,7 +25,6 @@ import (
 	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/version"
-	"github.com/athrun/athrun/internal/wiring"
 )
 
 // traceSpans bounds a trace, to about 40 MB.
@@ -150,12 +150,15 @@ func describe(page *report.Job, job *appmgr.Job) error {
 		return nil
 	}
 	page.Graph = job.Manager().Graph()
-	scales, _ := job.Component("HistogramSvc").(wiring.HistogramScaler)
+	plotOf := plotting.Of
+	if chooser, ok := job.Component("HistogramSvc").(plotting.Chooser); ok {
+		plotOf = chooser.Plot
+	}
 	for _, a := range job.Manager().Accumulators() {
 		// The summary of an abandoned job has none, as they may still be changing.
-		if _, final := page.Summary.Histograms[a.Name()]; final && page.Summary.Events.Read > 0 {
-			contents := a.(interfaces.IHistogram).Contents()
-			page.Histograms = append(page.Histograms, report.Histogram{HistogramContents: contents, Log: scales != nil && scales.Logarithmic(a.Name())})
+		h, ok := a.(interfaces.IHistogram)
+		if ok && len(page.Summary.Histograms) > 0 && page.Summary.Events.Read > 0 {
+			page.Histograms = append(page.Histograms, plotOf(h))
 		}
 	}
 	components, err := job.Resolved()

@@ -1,11 +1,6 @@
-// Package plotting holds what the PNG plots and the HTML report draw alike: scales, their ticks, the
-// colours of a heat map, and the figures that go with a histogram.
 package plotting
 
-import (
-	"image/color"
-	"math"
-)
+import "math"
 
 // Scale maps the values from low to high onto 0 to 1.
 type Scale struct {
@@ -25,9 +20,11 @@ func (s Scale) Position(x float64) float64 {
 	return min(t, 1)
 }
 
+// largest bounds the values that a scale takes in, so that its span is finite too.
+const largest = 1e300
+
 // ContentScale spans the finite values, with a margin as a fraction of the span.
 func ContentScale(values []float64, log bool, margin float64) Scale {
-	const largest = 1e300 // so that the span is finite too
 	low, high, leastPositive := 0.0, 0.0, math.Inf(1)
 	for _, x := range values {
 		if math.Abs(x) < largest {
@@ -50,14 +47,27 @@ func ContentScale(values []float64, log bool, margin float64) Scale {
 	return Scale{low, high + margin*span, false}
 }
 
-// heatLevels is few enough to share a palette with a plot's other colours.
-const heatLevels = 190
+// rangeScale is ContentScale for values such as means, whose scale need not reach zero.
+func rangeScale(values []float64, log bool, margin float64) Scale {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, x := range values {
+		if math.Abs(x) < largest {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	if span := high - low; !log && span > 1e-9*math.Abs(high)+1/largest {
+		return Scale{Low: low - margin*span, High: high + margin*span}
+	}
+	return ContentScale(values, log, margin)
+}
 
-// Heat runs from dark blue through green to yellow. It grows steadily lighter, so it also reads in grey.
-func Heat(t float64) color.RGBA {
-	stops := [...][3]float64{{45, 20, 95}, {50, 90, 145}, {30, 150, 140}, {105, 200, 95}, {250, 230, 50}}
-	t = float64(int(t*(heatLevels-1))) / (heatLevels - 1) * float64(len(stops)-1)
-	i := min(int(t), len(stops)-2)
-	mix := func(c int) uint8 { return uint8(stops[i][c] + (stops[i+1][c]-stops[i][c])*(t-float64(i))) }
-	return color.RGBA{mix(0), mix(1), mix(2), 0xFF}
+// headroomScale is ContentScale with a share at its top left free. If logarithmic, it shows at most seven decades of values.
+func headroomScale(values []float64, log bool, free float64) Scale {
+	s := ContentScale(values, log, 0)
+	if !s.Log {
+		return Scale{Low: s.Low, High: s.Low + (s.High-s.Low)/(1-free)}
+	}
+	s.Low = max(s.Low, s.High*1e-7)
+	s.High = min(s.Low*math.Pow(s.High/s.Low, 1/(1-free)), 1e3*largest)
+	return s
 }

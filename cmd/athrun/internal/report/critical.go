@@ -76,8 +76,8 @@ func findCriticalPath(g *interfaces.Graph, times []float64) *criticalPath {
 	}
 	c.pack(others)
 	c.Speedup = c.Total / c.Length
-	for _, t := range (plotting.Scale{High: c.Length}).Ticks() {
-		if !t.IsMinor() {
+	for _, t := range (plotting.Scale{High: c.Length}).Ticks(tickSteps) {
+		if t.Label != "" {
 			c.Ticks = append(c.Ticks, tick{c.W * t.Value / c.Length, amount.Seconds(t.Value)})
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/amount"
 	"github.com/athrun/athrun/internal/data/storage"
+	"github.com/athrun/athrun/internal/draw/plotting"
 	"github.com/athrun/athrun/internal/event/timeline"
 )
 
@@ -29,16 +30,10 @@ type Job struct {
 	Began          time.Time
 	Summary        *interfaces.Summary
 	Graph          *interfaces.Graph
-	Histograms     []Histogram
+	Histograms     []plotting.Plot
 	Components     []Component
 	Devices        []timeline.DeviceUse
 	History        History
-}
-
-// Histogram is one to plot, at first on a logarithmic scale if Log is set.
-type Histogram struct {
-	interfaces.HistogramContents
-	Log bool
 }
 
 // Component is a service, tool or algorithm with all its properties.
@@ -60,10 +55,11 @@ func (c Component) Changed() (n int) {
 
 // Limits that keep a page quick to open.
 const (
-	maxPlots    = 200
-	maxFailures = 100
-	maxCommand  = 1000
-	maxText     = 100_000 // characters of a value or an error
+	maxPlots      = 200
+	maxVariations = 300
+	maxFailures   = 100
+	maxCommand    = 1000
+	maxText       = 100_000 // characters of a value or an error
 )
 
 var (
@@ -82,6 +78,7 @@ type page struct {
 	Failures   []interfaces.EventFailure
 	Throughput *chart
 	Plots      []plot
+	Varied     []variedPlot
 	Undrawn    []string
 	CutFlow    []cutRow
 	Times      []timeRow
@@ -101,13 +98,7 @@ func Write(out io.Writer, job *Job) error {
 	p := &page{Job: job, Style: template.CSS(pageStyle), Script: template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(hash[:])}
 	p.Failures = job.Summary.Events.Failures[:min(len(job.Summary.Events.Failures), maxFailures)]
 	p.Throughput = throughputChart(job.History.samples)
-	for i, h := range job.Histograms {
-		if i < maxPlots {
-			p.Plots = append(p.Plots, plotOf(h))
-		} else {
-			p.Undrawn = append(p.Undrawn, h.Name)
-		}
-	}
+	p.addPlots(job.Histograms)
 	if job.Graph != nil {
 		perEvent := timesPerEvent(job.Graph, job.Summary)
 		if job.Summary.Events.Read > 0 {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/draw/plotting"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/testenv/browser"
 )
@@ -24,7 +25,7 @@ func pageOf(t *testing.T, job *Job) string {
 	return out.String()
 }
 
-func histogram(name string, content func(cell int) float64, axes ...interfaces.Axis) Histogram {
+func histogram(name string, content func(cell int) float64, axes ...interfaces.Axis) plotting.Plot {
 	h, cells := interfaces.HistogramContents{Name: name, Title: name, Axes: axes}, 1
 	for _, axis := range axes {
 		cells *= axis.Bins + 2
@@ -32,7 +33,7 @@ func histogram(name string, content func(cell int) float64, axes ...interfaces.A
 	for cell := range cells {
 		h.SumW, h.SumW2 = append(h.SumW, content(cell)), append(h.SumW2, math.Abs(content(cell)))
 	}
-	return Histogram{HistogramContents: h}
+	return plotting.Plot{HistogramContents: h}
 }
 
 // everything is a job that fills every section, with word in every text that a user can choose.
@@ -58,7 +59,13 @@ func everything(word string, algorithms int) *Job {
 	}
 	axis := interfaces.Axis{Label: word, Bins: 4, High: 1}
 	rising := func(cell int) float64 { return float64(cell) }
-	job.Histograms = []Histogram{histogram(word, rising, axis), histogram(word, rising, axis, axis)}
+	job.Histograms = []plotting.Plot{histogram(word, rising, axis), histogram(word, rising, axis, axis)}
+	stack := histogram(word, rising, interfaces.Axis{Bins: 1, High: 1, BinLabels: []string{word}})
+	for _, variation := range []string{"", word} {
+		stack.Split.Parts = append(stack.Split.Parts, interfaces.HistogramPart{HistogramContents: stack.HistogramContents, Process: word, Variation: variation, Simulated: true})
+	}
+	stack.Heading = word
+	job.Histograms = append(job.Histograms, stack)
 	job.Devices = []timeline.DeviceUse{{DeviceInfo: timeline.DeviceInfo{Label: "gpu0", Name: word, GPU: true}, Work: []timeline.WorkTotal{{Work: timeline.Work{Name: word}, Count: 2, Time: 1e9}}}}
 	for i := range int64(20) {
 		job.History.add(sample{float64(i+1) / 10, 100 * i})
@@ -97,22 +104,22 @@ func TestFigures(t *testing.T) {
 func TestAnyHistogramIsDrawnSmallAndFinite(t *testing.T) {
 	extremes := func(cell int) float64 { return []float64{math.Inf(1), math.NaN(), 1e-320, -1e299, 0}[cell%5] }
 	uneven, fine := interfaces.Axis{Bins: 2, High: 10, Edges: []float64{0, 1, 10}}, interfaces.Axis{Bins: 100_000, High: 1}
-	for _, h := range []Histogram{
+	for _, h := range []plotting.Plot{
 		histogram("extreme", extremes, interfaces.Axis{Bins: 8, Low: 1e15, High: 1e15 + 1}), histogram("map", extremes, uneven, uneven),
 		histogram("empty", func(int) float64 { return 0 }, uneven), histogram("fine", extremes, fine),
 	} {
-		for _, c := range plotOf(h).Charts {
-			drawn := c.Line + c.Area + c.Errors + fmt.Sprint(c.X, c.Y, c.Z)
-			if strings.Contains(drawn, "NaN") || strings.Contains(drawn, "Inf") || len(drawn)+len(c.Cells) > 30_000 || c.Line == "" && c.Cells == "" {
-				t.Errorf("%s, %s: %.300s", h.Name, c.Class, drawn)
+		for _, d := range plotOf(h).Drawings {
+			drawn := ""
+			for _, s := range d.Shapes {
+				drawn += s.Path
+				if s.Text != nil {
+					drawn += fmt.Sprint(s.Text.X, s.Text.Y, s.Text.Size)
+				}
+			}
+			if strings.Contains(drawn, "NaN") || strings.Contains(drawn, "Inf") || len(drawn) > 30_000 || drawn == "" {
+				t.Errorf("%s, %s: %.300s", h.Name, d.Class, drawn)
 			}
 		}
-	}
-	if c := draw1D(histogram("", func(cell int) float64 { return []float64{9e9, 1e8, 0, 9e9}[cell] }, uneven).HistogramContents, false); c.Line != "M0 14.2H44V250H440" {
-		t.Errorf("a full first bin, a tenth of the axis wide, is %s", c.Line)
-	}
-	if c := draw1D(histogram("", func(cell int) float64 { return float64(1 / (1 + max(cell-75_000, 75_000-cell))) }, fine).HistogramContents, false); !strings.Contains(c.Line, "H329V132.1H329.5V250") {
-		t.Errorf("one full bin among many is lost: %s", c.Line)
 	}
 }
 
@@ -163,7 +170,7 @@ func TestInABrowser(t *testing.T) {
 		seen.chosen = first("#chosen h3");
 		return Object.fromEntries(Object.entries(seen).map(([name, value]) => [name, String(value)]));`)
 	want := map[string]string{
-		"title": markup + " · athrun report", "images": "0", "sections": "9", "dots": "708", "overflow": "false", "longest": "A707", "shortest": "A1",
+		"title": markup + " · athrun report", "images": "0", "sections": "10", "dots": "708", "overflow": "false", "longest": "A707", "shortest": "A1",
 		"filtered": "9", "filters": "1", "options": "2121", "defaults": "4242", "scale": "log", "neighbours": "A50,A200,A201", "chosen": "A50",
 	}
 	if !reflect.DeepEqual(got, want) {

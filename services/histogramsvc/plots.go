@@ -1,0 +1,70 @@
+package histogramsvc
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/draw/figure"
+	"github.com/athrun/athrun/internal/draw/plotting"
+	"github.com/athrun/athrun/internal/suggest"
+	"github.com/athrun/athrun/services/internal/glob"
+)
+
+// plotWriters goes by a file's ending.
+var plotWriters = map[string]func(*figure.Figure, io.Writer) error{"png": (*figure.Figure).WritePNG, "pdf": (*figure.Figure).WritePDF}
+
+func (s *service) checkFormats() error {
+	for i, format := range s.Formats {
+		if plotWriters[format] == nil || slices.Contains(s.Formats[:i], format) {
+			return fmt.Errorf("the Formats have %q; want png, pdf or both, each once", format)
+		}
+	}
+	return nil
+}
+
+// addPlot declares a histogram's pictures.
+func (s *service) addPlot(h interfaces.IHistogram) {
+	formats := s.Formats
+	if len(formats) == 0 {
+		formats = []string{"png"}
+		if _, split := h.(interfaces.ISplitHistogram); split {
+			formats = append(formats, "pdf")
+		}
+	}
+	for _, format := range formats {
+		s.OutputSvc.AddFile(s, h.Name()+"."+format, func(file *os.File) error {
+			return plotWriters[format](s.Plot(h).Standalone(), file)
+		})
+	}
+}
+
+var _ plotting.Chooser = (*service)(nil)
+
+// Plot implements plotting.Chooser.
+func (s *service) Plot(h interfaces.IHistogram) plotting.Plot {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	p := plotting.Of(h)
+	p.Log, p.Heading, p.Legend = glob.Any(s.LogScale, h.Name()), s.Heading, s.Legend
+	return p
+}
+
+// checkLegend warns of labels for processes that the job lacks.
+func (s *service) checkLegend() {
+	if len(s.Legend) == 0 {
+		return
+	}
+	var processes []string
+	for _, part := range plotting.Of(s.histograms[0]).Split.Parts {
+		processes = append(processes, part.Process)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Legend)) {
+		if !slices.Contains(processes, name) {
+			s.Log(nil).Warn().Msgf("The Legend has %q, which is no process%s", name, suggest.Nearest(name, processes))
+		}
+	}
+}
