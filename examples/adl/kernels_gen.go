@@ -35,27 +35,29 @@ func nearestTrijetCPU(n int, best []trijet, jets []physics.Vector, target float6
 	block.best.Len = int64(len(best))
 	block.jets.Len = int64(len(jets))
 	block.target = target
-	return kernel_nearestTrijet.FaultError(run_nearestTrijet(&block, abi.Recast[t_trijet](best), abi.Recast[t_physics_Vector](jets)))
+	_record := new(abi.Record)
+	return kernel_nearestTrijet.Outcome(_record, run_nearestTrijet(&block, _record, abi.Recast[t_trijet](best), abi.Recast[t_physics_Vector](jets)), n, 1)
 }
 
 type block_nearestTrijet struct {
 	abi.Header
 	best   abi.Span
 	jets   abi.Span
+	_      abi.Skip
 	target float64
 }
 
-func run_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
-	if _fault := c_nearestTrijet(block, best, jets); _fault != abi.Declined {
+func run_nearestTrijet(block *block_nearestTrijet, _record *abi.Record, best []t_trijet, jets []t_physics_Vector) uint64 {
+	if _fault := c_nearestTrijet(block, _record, best, jets); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_nearestTrijet[abi.Watched](abi.NewWatch(abi.Base(best), abi.Base(jets)), block, best, jets)
+		return go_nearestTrijet[abi.Watched](abi.NewWatch(abi.Base(best), abi.Base(jets)), block, _record, best, jets)
 	}
-	return go_nearestTrijet[abi.Unwatched](nil, block, best, jets)
+	return go_nearestTrijet[abi.Unwatched](nil, block, _record, best, jets)
 }
 
-func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
+func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet, _record *abi.Record, best []t_trijet, jets []t_physics_Vector) uint64 {
 	var mode _M
 	_ = mode
 	target := block.target
@@ -67,25 +69,19 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 		j := i + 1
 		for j < int64(len(jets)) {
 			if uint64(i) >= uint64(len(jets)) {
-				return abi.Fault(0, flat)
-			}
-			if uint64(j) >= uint64(len(jets)) {
-				return abi.Fault(0, flat)
+				return abi.Fail(_record, 0, flat, i, int64(len(jets)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, jets, &jets[i], "read", flat) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 2, flat, i, 0)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, jets, &jets[j], "read", flat) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 2, flat, j, 0)
 			}
 			t2 := f_physics_Vector_Add(jets[i], jets[j])
 			k := j + 1
 			for k < int64(len(jets)) {
-				if uint64(k) >= uint64(len(jets)) {
-					return abi.Fault(1, flat)
-				}
 				if len(mode) > 0 && abi.Conflict(watch, 1, jets, &jets[k], "read", flat) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 3, flat, k, 0)
 				}
 				t3 := f_physics_Vector_Add(t2, jets[k])
 				distance := math.Abs(f_physics_Vector_Mass(t3) - target)
@@ -103,10 +99,10 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 			j = j + 1
 		}
 		if uint64(i) >= uint64(len(best)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 1, flat, i, int64(len(best)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, best, &best[i], "write", flat) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 4, flat, i, 0)
 		}
 		best[i] = found
 	}
@@ -116,23 +112,24 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 var _ = nearestTrijet // so that linters see it used
 
 var kernel_nearestTrijet = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "adl.nearestTrijet",
-	CUDA:    kernels_sections.Unit("prelude t_trijet t_physics_Vector f_physics_Vector_Add max_f64 f_physics_Vector_dot3 f_physics_Vector_Dot f_physics_Vector_Mass f_physics_Vector_Pt cpu_nearestTrijet"),
+	Version:    2,
+	Name:       "adl.nearestTrijet",
+	CUDA:       kernels_sections.Unit("prelude t_trijet t_physics_Vector f_physics_Vector_Add max_f64 f_physics_Vector_dot3 f_physics_Vector_Dot f_physics_Vector_Mass f_physics_Vector_Pt cpu_nearestTrijet"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at q6.go:46",
 	Slices: []abi.Slice{
 		{Name: "best", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "jets", Access: abi.Read},
 	},
 	Faults: []string{
-		"q6.go:47: index out of range",
-		"q6.go:49: index out of range",
-		"q6.go:55: index out of range",
-		"q6.go:47: another index touches this element of jets too, and one of them writes it",
-		"q6.go:49: another index touches this element of jets too, and one of them writes it",
-		"q6.go:55: another index touches this element of best too, and one of them writes it",
+		"q6.go:47: index out of range: jets[{index}] with length {length}",
+		"q6.go:55: index out of range: best[{index}] with length {length}",
+		"q6.go:47: another index touches jets[{index}] too, and one of them writes it",
+		"q6.go:49: another index touches jets[{index}] too, and one of them writes it",
+		"q6.go:55: another index touches best[{index}] too, and one of them writes it",
 	},
 }, func(block *block_nearestTrijet) {
-	block.Report(run_nearestTrijet(block, abi.View[t_trijet](block.best), abi.View[t_physics_Vector](block.jets)))
+	block.Report(run_nearestTrijet(block, block.Record(), abi.View[t_trijet](block.best), abi.View[t_physics_Vector](block.jets)))
 })
 
 type t_trijet struct {

@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -62,6 +63,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define UNROLL_VECTORS
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
@@ -69,6 +71,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
+#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
@@ -108,11 +111,24 @@ static int exact(int wide) { return narrow_keeps_ieee() && (!wide || wide_keeps_
 #endif
 
 INLINE u64 fault(u32 site, i64 flat) { return (u64)site << 48 | (u64)flat; }
+INLINE u32 failure(const int mode, record *why, u32 site, i64 index, i64 length) {
+  if (mode <= FAST) why->index = index, why->length = length;
+  return site;
+}
 INLINE u64 bound_add(u64 a, u64 b) { return (a | b) >> 63 ? ~0ULL : a + b; }
 INLINE boolean apart(const void *a, i64 a_size, const void *b, i64 b_size) {
   return (u64)a + a_size <= (u64)b || (u64)b + b_size <= (u64)a;
 }
 #ifdef __CUDACC__
+#define STOPPED (~0u) // another thread of the group has failed
+// The first fault stays. The record lies across the bus, so one thread of a warp tries.
+INLINE void report(u64 at, u64 skip, u32 site, i64 flat, const record *why) {
+  record *r = (record *)at;
+  if (threadIdx.x % 32 != __ffs(__activemask()) - 1 || *(volatile u64 *)&r->word) return;
+  if (skip) *(volatile u32 *)skip = 1;
+  if (atomicCAS(&r->word, 0, fault(site, flat)) == 0) r->index = why->index, r->length = why->length, r->thread = why->thread;
+}
+INLINE boolean any_lane(u32 a) { return __syncwarp(), __any_sync(~0u, a); }
 INLINE u64 mulhi(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE i64 clz(u64 a) { return __clzll(a); }
 INLINE i64 popcount(u64 a) { return __popcll(a); }
@@ -189,21 +205,26 @@ typedef struct {
   u64 fault;
   span best_;
   span jets_;
+  u64 skip;
   f64 target_;
 } block_nearestTrijet;
-INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 i_) {
+INLINE boolean fits_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
+  return ((u64)b->nx - 1 < (u64)b->best_.len);
+}
+INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
+  return apart(best_, b->best_.len * 40, jets_, b->jets_.len * 32);
+}
+INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, record *why, i64 i_) {
   u32 odd = 0;
   t_trijet t_ = {};
   t_.distance_ = 1.7976931348623157e+308;
   t_trijet found_ = t_;
   i64 j_ = WRAP64(i64, i_, +, 1LL);
   while (j_ < b->jets_.len) {
-    if (mode != SURE && (u64)i_ >= (u64)b->jets_.len) return 1;
-    if (mode != SURE && (u64)j_ >= (u64)b->jets_.len) return 1;
+    if (mode != SURE && ((u64)i_ >= (u64)b->jets_.len)) return failure(mode, why, 1, i_, b->jets_.len);
     t_physics_Vector t2_ = f_physics_Vector_Add(jets_[i_], jets_[j_]);
     i64 k_ = WRAP64(i64, j_, +, 1LL);
     while (k_ < b->jets_.len) {
-      if (mode != SURE && (u64)k_ >= (u64)b->jets_.len) return 2;
       t_physics_Vector t3_ = f_physics_Vector_Add(t2_, jets_[k_]);
       f64 distance_ = fabs(f_physics_Vector_Mass(t3_) - b->target_);
       if (distance_ < found_.distance_) {
@@ -219,24 +240,19 @@ INLINE u32 body_nearestTrijet(const int mode, const block_nearestTrijet *b, t_tr
     }
     j_ = WRAP64(i64, j_, +, 1LL);
   }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->best_.len) return 3;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->best_.len)) return failure(mode, why, 2, i_, b->best_.len);
   best_[i_] = found_;
   return odd;
-}
-INLINE boolean fits_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
-  return ((u64)b->nx - 1 < (u64)b->best_.len);
-}
-INLINE boolean apart_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_) {
-  return apart(best_, b->best_.len * 40, jets_, b->jets_.len * 32);
 }
 #ifdef __CUDACC__
 INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   jets_ = (t_physics_Vector *)__builtin_assume_aligned(jets_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_nearestTrijet(FAST, b, best_, jets_, flat);
+    const u32 site = body_nearestTrijet(FAST, b, best_, jets_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -244,10 +260,11 @@ INLINE i64 fast_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict
 }
 INLINE i64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, flat);
+    const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -255,7 +272,7 @@ INLINE i64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, 
 }
 INLINE void gpu_nearestTrijet(const block_nearestTrijet *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_trijet *best_ = GLOBAL(t_trijet, b->best_);
   t_physics_Vector *jets_ = GLOBAL(t_physics_Vector, b->jets_);
   if (fits_nearestTrijet(b, best_, jets_) & apart_nearestTrijet(b, best_, jets_) & ((u64)jets_ % 16 == 0)) flat = fast_nearestTrijet(b, best_, jets_, flat, n);
@@ -263,37 +280,40 @@ INLINE void gpu_nearestTrijet(const block_nearestTrijet *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_nearestTrijet b) { gpu_nearestTrijet(&b); }
 extern "C" __global__ void athrun_many(const block_nearestTrijet *table) {
-  __shared__ union { block_nearestTrijet b; u64 words[8]; } mine;
-  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_nearestTrijet b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_nearestTrijet(&mine.b);
 }
 #else
-NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, record *why, i64 y, i64 from, i64 to) {
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_nearestTrijet(FAST, b, best_, jets_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_nearestTrijet(FAST, b, best_, jets_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, record *why, i64 y, i64 from, i64 to) {
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_nearestTrijet(CHECKED, b, best_, jets_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_nearestTrijet(int wide, char *block, char *best_at, char *jets_at) {
+static u64 cpu_nearestTrijet(int wide, char *block, char *outcome, char *best_at, char *jets_at) {
   const block_nearestTrijet *b = (const block_nearestTrijet *)block;
+  record *why = (record *)outcome;
   t_trijet *best_ = (t_trijet *)best_at;
   t_physics_Vector *jets_ = (t_physics_Vector *)jets_at;
   const boolean fast = fits_nearestTrijet(b, best_, jets_) && apart_nearestTrijet(b, best_, jets_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_nearestTrijet(b, best_, jets_, y, 0, b->nx) : scalar_nearestTrijet(b, best_, jets_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_nearestTrijet(b, best_, jets_, why, y, 0, b->nx) : scalar_nearestTrijet(b, best_, jets_, why, y, 0, b->nx);
   return failed;
 }
 #endif

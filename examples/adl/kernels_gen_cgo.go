@@ -21,12 +21,12 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/adl", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
+func c_nearestTrijet(block *block_nearestTrijet, _record *abi.Record, best []t_trijet, jets []t_physics_Vector) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_nearestTrijet(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_nearestTrijet(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(best))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(jets)))))
 }

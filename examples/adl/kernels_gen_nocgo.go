@@ -8,6 +8,6 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_nearestTrijet(block *block_nearestTrijet, best []t_trijet, jets []t_physics_Vector) uint64 {
+func c_nearestTrijet(block *block_nearestTrijet, _record *abi.Record, best []t_trijet, jets []t_physics_Vector) uint64 {
 	return abi.Declined
 }

@@ -36,7 +36,8 @@ func findTileCPU(n int, tile []int32, x []float32, y []float32, layer []int32) e
 	block.x.Len = int64(len(x))
 	block.y.Len = int64(len(y))
 	block.layer.Len = int64(len(layer))
-	return kernel_findTile.FaultError(run_findTile(&block, tile, x, y, layer))
+	_record := new(abi.Record)
+	return kernel_findTile.Outcome(_record, run_findTile(&block, _record, tile, x, y, layer), n, 1)
 }
 
 type block_findTile struct {
@@ -45,67 +46,68 @@ type block_findTile struct {
 	x     abi.Span
 	y     abi.Span
 	layer abi.Span
+	_     abi.Skip
 }
 
-func run_findTile(block *block_findTile, tile []int32, x []float32, y []float32, layer []int32) uint64 {
-	if _fault := c_findTile(block, tile, x, y, layer); _fault != abi.Declined {
+func run_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+	if _fault := c_findTile(block, _record, tile, x, y, layer); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_findTile[abi.Watched](abi.NewWatch(abi.Base(tile), abi.Base(x), abi.Base(y), abi.Base(layer)), block, tile, x, y, layer)
+		return go_findTile[abi.Watched](abi.NewWatch(abi.Base(tile), abi.Base(x), abi.Base(y), abi.Base(layer)), block, _record, tile, x, y, layer)
 	}
-	return go_findTile[abi.Unwatched](nil, block, tile, x, y, layer)
+	return go_findTile[abi.Unwatched](nil, block, _record, tile, x, y, layer)
 }
 
-func go_findTile[_M abi.Mode](watch *abi.Watch, block *block_findTile, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func go_findTile[_M abi.Mode](watch *abi.Watch, block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(layer)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(layer)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
-			return abi.Fault(3, flat)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		ok := layer[i] < 0
 		if !ok {
 			if uint64(i) >= uint64(len(layer)) {
-				return abi.Fault(0, flat)
+				return abi.Fail(_record, 0, flat, i, int64(len(layer)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 6, flat, i, 0)
 			}
 			ok = layer[i] >= 100
 		}
 		if ok {
 			if true {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, 0, 0)
 			}
 		}
 		if uint64(i) >= uint64(len(tile)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, i, int64(len(tile)))
 		}
 		if uint64(i) >= uint64(len(layer)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 3, flat, i, int64(len(layer)))
 		}
 		if uint64(i) >= uint64(len(x)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 4, flat, i, int64(len(x)))
 		}
 		if uint64(i) >= uint64(len(y)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 5, flat, i, int64(len(y)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
-			return abi.Fault(4, flat)
+			return abi.Fail(_record, 7, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, x, &x[i], "read", flat) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 8, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, y, &y[i], "read", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 9, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, tile, &tile[i], "write", flat) {
-			return abi.Fault(7, flat)
+			return abi.Fail(_record, 10, flat, i, 0)
 		}
 		tile[i] = (((layer[i] * 100) + f_bin(x[i])) * 100) + f_bin(y[i])
 	}
@@ -115,9 +117,10 @@ func go_findTile[_M abi.Mode](watch *abi.Watch, block *block_findTile, tile []in
 var _ = findTile // so that linters see it used
 
 var kernel_findTile = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.findTile",
-	CUDA:    kernels_sections.Unit("prelude max_i32 min_i32 f32_to_i32 f_bin cpu_findTile"),
+	Version:    2,
+	Name:       "clue.findTile",
+	CUDA:       kernels_sections.Unit("prelude max_i32 min_i32 f32_to_i32 f_bin cpu_findTile"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "tile", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "x", Access: abi.Read | abi.Streams},
@@ -125,17 +128,20 @@ var kernel_findTile = abi.Register(abi.Spec{
 		{Name: "layer", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"clue.go:89: index out of range",
+		"clue.go:89: index out of range: layer[{index}] with length {length}",
 		"clue.go:90: a hit's layer must be from 0 to 99",
-		"clue.go:92: index out of range",
-		"clue.go:89: another index touches this element of layer too, and one of them writes it",
-		"clue.go:92: another index touches this element of layer too, and one of them writes it",
-		"clue.go:92: another index touches this element of x too, and one of them writes it",
-		"clue.go:92: another index touches this element of y too, and one of them writes it",
-		"clue.go:92: another index touches this element of tile too, and one of them writes it",
+		"clue.go:92: index out of range: tile[{index}] with length {length}",
+		"clue.go:92: index out of range: layer[{index}] with length {length}",
+		"clue.go:92: index out of range: x[{index}] with length {length}",
+		"clue.go:92: index out of range: y[{index}] with length {length}",
+		"clue.go:89: another index touches layer[{index}] too, and one of them writes it",
+		"clue.go:92: another index touches layer[{index}] too, and one of them writes it",
+		"clue.go:92: another index touches x[{index}] too, and one of them writes it",
+		"clue.go:92: another index touches y[{index}] too, and one of them writes it",
+		"clue.go:92: another index touches tile[{index}] too, and one of them writes it",
 	},
 }, func(block *block_findTile) {
-	block.Report(run_findTile(block, abi.View[int32](block.tile), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[int32](block.layer)))
+	block.Report(run_findTile(block, block.Record(), abi.View[int32](block.tile), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[int32](block.layer)))
 })
 
 // arrangeTask returns a task that runs arrange for every index below n.
@@ -162,7 +168,8 @@ func arrangeCPU(n int, hits []hit, members []int32, x []float32, y []float32, we
 	block.y.Len = int64(len(y))
 	block.weight.Len = int64(len(weight))
 	block.layer.Len = int64(len(layer))
-	return kernel_arrange.FaultError(run_arrange(&block, abi.Recast[t_hit](hits), members, x, y, weight, layer))
+	_record := new(abi.Record)
+	return kernel_arrange.Outcome(_record, run_arrange(&block, _record, abi.Recast[t_hit](hits), members, x, y, weight, layer), n, 1)
 }
 
 type block_arrange struct {
@@ -173,68 +180,69 @@ type block_arrange struct {
 	y       abi.Span
 	weight  abi.Span
 	layer   abi.Span
+	_       abi.Skip
 }
 
-func run_arrange(block *block_arrange, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
-	if _fault := c_arrange(block, hits, members, x, y, weight, layer); _fault != abi.Declined {
+func run_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+	if _fault := c_arrange(block, _record, hits, members, x, y, weight, layer); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_arrange[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(members), abi.Base(x), abi.Base(y), abi.Base(weight), abi.Base(layer)), block, hits, members, x, y, weight, layer)
+		return go_arrange[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(members), abi.Base(x), abi.Base(y), abi.Base(weight), abi.Base(layer)), block, _record, hits, members, x, y, weight, layer)
 	}
-	return go_arrange[abi.Unwatched](nil, block, hits, members, x, y, weight, layer)
+	return go_arrange[abi.Unwatched](nil, block, _record, hits, members, x, y, weight, layer)
 }
 
-func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		k := flat
 		if uint64(k) >= uint64(len(members)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, k, int64(len(members)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, members, &members[k], "read", flat) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 6, flat, k, 0)
 		}
 		i := members[k]
 		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, k, int64(len(hits)))
 		}
 		var t t_hit
 		t2 := int64(i)
 		if uint64(t2) >= uint64(len(x)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 2, flat, t2, int64(len(x)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, x, &x[t2], "read", flat) {
-			return abi.Fault(3, flat)
+			return abi.Fail(_record, 7, flat, t2, 0)
 		}
 		t.x = x[t2]
 		t3 := int64(i)
 		if uint64(t3) >= uint64(len(y)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 3, flat, t3, int64(len(y)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, y, &y[t3], "read", flat) {
-			return abi.Fault(4, flat)
+			return abi.Fail(_record, 8, flat, t3, 0)
 		}
 		t.y = y[t3]
 		t4 := int64(i)
 		if uint64(t4) >= uint64(len(weight)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 4, flat, t4, int64(len(weight)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 4, weight, &weight[t4], "read", flat) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 9, flat, t4, 0)
 		}
 		t.weight = weight[t4]
 		t5 := int64(i)
 		if uint64(t5) >= uint64(len(layer)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 5, flat, t5, int64(len(layer)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 5, layer, &layer[t5], "read", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 10, flat, t5, 0)
 		}
 		t.layer = layer[t5]
 		if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[k], "write", flat) {
-			return abi.Fault(7, flat)
+			return abi.Fail(_record, 11, flat, k, 0)
 		}
 		hits[k] = t
 	}
@@ -244,9 +252,10 @@ func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, hits []t_hi
 var _ = arrange // so that linters see it used
 
 var kernel_arrange = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.arrange",
-	CUDA:    kernels_sections.Unit("prelude t_hit cpu_arrange"),
+	Version:    2,
+	Name:       "clue.arrange",
+	CUDA:       kernels_sections.Unit("prelude t_hit cpu_arrange"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "members", Access: abi.Read | abi.Streams},
@@ -256,17 +265,21 @@ var kernel_arrange = abi.Register(abi.Spec{
 		{Name: "layer", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:97: index out of range",
-		"clue.go:98: index out of range",
-		"clue.go:97: another index touches this element of members too, and one of them writes it",
-		"clue.go:98: another index touches this element of x too, and one of them writes it",
-		"clue.go:98: another index touches this element of y too, and one of them writes it",
-		"clue.go:98: another index touches this element of weight too, and one of them writes it",
-		"clue.go:98: another index touches this element of layer too, and one of them writes it",
-		"clue.go:98: another index touches this element of hits too, and one of them writes it",
+		"clue.go:97: index out of range: members[{index}] with length {length}",
+		"clue.go:98: index out of range: hits[{index}] with length {length}",
+		"clue.go:98: index out of range: x[{index}] with length {length}",
+		"clue.go:98: index out of range: y[{index}] with length {length}",
+		"clue.go:98: index out of range: weight[{index}] with length {length}",
+		"clue.go:98: index out of range: layer[{index}] with length {length}",
+		"clue.go:97: another index touches members[{index}] too, and one of them writes it",
+		"clue.go:98: another index touches x[{index}] too, and one of them writes it",
+		"clue.go:98: another index touches y[{index}] too, and one of them writes it",
+		"clue.go:98: another index touches weight[{index}] too, and one of them writes it",
+		"clue.go:98: another index touches layer[{index}] too, and one of them writes it",
+		"clue.go:98: another index touches hits[{index}] too, and one of them writes it",
 	},
 }, func(block *block_arrange) {
-	block.Report(run_arrange(block, abi.View[t_hit](block.hits), abi.View[int32](block.members), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[float32](block.weight), abi.View[int32](block.layer)))
+	block.Report(run_arrange(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.members), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[float32](block.weight), abi.View[int32](block.layer)))
 })
 
 // densityTask returns a task that runs density for every index below n.
@@ -289,7 +302,8 @@ func densityCPU(n int, rho []float32, hits []hit, starts []int32, dc float32) er
 	block.hits.Len = int64(len(hits))
 	block.starts.Len = int64(len(starts))
 	block.dc = dc
-	return kernel_density.FaultError(run_density(&block, rho, abi.Recast[t_hit](hits), starts))
+	_record := new(abi.Record)
+	return kernel_density.Outcome(_record, run_density(&block, _record, rho, abi.Recast[t_hit](hits), starts), n, 1)
 }
 
 type block_density struct {
@@ -297,30 +311,31 @@ type block_density struct {
 	rho    abi.Span
 	hits   abi.Span
 	starts abi.Span
+	_      abi.Skip
 	dc     float32
 }
 
-func run_density(block *block_density, rho []float32, hits []t_hit, starts []int32) uint64 {
-	if _fault := c_density(block, rho, hits, starts); _fault != abi.Declined {
+func run_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
+	if _fault := c_density(block, _record, rho, hits, starts); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_density[abi.Watched](abi.NewWatch(abi.Base(rho), abi.Base(hits), abi.Base(starts)), block, rho, hits, starts)
+		return go_density[abi.Watched](abi.NewWatch(abi.Base(rho), abi.Base(hits), abi.Base(starts)), block, _record, rho, hits, starts)
 	}
-	return go_density[abi.Unwatched](nil, block, rho, hits, starts)
+	return go_density[abi.Unwatched](nil, block, _record, rho, hits, starts)
 }
 
-func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, rho []float32, hits []t_hit, starts []int32) uint64 {
+func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
 	var mode _M
 	_ = mode
 	dc := block.dc
 	for flat := range block.NX {
 		k := flat
 		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, k, int64(len(hits)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[k], "read", flat) {
-			return abi.Fault(4, flat)
+			return abi.Fail(_record, 5, flat, k, 0)
 		}
 		t := hits[k]
 		sum := float32(0)
@@ -329,25 +344,25 @@ func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, rho []float
 			row := ((t.layer * 100) + column) * 100
 			t2 := int64(row + f_bin(t.y-dc))
 			if uint64(t2) >= uint64(len(starts)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, t2, int64(len(starts)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, starts, &starts[t2], "read", flat) {
-				return abi.Fault(5, flat)
+				return abi.Fail(_record, 6, flat, t2, 0)
 			}
 			t3 := int64(starts[t2])
 			t4 := int64((row + f_bin(t.y+dc)) + 1)
 			if uint64(t4) >= uint64(len(starts)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, t4, int64(len(starts)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, starts, &starts[t4], "read", flat) {
-				return abi.Fault(5, flat)
+				return abi.Fail(_record, 6, flat, t4, 0)
 			}
 			t5 := int64(starts[t4])
 			if uint64(t5) > uint64(len(hits)) {
-				return abi.Fault(2, flat)
+				return abi.Fail(_record, 2, flat, t5, int64(len(hits)))
 			}
 			if uint64(t3) > uint64(t5) {
-				return abi.Fault(2, flat)
+				return abi.Fail(_record, 3, flat, t3, t5)
 			}
 			t6 := t5 - t3
 			t7 := int64(len(hits)) - t3
@@ -355,7 +370,7 @@ func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, rho []float
 			k2 := int64(0)
 			for k2 < t6 {
 				if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t3+k2], "read", flat) {
-					return abi.Fault(6, flat)
+					return abi.Fail(_record, 7, flat, t3+k2, 0)
 				}
 				other := hits[t3+k2]
 				if f_hit_distance(t, other) <= dc {
@@ -366,10 +381,10 @@ func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, rho []float
 			column = column + 1
 		}
 		if uint64(k) >= uint64(len(rho)) {
-			return abi.Fault(3, flat)
+			return abi.Fail(_record, 4, flat, k, int64(len(rho)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, rho, &rho[k], "write", flat) {
-			return abi.Fault(7, flat)
+			return abi.Fail(_record, 8, flat, k, 0)
 		}
 		rho[k] = sum
 	}
@@ -379,26 +394,29 @@ func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, rho []float
 var _ = density // so that linters see it used
 
 var kernel_density = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.density",
-	CUDA:    kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_density"),
+	Version:    2,
+	Name:       "clue.density",
+	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_density"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at clue.go:104",
 	Slices: []abi.Slice{
 		{Name: "rho", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "hits", Access: abi.Read},
 		{Name: "starts", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:103: index out of range",
-		"clue.go:106: index out of range",
-		"clue.go:106: slice bounds out of range",
-		"clue.go:112: index out of range",
-		"clue.go:103: another index touches this element of hits too, and one of them writes it",
-		"clue.go:106: another index touches this element of starts too, and one of them writes it",
-		"clue.go:106: another index touches this element of hits too, and one of them writes it",
-		"clue.go:112: another index touches this element of rho too, and one of them writes it",
+		"clue.go:103: index out of range: hits[{index}] with length {length}",
+		"clue.go:106: index out of range: starts[{index}] with length {length}",
+		"clue.go:106: slice bounds out of range: hits[:{index}] with capacity {length}",
+		"clue.go:106: slice bounds out of range: hits[{index}:{length}]",
+		"clue.go:112: index out of range: rho[{index}] with length {length}",
+		"clue.go:103: another index touches hits[{index}] too, and one of them writes it",
+		"clue.go:106: another index touches starts[{index}] too, and one of them writes it",
+		"clue.go:106: another index touches hits[{index}] too, and one of them writes it",
+		"clue.go:112: another index touches rho[{index}] too, and one of them writes it",
 	},
 }, func(block *block_density) {
-	block.Report(run_density(block, abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts)))
+	block.Report(run_density(block, block.Record(), abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts)))
 })
 
 // followTask returns a task that runs follow for every index below n.
@@ -431,7 +449,8 @@ func followCPU(n int, next []int32, seed []int32, rho []float32, hits []hit, sta
 	block.deltaC = deltaC
 	block.deltaO = deltaO
 	block.rhoC = rhoC
-	return kernel_follow.FaultError(run_follow(&block, next, seed, rho, abi.Recast[t_hit](hits), starts, members))
+	_record := new(abi.Record)
+	return kernel_follow.Outcome(_record, run_follow(&block, _record, next, seed, rho, abi.Recast[t_hit](hits), starts, members), n, 1)
 }
 
 type block_follow struct {
@@ -442,22 +461,23 @@ type block_follow struct {
 	hits    abi.Span
 	starts  abi.Span
 	members abi.Span
+	_       abi.Skip
 	deltaC  float32
 	deltaO  float32
 	rhoC    float32
 }
 
-func run_follow(block *block_follow, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
-	if _fault := c_follow(block, next, seed, rho, hits, starts, members); _fault != abi.Declined {
+func run_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+	if _fault := c_follow(block, _record, next, seed, rho, hits, starts, members); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_follow[abi.Watched](abi.NewWatch(abi.Base(next), abi.Base(seed), abi.Base(rho), abi.Base(hits), abi.Base(starts), abi.Base(members)), block, next, seed, rho, hits, starts, members)
+		return go_follow[abi.Watched](abi.NewWatch(abi.Base(next), abi.Base(seed), abi.Base(rho), abi.Base(hits), abi.Base(starts), abi.Base(members)), block, _record, next, seed, rho, hits, starts, members)
 	}
-	return go_follow[abi.Unwatched](nil, block, next, seed, rho, hits, starts, members)
+	return go_follow[abi.Unwatched](nil, block, _record, next, seed, rho, hits, starts, members)
 }
 
-func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
 	var mode _M
 	_ = mode
 	deltaC := block.deltaC
@@ -466,26 +486,26 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, next []int32,
 	for flat := range block.NX {
 		k := flat
 		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, k, int64(len(hits)))
 		}
 		if uint64(k) >= uint64(len(members)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 1, flat, k, int64(len(members)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, hits, &hits[k], "read", flat) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 12, flat, k, 0)
 		}
 		t := hits[k]
 		if len(mode) > 0 && abi.Conflict(watch, 5, members, &members[k], "read", flat) {
-			return abi.Fault(9, flat)
+			return abi.Fail(_record, 13, flat, k, 0)
 		}
 		t2 := members[k]
 		higher := int32(-1)
 		reach := deltaO
 		if uint64(k) >= uint64(len(rho)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 2, flat, k, int64(len(rho)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-			return abi.Fault(10, flat)
+			return abi.Fail(_record, 14, flat, k, 0)
 		}
 		if rho[k] >= rhoC {
 			reach = deltaC
@@ -496,65 +516,65 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, next []int32,
 			row := ((t.layer * 100) + column) * 100
 			t3 := int64(row + f_bin(t.y-reach))
 			if uint64(t3) >= uint64(len(starts)) {
-				return abi.Fault(2, flat)
+				return abi.Fail(_record, 3, flat, t3, int64(len(starts)))
 			}
 			t4 := int64((row + f_bin(t.y+reach)) + 1)
 			if uint64(t4) >= uint64(len(starts)) {
-				return abi.Fault(2, flat)
+				return abi.Fail(_record, 3, flat, t4, int64(len(starts)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 4, starts, &starts[t3], "read", flat) {
-				return abi.Fault(11, flat)
+				return abi.Fail(_record, 15, flat, t3, 0)
 			}
 			t5 := starts[t3]
 			if len(mode) > 0 && abi.Conflict(watch, 4, starts, &starts[t4], "read", flat) {
-				return abi.Fault(11, flat)
+				return abi.Fail(_record, 15, flat, t4, 0)
 			}
 			t6 := starts[t4]
 			m := t5
 			for m < t6 {
 				t7 := int64(m)
 				if uint64(t7) >= uint64(len(members)) {
-					return abi.Fault(3, flat)
+					return abi.Fail(_record, 4, flat, t7, int64(len(members)))
 				}
 				t8 := int64(m)
 				if uint64(t8) >= uint64(len(hits)) {
-					return abi.Fault(3, flat)
+					return abi.Fail(_record, 5, flat, t8, int64(len(hits)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 5, members, &members[t7], "read", flat) {
-					return abi.Fault(12, flat)
+					return abi.Fail(_record, 16, flat, t7, 0)
 				}
 				t9 := members[t7]
 				if len(mode) > 0 && abi.Conflict(watch, 3, hits, &hits[t8], "read", flat) {
-					return abi.Fault(13, flat)
+					return abi.Fail(_record, 17, flat, t8, 0)
 				}
 				t10 := f_hit_distance(t, hits[t8])
 				t11 := int64(m)
 				if uint64(t11) >= uint64(len(rho)) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 6, flat, t11, int64(len(rho)))
 				}
 				if uint64(k) >= uint64(len(rho)) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 6, flat, k, int64(len(rho)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[t11], "read", flat) {
-					return abi.Fault(14, flat)
+					return abi.Fail(_record, 18, flat, t11, 0)
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-					return abi.Fault(14, flat)
+					return abi.Fail(_record, 18, flat, k, 0)
 				}
 				ok := rho[t11] > rho[k]
 				if !ok {
 					t12 := int64(m)
 					if uint64(t12) >= uint64(len(rho)) {
-						return abi.Fault(4, flat)
+						return abi.Fail(_record, 6, flat, t12, int64(len(rho)))
 					}
 					if uint64(k) >= uint64(len(rho)) {
-						return abi.Fault(4, flat)
+						return abi.Fail(_record, 6, flat, k, int64(len(rho)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[t12], "read", flat) {
-						return abi.Fault(14, flat)
+						return abi.Fail(_record, 18, flat, t12, 0)
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-						return abi.Fault(14, flat)
+						return abi.Fail(_record, 18, flat, k, 0)
 					}
 					ok = (rho[t12] == rho[k]) && (t9 > t2)
 				}
@@ -568,46 +588,46 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, next []int32,
 		}
 		t13 := int64(t2)
 		if uint64(t13) >= uint64(len(next)) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 7, flat, t13, int64(len(next)))
 		}
 		t14 := int64(t2)
 		if uint64(t14) >= uint64(len(seed)) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 8, flat, t14, int64(len(seed)))
 		}
 		t15 := higher
 		if len(mode) > 0 && abi.Conflict(watch, 0, next, &next[t13], "write", flat) {
-			return abi.Fault(15, flat)
+			return abi.Fail(_record, 19, flat, t13, 0)
 		}
 		next[t13] = t15
 		if len(mode) > 0 && abi.Conflict(watch, 1, seed, &seed[t14], "write", flat) {
-			return abi.Fault(16, flat)
+			return abi.Fail(_record, 20, flat, t14, 0)
 		}
 		seed[t14] = 0
 		ok2 := higher < 0
 		if ok2 {
 			if uint64(k) >= uint64(len(rho)) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 9, flat, k, int64(len(rho)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-				return abi.Fault(17, flat)
+				return abi.Fail(_record, 21, flat, k, 0)
 			}
 			ok2 = rho[k] >= rhoC
 		}
 		if ok2 {
 			t16 := int64(t2)
 			if uint64(t16) >= uint64(len(next)) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 10, flat, t16, int64(len(next)))
 			}
 			t17 := int64(t2)
 			if uint64(t17) >= uint64(len(seed)) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 11, flat, t17, int64(len(seed)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, next, &next[t16], "write", flat) {
-				return abi.Fault(18, flat)
+				return abi.Fail(_record, 22, flat, t16, 0)
 			}
 			next[t16] = t2
 			if len(mode) > 0 && abi.Conflict(watch, 1, seed, &seed[t17], "write", flat) {
-				return abi.Fault(19, flat)
+				return abi.Fail(_record, 23, flat, t17, 0)
 			}
 			seed[t17] = 1
 		}
@@ -618,9 +638,11 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, next []int32,
 var _ = follow // so that linters see it used
 
 var kernel_follow = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.follow",
-	CUDA:    kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_follow"),
+	Version:    2,
+	Name:       "clue.follow",
+	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_follow"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at clue.go:125",
 	Slices: []abi.Slice{
 		{Name: "next", Access: abi.Write},
 		{Name: "seed", Access: abi.Write},
@@ -630,29 +652,33 @@ var kernel_follow = abi.Register(abi.Spec{
 		{Name: "members", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:119: index out of range",
-		"clue.go:121: index out of range",
-		"clue.go:127: index out of range",
-		"clue.go:128: index out of range",
-		"clue.go:129: index out of range",
-		"clue.go:134: index out of range",
-		"clue.go:135: index out of range",
-		"clue.go:136: index out of range",
-		"clue.go:119: another index touches this element of hits too, and one of them writes it",
-		"clue.go:119: another index touches this element of members too, and one of them writes it",
-		"clue.go:121: another index touches this element of rho too, and one of them writes it",
-		"clue.go:127: another index touches this element of starts too, and one of them writes it",
-		"clue.go:128: another index touches this element of members too, and one of them writes it",
-		"clue.go:128: another index touches this element of hits too, and one of them writes it",
-		"clue.go:129: another index touches this element of rho too, and one of them writes it",
-		"clue.go:134: another index touches this element of next too, and one of them writes it",
-		"clue.go:134: another index touches this element of seed too, and one of them writes it",
-		"clue.go:135: another index touches this element of rho too, and one of them writes it",
-		"clue.go:136: another index touches this element of next too, and one of them writes it",
-		"clue.go:136: another index touches this element of seed too, and one of them writes it",
+		"clue.go:119: index out of range: hits[{index}] with length {length}",
+		"clue.go:119: index out of range: members[{index}] with length {length}",
+		"clue.go:121: index out of range: rho[{index}] with length {length}",
+		"clue.go:127: index out of range: starts[{index}] with length {length}",
+		"clue.go:128: index out of range: members[{index}] with length {length}",
+		"clue.go:128: index out of range: hits[{index}] with length {length}",
+		"clue.go:129: index out of range: rho[{index}] with length {length}",
+		"clue.go:134: index out of range: next[{index}] with length {length}",
+		"clue.go:134: index out of range: seed[{index}] with length {length}",
+		"clue.go:135: index out of range: rho[{index}] with length {length}",
+		"clue.go:136: index out of range: next[{index}] with length {length}",
+		"clue.go:136: index out of range: seed[{index}] with length {length}",
+		"clue.go:119: another index touches hits[{index}] too, and one of them writes it",
+		"clue.go:119: another index touches members[{index}] too, and one of them writes it",
+		"clue.go:121: another index touches rho[{index}] too, and one of them writes it",
+		"clue.go:127: another index touches starts[{index}] too, and one of them writes it",
+		"clue.go:128: another index touches members[{index}] too, and one of them writes it",
+		"clue.go:128: another index touches hits[{index}] too, and one of them writes it",
+		"clue.go:129: another index touches rho[{index}] too, and one of them writes it",
+		"clue.go:134: another index touches next[{index}] too, and one of them writes it",
+		"clue.go:134: another index touches seed[{index}] too, and one of them writes it",
+		"clue.go:135: another index touches rho[{index}] too, and one of them writes it",
+		"clue.go:136: another index touches next[{index}] too, and one of them writes it",
+		"clue.go:136: another index touches seed[{index}] too, and one of them writes it",
 	},
 }, func(block *block_follow) {
-	block.Report(run_follow(block, abi.View[int32](block.next), abi.View[int32](block.seed), abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts), abi.View[int32](block.members)))
+	block.Report(run_follow(block, block.Record(), abi.View[int32](block.next), abi.View[int32](block.seed), abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts), abi.View[int32](block.members)))
 })
 
 // assignTask returns a task that runs assign for every index below n.
@@ -673,7 +699,8 @@ func assignCPU(n int, cluster []int32, next []int32, seedsBefore []int32) error 
 	block.cluster.Len = int64(len(cluster))
 	block.next.Len = int64(len(next))
 	block.seedsBefore.Len = int64(len(seedsBefore))
-	return kernel_assign.FaultError(run_assign(&block, cluster, next, seedsBefore))
+	_record := new(abi.Record)
+	return kernel_assign.Outcome(_record, run_assign(&block, _record, cluster, next, seedsBefore), n, 1)
 }
 
 type block_assign struct {
@@ -681,19 +708,20 @@ type block_assign struct {
 	cluster     abi.Span
 	next        abi.Span
 	seedsBefore abi.Span
+	_           abi.Skip
 }
 
-func run_assign(block *block_assign, cluster []int32, next []int32, seedsBefore []int32) uint64 {
-	if _fault := c_assign(block, cluster, next, seedsBefore); _fault != abi.Declined {
+func run_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+	if _fault := c_assign(block, _record, cluster, next, seedsBefore); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_assign[abi.Watched](abi.NewWatch(abi.Base(cluster), abi.Base(next), abi.Base(seedsBefore)), block, cluster, next, seedsBefore)
+		return go_assign[abi.Watched](abi.NewWatch(abi.Base(cluster), abi.Base(next), abi.Base(seedsBefore)), block, _record, cluster, next, seedsBefore)
 	}
-	return go_assign[abi.Unwatched](nil, block, cluster, next, seedsBefore)
+	return go_assign[abi.Unwatched](nil, block, _record, cluster, next, seedsBefore)
 }
 
-func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
@@ -705,10 +733,10 @@ func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, cluster []int
 				if ok {
 					t := int64(j)
 					if uint64(t) >= uint64(len(next)) {
-						return abi.Fault(0, flat)
+						return abi.Fail(_record, 0, flat, t, int64(len(next)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[t], "read", flat) {
-						return abi.Fault(4, flat)
+						return abi.Fail(_record, 5, flat, t, 0)
 					}
 					ok = next[t] != j
 				}
@@ -717,10 +745,10 @@ func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, cluster []int
 				}
 				t2 := int64(j)
 				if uint64(t2) >= uint64(len(next)) {
-					return abi.Fault(1, flat)
+					return abi.Fail(_record, 1, flat, t2, int64(len(next)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[t2], "read", flat) {
-					return abi.Fault(5, flat)
+					return abi.Fail(_record, 6, flat, t2, 0)
 				}
 				j = next[t2]
 			}
@@ -728,25 +756,25 @@ func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, cluster []int
 	stop:
 		;
 		if uint64(i) >= uint64(len(cluster)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, i, int64(len(cluster)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, cluster, &cluster[i], "write", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 7, flat, i, 0)
 		}
 		cluster[i] = -1
 		if j >= 0 {
 			if uint64(i) >= uint64(len(cluster)) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 3, flat, i, int64(len(cluster)))
 			}
 			t3 := int64(j)
 			if uint64(t3) >= uint64(len(seedsBefore)) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 4, flat, t3, int64(len(seedsBefore)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, seedsBefore, &seedsBefore[t3], "read", flat) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 8, flat, t3, 0)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, cluster, &cluster[i], "write", flat) {
-				return abi.Fault(8, flat)
+				return abi.Fail(_record, 9, flat, i, 0)
 			}
 			cluster[i] = seedsBefore[t3]
 		}
@@ -757,27 +785,30 @@ func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, cluster []int
 var _ = assign // so that linters see it used
 
 var kernel_assign = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.assign",
-	CUDA:    kernels_sections.Unit("prelude cpu_assign"),
+	Version:    2,
+	Name:       "clue.assign",
+	CUDA:       kernels_sections.Unit("prelude cpu_assign"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at clue.go:143",
 	Slices: []abi.Slice{
 		{Name: "cluster", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "next", Access: abi.Read},
 		{Name: "seedsBefore", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:143: index out of range",
-		"clue.go:144: index out of range",
-		"clue.go:146: index out of range",
-		"clue.go:148: index out of range",
-		"clue.go:143: another index touches this element of next too, and one of them writes it",
-		"clue.go:144: another index touches this element of next too, and one of them writes it",
-		"clue.go:146: another index touches this element of cluster too, and one of them writes it",
-		"clue.go:148: another index touches this element of seedsBefore too, and one of them writes it",
-		"clue.go:148: another index touches this element of cluster too, and one of them writes it",
+		"clue.go:143: index out of range: next[{index}] with length {length}",
+		"clue.go:144: index out of range: next[{index}] with length {length}",
+		"clue.go:146: index out of range: cluster[{index}] with length {length}",
+		"clue.go:148: index out of range: cluster[{index}] with length {length}",
+		"clue.go:148: index out of range: seedsBefore[{index}] with length {length}",
+		"clue.go:143: another index touches next[{index}] too, and one of them writes it",
+		"clue.go:144: another index touches next[{index}] too, and one of them writes it",
+		"clue.go:146: another index touches cluster[{index}] too, and one of them writes it",
+		"clue.go:148: another index touches seedsBefore[{index}] too, and one of them writes it",
+		"clue.go:148: another index touches cluster[{index}] too, and one of them writes it",
 	},
 }, func(block *block_assign) {
-	block.Report(run_assign(block, abi.View[int32](block.cluster), abi.View[int32](block.next), abi.View[int32](block.seedsBefore)))
+	block.Report(run_assign(block, block.Record(), abi.View[int32](block.cluster), abi.View[int32](block.next), abi.View[int32](block.seedsBefore)))
 })
 
 // countHitsTask returns a task that runs countHits for every index below n.
@@ -796,49 +827,51 @@ func countHitsCPU(n int, size []int32, cluster []int32) error {
 	}
 	block.size.Len = int64(len(size))
 	block.cluster.Len = int64(len(cluster))
-	return kernel_countHits.FaultError(run_countHits(&block, size, cluster))
+	_record := new(abi.Record)
+	return kernel_countHits.Outcome(_record, run_countHits(&block, _record, size, cluster), n, 1)
 }
 
 type block_countHits struct {
 	abi.Header
 	size    abi.Span
 	cluster abi.Span
+	_       abi.Skip
 }
 
-func run_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
-	if _fault := c_countHits(block, size, cluster); _fault != abi.Declined {
+func run_countHits(block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
+	if _fault := c_countHits(block, _record, size, cluster); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_countHits[abi.Watched](abi.NewWatch(abi.Base(size), abi.Base(cluster)), block, size, cluster)
+		return go_countHits[abi.Watched](abi.NewWatch(abi.Base(size), abi.Base(cluster)), block, _record, size, cluster)
 	}
-	return go_countHits[abi.Unwatched](nil, block, size, cluster)
+	return go_countHits[abi.Unwatched](nil, block, _record, size, cluster)
 }
 
-func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, size []int32, cluster []int32) uint64 {
+func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(cluster)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(cluster)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 3, flat, i, 0)
 		}
 		if cluster[i] >= 0 {
 			if uint64(i) >= uint64(len(cluster)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, i, int64(len(cluster)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 4, flat, i, 0)
 			}
 			t := int64(cluster[i])
 			if uint64(t) >= uint64(len(size)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 2, flat, t, int64(len(size)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, size, &size[t], "Add", flat) {
-				return abi.Fault(4, flat)
+				return abi.Fail(_record, 5, flat, t, 0)
 			}
 			size[t] = size[t] + 1
 		}
@@ -849,22 +882,25 @@ func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, size []
 var _ = countHits // so that linters see it used
 
 var kernel_countHits = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.countHits",
-	CUDA:    kernels_sections.Unit("prelude atomic_add_i32 cpu_countHits"),
+	Version:    2,
+	Name:       "clue.countHits",
+	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countHits"),
+	Dimensions: 1,
+	Scalar:     "indices may meet in the atomic operation at sizes.go:52",
 	Slices: []abi.Slice{
 		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"sizes.go:51: index out of range",
-		"sizes.go:52: index out of range",
-		"sizes.go:51: another index touches this element of cluster too, and one of them writes it",
-		"sizes.go:52: another index touches this element of cluster too, and one of them writes it",
-		"sizes.go:52: another index touches this element of size too, and one of them writes it",
+		"sizes.go:51: index out of range: cluster[{index}] with length {length}",
+		"sizes.go:52: index out of range: cluster[{index}] with length {length}",
+		"sizes.go:52: index out of range: size[{index}] with length {length}",
+		"sizes.go:51: another index touches cluster[{index}] too, and one of them writes it",
+		"sizes.go:52: another index touches cluster[{index}] too, and one of them writes it",
+		"sizes.go:52: another index touches size[{index}] too, and one of them writes it",
 	},
 }, func(block *block_countHits) {
-	block.Report(run_countHits(block, abi.View[int32](block.size), abi.View[int32](block.cluster)))
+	block.Report(run_countHits(block, block.Record(), abi.View[int32](block.size), abi.View[int32](block.cluster)))
 })
 
 // hasHitsTask returns a task that runs hasHits for every index below n.
@@ -883,41 +919,43 @@ func hasHitsCPU(n int, exists []bool, size []int32) error {
 	}
 	block.exists.Len = int64(len(exists))
 	block.size.Len = int64(len(size))
-	return kernel_hasHits.FaultError(run_hasHits(&block, exists, size))
+	_record := new(abi.Record)
+	return kernel_hasHits.Outcome(_record, run_hasHits(&block, _record, exists, size), n, 1)
 }
 
 type block_hasHits struct {
 	abi.Header
 	exists abi.Span
 	size   abi.Span
+	_      abi.Skip
 }
 
-func run_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
-	if _fault := c_hasHits(block, exists, size); _fault != abi.Declined {
+func run_hasHits(block *block_hasHits, _record *abi.Record, exists []bool, size []int32) uint64 {
+	if _fault := c_hasHits(block, _record, exists, size); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_hasHits[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(size)), block, exists, size)
+		return go_hasHits[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(size)), block, _record, exists, size)
 	}
-	return go_hasHits[abi.Unwatched](nil, block, exists, size)
+	return go_hasHits[abi.Unwatched](nil, block, _record, exists, size)
 }
 
-func go_hasHits[_M abi.Mode](watch *abi.Watch, block *block_hasHits, exists []bool, size []int32) uint64 {
+func go_hasHits[_M abi.Mode](watch *abi.Watch, block *block_hasHits, _record *abi.Record, exists []bool, size []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		c := flat
 		if uint64(c) >= uint64(len(exists)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, c, int64(len(exists)))
 		}
 		if uint64(c) >= uint64(len(size)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 1, flat, c, int64(len(size)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, size, &size[c], "read", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 2, flat, c, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, exists, &exists[c], "write", flat) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 3, flat, c, 0)
 		}
 		exists[c] = size[c] > 0
 	}
@@ -927,20 +965,22 @@ func go_hasHits[_M abi.Mode](watch *abi.Watch, block *block_hasHits, exists []bo
 var _ = hasHits // so that linters see it used
 
 var kernel_hasHits = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "clue.hasHits",
-	CUDA:    kernels_sections.Unit("prelude cpu_hasHits"),
+	Version:    2,
+	Name:       "clue.hasHits",
+	CUDA:       kernels_sections.Unit("prelude cpu_hasHits"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "size", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"sizes.go:57: index out of range",
-		"sizes.go:57: another index touches this element of size too, and one of them writes it",
-		"sizes.go:57: another index touches this element of exists too, and one of them writes it",
+		"sizes.go:57: index out of range: exists[{index}] with length {length}",
+		"sizes.go:57: index out of range: size[{index}] with length {length}",
+		"sizes.go:57: another index touches size[{index}] too, and one of them writes it",
+		"sizes.go:57: another index touches exists[{index}] too, and one of them writes it",
 	},
 }, func(block *block_hasHits) {
-	block.Report(run_hasHits(block, abi.View[bool](block.exists), abi.View[int32](block.size)))
+	block.Report(run_hasHits(block, block.Record(), abi.View[bool](block.exists), abi.View[int32](block.size)))
 })
 
 func f_bin(v float32) int32 {

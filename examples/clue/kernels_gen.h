@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -62,6 +63,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define UNROLL_VECTORS
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
@@ -69,6 +71,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
+#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
@@ -108,11 +111,24 @@ static int exact(int wide) { return narrow_keeps_ieee() && (!wide || wide_keeps_
 #endif
 
 INLINE u64 fault(u32 site, i64 flat) { return (u64)site << 48 | (u64)flat; }
+INLINE u32 failure(const int mode, record *why, u32 site, i64 index, i64 length) {
+  if (mode <= FAST) why->index = index, why->length = length;
+  return site;
+}
 INLINE u64 bound_add(u64 a, u64 b) { return (a | b) >> 63 ? ~0ULL : a + b; }
 INLINE boolean apart(const void *a, i64 a_size, const void *b, i64 b_size) {
   return (u64)a + a_size <= (u64)b || (u64)b + b_size <= (u64)a;
 }
 #ifdef __CUDACC__
+#define STOPPED (~0u) // another thread of the group has failed
+// The first fault stays. The record lies across the bus, so one thread of a warp tries.
+INLINE void report(u64 at, u64 skip, u32 site, i64 flat, const record *why) {
+  record *r = (record *)at;
+  if (threadIdx.x % 32 != __ffs(__activemask()) - 1 || *(volatile u64 *)&r->word) return;
+  if (skip) *(volatile u32 *)skip = 1;
+  if (atomicCAS(&r->word, 0, fault(site, flat)) == 0) r->index = why->index, r->length = why->length, r->thread = why->thread;
+}
+INLINE boolean any_lane(u32 a) { return __syncwarp(), __any_sync(~0u, a); }
 INLINE u64 mulhi(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE i64 clz(u64 a) { return __clzll(a); }
 INLINE i64 popcount(u64 a) { return __popcll(a); }
@@ -153,25 +169,8 @@ typedef struct {
   span x_;
   span y_;
   span layer_;
+  u64 skip;
 } block_findTile;
-INLINE u32 body_findTile(const int mode, const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->layer_.len) return 1;
-  boolean ok_ = layer_[i_] < 0;
-  if (!ok_) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->layer_.len) return 1;
-    ok_ = layer_[i_] >= 100;
-  }
-  if (ok_) {
-    if (mode != SURE && 1) return 2;
-  }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->tile_.len) return 3;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->layer_.len) return 3;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->x_.len) return 3;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->y_.len) return 3;
-  if (mode != PROBE) tile_[i_] = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, layer_[i_], *, 100), +, f_bin(x_[i_])), *, 100), +, f_bin(y_[i_]));
-  return odd;
-}
 INLINE boolean fits_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_) {
   return ((u64)b->nx - 1 < (u64)b->layer_.len) &
          ((u64)b->nx - 1 < (u64)b->tile_.len) &
@@ -183,13 +182,32 @@ INLINE boolean apart_findTile(const block_findTile *b, i32 *tile_, const f32 *x_
          apart(tile_, b->tile_.len * 4, y_, b->y_.len * 4) &
          apart(tile_, b->tile_.len * 4, layer_, b->layer_.len * 4);
 }
+INLINE u32 body_findTile(const int mode, const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 1, i_, b->layer_.len);
+  boolean ok_ = layer_[i_] < 0;
+  if (!ok_) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 1, i_, b->layer_.len);
+    ok_ = layer_[i_] >= 100;
+  }
+  if (ok_) {
+    if (mode != SURE && 1) return failure(mode, why, 2, 0, 0);
+  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->tile_.len)) return failure(mode, why, 3, i_, b->tile_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 4, i_, b->layer_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->x_.len)) return failure(mode, why, 5, i_, b->x_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->y_.len)) return failure(mode, why, 6, i_, b->y_.len);
+  if (mode != PROBE) tile_[i_] = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, layer_[i_], *, 100), +, f_bin(x_[i_])), *, 100), +, f_bin(y_[i_]));
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, flat);
+    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -197,10 +215,11 @@ INLINE i64 fast_findTile(const block_findTile *b, i32 *__restrict__ tile_, const
 }
 INLINE i64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, flat);
+    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -208,7 +227,7 @@ INLINE i64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, 
 }
 INLINE void gpu_findTile(const block_findTile *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *tile_ = GLOBAL(i32, b->tile_);
   f32 *x_ = GLOBAL(f32, b->x_);
   f32 *y_ = GLOBAL(f32, b->y_);
@@ -218,58 +237,62 @@ INLINE void gpu_findTile(const block_findTile *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_findTile b) { gpu_findTile(&b); }
 extern "C" __global__ void athrun_many(const block_findTile *table) {
-  __shared__ union { block_findTile b; u64 words[11]; } mine;
-  for (u32 w = threadIdx.x; w < 11; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_findTile b; u64 words[12]; } mine;
+  for (u32 w = threadIdx.x; w < 12; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_findTile(&mine.b);
 }
 #else
-NARROW u64 scalar_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y, i64 from, i64 to) {
   const block_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 y) {
+INLINE u64 vector_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) {
   const block_findTile copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_findTile(PROBE, b, tile_, x_, y_, layer_, x);
+    for (i64 x = from; x < to; x++) odd |= body_findTile(PROBE, b, tile_, x_, y_, layer_, why, x);
     if (odd) {
-      const u64 failed = scalar_findTile(b, tile_, x_, y_, layer_, y, from, to);
+      const u64 failed = scalar_findTile(b, tile_, x_, y_, layer_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_findTile(SURE, b, tile_, x_, y_, layer_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_findTile(SURE, b, tile_, x_, y_, layer_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, y); }
-WIDE u64 wide_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, y); }
-NARROW u64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, why, y); }
+WIDE u64 wide_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, why, y); }
+NARROW u64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, record *why, i64 y, i64 from, i64 to) {
   const block_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_findTile(int wide, char *block, char *tile_at, char *x_at, char *y_at, char *layer_at) {
+static u64 cpu_findTile(int wide, char *block, char *outcome, char *tile_at, char *x_at, char *y_at, char *layer_at) {
   const block_findTile *b = (const block_findTile *)block;
+  record *why = (record *)outcome;
   i32 *tile_ = (i32 *)tile_at;
   f32 *x_ = (f32 *)x_at;
   f32 *y_ = (f32 *)y_at;
   i32 *layer_ = (i32 *)layer_at;
   const boolean fast = fits_findTile(b, tile_, x_, y_, layer_) && apart_findTile(b, tile_, x_, y_, layer_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findTile(b, tile_, x_, y_, layer_, y, 0, b->nx) : wide ? wide_findTile(b, tile_, x_, y_, layer_, y) : narrow_findTile(b, tile_, x_, y_, layer_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findTile(b, tile_, x_, y_, layer_, why, y, 0, b->nx) : wide ? wide_findTile(b, tile_, x_, y_, layer_, why, y) : narrow_findTile(b, tile_, x_, y_, layer_, why, y);
   return failed;
 }
 #endif
@@ -293,28 +316,8 @@ typedef struct {
   span y_;
   span weight_;
   span layer_;
+  u64 skip;
 } block_arrange;
-INLINE u32 body_arrange(const int mode, const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, i64 k_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)k_ >= (u64)b->members_.len) return 1;
-  i32 i_ = members_[k_];
-  if (mode == CHECKED && (u64)k_ >= (u64)b->hits_.len) return 2;
-  t_hit t_ = {};
-  i64 t2_ = (i64)i_;
-  if (mode != SURE && (u64)t2_ >= (u64)b->x_.len) return 2;
-  t_.x_ = x_[t2_];
-  i64 t3_ = (i64)i_;
-  if (mode != SURE && (u64)t3_ >= (u64)b->y_.len) return 2;
-  t_.y_ = y_[t3_];
-  i64 t4_ = (i64)i_;
-  if (mode != SURE && (u64)t4_ >= (u64)b->weight_.len) return 2;
-  t_.weight_ = weight_[t4_];
-  i64 t5_ = (i64)i_;
-  if (mode != SURE && (u64)t5_ >= (u64)b->layer_.len) return 2;
-  t_.layer_ = layer_[t5_];
-  if (mode != PROBE) hits_[k_] = t_;
-  return odd;
-}
 INLINE boolean fits_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_) {
   return ((u64)b->nx - 1 < (u64)b->members_.len) &
          ((u64)b->nx - 1 < (u64)b->hits_.len);
@@ -326,14 +329,36 @@ INLINE boolean apart_arrange(const block_arrange *b, t_hit *hits_, const i32 *me
          apart(hits_, b->hits_.len * 16, weight_, b->weight_.len * 4) &
          apart(hits_, b->hits_.len * 16, layer_, b->layer_.len * 4);
 }
+INLINE u32 body_arrange(const int mode, const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, record *why, i64 k_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 1, k_, b->members_.len);
+  i32 i_ = members_[k_];
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 2, k_, b->hits_.len);
+  t_hit t_ = {};
+  i64 t2_ = (i64)i_;
+  if (mode != SURE && ((u64)t2_ >= (u64)b->x_.len)) return failure(mode, why, 3, t2_, b->x_.len);
+  t_.x_ = x_[t2_];
+  i64 t3_ = (i64)i_;
+  if (mode != SURE && ((u64)t3_ >= (u64)b->y_.len)) return failure(mode, why, 4, t3_, b->y_.len);
+  t_.y_ = y_[t3_];
+  i64 t4_ = (i64)i_;
+  if (mode != SURE && ((u64)t4_ >= (u64)b->weight_.len)) return failure(mode, why, 5, t4_, b->weight_.len);
+  t_.weight_ = weight_[t4_];
+  i64 t5_ = (i64)i_;
+  if (mode != SURE && ((u64)t5_ >= (u64)b->layer_.len)) return failure(mode, why, 6, t5_, b->layer_.len);
+  t_.layer_ = layer_[t5_];
+  if (mode != PROBE) hits_[k_] = t_;
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, flat);
+    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -341,10 +366,11 @@ INLINE i64 fast_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const
 }
 INLINE i64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, flat);
+    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -352,7 +378,7 @@ INLINE i64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *memb
 }
 INLINE void gpu_arrange(const block_arrange *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *members_ = GLOBAL(i32, b->members_);
   f32 *x_ = GLOBAL(f32, b->x_);
@@ -364,51 +390,55 @@ INLINE void gpu_arrange(const block_arrange *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_arrange b) { gpu_arrange(&b); }
 extern "C" __global__ void athrun_many(const block_arrange *table) {
-  __shared__ union { block_arrange b; u64 words[15]; } mine;
-  for (u32 w = threadIdx.x; w < 15; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_arrange b; u64 words[16]; } mine;
+  for (u32 w = threadIdx.x; w < 16; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_arrange(&mine.b);
 }
 #else
-NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y, i64 from, i64 to) {
   const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 y) {
+INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) {
   const block_arrange copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_arrange(PROBE, b, hits_, members_, x_, y_, weight_, layer_, x);
+    for (i64 x = from; x < to; x++) odd |= body_arrange(PROBE, b, hits_, members_, x_, y_, weight_, layer_, why, x);
     if (odd) {
-      const u64 failed = scalar_arrange(b, hits_, members_, x_, y_, weight_, layer_, y, from, to);
+      const u64 failed = scalar_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_arrange(SURE, b, hits_, members_, x_, y_, weight_, layer_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_arrange(SURE, b, hits_, members_, x_, y_, weight_, layer_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, y); }
-WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, y); }
-NARROW u64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y); }
+WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y); }
+NARROW u64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, record *why, i64 y, i64 from, i64 to) {
   const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_arrange(int wide, char *block, char *hits_at, char *members_at, char *x_at, char *y_at, char *weight_at, char *layer_at) {
+static u64 cpu_arrange(int wide, char *block, char *outcome, char *hits_at, char *members_at, char *x_at, char *y_at, char *weight_at, char *layer_at) {
   const block_arrange *b = (const block_arrange *)block;
+  record *why = (record *)outcome;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *members_ = (i32 *)members_at;
   f32 *x_ = (f32 *)x_at;
@@ -417,7 +447,7 @@ static u64 cpu_arrange(int wide, char *block, char *hits_at, char *members_at, c
   i32 *layer_ = (i32 *)layer_at;
   const boolean fast = fits_arrange(b, hits_, members_, x_, y_, weight_, layer_) && apart_arrange(b, hits_, members_, x_, y_, weight_, layer_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrange(b, hits_, members_, x_, y_, weight_, layer_, y, 0, b->nx) : wide ? wide_arrange(b, hits_, members_, x_, y_, weight_, layer_, y) : narrow_arrange(b, hits_, members_, x_, y_, weight_, layer_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y, 0, b->nx) : wide ? wide_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y) : narrow_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y);
   return failed;
 }
 #endif
@@ -439,24 +469,33 @@ typedef struct {
   span rho_;
   span hits_;
   span starts_;
+  u64 skip;
   f32 dc_;
 } block_density;
-INLINE u32 body_density(const int mode, const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, i64 k_) {
+INLINE boolean fits_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
+  return ((u64)b->nx - 1 < (u64)b->hits_.len) &
+         ((u64)b->nx - 1 < (u64)b->rho_.len);
+}
+INLINE boolean apart_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
+  return apart(rho_, b->rho_.len * 4, hits_, b->hits_.len * 16) &
+         apart(rho_, b->rho_.len * 4, starts_, b->starts_.len * 4);
+}
+INLINE u32 body_density(const int mode, const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, record *why, i64 k_) {
   u32 odd = 0;
-  if (mode == CHECKED && (u64)k_ >= (u64)b->hits_.len) return 1;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 1, k_, b->hits_.len);
   t_hit t_ = hits_[k_];
   f32 sum_ = 0.0f;
   i32 column_ = f_bin(t_.x_ - b->dc_);
   while (column_ <= f_bin(t_.x_ + b->dc_)) {
     i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t_.layer_, *, 100), +, column_), *, 100);
     i64 t2_ = (i64)WRAP32(i32, row_, +, f_bin(t_.y_ - b->dc_));
-    if (mode != SURE && (u64)t2_ >= (u64)b->starts_.len) return 2;
+    if (mode != SURE && ((u64)t2_ >= (u64)b->starts_.len)) return failure(mode, why, 2, t2_, b->starts_.len);
     i64 t3_ = (i64)starts_[t2_];
     i64 t4_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t_.y_ + b->dc_)), +, 1);
-    if (mode != SURE && (u64)t4_ >= (u64)b->starts_.len) return 2;
+    if (mode != SURE && ((u64)t4_ >= (u64)b->starts_.len)) return failure(mode, why, 2, t4_, b->starts_.len);
     i64 t5_ = (i64)starts_[t4_];
-    if (mode != SURE && (u64)t5_ > (u64)b->hits_.len) return 3;
-    if (mode != SURE && (u64)t3_ > (u64)t5_) return 3;
+    if (mode != SURE && ((u64)t5_ > (u64)b->hits_.len)) return failure(mode, why, 3, t5_, b->hits_.len);
+    if (mode != SURE && ((u64)t3_ > (u64)t5_)) return failure(mode, why, 4, t3_, t5_);
     i64 t6_ = WRAP64(i64, t5_, -, t3_);
     i64 t7_ = WRAP64(i64, b->hits_.len, -, t3_);
     i64 k2_ = 0LL;
@@ -469,26 +508,19 @@ INLINE u32 body_density(const int mode, const block_density *b, f32 *rho_, const
     }
     column_ = WRAP32(i32, column_, +, 1);
   }
-  if (mode == CHECKED && (u64)k_ >= (u64)b->rho_.len) return 4;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 5, k_, b->rho_.len);
   rho_[k_] = sum_;
   return odd;
-}
-INLINE boolean fits_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
-  return ((u64)b->nx - 1 < (u64)b->hits_.len) &
-         ((u64)b->nx - 1 < (u64)b->rho_.len);
-}
-INLINE boolean apart_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
-  return apart(rho_, b->rho_.len * 4, hits_, b->hits_.len * 16) &
-         apart(rho_, b->rho_.len * 4, starts_, b->starts_.len * 4);
 }
 #ifdef __CUDACC__
 INLINE i64 fast_density(const block_density *b, f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_density(FAST, b, rho_, hits_, starts_, flat);
+    const u32 site = body_density(FAST, b, rho_, hits_, starts_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -496,10 +528,11 @@ INLINE i64 fast_density(const block_density *b, f32 *__restrict__ rho_, const t_
 }
 INLINE i64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, flat);
+    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -507,7 +540,7 @@ INLINE i64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_
 }
 INLINE void gpu_density(const block_density *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   f32 *rho_ = GLOBAL(f32, b->rho_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *starts_ = GLOBAL(i32, b->starts_);
@@ -516,38 +549,41 @@ INLINE void gpu_density(const block_density *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_density b) { gpu_density(&b); }
 extern "C" __global__ void athrun_many(const block_density *table) {
-  __shared__ union { block_density b; u64 words[10]; } mine;
-  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_density b; u64 words[11]; } mine;
+  for (u32 w = threadIdx.x; w < 11; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_density(&mine.b);
 }
 #else
-NARROW u64 scalar_density(const block_density *b, f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_density(const block_density *b, f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, record *why, i64 y, i64 from, i64 to) {
   const block_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_density(FAST, b, rho_, hits_, starts_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_density(FAST, b, rho_, hits_, starts_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, record *why, i64 y, i64 from, i64 to) {
   const block_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_density(int wide, char *block, char *rho_at, char *hits_at, char *starts_at) {
+static u64 cpu_density(int wide, char *block, char *outcome, char *rho_at, char *hits_at, char *starts_at) {
   const block_density *b = (const block_density *)block;
+  record *why = (record *)outcome;
   f32 *rho_ = (f32 *)rho_at;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *starts_ = (i32 *)starts_at;
   const boolean fast = fits_density(b, rho_, hits_, starts_) && apart_density(b, rho_, hits_, starts_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_density(b, rho_, hits_, starts_, y, 0, b->nx) : scalar_density(b, rho_, hits_, starts_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_density(b, rho_, hits_, starts_, why, y, 0, b->nx) : scalar_density(b, rho_, hits_, starts_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -562,80 +598,11 @@ typedef struct {
   span hits_;
   span starts_;
   span members_;
+  u64 skip;
   f32 deltaC_;
   f32 deltaO_;
   f32 rhoC_;
 } block_follow;
-INLINE u32 body_follow(const int mode, const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, i64 k_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)k_ >= (u64)b->hits_.len) return 1;
-  if (mode == CHECKED && (u64)k_ >= (u64)b->members_.len) return 1;
-  t_hit t_ = hits_[k_];
-  i32 t2_ = members_[k_];
-  i32 higher_ = -1;
-  f32 reach_ = b->deltaO_;
-  if (mode == CHECKED && (u64)k_ >= (u64)b->rho_.len) return 2;
-  if (rho_[k_] >= b->rhoC_) {
-    reach_ = b->deltaC_;
-  }
-  f32 delta_ = reach_;
-  i32 column_ = f_bin(t_.x_ - reach_);
-  while (column_ <= f_bin(t_.x_ + reach_)) {
-    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t_.layer_, *, 100), +, column_), *, 100);
-    i64 t3_ = (i64)WRAP32(i32, row_, +, f_bin(t_.y_ - reach_));
-    if (mode != SURE && (u64)t3_ >= (u64)b->starts_.len) return 3;
-    i64 t4_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t_.y_ + reach_)), +, 1);
-    if (mode != SURE && (u64)t4_ >= (u64)b->starts_.len) return 3;
-    i32 t5_ = starts_[t3_];
-    i32 t6_ = starts_[t4_];
-    i32 m_ = t5_;
-    while (m_ < t6_) {
-      i64 t7_ = (i64)m_;
-      if (mode != SURE && (u64)t7_ >= (u64)b->members_.len) return 4;
-      i64 t8_ = (i64)m_;
-      if (mode != SURE && (u64)t8_ >= (u64)b->hits_.len) return 4;
-      i32 t9_ = members_[t7_];
-      f32 t10_ = f_hit_distance(t_, hits_[t8_]);
-      i64 t11_ = (i64)m_;
-      if (mode != SURE && (u64)t11_ >= (u64)b->rho_.len) return 5;
-      if (mode == CHECKED && (u64)k_ >= (u64)b->rho_.len) return 5;
-      boolean ok_ = rho_[t11_] > rho_[k_];
-      if (!ok_) {
-        i64 t12_ = (i64)m_;
-        if (mode != SURE && (u64)t12_ >= (u64)b->rho_.len) return 5;
-        if (mode == CHECKED && (u64)k_ >= (u64)b->rho_.len) return 5;
-        ok_ = (rho_[t12_] == rho_[k_]) & (t9_ > t2_);
-      }
-      if (ok_ & ((t10_ < delta_) | ((t10_ == delta_) & ((u32)t9_ < (u32)higher_)))) {
-        delta_ = t10_;
-        higher_ = t9_;
-      }
-      m_ = WRAP32(i32, m_, +, 1);
-    }
-    column_ = WRAP32(i32, column_, +, 1);
-  }
-  i64 t13_ = (i64)t2_;
-  if (mode != SURE && (u64)t13_ >= (u64)b->next_.len) return 6;
-  i64 t14_ = (i64)t2_;
-  if (mode != SURE && (u64)t14_ >= (u64)b->seed_.len) return 6;
-  i32 t15_ = higher_;
-  next_[t13_] = t15_;
-  seed_[t14_] = 0;
-  boolean ok2_ = higher_ < 0;
-  if (ok2_) {
-    if (mode == CHECKED && (u64)k_ >= (u64)b->rho_.len) return 7;
-    ok2_ = rho_[k_] >= b->rhoC_;
-  }
-  if (ok2_) {
-    i64 t16_ = (i64)t2_;
-    if (mode != SURE && (u64)t16_ >= (u64)b->next_.len) return 8;
-    i64 t17_ = (i64)t2_;
-    if (mode != SURE && (u64)t17_ >= (u64)b->seed_.len) return 8;
-    next_[t16_] = t2_;
-    seed_[t17_] = 1;
-  }
-  return odd;
-}
 INLINE boolean fits_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_) {
   return ((u64)b->nx - 1 < (u64)b->hits_.len) &
          ((u64)b->nx - 1 < (u64)b->members_.len) &
@@ -652,14 +619,85 @@ INLINE boolean apart_follow(const block_follow *b, i32 *next_, i32 *seed_, const
          apart(seed_, b->seed_.len * 4, starts_, b->starts_.len * 4) &
          apart(seed_, b->seed_.len * 4, members_, b->members_.len * 4);
 }
+INLINE u32 body_follow(const int mode, const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, record *why, i64 k_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 1, k_, b->hits_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 2, k_, b->members_.len);
+  t_hit t_ = hits_[k_];
+  i32 t2_ = members_[k_];
+  i32 higher_ = -1;
+  f32 reach_ = b->deltaO_;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 3, k_, b->rho_.len);
+  if (rho_[k_] >= b->rhoC_) {
+    reach_ = b->deltaC_;
+  }
+  f32 delta_ = reach_;
+  i32 column_ = f_bin(t_.x_ - reach_);
+  while (column_ <= f_bin(t_.x_ + reach_)) {
+    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t_.layer_, *, 100), +, column_), *, 100);
+    i64 t3_ = (i64)WRAP32(i32, row_, +, f_bin(t_.y_ - reach_));
+    if (mode != SURE && ((u64)t3_ >= (u64)b->starts_.len)) return failure(mode, why, 4, t3_, b->starts_.len);
+    i64 t4_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t_.y_ + reach_)), +, 1);
+    if (mode != SURE && ((u64)t4_ >= (u64)b->starts_.len)) return failure(mode, why, 4, t4_, b->starts_.len);
+    i32 t5_ = starts_[t3_];
+    i32 t6_ = starts_[t4_];
+    i32 m_ = t5_;
+    while (m_ < t6_) {
+      i64 t7_ = (i64)m_;
+      if (mode != SURE && ((u64)t7_ >= (u64)b->members_.len)) return failure(mode, why, 5, t7_, b->members_.len);
+      i64 t8_ = (i64)m_;
+      if (mode != SURE && ((u64)t8_ >= (u64)b->hits_.len)) return failure(mode, why, 6, t8_, b->hits_.len);
+      i32 t9_ = members_[t7_];
+      f32 t10_ = f_hit_distance(t_, hits_[t8_]);
+      i64 t11_ = (i64)m_;
+      if (mode != SURE && ((u64)t11_ >= (u64)b->rho_.len)) return failure(mode, why, 7, t11_, b->rho_.len);
+      if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 7, k_, b->rho_.len);
+      boolean ok_ = rho_[t11_] > rho_[k_];
+      if (!ok_) {
+        i64 t12_ = (i64)m_;
+        if (mode != SURE && ((u64)t12_ >= (u64)b->rho_.len)) return failure(mode, why, 7, t12_, b->rho_.len);
+        if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 7, k_, b->rho_.len);
+        ok_ = (rho_[t12_] == rho_[k_]) & (t9_ > t2_);
+      }
+      if (ok_ & ((t10_ < delta_) | ((t10_ == delta_) & ((u32)t9_ < (u32)higher_)))) {
+        delta_ = t10_;
+        higher_ = t9_;
+      }
+      m_ = WRAP32(i32, m_, +, 1);
+    }
+    column_ = WRAP32(i32, column_, +, 1);
+  }
+  i64 t13_ = (i64)t2_;
+  if (mode != SURE && ((u64)t13_ >= (u64)b->next_.len)) return failure(mode, why, 8, t13_, b->next_.len);
+  i64 t14_ = (i64)t2_;
+  if (mode != SURE && ((u64)t14_ >= (u64)b->seed_.len)) return failure(mode, why, 9, t14_, b->seed_.len);
+  i32 t15_ = higher_;
+  next_[t13_] = t15_;
+  seed_[t14_] = 0;
+  boolean ok2_ = higher_ < 0;
+  if (ok2_) {
+    if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 10, k_, b->rho_.len);
+    ok2_ = rho_[k_] >= b->rhoC_;
+  }
+  if (ok2_) {
+    i64 t16_ = (i64)t2_;
+    if (mode != SURE && ((u64)t16_ >= (u64)b->next_.len)) return failure(mode, why, 11, t16_, b->next_.len);
+    i64 t17_ = (i64)t2_;
+    if (mode != SURE && ((u64)t17_ >= (u64)b->seed_.len)) return failure(mode, why, 12, t17_, b->seed_.len);
+    next_[t16_] = t2_;
+    seed_[t17_] = 1;
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__restrict__ seed_, const f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, const i32 *__restrict__ members_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, flat);
+    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -667,10 +705,11 @@ INLINE i64 fast_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__re
 }
 INLINE i64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, flat);
+    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -678,7 +717,7 @@ INLINE i64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f
 }
 INLINE void gpu_follow(const block_follow *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *next_ = GLOBAL(i32, b->next_);
   i32 *seed_ = GLOBAL(i32, b->seed_);
   f32 *rho_ = GLOBAL(f32, b->rho_);
@@ -690,32 +729,35 @@ INLINE void gpu_follow(const block_follow *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_follow b) { gpu_follow(&b); }
 extern "C" __global__ void athrun_many(const block_follow *table) {
-  __shared__ union { block_follow b; u64 words[17]; } mine;
-  for (u32 w = threadIdx.x; w < 17; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_follow b; u64 words[18]; } mine;
+  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_follow(&mine.b);
 }
 #else
-NARROW u64 scalar_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__restrict__ seed_, const f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, const i32 *__restrict__ members_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__restrict__ seed_, const f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, const i32 *__restrict__ members_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_follow(int wide, char *block, char *next_at, char *seed_at, char *rho_at, char *hits_at, char *starts_at, char *members_at) {
+static u64 cpu_follow(int wide, char *block, char *outcome, char *next_at, char *seed_at, char *rho_at, char *hits_at, char *starts_at, char *members_at) {
   const block_follow *b = (const block_follow *)block;
+  record *why = (record *)outcome;
   i32 *next_ = (i32 *)next_at;
   i32 *seed_ = (i32 *)seed_at;
   f32 *rho_ = (f32 *)rho_at;
@@ -724,7 +766,7 @@ static u64 cpu_follow(int wide, char *block, char *next_at, char *seed_at, char 
   i32 *members_ = (i32 *)members_at;
   const boolean fast = fits_follow(b, next_, seed_, rho_, hits_, starts_, members_) && apart_follow(b, next_, seed_, rho_, hits_, starts_, members_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, next_, seed_, rho_, hits_, starts_, members_, y, 0, b->nx) : scalar_follow(b, next_, seed_, rho_, hits_, starts_, members_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, next_, seed_, rho_, hits_, starts_, members_, why, y, 0, b->nx) : scalar_follow(b, next_, seed_, rho_, hits_, starts_, members_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -736,36 +778,8 @@ typedef struct {
   span cluster_;
   span next_;
   span seedsBefore_;
+  u64 skip;
 } block_assign;
-INLINE u32 body_assign(const int mode, const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, i64 i_) {
-  u32 odd = 0;
-  i32 j_ = (i32)i_;
-  {
-    for (;;) {
-      boolean ok_ = j_ >= 0;
-      if (ok_) {
-        i64 t_ = (i64)j_;
-        if (mode != SURE && (u64)t_ >= (u64)b->next_.len) return 1;
-        ok_ = next_[t_] != j_;
-      }
-      if (!ok_) {
-        goto stop_;
-      }
-      i64 t2_ = (i64)j_;
-      if (mode != SURE && (u64)t2_ >= (u64)b->next_.len) return 2;
-      j_ = next_[t2_];
-    }
-  } stop_:;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 3;
-  cluster_[i_] = -1;
-  if (j_ >= 0) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 4;
-    i64 t3_ = (i64)j_;
-    if (mode != SURE && (u64)t3_ >= (u64)b->seedsBefore_.len) return 4;
-    cluster_[i_] = seedsBefore_[t3_];
-  }
-  return odd;
-}
 INLINE boolean fits_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_) {
   return ((u64)b->nx - 1 < (u64)b->cluster_.len);
 }
@@ -773,13 +787,43 @@ INLINE boolean apart_assign(const block_assign *b, i32 *cluster_, const i32 *nex
   return apart(cluster_, b->cluster_.len * 4, next_, b->next_.len * 4) &
          apart(cluster_, b->cluster_.len * 4, seedsBefore_, b->seedsBefore_.len * 4);
 }
+INLINE u32 body_assign(const int mode, const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, record *why, i64 i_) {
+  u32 odd = 0;
+  i32 j_ = (i32)i_;
+  {
+    for (;;) {
+      boolean ok_ = j_ >= 0;
+      if (ok_) {
+        i64 t_ = (i64)j_;
+        if (mode != SURE && ((u64)t_ >= (u64)b->next_.len)) return failure(mode, why, 1, t_, b->next_.len);
+        ok_ = next_[t_] != j_;
+      }
+      if (!ok_) {
+        goto stop_;
+      }
+      i64 t2_ = (i64)j_;
+      if (mode != SURE && ((u64)t2_ >= (u64)b->next_.len)) return failure(mode, why, 2, t2_, b->next_.len);
+      j_ = next_[t2_];
+    }
+  } stop_:;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 3, i_, b->cluster_.len);
+  cluster_[i_] = -1;
+  if (j_ >= 0) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 4, i_, b->cluster_.len);
+    i64 t3_ = (i64)j_;
+    if (mode != SURE && ((u64)t3_ >= (u64)b->seedsBefore_.len)) return failure(mode, why, 5, t3_, b->seedsBefore_.len);
+    cluster_[i_] = seedsBefore_[t3_];
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_assign(const block_assign *b, i32 *__restrict__ cluster_, const i32 *__restrict__ next_, const i32 *__restrict__ seedsBefore_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, flat);
+    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -787,10 +831,11 @@ INLINE i64 fast_assign(const block_assign *b, i32 *__restrict__ cluster_, const 
 }
 INLINE i64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, flat);
+    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -798,7 +843,7 @@ INLINE i64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_
 }
 INLINE void gpu_assign(const block_assign *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *cluster_ = GLOBAL(i32, b->cluster_);
   i32 *next_ = GLOBAL(i32, b->next_);
   i32 *seedsBefore_ = GLOBAL(i32, b->seedsBefore_);
@@ -807,38 +852,41 @@ INLINE void gpu_assign(const block_assign *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_assign b) { gpu_assign(&b); }
 extern "C" __global__ void athrun_many(const block_assign *table) {
-  __shared__ union { block_assign b; u64 words[9]; } mine;
-  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_assign b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_assign(&mine.b);
 }
 #else
-NARROW u64 scalar_assign(const block_assign *b, i32 *__restrict__ cluster_, const i32 *__restrict__ next_, const i32 *__restrict__ seedsBefore_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_assign(const block_assign *b, i32 *__restrict__ cluster_, const i32 *__restrict__ next_, const i32 *__restrict__ seedsBefore_, record *why, i64 y, i64 from, i64 to) {
   const block_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, record *why, i64 y, i64 from, i64 to) {
   const block_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_assign(int wide, char *block, char *cluster_at, char *next_at, char *seedsBefore_at) {
+static u64 cpu_assign(int wide, char *block, char *outcome, char *cluster_at, char *next_at, char *seedsBefore_at) {
   const block_assign *b = (const block_assign *)block;
+  record *why = (record *)outcome;
   i32 *cluster_ = (i32 *)cluster_at;
   i32 *next_ = (i32 *)next_at;
   i32 *seedsBefore_ = (i32 *)seedsBefore_at;
   const boolean fast = fits_assign(b, cluster_, next_, seedsBefore_) && apart_assign(b, cluster_, next_, seedsBefore_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_assign(b, cluster_, next_, seedsBefore_, y, 0, b->nx) : scalar_assign(b, cluster_, next_, seedsBefore_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_assign(b, cluster_, next_, seedsBefore_, why, y, 0, b->nx) : scalar_assign(b, cluster_, next_, seedsBefore_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -858,31 +906,33 @@ typedef struct {
   u64 fault;
   span size_;
   span cluster_;
+  u64 skip;
 } block_countHits;
-INLINE u32 body_countHits(const int mode, const block_countHits *b, i32 *size_, const i32 *cluster_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 1;
-  if (cluster_[i_] >= 0) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->cluster_.len) return 2;
-    i64 t_ = (i64)cluster_[i_];
-    if (mode != SURE && (u64)t_ >= (u64)b->size_.len) return 2;
-    atomic_add_i32(&size_[t_], 1);
-  }
-  return odd;
-}
 INLINE boolean fits_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_) {
   return ((u64)b->nx - 1 < (u64)b->cluster_.len);
 }
 INLINE boolean apart_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_) {
   return apart(size_, b->size_.len * 4, cluster_, b->cluster_.len * 4);
 }
+INLINE u32 body_countHits(const int mode, const block_countHits *b, i32 *size_, const i32 *cluster_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 1, i_, b->cluster_.len);
+  if (cluster_[i_] >= 0) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 2, i_, b->cluster_.len);
+    i64 t_ = (i64)cluster_[i_];
+    if (mode != SURE && ((u64)t_ >= (u64)b->size_.len)) return failure(mode, why, 3, t_, b->size_.len);
+    atomic_add_i32(&size_[t_], 1);
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_countHits(FAST, b, size_, cluster_, flat);
+    const u32 site = body_countHits(FAST, b, size_, cluster_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -890,10 +940,11 @@ INLINE i64 fast_countHits(const block_countHits *b, i32 *__restrict__ size_, con
 }
 INLINE i64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_countHits(CHECKED, b, size_, cluster_, flat);
+    const u32 site = body_countHits(CHECKED, b, size_, cluster_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -901,7 +952,7 @@ INLINE i64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cl
 }
 INLINE void gpu_countHits(const block_countHits *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *size_ = GLOBAL(i32, b->size_);
   i32 *cluster_ = GLOBAL(i32, b->cluster_);
   if (fits_countHits(b, size_, cluster_) & apart_countHits(b, size_, cluster_)) flat = fast_countHits(b, size_, cluster_, flat, n);
@@ -909,37 +960,40 @@ INLINE void gpu_countHits(const block_countHits *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_countHits b) { gpu_countHits(&b); }
 extern "C" __global__ void athrun_many(const block_countHits *table) {
-  __shared__ union { block_countHits b; u64 words[7]; } mine;
-  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_countHits b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_countHits(&mine.b);
 }
 #else
-NARROW u64 scalar_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, record *why, i64 y, i64 from, i64 to) {
   const block_countHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_countHits(FAST, b, size_, cluster_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_countHits(FAST, b, size_, cluster_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, record *why, i64 y, i64 from, i64 to) {
   const block_countHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_countHits(CHECKED, b, size_, cluster_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_countHits(CHECKED, b, size_, cluster_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_countHits(int wide, char *block, char *size_at, char *cluster_at) {
+static u64 cpu_countHits(int wide, char *block, char *outcome, char *size_at, char *cluster_at) {
   const block_countHits *b = (const block_countHits *)block;
+  record *why = (record *)outcome;
   i32 *size_ = (i32 *)size_at;
   i32 *cluster_ = (i32 *)cluster_at;
   const boolean fast = fits_countHits(b, size_, cluster_) && apart_countHits(b, size_, cluster_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countHits(b, size_, cluster_, y, 0, b->nx) : scalar_countHits(b, size_, cluster_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countHits(b, size_, cluster_, why, y, 0, b->nx) : scalar_countHits(b, size_, cluster_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -950,14 +1004,8 @@ typedef struct {
   u64 fault;
   span exists_;
   span size_;
+  u64 skip;
 } block_hasHits;
-INLINE u32 body_hasHits(const int mode, const block_hasHits *b, u8 *exists_, const i32 *size_, i64 c_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)c_ >= (u64)b->exists_.len) return 1;
-  if (mode == CHECKED && (u64)c_ >= (u64)b->size_.len) return 1;
-  exists_[c_] = LOAD(size_[c_]) > 0;
-  return odd;
-}
 INLINE boolean fits_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_) {
   return ((u64)b->nx - 1 < (u64)b->exists_.len) &
          ((u64)b->nx - 1 < (u64)b->size_.len);
@@ -965,16 +1013,24 @@ INLINE boolean fits_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size
 INLINE boolean apart_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_) {
   return apart(exists_, b->exists_.len * 1, size_, b->size_.len * 4);
 }
+INLINE u32 body_hasHits(const int mode, const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 c_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)c_ >= (u64)b->exists_.len)) return failure(mode, why, 1, c_, b->exists_.len);
+  if (mode == CHECKED && ((u64)c_ >= (u64)b->size_.len)) return failure(mode, why, 2, c_, b->size_.len);
+  exists_[c_] = LOAD(size_[c_]) > 0;
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_hasHits(const block_hasHits *b, u8 *__restrict__ exists_, const i32 *__restrict__ size_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_hasHits(FAST, b, exists_, size_, flat + j * stride);
+    UNROLL for (int j = 0; j < 4; j++) body_hasHits(FAST, b, exists_, size_, why, flat + j * stride);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_hasHits(FAST, b, exists_, size_, flat);
+    const u32 site = body_hasHits(FAST, b, exists_, size_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -982,10 +1038,11 @@ INLINE i64 fast_hasHits(const block_hasHits *b, u8 *__restrict__ exists_, const 
 }
 INLINE i64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_hasHits(CHECKED, b, exists_, size_, flat);
+    const u32 site = body_hasHits(CHECKED, b, exists_, size_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -993,7 +1050,7 @@ INLINE i64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_
 }
 INLINE void gpu_hasHits(const block_hasHits *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   u8 *exists_ = GLOBAL(u8, b->exists_);
   i32 *size_ = GLOBAL(i32, b->size_);
   if (fits_hasHits(b, exists_, size_) & apart_hasHits(b, exists_, size_)) flat = fast_hasHits(b, exists_, size_, flat, n);
@@ -1001,38 +1058,41 @@ INLINE void gpu_hasHits(const block_hasHits *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_hasHits b) { gpu_hasHits(&b); }
 extern "C" __global__ void athrun_many(const block_hasHits *table) {
-  __shared__ union { block_hasHits b; u64 words[7]; } mine;
-  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_hasHits b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_hasHits(&mine.b);
 }
 #else
-INLINE u64 vector_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) {
+INLINE u64 vector_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) {
   const block_hasHits copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_hasHits(SURE, b, exists_, size_, x);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_hasHits(SURE, b, exists_, size_, why, x);
   return 0;
 }
-NARROW u64 narrow_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) { return vector_hasHits(b, exists_, size_, y); }
-WIDE u64 wide_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y) { return vector_hasHits(b, exists_, size_, y); }
-NARROW u64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) { return vector_hasHits(b, exists_, size_, why, y); }
+WIDE u64 wide_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) { return vector_hasHits(b, exists_, size_, why, y); }
+NARROW u64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y, i64 from, i64 to) {
   const block_hasHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_hasHits(CHECKED, b, exists_, size_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_hasHits(CHECKED, b, exists_, size_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_hasHits(int wide, char *block, char *exists_at, char *size_at) {
+static u64 cpu_hasHits(int wide, char *block, char *outcome, char *exists_at, char *size_at) {
   const block_hasHits *b = (const block_hasHits *)block;
+  record *why = (record *)outcome;
   u8 *exists_ = (u8 *)exists_at;
   i32 *size_ = (i32 *)size_at;
   const boolean fast = fits_hasHits(b, exists_, size_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hasHits(b, exists_, size_, y, 0, b->nx) : wide ? wide_hasHits(b, exists_, size_, y) : narrow_hasHits(b, exists_, size_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hasHits(b, exists_, size_, why, y, 0, b->nx) : wide ? wide_hasHits(b, exists_, size_, why, y) : narrow_hasHits(b, exists_, size_, why, y);
   return failed;
 }
 #endif

@@ -33,24 +33,24 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/clue", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_findTile(block *block_findTile, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func c_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 6 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_findTile(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_findTile(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(tile))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(x))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(y))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(layer)))))
 }
 
-func c_arrange(block *block_arrange, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 11 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_arrange(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_arrange(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(members))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(x))),
@@ -59,23 +59,23 @@ func c_arrange(block *block_arrange, hits []t_hit, members []int32, x []float32,
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(layer)))))
 }
 
-func c_density(block *block_density, rho []float32, hits []t_hit, starts []int32) uint64 {
+func c_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_density(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_density(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(rho))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(starts)))))
 }
 
-func c_follow(block *block_follow, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(next))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seed))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(rho))),
@@ -84,33 +84,33 @@ func c_follow(block *block_follow, next []int32, seed []int32, rho []float32, hi
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(members)))))
 }
 
-func c_assign(block *block_assign, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func c_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_assign(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_assign(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(next))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seedsBefore)))))
 }
 
-func c_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
+func c_countHits(block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 16 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_countHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_countHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(size))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster)))))
 }
 
-func c_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
+func c_hasHits(block *block_hasHits, _record *abi.Record, exists []bool, size []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_hasHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_hasHits(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(exists))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(size)))))
 }

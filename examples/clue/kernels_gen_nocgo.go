@@ -8,30 +8,30 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_findTile(block *block_findTile, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func c_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
 	return abi.Declined
 }
 
-func c_arrange(block *block_arrange, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
 	return abi.Declined
 }
 
-func c_density(block *block_density, rho []float32, hits []t_hit, starts []int32) uint64 {
+func c_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
 	return abi.Declined
 }
 
-func c_follow(block *block_follow, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
 	return abi.Declined
 }
 
-func c_assign(block *block_assign, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func c_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
 	return abi.Declined
 }
 
-func c_countHits(block *block_countHits, size []int32, cluster []int32) uint64 {
+func c_countHits(block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
 	return abi.Declined
 }
 
-func c_hasHits(block *block_hasHits, exists []bool, size []int32) uint64 {
+func c_hasHits(block *block_hasHits, _record *abi.Record, exists []bool, size []int32) uint64 {
 	return abi.Declined
 }

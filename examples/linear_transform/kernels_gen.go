@@ -30,39 +30,41 @@ func multiplyCPU(n int, values []float32, by float32) error {
 	}
 	block.values.Len = int64(len(values))
 	block.by = by
-	return kernel_multiply.FaultError(run_multiply(&block, values))
+	_record := new(abi.Record)
+	return kernel_multiply.Outcome(_record, run_multiply(&block, _record, values), n, 1)
 }
 
 type block_multiply struct {
 	abi.Header
 	values abi.Span
+	_      abi.Skip
 	by     float32
 }
 
-func run_multiply(block *block_multiply, values []float32) uint64 {
-	if _fault := c_multiply(block, values); _fault != abi.Declined {
+func run_multiply(block *block_multiply, _record *abi.Record, values []float32) uint64 {
+	if _fault := c_multiply(block, _record, values); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_multiply[abi.Watched](abi.NewWatch(abi.Base(values)), block, values)
+		return go_multiply[abi.Watched](abi.NewWatch(abi.Base(values)), block, _record, values)
 	}
-	return go_multiply[abi.Unwatched](nil, block, values)
+	return go_multiply[abi.Unwatched](nil, block, _record, values)
 }
 
-func go_multiply[_M abi.Mode](watch *abi.Watch, block *block_multiply, values []float32) uint64 {
+func go_multiply[_M abi.Mode](watch *abi.Watch, block *block_multiply, _record *abi.Record, values []float32) uint64 {
 	var mode _M
 	_ = mode
 	by := block.by
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(values)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, values, &values[i], "read", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, values, &values[i], "write", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		values[i] = float32(values[i] * by)
 	}
@@ -72,18 +74,19 @@ func go_multiply[_M abi.Mode](watch *abi.Watch, block *block_multiply, values []
 var _ = multiply // so that linters see it used
 
 var kernel_multiply = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "lineartransform.multiply",
-	CUDA:    kernels_sections.Unit("prelude cpu_multiply"),
+	Version:    2,
+	Name:       "lineartransform.multiply",
+	CUDA:       kernels_sections.Unit("prelude cpu_multiply"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:74: index out of range",
-		"task.go:74: another index touches this element of values too, and one of them writes it",
+		"task.go:74: index out of range: values[{index}] with length {length}",
+		"task.go:74: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_multiply) {
-	block.Report(run_multiply(block, abi.View[float32](block.values)))
+	block.Report(run_multiply(block, block.Record(), abi.View[float32](block.values)))
 })
 
 // fillTask returns a task that runs fill for every index below n.
@@ -102,36 +105,38 @@ func fillCPU(n int, values []float32, with float32) error {
 	}
 	block.values.Len = int64(len(values))
 	block.with = with
-	return kernel_fill.FaultError(run_fill(&block, values))
+	_record := new(abi.Record)
+	return kernel_fill.Outcome(_record, run_fill(&block, _record, values), n, 1)
 }
 
 type block_fill struct {
 	abi.Header
 	values abi.Span
+	_      abi.Skip
 	with   float32
 }
 
-func run_fill(block *block_fill, values []float32) uint64 {
-	if _fault := c_fill(block, values); _fault != abi.Declined {
+func run_fill(block *block_fill, _record *abi.Record, values []float32) uint64 {
+	if _fault := c_fill(block, _record, values); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_fill[abi.Watched](abi.NewWatch(abi.Base(values)), block, values)
+		return go_fill[abi.Watched](abi.NewWatch(abi.Base(values)), block, _record, values)
 	}
-	return go_fill[abi.Unwatched](nil, block, values)
+	return go_fill[abi.Unwatched](nil, block, _record, values)
 }
 
-func go_fill[_M abi.Mode](watch *abi.Watch, block *block_fill, values []float32) uint64 {
+func go_fill[_M abi.Mode](watch *abi.Watch, block *block_fill, _record *abi.Record, values []float32) uint64 {
 	var mode _M
 	_ = mode
 	with := block.with
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(values)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, values, &values[i], "write", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		values[i] = with
 	}
@@ -141,18 +146,19 @@ func go_fill[_M abi.Mode](watch *abi.Watch, block *block_fill, values []float32)
 var _ = fill // so that linters see it used
 
 var kernel_fill = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "lineartransform.fill",
-	CUDA:    kernels_sections.Unit("prelude cpu_fill"),
+	Version:    2,
+	Name:       "lineartransform.fill",
+	CUDA:       kernels_sections.Unit("prelude cpu_fill"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:77: index out of range",
-		"task.go:77: another index touches this element of values too, and one of them writes it",
+		"task.go:77: index out of range: values[{index}] with length {length}",
+		"task.go:77: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_fill) {
-	block.Report(run_fill(block, abi.View[float32](block.values)))
+	block.Report(run_fill(block, block.Record(), abi.View[float32](block.values)))
 })
 
 // countOthersTask returns a task that runs countOthers for every index below n.
@@ -173,44 +179,46 @@ func countOthersCPU(n int, count []int32, values []float32, want float32) error 
 	block.count.Len = int64(len(count))
 	block.values.Len = int64(len(values))
 	block.want = want
-	return kernel_countOthers.FaultError(run_countOthers(&block, count, values))
+	_record := new(abi.Record)
+	return kernel_countOthers.Outcome(_record, run_countOthers(&block, _record, count, values), n, 1)
 }
 
 type block_countOthers struct {
 	abi.Header
 	count  abi.Span
 	values abi.Span
+	_      abi.Skip
 	want   float32
 }
 
-func run_countOthers(block *block_countOthers, count []int32, values []float32) uint64 {
-	if _fault := c_countOthers(block, count, values); _fault != abi.Declined {
+func run_countOthers(block *block_countOthers, _record *abi.Record, count []int32, values []float32) uint64 {
+	if _fault := c_countOthers(block, _record, count, values); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_countOthers[abi.Watched](abi.NewWatch(abi.Base(count), abi.Base(values)), block, count, values)
+		return go_countOthers[abi.Watched](abi.NewWatch(abi.Base(count), abi.Base(values)), block, _record, count, values)
 	}
-	return go_countOthers[abi.Unwatched](nil, block, count, values)
+	return go_countOthers[abi.Unwatched](nil, block, _record, count, values)
 }
 
-func go_countOthers[_M abi.Mode](watch *abi.Watch, block *block_countOthers, count []int32, values []float32) uint64 {
+func go_countOthers[_M abi.Mode](watch *abi.Watch, block *block_countOthers, _record *abi.Record, count []int32, values []float32) uint64 {
 	var mode _M
 	_ = mode
 	want := block.want
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(values)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[i], "read", flat) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, i, 0)
 		}
 		if values[i] != want {
 			if 0 >= uint64(len(count)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, 0, int64(len(count)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, count, &count[0], "Add", flat) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 3, flat, 0, 0)
 			}
 			count[0] = count[0] + 1
 		}
@@ -221,21 +229,22 @@ func go_countOthers[_M abi.Mode](watch *abi.Watch, block *block_countOthers, cou
 var _ = countOthers // so that linters see it used
 
 var kernel_countOthers = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "lineartransform.countOthers",
-	CUDA:    kernels_sections.Unit("prelude atomic_add_i32 cpu_countOthers"),
+	Version:    2,
+	Name:       "lineartransform.countOthers",
+	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countOthers"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "count", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "values", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"task.go:81: index out of range",
-		"task.go:82: index out of range",
-		"task.go:81: another index touches this element of values too, and one of them writes it",
-		"task.go:82: another index touches this element of count too, and one of them writes it",
+		"task.go:81: index out of range: values[{index}] with length {length}",
+		"task.go:82: index out of range: count[{index}] with length {length}",
+		"task.go:81: another index touches values[{index}] too, and one of them writes it",
+		"task.go:82: another index touches count[{index}] too, and one of them writes it",
 	},
 }, func(block *block_countOthers) {
-	block.Report(run_countOthers(block, abi.View[int32](block.count), abi.View[float32](block.values)))
+	block.Report(run_countOthers(block, block.Record(), abi.View[int32](block.count), abi.View[float32](block.values)))
 })
 
 // What this code was made from, by which athruntest notices a change.

@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -62,6 +63,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define UNROLL_VECTORS
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
@@ -69,6 +71,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
+#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
@@ -108,11 +111,24 @@ static int exact(int wide) { return narrow_keeps_ieee() && (!wide || wide_keeps_
 #endif
 
 INLINE u64 fault(u32 site, i64 flat) { return (u64)site << 48 | (u64)flat; }
+INLINE u32 failure(const int mode, record *why, u32 site, i64 index, i64 length) {
+  if (mode <= FAST) why->index = index, why->length = length;
+  return site;
+}
 INLINE u64 bound_add(u64 a, u64 b) { return (a | b) >> 63 ? ~0ULL : a + b; }
 INLINE boolean apart(const void *a, i64 a_size, const void *b, i64 b_size) {
   return (u64)a + a_size <= (u64)b || (u64)b + b_size <= (u64)a;
 }
 #ifdef __CUDACC__
+#define STOPPED (~0u) // another thread of the group has failed
+// The first fault stays. The record lies across the bus, so one thread of a warp tries.
+INLINE void report(u64 at, u64 skip, u32 site, i64 flat, const record *why) {
+  record *r = (record *)at;
+  if (threadIdx.x % 32 != __ffs(__activemask()) - 1 || *(volatile u64 *)&r->word) return;
+  if (skip) *(volatile u32 *)skip = 1;
+  if (atomicCAS(&r->word, 0, fault(site, flat)) == 0) r->index = why->index, r->length = why->length, r->thread = why->thread;
+}
+INLINE boolean any_lane(u32 a) { return __syncwarp(), __any_sync(~0u, a); }
 INLINE u64 mulhi(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE i64 clz(u64 a) { return __clzll(a); }
 INLINE i64 popcount(u64 a) { return __popcll(a); }
@@ -136,30 +152,32 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span values_;
+  u64 skip;
   f32 by_;
 } block_multiply;
-INLINE u32 body_multiply(const int mode, const block_multiply *b, f32 *values_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->values_.len) return 1;
-  values_[i_] = ROUNDED(values_[i_] * b->by_);
-  return odd;
-}
 INLINE boolean fits_multiply(const block_multiply *b, f32 *values_) {
   return ((u64)b->nx - 1 < (u64)b->values_.len);
 }
 INLINE boolean apart_multiply(const block_multiply *b, f32 *values_) {
   return 1;
 }
+INLINE u32 body_multiply(const int mode, const block_multiply *b, f32 *values_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 1, i_, b->values_.len);
+  values_[i_] = ROUNDED(values_[i_] * b->by_);
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_multiply(const block_multiply *b, f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_multiply(FAST, b, values_, flat + j * stride);
+    UNROLL for (int j = 0; j < 4; j++) body_multiply(FAST, b, values_, why, flat + j * stride);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_multiply(FAST, b, values_, flat);
+    const u32 site = body_multiply(FAST, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -167,10 +185,11 @@ INLINE i64 fast_multiply(const block_multiply *b, f32 *__restrict__ values_, i64
 }
 INLINE i64 checked_multiply(const block_multiply *b, f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_multiply(CHECKED, b, values_, flat);
+    const u32 site = body_multiply(CHECKED, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -178,44 +197,47 @@ INLINE i64 checked_multiply(const block_multiply *b, f32 *values_, i64 flat, i64
 }
 INLINE void gpu_multiply(const block_multiply *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   f32 *values_ = GLOBAL(f32, b->values_);
   if (fits_multiply(b, values_) & apart_multiply(b, values_)) flat = fast_multiply(b, values_, flat, n);
   checked_multiply(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_multiply b) { gpu_multiply(&b); }
 extern "C" __global__ void athrun_many(const block_multiply *table) {
-  __shared__ union { block_multiply b; u64 words[6]; } mine;
-  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_multiply b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_multiply(&mine.b);
 }
 #else
-INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, i64 y) {
+INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) {
   const block_multiply copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_multiply(SURE, b, values_, x);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_multiply(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_multiply(const block_multiply *b, f32 *values_, i64 y) { return vector_multiply(b, values_, y); }
-WIDE u64 wide_multiply(const block_multiply *b, f32 *values_, i64 y) { return vector_multiply(b, values_, y); }
-NARROW u64 checked_multiply(const block_multiply *b, f32 *values_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) { return vector_multiply(b, values_, why, y); }
+WIDE u64 wide_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) { return vector_multiply(b, values_, why, y); }
+NARROW u64 checked_multiply(const block_multiply *b, f32 *values_, record *why, i64 y, i64 from, i64 to) {
   const block_multiply copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_multiply(CHECKED, b, values_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_multiply(CHECKED, b, values_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_multiply(int wide, char *block, char *values_at) {
+static u64 cpu_multiply(int wide, char *block, char *outcome, char *values_at) {
   const block_multiply *b = (const block_multiply *)block;
+  record *why = (record *)outcome;
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_multiply(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_multiply(b, values_, y, 0, b->nx) : wide ? wide_multiply(b, values_, y) : narrow_multiply(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_multiply(b, values_, why, y, 0, b->nx) : wide ? wide_multiply(b, values_, why, y) : narrow_multiply(b, values_, why, y);
   return failed;
 }
 #endif
@@ -225,30 +247,32 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span values_;
+  u64 skip;
   f32 with_;
 } block_fill;
-INLINE u32 body_fill(const int mode, const block_fill *b, f32 *values_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->values_.len) return 1;
-  values_[i_] = b->with_;
-  return odd;
-}
 INLINE boolean fits_fill(const block_fill *b, f32 *values_) {
   return ((u64)b->nx - 1 < (u64)b->values_.len);
 }
 INLINE boolean apart_fill(const block_fill *b, f32 *values_) {
   return 1;
 }
+INLINE u32 body_fill(const int mode, const block_fill *b, f32 *values_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 1, i_, b->values_.len);
+  values_[i_] = b->with_;
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_fill(const block_fill *b, f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_fill(FAST, b, values_, flat + j * stride);
+    UNROLL for (int j = 0; j < 4; j++) body_fill(FAST, b, values_, why, flat + j * stride);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_fill(FAST, b, values_, flat);
+    const u32 site = body_fill(FAST, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -256,10 +280,11 @@ INLINE i64 fast_fill(const block_fill *b, f32 *__restrict__ values_, i64 flat, i
 }
 INLINE i64 checked_fill(const block_fill *b, f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_fill(CHECKED, b, values_, flat);
+    const u32 site = body_fill(CHECKED, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -267,44 +292,47 @@ INLINE i64 checked_fill(const block_fill *b, f32 *values_, i64 flat, i64 n) {
 }
 INLINE void gpu_fill(const block_fill *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   f32 *values_ = GLOBAL(f32, b->values_);
   if (fits_fill(b, values_) & apart_fill(b, values_)) flat = fast_fill(b, values_, flat, n);
   checked_fill(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_fill b) { gpu_fill(&b); }
 extern "C" __global__ void athrun_many(const block_fill *table) {
-  __shared__ union { block_fill b; u64 words[6]; } mine;
-  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_fill b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_fill(&mine.b);
 }
 #else
-INLINE u64 vector_fill(const block_fill *b, f32 *values_, i64 y) {
+INLINE u64 vector_fill(const block_fill *b, f32 *values_, record *why, i64 y) {
   const block_fill copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_fill(SURE, b, values_, x);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_fill(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_fill(const block_fill *b, f32 *values_, i64 y) { return vector_fill(b, values_, y); }
-WIDE u64 wide_fill(const block_fill *b, f32 *values_, i64 y) { return vector_fill(b, values_, y); }
-NARROW u64 checked_fill(const block_fill *b, f32 *values_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_fill(const block_fill *b, f32 *values_, record *why, i64 y) { return vector_fill(b, values_, why, y); }
+WIDE u64 wide_fill(const block_fill *b, f32 *values_, record *why, i64 y) { return vector_fill(b, values_, why, y); }
+NARROW u64 checked_fill(const block_fill *b, f32 *values_, record *why, i64 y, i64 from, i64 to) {
   const block_fill copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_fill(CHECKED, b, values_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_fill(CHECKED, b, values_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_fill(int wide, char *block, char *values_at) {
+static u64 cpu_fill(int wide, char *block, char *outcome, char *values_at) {
   const block_fill *b = (const block_fill *)block;
+  record *why = (record *)outcome;
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_fill(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fill(b, values_, y, 0, b->nx) : wide ? wide_fill(b, values_, y) : narrow_fill(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fill(b, values_, why, y, 0, b->nx) : wide ? wide_fill(b, values_, why, y) : narrow_fill(b, values_, why, y);
   return failed;
 }
 #endif
@@ -324,21 +352,12 @@ typedef struct {
   u64 fault;
   span count_;
   span values_;
+  u64 skip;
   f32 want_;
 } block_countOthers;
 typedef struct {
   i32 t0;
 } tally_countOthers;
-INLINE u32 body_countOthers(const int mode, const block_countOthers *b, i32 *count_, const f32 *values_, i64 i_, tally_countOthers *tally) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->values_.len) return 1;
-  if (LOAD(values_[i_]) != b->want_) {
-    if (mode == CHECKED && 0ULL >= (u64)b->count_.len) return 2;
-    if (mode == FAST || mode == SURE) tally->t0 = WRAP32(i32, tally->t0, +, 1);
-    if (mode == CHECKED) atomic_add_i32(&count_[0LL], 1);
-  }
-  return odd;
-}
 INLINE boolean fits_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_) {
   return ((u64)b->nx - 1 < (u64)b->values_.len) &
          ((u64)0ULL < (u64)b->count_.len);
@@ -346,17 +365,28 @@ INLINE boolean fits_countOthers(const block_countOthers *b, i32 *count_, const f
 INLINE boolean apart_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_) {
   return apart(count_, b->count_.len * 4, values_, b->values_.len * 4);
 }
+INLINE u32 body_countOthers(const int mode, const block_countOthers *b, i32 *count_, const f32 *values_, record *why, i64 i_, tally_countOthers *tally) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 1, i_, b->values_.len);
+  if (LOAD(values_[i_]) != b->want_) {
+    if (mode == CHECKED && (0ULL >= (u64)b->count_.len)) return failure(mode, why, 2, 0LL, b->count_.len);
+    if (mode == FAST || mode == SURE) tally->t0 = WRAP32(i32, tally->t0, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&count_[0LL], 1);
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOthers tally = {0};
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_countOthers(FAST, b, count_, values_, flat + j * stride, &tally);
+    UNROLL for (int j = 0; j < 4; j++) body_countOthers(FAST, b, count_, values_, why, flat + j * stride, &tally);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_countOthers(FAST, b, count_, values_, flat, &tally);
+    const u32 site = body_countOthers(FAST, b, count_, values_, why, flat, &tally);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -366,10 +396,11 @@ INLINE i64 fast_countOthers(const block_countOthers *b, i32 *__restrict__ count_
 INLINE i64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_countOthers tally = {0};
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_countOthers(CHECKED, b, count_, values_, flat, &tally);
+    const u32 site = body_countOthers(CHECKED, b, count_, values_, why, flat, &tally);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -377,7 +408,7 @@ INLINE i64 checked_countOthers(const block_countOthers *b, i32 *count_, const f3
 }
 INLINE void gpu_countOthers(const block_countOthers *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *count_ = GLOBAL(i32, b->count_);
   f32 *values_ = GLOBAL(f32, b->values_);
   if (fits_countOthers(b, count_, values_) & apart_countOthers(b, count_, values_)) flat = fast_countOthers(b, count_, values_, flat, n);
@@ -385,41 +416,44 @@ INLINE void gpu_countOthers(const block_countOthers *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_countOthers b) { gpu_countOthers(&b); }
 extern "C" __global__ void athrun_many(const block_countOthers *table) {
-  __shared__ union { block_countOthers b; u64 words[8]; } mine;
-  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_countOthers b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_countOthers(&mine.b);
 }
 #else
-INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 y) {
+INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) {
   const block_countOthers copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   tally_countOthers tally = {0};
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_countOthers(SURE, b, count_, values_, x, &tally);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_countOthers(SURE, b, count_, values_, why, x, &tally);
   if (tally.t0 != 0) atomic_add_i32(&count_[0LL], tally.t0);
   return 0;
 }
-NARROW u64 narrow_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 y) { return vector_countOthers(b, count_, values_, y); }
-WIDE u64 wide_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, i64 y) { return vector_countOthers(b, count_, values_, y); }
-NARROW u64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) { return vector_countOthers(b, count_, values_, why, y); }
+WIDE u64 wide_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) { return vector_countOthers(b, count_, values_, why, y); }
+NARROW u64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, record *why, i64 y, i64 from, i64 to) {
   const block_countOthers copy = *b;
   b = &copy;
   tally_countOthers tally = {0};
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_countOthers(CHECKED, b, count_, values_, x, &tally);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_countOthers(CHECKED, b, count_, values_, why, x, &tally);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_countOthers(int wide, char *block, char *count_at, char *values_at) {
+static u64 cpu_countOthers(int wide, char *block, char *outcome, char *count_at, char *values_at) {
   const block_countOthers *b = (const block_countOthers *)block;
+  record *why = (record *)outcome;
   i32 *count_ = (i32 *)count_at;
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_countOthers(b, count_, values_) && apart_countOthers(b, count_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countOthers(b, count_, values_, y, 0, b->nx) : wide ? wide_countOthers(b, count_, values_, y) : narrow_countOthers(b, count_, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countOthers(b, count_, values_, why, y, 0, b->nx) : wide ? wide_countOthers(b, count_, values_, why, y) : narrow_countOthers(b, count_, values_, why, y);
   return failed;
 }
 #endif

@@ -25,30 +25,30 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/linear_transform", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_multiply(block *block_multiply, values []float32) uint64 {
+func c_multiply(block *block_multiply, _record *abi.Record, values []float32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_multiply(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_multiply(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }
 
-func c_fill(block *block_fill, values []float32) uint64 {
+func c_fill(block *block_fill, _record *abi.Record, values []float32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 25 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_fill(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_fill(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }
 
-func c_countOthers(block *block_countOthers, count []int32, values []float32) uint64 {
+func c_countOthers(block *block_countOthers, _record *abi.Record, count []int32, values []float32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_countOthers(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_countOthers(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(count))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }

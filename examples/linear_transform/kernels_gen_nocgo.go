@@ -8,14 +8,14 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_multiply(block *block_multiply, values []float32) uint64 {
+func c_multiply(block *block_multiply, _record *abi.Record, values []float32) uint64 {
 	return abi.Declined
 }
 
-func c_fill(block *block_fill, values []float32) uint64 {
+func c_fill(block *block_fill, _record *abi.Record, values []float32) uint64 {
 	return abi.Declined
 }
 
-func c_countOthers(block *block_countOthers, count []int32, values []float32) uint64 {
+func c_countOthers(block *block_countOthers, _record *abi.Record, count []int32, values []float32) uint64 {
 	return abi.Declined
 }

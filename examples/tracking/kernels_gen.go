@@ -34,7 +34,8 @@ func sortLayerCPU(n int, hits []hit, edges []int32, digits []digit) error {
 	block.hits.Len = int64(len(hits))
 	block.edges.Len = int64(len(edges))
 	block.digits.Len = int64(len(digits))
-	return kernel_sortLayer.FaultError(run_sortLayer(&block, abi.Recast[t_hit](hits), edges, abi.Recast[t_digit](digits)))
+	_record := new(abi.Record)
+	return kernel_sortLayer.Outcome(_record, run_sortLayer(&block, _record, abi.Recast[t_hit](hits), edges, abi.Recast[t_digit](digits)), n, 1)
 }
 
 type block_sortLayer struct {
@@ -42,19 +43,20 @@ type block_sortLayer struct {
 	hits   abi.Span
 	edges  abi.Span
 	digits abi.Span
+	_      abi.Skip
 }
 
-func run_sortLayer(block *block_sortLayer, hits []t_hit, edges []int32, digits []t_digit) uint64 {
-	if _fault := c_sortLayer(block, hits, edges, digits); _fault != abi.Declined {
+func run_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+	if _fault := c_sortLayer(block, _record, hits, edges, digits); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_sortLayer[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(edges), abi.Base(digits)), block, hits, edges, digits)
+		return go_sortLayer[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(edges), abi.Base(digits)), block, _record, hits, edges, digits)
 	}
-	return go_sortLayer[abi.Unwatched](nil, block, hits, edges, digits)
+	return go_sortLayer[abi.Unwatched](nil, block, _record, hits, edges, digits)
 }
 
-func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
@@ -63,18 +65,18 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 		t := layer * width
 		t2 := (layer + 1) * width
 		if uint64(t2) > uint64(len(digits)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, t2, int64(len(digits)))
 		}
 		if uint64(t) > uint64(t2) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 1, flat, t, t2)
 		}
 		t3 := layer * 257
 		t4 := (layer + 1) * 257
 		if uint64(t4) > uint64(len(edges)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 2, flat, t4, int64(len(edges)))
 		}
 		if uint64(t3) > uint64(t4) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 3, flat, t3, t4)
 		}
 		t5 := t2 - t
 		t6 := int64(len(digits)) - t
@@ -85,18 +87,18 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 		k := int64(0)
 		for k < t5 {
 			if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t+k], "read", flat) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 8, flat, t+k, 0)
 			}
 			d := digits[t+k]
 			t9 := f_binAt(d.phi) & 255
 			if uint64(t9) >= uint64(t7) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 4, flat, t9, t7)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+t9], "read", flat) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 9, flat, t3+t9, 0)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+t9], "write", flat) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 9, flat, t3+t9, 0)
 			}
 			edges[t3+t9] = edges[t3+t9] + d.fired
 			k = k + 1
@@ -104,18 +106,12 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 		end := int32(layer * width)
 		bin := int64(0)
 		for bin < t7 {
-			if uint64(bin) >= uint64(t7) {
-				return abi.Fault(2, flat)
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin], "read", flat) {
-				return abi.Fault(8, flat)
+				return abi.Fail(_record, 10, flat, t3+bin, 0)
 			}
 			end = end + edges[t3+bin]
-			if uint64(bin) >= uint64(t7) {
-				return abi.Fault(3, flat)
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin], "write", flat) {
-				return abi.Fault(9, flat)
+				return abi.Fail(_record, 11, flat, t3+bin, 0)
 			}
 			edges[t3+bin] = end
 			bin = bin + 1
@@ -123,25 +119,25 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 		column := int64(0)
 		for column < t5 {
 			if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t+column], "read", flat) {
-				return abi.Fault(10, flat)
+				return abi.Fail(_record, 12, flat, t+column, 0)
 			}
 			d2 := digits[t+column]
 			if d2.fired != 0 {
 				bin2 := f_binAt(d2.phi) & 255
 				if uint64(bin2) >= uint64(t7) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 5, flat, bin2, t7)
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin2], "read", flat) {
-					return abi.Fault(11, flat)
+					return abi.Fail(_record, 13, flat, t3+bin2, 0)
 				}
 				at := edges[t3+bin2] - 1
 				if uint64(bin2) >= uint64(t7) {
-					return abi.Fault(5, flat)
+					return abi.Fail(_record, 6, flat, bin2, t7)
 				}
 				t10 := t3 + bin2
 				t11 := int64(at)
 				if uint64(t11) >= uint64(len(hits)) {
-					return abi.Fault(5, flat)
+					return abi.Fail(_record, 7, flat, t11, int64(len(hits)))
 				}
 				var t12 t_hit
 				t12.phi = d2.phi
@@ -149,11 +145,11 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 				t12.column = int32(column)
 				t13 := t12
 				if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t10], "write", flat) {
-					return abi.Fault(12, flat)
+					return abi.Fail(_record, 14, flat, t10, 0)
 				}
 				edges[t10] = at
 				if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[t11], "write", flat) {
-					return abi.Fault(13, flat)
+					return abi.Fail(_record, 15, flat, t11, 0)
 				}
 				hits[t11] = t13
 			}
@@ -166,32 +162,36 @@ func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, hits []
 var _ = sortLayer // so that linters see it used
 
 var kernel_sortLayer = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.sortLayer",
-	CUDA:    kernels_sections.Unit("prelude t_hit t_digit f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_sortLayer"),
+	Version:    2,
+	Name:       "tracking.sortLayer",
+	CUDA:       kernels_sections.Unit("prelude t_hit t_digit f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_sortLayer"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at bin.go:69",
 	Slices: []abi.Slice{
 		{Name: "hits", Access: abi.Write},
 		{Name: "edges", Access: abi.Read | abi.Write},
 		{Name: "digits", Access: abi.Read},
 	},
 	Faults: []string{
-		"bin.go:68: slice bounds out of range",
-		"bin.go:70: index out of range",
-		"bin.go:74: index out of range",
-		"bin.go:75: index out of range",
-		"bin.go:80: index out of range",
-		"bin.go:81: index out of range",
-		"bin.go:69: another index touches this element of digits too, and one of them writes it",
-		"bin.go:70: another index touches this element of edges too, and one of them writes it",
-		"bin.go:74: another index touches this element of edges too, and one of them writes it",
-		"bin.go:75: another index touches this element of edges too, and one of them writes it",
-		"bin.go:77: another index touches this element of digits too, and one of them writes it",
-		"bin.go:80: another index touches this element of edges too, and one of them writes it",
-		"bin.go:81: another index touches this element of edges too, and one of them writes it",
-		"bin.go:81: another index touches this element of hits too, and one of them writes it",
+		"bin.go:68: slice bounds out of range: digits[:{index}] with capacity {length}",
+		"bin.go:68: slice bounds out of range: digits[{index}:{length}]",
+		"bin.go:68: slice bounds out of range: edges[:{index}] with capacity {length}",
+		"bin.go:68: slice bounds out of range: edges[{index}:{length}]",
+		"bin.go:70: index out of range: edge[{index}] with length {length} (from the argument edges)",
+		"bin.go:80: index out of range: edge[{index}] with length {length} (from the argument edges)",
+		"bin.go:81: index out of range: edge[{index}] with length {length} (from the argument edges)",
+		"bin.go:81: index out of range: hits[{index}] with length {length}",
+		"bin.go:69: another index touches digits[{index}] too, and one of them writes it",
+		"bin.go:70: another index touches edges[{index}] too, and one of them writes it",
+		"bin.go:74: another index touches edges[{index}] too, and one of them writes it",
+		"bin.go:75: another index touches edges[{index}] too, and one of them writes it",
+		"bin.go:77: another index touches digits[{index}] too, and one of them writes it",
+		"bin.go:80: another index touches edges[{index}] too, and one of them writes it",
+		"bin.go:81: another index touches edges[{index}] too, and one of them writes it",
+		"bin.go:81: another index touches hits[{index}] too, and one of them writes it",
 	},
 }, func(block *block_sortLayer) {
-	block.Report(run_sortLayer(block, abi.View[t_hit](block.hits), abi.View[int32](block.edges), abi.View[t_digit](block.digits)))
+	block.Report(run_sortLayer(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.edges), abi.View[t_digit](block.digits)))
 })
 
 // matchTrackTask returns a task that runs matchTrack for every index below n.
@@ -222,7 +222,8 @@ func matchTrackCPU(n int, matches []int32, earliest []int32, values []float32, t
 	block.hits.Len = int64(len(hits))
 	block.particles.Len = int64(len(particles))
 	block.bend = bend
-	return kernel_matchTrack.FaultError(run_matchTrack(&block, matches, earliest, values, abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits), abi.Recast[t_perigee](particles)))
+	_record := new(abi.Record)
+	return kernel_matchTrack.Outcome(_record, run_matchTrack(&block, _record, matches, earliest, values, abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits), abi.Recast[t_perigee](particles)), n, 1)
 }
 
 type block_matchTrack struct {
@@ -234,20 +235,21 @@ type block_matchTrack struct {
 	candidates abi.Span
 	hits       abi.Span
 	particles  abi.Span
+	_          abi.Skip
 	bend       float32
 }
 
-func run_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
-	if _fault := c_matchTrack(block, matches, earliest, values, tracks, candidates, hits, particles); _fault != abi.Declined {
+func run_matchTrack(block *block_matchTrack, _record *abi.Record, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+	if _fault := c_matchTrack(block, _record, matches, earliest, values, tracks, candidates, hits, particles); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_matchTrack[abi.Watched](abi.NewWatch(abi.Base(matches), abi.Base(earliest), abi.Base(values), abi.Base(tracks), abi.Base(candidates), abi.Base(hits), abi.Base(particles)), block, matches, earliest, values, tracks, candidates, hits, particles)
+		return go_matchTrack[abi.Watched](abi.NewWatch(abi.Base(matches), abi.Base(earliest), abi.Base(values), abi.Base(tracks), abi.Base(candidates), abi.Base(hits), abi.Base(particles)), block, _record, matches, earliest, values, tracks, candidates, hits, particles)
 	}
-	return go_matchTrack[abi.Unwatched](nil, block, matches, earliest, values, tracks, candidates, hits, particles)
+	return go_matchTrack[abi.Unwatched](nil, block, _record, matches, earliest, values, tracks, candidates, hits, particles)
 }
 
-func go_matchTrack[_M abi.Mode](watch *abi.Watch, block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func go_matchTrack[_M abi.Mode](watch *abi.Watch, block *block_matchTrack, _record *abi.Record, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
 	var mode _M
 	_ = mode
 	bend := block.bend
@@ -255,18 +257,18 @@ _index:
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(tracks)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(tracks)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, tracks, &tracks[i], "read", flat) {
-			return abi.Fault(11, flat)
+			return abi.Fail(_record, 11, flat, i, 0)
 		}
 		t := tracks[i]
 		if t.freedom == 0 {
 			if uint64(i) >= uint64(len(matches)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, i, int64(len(matches)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
-				return abi.Fault(12, flat)
+				return abi.Fail(_record, 12, flat, i, 0)
 			}
 			matches[i] = -1
 			continue _index
@@ -279,19 +281,19 @@ _index:
 		for l < 10 {
 			columns[l] = -1
 			if uint64(i) >= uint64(len(candidates)) {
-				return abi.Fault(2, flat)
+				return abi.Fail(_record, 2, flat, i, int64(len(candidates)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 4, candidates, &candidates[i].hits[l], "read", flat) {
-				return abi.Fault(13, flat)
+				return abi.Fail(_record, 13, flat, i, 0)
 			}
 			at := candidates[i].hits[l]
 			if at != (-1) {
 				t2 := int64(at)
 				if uint64(t2) >= uint64(len(hits)) {
-					return abi.Fault(3, flat)
+					return abi.Fail(_record, 3, flat, t2, int64(len(hits)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 5, hits, &hits[t2].column, "read", flat) {
-					return abi.Fault(14, flat)
+					return abi.Fail(_record, 14, flat, t2, 0)
 				}
 				columns[l] = hits[t2].column
 				ok := lead == 0
@@ -319,59 +321,59 @@ _index:
 		}
 		t6 := (0 * int64(len(tracks))) + i
 		if uint64(t6) >= uint64(len(values)) {
-			return abi.Fault(4, flat)
+			return abi.Fail(_record, 4, flat, t6, int64(len(values)))
 		}
 		t7 := (1 * int64(len(tracks))) + i
 		if uint64(t7) >= uint64(len(values)) {
-			return abi.Fault(4, flat)
+			return abi.Fail(_record, 4, flat, t7, int64(len(values)))
 		}
 		t8 := float32(bend / f_kmath_Abs_f32(t.value.curvature))
 		t9 := float32(t.chi2 / float32(t.freedom))
 		if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t6], "write", flat) {
-			return abi.Fault(15, flat)
+			return abi.Fail(_record, 15, flat, t6, 0)
 		}
 		values[t6] = t8
 		if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t7], "write", flat) {
-			return abi.Fault(15, flat)
+			return abi.Fail(_record, 15, flat, t7, 0)
 		}
 		values[t7] = t9
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 5, flat, i, int64(len(candidates)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 4, candidates, &candidates[i].count, "read", flat) {
-			return abi.Fault(16, flat)
+			return abi.Fail(_record, 16, flat, i, 0)
 		}
 		if ((4 * votes) < (3 * candidates[i].count)) || (int64(leader) >= int64(len(particles))) {
 			if uint64(i) >= uint64(len(matches)) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 6, flat, i, int64(len(matches)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
-				return abi.Fault(17, flat)
+				return abi.Fail(_record, 17, flat, i, 0)
 			}
 			matches[i] = -2
 			continue _index
 		}
 		if uint64(i) >= uint64(len(matches)) {
-			return abi.Fault(7, flat)
+			return abi.Fail(_record, 7, flat, i, int64(len(matches)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, matches, &matches[i], "write", flat) {
-			return abi.Fault(18, flat)
+			return abi.Fail(_record, 18, flat, i, 0)
 		}
 		matches[i] = leader
 		t10 := int64(leader)
 		if uint64(t10) >= uint64(len(earliest)) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 8, flat, t10, int64(len(earliest)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, earliest, &earliest[t10], "Max", flat) {
-			return abi.Fault(19, flat)
+			return abi.Fail(_record, 19, flat, t10, 0)
 		}
 		earliest[t10] = max(earliest[t10], int32(int64(len(tracks))-i))
 		t11 := int64(leader)
 		if uint64(t11) >= uint64(len(particles)) {
-			return abi.Fault(9, flat)
+			return abi.Fail(_record, 9, flat, t11, int64(len(particles)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 6, particles, &particles[t11], "read", flat) {
-			return abi.Fault(20, flat)
+			return abi.Fail(_record, 20, flat, t11, 0)
 		}
 		p := particles[t11]
 		var t12 [5]float32
@@ -385,10 +387,10 @@ _index:
 		for k2 < 5 {
 			t14 := ((2 + k2) * int64(len(tracks))) + i
 			if uint64(t14) >= uint64(len(values)) {
-				return abi.Fault(10, flat)
+				return abi.Fail(_record, 10, flat, t14, int64(len(values)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, values, &values[t14], "write", flat) {
-				return abi.Fault(21, flat)
+				return abi.Fail(_record, 21, flat, t14, 0)
 			}
 			values[t14] = t13[k2]
 			k2 = k2 + 1
@@ -400,9 +402,11 @@ _index:
 var _ = matchTrack // so that linters see it used
 
 var kernel_matchTrack = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.matchTrack",
-	CUDA:    kernels_sections.Unit("prelude t_perigee t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 max_i32 atomic_max_i32 t_f32x5 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
+	Version:    2,
+	Name:       "tracking.matchTrack",
+	CUDA:       kernels_sections.Unit("prelude t_perigee t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 max_i32 atomic_max_i32 t_f32x5 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
+	Dimensions: 1,
+	Scalar:     "indices may meet in the atomic operation at check.go:140",
 	Slices: []abi.Slice{
 		{Name: "matches", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic},
@@ -413,31 +417,31 @@ var kernel_matchTrack = abi.Register(abi.Spec{
 		{Name: "particles", Access: abi.Read},
 	},
 	Faults: []string{
-		"check.go:110: index out of range",
-		"check.go:112: index out of range",
-		"check.go:120: index out of range",
-		"check.go:121: index out of range",
-		"check.go:134: index out of range",
-		"check.go:135: index out of range",
-		"check.go:136: index out of range",
-		"check.go:139: index out of range",
-		"check.go:140: index out of range",
-		"check.go:141: index out of range",
-		"check.go:146: index out of range",
-		"check.go:110: another index touches this element of tracks too, and one of them writes it",
-		"check.go:112: another index touches this element of matches too, and one of them writes it",
-		"check.go:120: another index touches this element of candidates too, and one of them writes it",
-		"check.go:121: another index touches this element of hits too, and one of them writes it",
-		"check.go:134: another index touches this element of values too, and one of them writes it",
-		"check.go:135: another index touches this element of candidates too, and one of them writes it",
-		"check.go:136: another index touches this element of matches too, and one of them writes it",
-		"check.go:139: another index touches this element of matches too, and one of them writes it",
-		"check.go:140: another index touches this element of earliest too, and one of them writes it",
-		"check.go:141: another index touches this element of particles too, and one of them writes it",
-		"check.go:146: another index touches this element of values too, and one of them writes it",
+		"check.go:110: index out of range: tracks[{index}] with length {length}",
+		"check.go:112: index out of range: matches[{index}] with length {length}",
+		"check.go:120: index out of range: candidates[{index}] with length {length}",
+		"check.go:121: index out of range: hits[{index}] with length {length}",
+		"check.go:134: index out of range: values[{index}] with length {length}",
+		"check.go:135: index out of range: candidates[{index}] with length {length}",
+		"check.go:136: index out of range: matches[{index}] with length {length}",
+		"check.go:139: index out of range: matches[{index}] with length {length}",
+		"check.go:140: index out of range: earliest[{index}] with length {length}",
+		"check.go:141: index out of range: particles[{index}] with length {length}",
+		"check.go:146: index out of range: values[{index}] with length {length}",
+		"check.go:110: another index touches tracks[{index}] too, and one of them writes it",
+		"check.go:112: another index touches matches[{index}] too, and one of them writes it",
+		"check.go:120: another index touches candidates[{index}] too, and one of them writes it",
+		"check.go:121: another index touches hits[{index}] too, and one of them writes it",
+		"check.go:134: another index touches values[{index}] too, and one of them writes it",
+		"check.go:135: another index touches candidates[{index}] too, and one of them writes it",
+		"check.go:136: another index touches matches[{index}] too, and one of them writes it",
+		"check.go:139: another index touches matches[{index}] too, and one of them writes it",
+		"check.go:140: another index touches earliest[{index}] too, and one of them writes it",
+		"check.go:141: another index touches particles[{index}] too, and one of them writes it",
+		"check.go:146: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_matchTrack) {
-	block.Report(run_matchTrack(block, abi.View[int32](block.matches), abi.View[int32](block.earliest), abi.View[float32](block.values), abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits), abi.View[t_perigee](block.particles)))
+	block.Report(run_matchTrack(block, block.Record(), abi.View[int32](block.matches), abi.View[int32](block.earliest), abi.View[float32](block.values), abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits), abi.View[t_perigee](block.particles)))
 })
 
 // judgeTrackTask returns a task that runs judgeTrack for every index below n.
@@ -462,7 +466,8 @@ func judgeTrackCPU(n int, exists []bool, found []bool, counts []verdicts, matche
 	block.counts.Len = int64(len(counts))
 	block.matches.Len = int64(len(matches))
 	block.earliest.Len = int64(len(earliest))
-	return kernel_judgeTrack.FaultError(run_judgeTrack(&block, exists, found, abi.Recast[t_verdicts](counts), matches, earliest))
+	_record := new(abi.Record)
+	return kernel_judgeTrack.Outcome(_record, run_judgeTrack(&block, _record, exists, found, abi.Recast[t_verdicts](counts), matches, earliest), n, 1)
 }
 
 type block_judgeTrack struct {
@@ -472,81 +477,82 @@ type block_judgeTrack struct {
 	counts   abi.Span
 	matches  abi.Span
 	earliest abi.Span
+	_        abi.Skip
 }
 
-func run_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
-	if _fault := c_judgeTrack(block, exists, found, counts, matches, earliest); _fault != abi.Declined {
+func run_judgeTrack(block *block_judgeTrack, _record *abi.Record, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+	if _fault := c_judgeTrack(block, _record, exists, found, counts, matches, earliest); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_judgeTrack[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(found), abi.Base(counts), abi.Base(matches), abi.Base(earliest)), block, exists, found, counts, matches, earliest)
+		return go_judgeTrack[abi.Watched](abi.NewWatch(abi.Base(exists), abi.Base(found), abi.Base(counts), abi.Base(matches), abi.Base(earliest)), block, _record, exists, found, counts, matches, earliest)
 	}
-	return go_judgeTrack[abi.Unwatched](nil, block, exists, found, counts, matches, earliest)
+	return go_judgeTrack[abi.Unwatched](nil, block, _record, exists, found, counts, matches, earliest)
 }
 
-func go_judgeTrack[_M abi.Mode](watch *abi.Watch, block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+func go_judgeTrack[_M abi.Mode](watch *abi.Watch, block *block_judgeTrack, _record *abi.Record, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(matches)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(matches)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, matches, &matches[i], "read", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 7, flat, i, 0)
 		}
 		particle := matches[i]
 		ok := particle >= 0
 		if ok {
 			t := int64(particle)
 			if uint64(t) >= uint64(len(earliest)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, t, int64(len(earliest)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 4, earliest, &earliest[t], "read", flat) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 8, flat, t, 0)
 			}
 			ok = earliest[t] == int32(int64(len(matches))-i)
 		}
 		first := ok
 		if uint64(i) >= uint64(len(exists)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, i, int64(len(exists)))
 		}
 		if uint64(i) >= uint64(len(found)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 3, flat, i, int64(len(found)))
 		}
 		t2 := particle != (-1)
 		if len(mode) > 0 && abi.Conflict(watch, 0, exists, &exists[i], "write", flat) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 9, flat, i, 0)
 		}
 		exists[i] = t2
 		if len(mode) > 0 && abi.Conflict(watch, 1, found, &found[i], "write", flat) {
-			return abi.Fault(9, flat)
+			return abi.Fail(_record, 10, flat, i, 0)
 		}
 		found[i] = first
 		if first {
 			if 0 >= uint64(len(counts)) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 4, flat, 0, int64(len(counts)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].found, "Add", flat) {
-				return abi.Fault(10, flat)
+				return abi.Fail(_record, 11, flat, 0, 0)
 			}
 			counts[0].found = counts[0].found + 1
 		} else {
 			if particle >= 0 {
 				if 0 >= uint64(len(counts)) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 5, flat, 0, int64(len(counts)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].duplicates, "Add", flat) {
-					return abi.Fault(11, flat)
+					return abi.Fail(_record, 12, flat, 0, 0)
 				}
 				counts[0].duplicates = counts[0].duplicates + 1
 			} else {
 				if particle == (-2) {
 					if 0 >= uint64(len(counts)) {
-						return abi.Fault(5, flat)
+						return abi.Fail(_record, 6, flat, 0, int64(len(counts)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 2, counts, &counts[0].fakes, "Add", flat) {
-						return abi.Fault(12, flat)
+						return abi.Fail(_record, 13, flat, 0, 0)
 					}
 					counts[0].fakes = counts[0].fakes + 1
 				}
@@ -559,9 +565,10 @@ func go_judgeTrack[_M abi.Mode](watch *abi.Watch, block *block_judgeTrack, exist
 var _ = judgeTrack // so that linters see it used
 
 var kernel_judgeTrack = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.judgeTrack",
-	CUDA:    kernels_sections.Unit("prelude t_verdicts atomic_add_i32 cpu_judgeTrack"),
+	Version:    2,
+	Name:       "tracking.judgeTrack",
+	CUDA:       kernels_sections.Unit("prelude t_verdicts atomic_add_i32 cpu_judgeTrack"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
@@ -570,22 +577,23 @@ var kernel_judgeTrack = abi.Register(abi.Spec{
 		{Name: "earliest", Access: abi.Read},
 	},
 	Faults: []string{
-		"check.go:152: index out of range",
-		"check.go:153: index out of range",
-		"check.go:154: index out of range",
-		"check.go:157: index out of range",
-		"check.go:159: index out of range",
-		"check.go:161: index out of range",
-		"check.go:152: another index touches this element of matches too, and one of them writes it",
-		"check.go:153: another index touches this element of earliest too, and one of them writes it",
-		"check.go:154: another index touches this element of exists too, and one of them writes it",
-		"check.go:154: another index touches this element of found too, and one of them writes it",
-		"check.go:157: another index touches this element of counts too, and one of them writes it",
-		"check.go:159: another index touches this element of counts too, and one of them writes it",
-		"check.go:161: another index touches this element of counts too, and one of them writes it",
+		"check.go:152: index out of range: matches[{index}] with length {length}",
+		"check.go:153: index out of range: earliest[{index}] with length {length}",
+		"check.go:154: index out of range: exists[{index}] with length {length}",
+		"check.go:154: index out of range: found[{index}] with length {length}",
+		"check.go:157: index out of range: counts[{index}] with length {length}",
+		"check.go:159: index out of range: counts[{index}] with length {length}",
+		"check.go:161: index out of range: counts[{index}] with length {length}",
+		"check.go:152: another index touches matches[{index}] too, and one of them writes it",
+		"check.go:153: another index touches earliest[{index}] too, and one of them writes it",
+		"check.go:154: another index touches exists[{index}] too, and one of them writes it",
+		"check.go:154: another index touches found[{index}] too, and one of them writes it",
+		"check.go:157: another index touches counts[{index}] too, and one of them writes it",
+		"check.go:159: another index touches counts[{index}] too, and one of them writes it",
+		"check.go:161: another index touches counts[{index}] too, and one of them writes it",
 	},
 }, func(block *block_judgeTrack) {
-	block.Report(run_judgeTrack(block, abi.View[bool](block.exists), abi.View[bool](block.found), abi.View[t_verdicts](block.counts), abi.View[int32](block.matches), abi.View[int32](block.earliest)))
+	block.Report(run_judgeTrack(block, block.Record(), abi.View[bool](block.exists), abi.View[bool](block.found), abi.View[t_verdicts](block.counts), abi.View[int32](block.matches), abi.View[int32](block.earliest)))
 })
 
 // fitTask returns a task that runs fit for every index below n.
@@ -608,7 +616,8 @@ func fitCPU(n int, tracks []track, candidates []candidate, hits []hit, b barrel)
 	block.candidates.Len = int64(len(candidates))
 	block.hits.Len = int64(len(hits))
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
-	return kernel_fit.FaultError(run_fit(&block, abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits)))
+	_record := new(abi.Record)
+	return kernel_fit.Outcome(_record, run_fit(&block, _record, abi.Recast[t_track](tracks), abi.Recast[t_candidate](candidates), abi.Recast[t_hit](hits)), n, 1)
 }
 
 type block_fit struct {
@@ -616,20 +625,21 @@ type block_fit struct {
 	tracks     abi.Span
 	candidates abi.Span
 	hits       abi.Span
+	_          abi.Skip
 	b          t_barrel
 }
 
-func run_fit(block *block_fit, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
-	if _fault := c_fit(block, tracks, candidates, hits); _fault != abi.Declined {
+func run_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
+	if _fault := c_fit(block, _record, tracks, candidates, hits); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_fit[abi.Watched](abi.NewWatch(abi.Base(tracks), abi.Base(candidates), abi.Base(hits)), block, tracks, candidates, hits)
+		return go_fit[abi.Watched](abi.NewWatch(abi.Base(tracks), abi.Base(candidates), abi.Base(hits)), block, _record, tracks, candidates, hits)
 	}
-	return go_fit[abi.Unwatched](nil, block, tracks, candidates, hits)
+	return go_fit[abi.Unwatched](nil, block, _record, tracks, candidates, hits)
 }
 
-func go_fit[_M abi.Mode](watch *abi.Watch, block *block_fit, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
+func go_fit[_M abi.Mode](watch *abi.Watch, block *block_fit, _record *abi.Record, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -637,28 +647,28 @@ _index:
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(candidates)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].count, "read", flat) {
-			return abi.Fault(7, flat)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		count := candidates[i].count
 		if count == 0 {
 			if uint64(i) >= uint64(len(tracks)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, i, int64(len(tracks)))
 			}
 			var t t_track
 			if len(mode) > 0 && abi.Conflict(watch, 0, tracks, &tracks[i], "write", flat) {
-				return abi.Fault(8, flat)
+				return abi.Fail(_record, 7, flat, i, 0)
 			}
 			tracks[i] = t
 			continue _index
 		}
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, i, int64(len(candidates)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].end, "read", flat) {
-			return abi.Fault(9, flat)
+			return abi.Fail(_record, 8, flat, i, 0)
 		}
 		guess := candidates[i].end
 		r := b.radius[9]
@@ -684,21 +694,21 @@ _index:
 		l := int64(9)
 		for l >= 0 {
 			if uint64(i) >= uint64(len(candidates)) {
-				return abi.Fault(3, flat)
+				return abi.Fail(_record, 3, flat, i, int64(len(candidates)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].hits[l], "read", flat) {
-				return abi.Fault(10, flat)
+				return abi.Fail(_record, 9, flat, i, 0)
 			}
 			at := candidates[i].hits[l]
 			if at != (-1) {
 				t12 := l
 				t13 := int64(at)
 				if uint64(t13) >= uint64(len(hits)) {
-					return abi.Fault(4, flat)
+					return abi.Fail(_record, 4, flat, t13, int64(len(hits)))
 				}
 				r2 := b.radius[t12]
 				if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t13], "read", flat) {
-					return abi.Fault(11, flat)
+					return abi.Fail(_record, 10, flat, t13, 0)
 				}
 				h := hits[t13]
 				var phi float32
@@ -777,9 +787,6 @@ _index:
 			if l > 0 {
 				t37 := l
 				t38 := l - 1
-				if uint64(t38) >= 10 {
-					return abi.Fault(5, flat)
-				}
 				from := b.radius[t37]
 				to := b.radius[t38]
 				var j t_jacobian
@@ -846,7 +853,7 @@ _index:
 		r3 := b.radius[0]
 		t57 := f_state_origin(f2.at, r3)
 		if uint64(i) >= uint64(len(tracks)) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 5, flat, i, int64(len(tracks)))
 		}
 		var t58 t_track
 		t58.value = t57.r0
@@ -896,7 +903,7 @@ _index:
 		t58.chi2 = f2.chi2
 		t58.freedom = (2 * count) - 5
 		if len(mode) > 0 && abi.Conflict(watch, 0, tracks, &tracks[i], "write", flat) {
-			return abi.Fault(12, flat)
+			return abi.Fail(_record, 11, flat, i, 0)
 		}
 		tracks[i] = t58
 	}
@@ -906,31 +913,31 @@ _index:
 var _ = fit // so that linters see it used
 
 var kernel_fit = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.fit",
-	CUDA:    kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_track t_i32x10 t_state t_candidate t_hit t_covariance t_filter f_kmath_Floor_f32 f_wrap f_state_plus f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times t_state_origin_results f_state_origin cpu_fit"),
+	Version:    2,
+	Name:       "tracking.fit",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_track t_i32x10 t_state t_candidate t_hit t_covariance t_filter f_kmath_Floor_f32 f_wrap f_state_plus f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times t_state_origin_results f_state_origin cpu_fit"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "tracks", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "candidates", Access: abi.Read | abi.Streams},
 		{Name: "hits", Access: abi.Read},
 	},
 	Faults: []string{
-		"fit.go:42: index out of range",
-		"fit.go:44: index out of range",
-		"fit.go:47: index out of range",
-		"fit.go:49: index out of range",
-		"fit.go:50: index out of range",
-		"fit.go:54: index out of range",
-		"fit.go:59: index out of range",
-		"fit.go:42: another index touches this element of candidates too, and one of them writes it",
-		"fit.go:44: another index touches this element of tracks too, and one of them writes it",
-		"fit.go:47: another index touches this element of candidates too, and one of them writes it",
-		"fit.go:49: another index touches this element of candidates too, and one of them writes it",
-		"fit.go:50: another index touches this element of hits too, and one of them writes it",
-		"fit.go:59: another index touches this element of tracks too, and one of them writes it",
+		"fit.go:42: index out of range: candidates[{index}] with length {length}",
+		"fit.go:44: index out of range: tracks[{index}] with length {length}",
+		"fit.go:47: index out of range: candidates[{index}] with length {length}",
+		"fit.go:49: index out of range: candidates[{index}] with length {length}",
+		"fit.go:50: index out of range: hits[{index}] with length {length}",
+		"fit.go:59: index out of range: tracks[{index}] with length {length}",
+		"fit.go:42: another index touches candidates[{index}] too, and one of them writes it",
+		"fit.go:44: another index touches tracks[{index}] too, and one of them writes it",
+		"fit.go:47: another index touches candidates[{index}] too, and one of them writes it",
+		"fit.go:49: another index touches candidates[{index}] too, and one of them writes it",
+		"fit.go:50: another index touches hits[{index}] too, and one of them writes it",
+		"fit.go:59: another index touches tracks[{index}] too, and one of them writes it",
 	},
 }, func(block *block_fit) {
-	block.Report(run_fit(block, abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits)))
+	block.Report(run_fit(block, block.Record(), abi.View[t_track](block.tracks), abi.View[t_candidate](block.candidates), abi.View[t_hit](block.hits)))
 })
 
 // followTask returns a task that runs follow for every index below n.
@@ -957,7 +964,8 @@ func followCPU(n int, candidates []candidate, seeds []seed, hits []hit, edges []
 	block.edges.Len = int64(len(edges))
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.maxHoles = maxHoles
-	return kernel_follow.FaultError(run_follow(&block, abi.Recast[t_candidate](candidates), abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges))
+	_record := new(abi.Record)
+	return kernel_follow.Outcome(_record, run_follow(&block, _record, abi.Recast[t_candidate](candidates), abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges), n, 1)
 }
 
 type block_follow struct {
@@ -966,21 +974,22 @@ type block_follow struct {
 	seeds      abi.Span
 	hits       abi.Span
 	edges      abi.Span
+	_          abi.Skip
 	b          t_barrel
 	maxHoles   int32
 }
 
-func run_follow(block *block_follow, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
-	if _fault := c_follow(block, candidates, seeds, hits, edges); _fault != abi.Declined {
+func run_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+	if _fault := c_follow(block, _record, candidates, seeds, hits, edges); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_follow[abi.Watched](abi.NewWatch(abi.Base(candidates), abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, candidates, seeds, hits, edges)
+		return go_follow[abi.Watched](abi.NewWatch(abi.Base(candidates), abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, _record, candidates, seeds, hits, edges)
 	}
-	return go_follow[abi.Unwatched](nil, block, candidates, seeds, hits, edges)
+	return go_follow[abi.Unwatched](nil, block, _record, candidates, seeds, hits, edges)
 }
 
-func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -989,18 +998,18 @@ _index:
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(candidates)))
 		}
 		var t t_candidate
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i], "write", flat) {
-			return abi.Fault(9, flat)
+			return abi.Fail(_record, 7, flat, i, 0)
 		}
 		candidates[i] = t
 		if uint64(i) >= uint64(len(seeds)) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, int64(len(seeds)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
-			return abi.Fault(10, flat)
+			return abi.Fail(_record, 8, flat, i, 0)
 		}
 		s := seeds[i]
 		if s.hits[0] == (-1) {
@@ -1052,9 +1061,6 @@ _index:
 				f2.cov.curvature.slope = f2.cov.curvature.slope + float32(t17.slope*t17.curvature)
 				f2.cov.curvature.curvature = f2.cov.curvature.curvature + float32(t17.curvature*t17.curvature)
 				t18 := l - 1
-				if uint64(t18) >= 10 {
-					return abi.Fault(2, flat)
-				}
 				from := b.radius[t18]
 				var j t_jacobian
 				t19 := f_state_step(f2.at, from, r2)
@@ -1120,9 +1126,6 @@ _index:
 			}
 			var at int32
 			if l < 3 {
-				if uint64(l) >= 3 {
-					return abi.Fault(3, flat)
-				}
 				at = s.hits[l]
 			} else {
 				var phi float32
@@ -1150,28 +1153,28 @@ _index:
 					_ = to
 					at2 := (l * 257) + (bin2 & 255)
 					if uint64(at2) >= uint64(len(edges)) {
-						return abi.Fault(4, flat)
+						return abi.Fail(_record, 2, flat, at2, int64(len(edges)))
 					}
 					t42 := at2 + 1
 					if uint64(t42) >= uint64(len(edges)) {
-						return abi.Fault(4, flat)
+						return abi.Fail(_record, 2, flat, t42, int64(len(edges)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 3, edges, &edges[at2], "read", flat) {
-						return abi.Fault(11, flat)
+						return abi.Fail(_record, 9, flat, at2, 0)
 					}
 					t43 := edges[at2]
 					if len(mode) > 0 && abi.Conflict(watch, 3, edges, &edges[t42], "read", flat) {
-						return abi.Fault(11, flat)
+						return abi.Fail(_record, 9, flat, t42, 0)
 					}
 					t44 := edges[t42]
 					at3 := t43
 					for at3 < t44 {
 						t45 := int64(at3)
 						if uint64(t45) >= uint64(len(hits)) {
-							return abi.Fault(5, flat)
+							return abi.Fail(_record, 3, flat, t45, int64(len(hits)))
 						}
 						if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t45], "read", flat) {
-							return abi.Fault(12, flat)
+							return abi.Fail(_record, 10, flat, t45, 0)
 						}
 						h := hits[t45]
 						t46 := f_wrap(h.phi - phi2)
@@ -1192,19 +1195,19 @@ _index:
 				at = t49
 			}
 			if uint64(i) >= uint64(len(candidates)) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 4, flat, i, int64(len(candidates)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].hits[l], "write", flat) {
-				return abi.Fault(13, flat)
+				return abi.Fail(_record, 11, flat, i, 0)
 			}
 			candidates[i].hits[l] = at
 			if at != (-1) {
 				t51 := int64(at)
 				if uint64(t51) >= uint64(len(hits)) {
-					return abi.Fault(7, flat)
+					return abi.Fail(_record, 5, flat, t51, int64(len(hits)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t51], "read", flat) {
-					return abi.Fault(14, flat)
+					return abi.Fail(_record, 12, flat, t51, 0)
 				}
 				h2 := hits[t51]
 				var phi3 float32
@@ -1268,19 +1271,19 @@ _index:
 			l = l + 1
 		}
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 6, flat, i, int64(len(candidates)))
 		}
 		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 6, flat, i, int64(len(candidates)))
 		}
 		t69 := 10 - holes
 		t70 := f2.at
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].count, "write", flat) {
-			return abi.Fault(15, flat)
+			return abi.Fail(_record, 13, flat, i, 0)
 		}
 		candidates[i].count = t69
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].end, "write", flat) {
-			return abi.Fault(15, flat)
+			return abi.Fail(_record, 13, flat, i, 0)
 		}
 		candidates[i].end = t70
 	}
@@ -1290,9 +1293,11 @@ _index:
 var _ = follow // so that linters see it used
 
 var kernel_follow = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.follow",
-	CUDA:    kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_state_plus cpu_follow"),
+	Version:    2,
+	Name:       "tracking.follow",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_state_plus cpu_follow"),
+	Dimensions: 1,
+	Scalar:     "the loop at follow.go:55 is too long to unroll (over 36 trips, or too much in them)",
 	Slices: []abi.Slice{
 		{Name: "candidates", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seeds", Access: abi.Read | abi.Streams},
@@ -1300,25 +1305,23 @@ var kernel_follow = abi.Register(abi.Spec{
 		{Name: "edges", Access: abi.Read},
 	},
 	Faults: []string{
-		"follow.go:48: index out of range",
-		"follow.go:49: index out of range",
-		"follow.go:59: index out of range",
-		"follow.go:66: index out of range",
-		"bin.go:59: index out of range",
-		"seed.go:95: index out of range",
-		"follow.go:71: index out of range",
-		"follow.go:73: index out of range",
-		"follow.go:81: index out of range",
-		"follow.go:48: another index touches this element of candidates too, and one of them writes it",
-		"follow.go:49: another index touches this element of seeds too, and one of them writes it",
-		"bin.go:59: another index touches this element of edges too, and one of them writes it",
-		"seed.go:95: another index touches this element of hits too, and one of them writes it",
-		"follow.go:71: another index touches this element of candidates too, and one of them writes it",
-		"follow.go:73: another index touches this element of hits too, and one of them writes it",
-		"follow.go:81: another index touches this element of candidates too, and one of them writes it",
+		"follow.go:48: index out of range: candidates[{index}] with length {length}",
+		"follow.go:49: index out of range: seeds[{index}] with length {length}",
+		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:94, in nearest called at follow.go:69",
+		"seed.go:95: index out of range: hits[{index}] with length {length}, in nearest called at follow.go:69",
+		"follow.go:71: index out of range: candidates[{index}] with length {length}",
+		"follow.go:73: index out of range: hits[{index}] with length {length}",
+		"follow.go:81: index out of range: candidates[{index}] with length {length}",
+		"follow.go:48: another index touches candidates[{index}] too, and one of them writes it",
+		"follow.go:49: another index touches seeds[{index}] too, and one of them writes it",
+		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:94, in nearest called at follow.go:69",
+		"seed.go:95: another index touches hits[{index}] too, and one of them writes it, in nearest called at follow.go:69",
+		"follow.go:71: another index touches candidates[{index}] too, and one of them writes it",
+		"follow.go:73: another index touches hits[{index}] too, and one of them writes it",
+		"follow.go:81: another index touches candidates[{index}] too, and one of them writes it",
 	},
 }, func(block *block_follow) {
-	block.Report(run_follow(block, abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
+	block.Report(run_follow(block, block.Record(), abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
 })
 
 // findSeedTask returns a task that runs findSeed for every index below n.
@@ -1343,7 +1346,8 @@ func findSeedCPU(n int, seeds []seed, hits []hit, edges []int32, b barrel, minPt
 	block.edges.Len = int64(len(edges))
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.minPt = minPt
-	return kernel_findSeed.FaultError(run_findSeed(&block, abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges))
+	_record := new(abi.Record)
+	return kernel_findSeed.Outcome(_record, run_findSeed(&block, _record, abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges), n, 1)
 }
 
 type block_findSeed struct {
@@ -1351,21 +1355,22 @@ type block_findSeed struct {
 	seeds abi.Span
 	hits  abi.Span
 	edges abi.Span
+	_     abi.Skip
 	b     t_barrel
 	minPt float32
 }
 
-func run_findSeed(block *block_findSeed, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
-	if _fault := c_findSeed(block, seeds, hits, edges); _fault != abi.Declined {
+func run_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+	if _fault := c_findSeed(block, _record, seeds, hits, edges); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_findSeed[abi.Watched](abi.NewWatch(abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, seeds, hits, edges)
+		return go_findSeed[abi.Watched](abi.NewWatch(abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, _record, seeds, hits, edges)
 	}
-	return go_findSeed[abi.Unwatched](nil, block, seeds, hits, edges)
+	return go_findSeed[abi.Unwatched](nil, block, _record, seeds, hits, edges)
 }
 
-func go_findSeed[_M abi.Mode](watch *abi.Watch, block *block_findSeed, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func go_findSeed[_M abi.Mode](watch *abi.Watch, block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -1391,37 +1396,37 @@ _index:
 		_ = to
 		at := (layer * 257) + (bin & 255)
 		if uint64(at) >= uint64(len(edges)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, at, int64(len(edges)))
 		}
 		t4 := at + 1
 		if uint64(t4) >= uint64(len(edges)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, t4, int64(len(edges)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at], "read", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 8, flat, at, 0)
 		}
 		t5 := edges[at]
 		_ = t5
 		if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t4], "read", flat) {
-			return abi.Fault(6, flat)
+			return abi.Fail(_record, 8, flat, t4, 0)
 		}
 		t6 := edges[t4]
 		if middleAt >= t6 {
 			if uint64(i) >= uint64(len(seeds)) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, i, int64(len(seeds)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[i], "write", flat) {
-				return abi.Fault(7, flat)
+				return abi.Fail(_record, 9, flat, i, 0)
 			}
 			seeds[i] = best
 			continue _index
 		}
 		t7 := int64(middleAt)
 		if uint64(t7) >= uint64(len(hits)) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 2, flat, t7, int64(len(hits)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t7], "read", flat) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 10, flat, t7, 0)
 		}
 		middle := hits[t7]
 		t8 := b.radius[0]
@@ -1444,18 +1449,18 @@ _index:
 			_ = to2
 			at2 := (layer2 * 257) + (bin3 & 255)
 			if uint64(at2) >= uint64(len(edges)) {
-				return abi.Fault(0, flat)
+				return abi.Fail(_record, 3, flat, at2, int64(len(edges)))
 			}
 			t14 := at2 + 1
 			if uint64(t14) >= uint64(len(edges)) {
-				return abi.Fault(0, flat)
+				return abi.Fail(_record, 3, flat, t14, int64(len(edges)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at2], "read", flat) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 11, flat, at2, 0)
 			}
 			t15 := edges[at2]
 			if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t14], "read", flat) {
-				return abi.Fault(6, flat)
+				return abi.Fail(_record, 11, flat, t14, 0)
 			}
 			t16 := edges[t14]
 			innerAt := t15
@@ -1463,10 +1468,10 @@ _index:
 				{
 					t17 := int64(innerAt)
 					if uint64(t17) >= uint64(len(hits)) {
-						return abi.Fault(3, flat)
+						return abi.Fail(_record, 4, flat, t17, int64(len(hits)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t17], "read", flat) {
-						return abi.Fault(9, flat)
+						return abi.Fail(_record, 12, flat, t17, 0)
 					}
 					inner := hits[t17]
 					t18 := f_wrap(middle.phi - inner.phi)
@@ -1518,28 +1523,28 @@ _index:
 						_ = to3
 						at3 := (layer3 * 257) + (bin5 & 255)
 						if uint64(at3) >= uint64(len(edges)) {
-							return abi.Fault(0, flat)
+							return abi.Fail(_record, 5, flat, at3, int64(len(edges)))
 						}
 						t32 := at3 + 1
 						if uint64(t32) >= uint64(len(edges)) {
-							return abi.Fault(0, flat)
+							return abi.Fail(_record, 5, flat, t32, int64(len(edges)))
 						}
 						if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at3], "read", flat) {
-							return abi.Fault(6, flat)
+							return abi.Fail(_record, 13, flat, at3, 0)
 						}
 						t33 := edges[at3]
 						if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t32], "read", flat) {
-							return abi.Fault(6, flat)
+							return abi.Fail(_record, 13, flat, t32, 0)
 						}
 						t34 := edges[t32]
 						at4 := t33
 						for at4 < t34 {
 							t35 := int64(at4)
 							if uint64(t35) >= uint64(len(hits)) {
-								return abi.Fault(4, flat)
+								return abi.Fail(_record, 6, flat, t35, int64(len(hits)))
 							}
 							if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t35], "read", flat) {
-								return abi.Fault(10, flat)
+								return abi.Fail(_record, 14, flat, t35, 0)
 							}
 							h := hits[t35]
 							t36 := f_wrap(h.phi - phi)
@@ -1576,10 +1581,10 @@ _index:
 			bin2 = bin2 + 1
 		}
 		if uint64(i) >= uint64(len(seeds)) {
-			return abi.Fault(5, flat)
+			return abi.Fail(_record, 7, flat, i, int64(len(seeds)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[i], "write", flat) {
-			return abi.Fault(11, flat)
+			return abi.Fail(_record, 15, flat, i, 0)
 		}
 		seeds[i] = best
 	}
@@ -1589,30 +1594,36 @@ _index:
 var _ = findSeed // so that linters see it used
 
 var kernel_findSeed = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.findSeed",
-	CUDA:    kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
+	Version:    2,
+	Name:       "tracking.findSeed",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at seed.go:68",
 	Slices: []abi.Slice{
 		{Name: "seeds", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "hits", Access: abi.Read},
 		{Name: "edges", Access: abi.Read},
 	},
 	Faults: []string{
-		"bin.go:59: index out of range",
-		"seed.go:54: index out of range",
-		"seed.go:57: index out of range",
-		"seed.go:70: index out of range",
-		"seed.go:95: index out of range",
-		"seed.go:85: index out of range",
-		"bin.go:59: another index touches this element of edges too, and one of them writes it",
-		"seed.go:54: another index touches this element of seeds too, and one of them writes it",
-		"seed.go:57: another index touches this element of hits too, and one of them writes it",
-		"seed.go:70: another index touches this element of hits too, and one of them writes it",
-		"seed.go:95: another index touches this element of hits too, and one of them writes it",
-		"seed.go:85: another index touches this element of seeds too, and one of them writes it",
+		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:53",
+		"seed.go:54: index out of range: seeds[{index}] with length {length}",
+		"seed.go:57: index out of range: hits[{index}] with length {length}",
+		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:69",
+		"seed.go:70: index out of range: hits[{index}] with length {length}",
+		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:94, in nearest called at seed.go:79",
+		"seed.go:95: index out of range: hits[{index}] with length {length}, in nearest called at seed.go:79",
+		"seed.go:85: index out of range: seeds[{index}] with length {length}",
+		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:53",
+		"seed.go:54: another index touches seeds[{index}] too, and one of them writes it",
+		"seed.go:57: another index touches hits[{index}] too, and one of them writes it",
+		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:69",
+		"seed.go:70: another index touches hits[{index}] too, and one of them writes it",
+		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:94, in nearest called at seed.go:79",
+		"seed.go:95: another index touches hits[{index}] too, and one of them writes it, in nearest called at seed.go:79",
+		"seed.go:85: another index touches seeds[{index}] too, and one of them writes it",
 	},
 }, func(block *block_findSeed) {
-	block.Report(run_findSeed(block, abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
+	block.Report(run_findSeed(block, block.Record(), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
 })
 
 // drawTask returns a task that runs draw for every index below n.
@@ -1631,26 +1642,28 @@ func drawCPU(n int, chances []chance, seed uint64) error {
 	}
 	block.chances.Len = int64(len(chances))
 	block.seed = seed
-	return kernel_draw.FaultError(run_draw(&block, abi.Recast[t_chance](chances)))
+	_record := new(abi.Record)
+	return kernel_draw.Outcome(_record, run_draw(&block, _record, abi.Recast[t_chance](chances)), n, 1)
 }
 
 type block_draw struct {
 	abi.Header
 	chances abi.Span
+	_       abi.Skip
 	seed    uint64
 }
 
-func run_draw(block *block_draw, chances []t_chance) uint64 {
-	if _fault := c_draw(block, chances); _fault != abi.Declined {
+func run_draw(block *block_draw, _record *abi.Record, chances []t_chance) uint64 {
+	if _fault := c_draw(block, _record, chances); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_draw[abi.Watched](abi.NewWatch(abi.Base(chances)), block, chances)
+		return go_draw[abi.Watched](abi.NewWatch(abi.Base(chances)), block, _record, chances)
 	}
-	return go_draw[abi.Unwatched](nil, block, chances)
+	return go_draw[abi.Unwatched](nil, block, _record, chances)
 }
 
-func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, chances []t_chance) uint64 {
+func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, _record *abi.Record, chances []t_chance) uint64 {
 	var mode _M
 	_ = mode
 	seed := block.seed
@@ -1834,10 +1847,10 @@ func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, chances []t_chanc
 		c.read = t45
 		c.where = t53
 		if uint64(i) >= uint64(len(chances)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(chances)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, chances, &chances[i], "write", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		chances[i] = c
 	}
@@ -1847,18 +1860,19 @@ func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, chances []t_chanc
 var _ = draw // so that linters see it used
 
 var kernel_draw = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.draw",
-	CUDA:    kernels_sections.Unit("prelude t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_draw"),
+	Version:    2,
+	Name:       "tracking.draw",
+	CUDA:       kernels_sections.Unit("prelude t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_draw"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "chances", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"simulate.go:93: index out of range",
-		"simulate.go:93: another index touches this element of chances too, and one of them writes it",
+		"simulate.go:93: index out of range: chances[{index}] with length {length}",
+		"simulate.go:93: another index touches chances[{index}] too, and one of them writes it",
 	},
 }, func(block *block_draw) {
-	block.Report(run_draw(block, abi.View[t_chance](block.chances)))
+	block.Report(run_draw(block, block.Record(), abi.View[t_chance](block.chances)))
 })
 
 // shootTask returns a task that runs shoot for every index below n.
@@ -1887,7 +1901,8 @@ func shootCPU(n int, particles []perigee, digits []digit, chances []chance, b ba
 	block.seed = seed
 	block.minPt = minPt
 	block.efficiency = efficiency
-	return kernel_shoot.FaultError(run_shoot(&block, abi.Recast[t_perigee](particles), abi.Recast[t_digit](digits), abi.Recast[t_chance](chances)))
+	_record := new(abi.Record)
+	return kernel_shoot.Outcome(_record, run_shoot(&block, _record, abi.Recast[t_perigee](particles), abi.Recast[t_digit](digits), abi.Recast[t_chance](chances)), n, 1)
 }
 
 type block_shoot struct {
@@ -1895,23 +1910,24 @@ type block_shoot struct {
 	particles  abi.Span
 	digits     abi.Span
 	chances    abi.Span
+	_          abi.Skip
 	b          t_barrel
 	seed       uint64
 	minPt      float32
 	efficiency float32
 }
 
-func run_shoot(block *block_shoot, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
-	if _fault := c_shoot(block, particles, digits, chances); _fault != abi.Declined {
+func run_shoot(block *block_shoot, _record *abi.Record, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
+	if _fault := c_shoot(block, _record, particles, digits, chances); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_shoot[abi.Watched](abi.NewWatch(abi.Base(particles), abi.Base(digits), abi.Base(chances)), block, particles, digits, chances)
+		return go_shoot[abi.Watched](abi.NewWatch(abi.Base(particles), abi.Base(digits), abi.Base(chances)), block, _record, particles, digits, chances)
 	}
-	return go_shoot[abi.Unwatched](nil, block, particles, digits, chances)
+	return go_shoot[abi.Unwatched](nil, block, _record, particles, digits, chances)
 }
 
-func go_shoot[_M abi.Mode](watch *abi.Watch, block *block_shoot, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
+func go_shoot[_M abi.Mode](watch *abi.Watch, block *block_shoot, _record *abi.Record, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -1927,22 +1943,22 @@ _index:
 			for l < 10 {
 				t := (l * width) + i
 				if uint64(t) >= uint64(len(chances)) {
-					return abi.Fault(0, flat)
+					return abi.Fail(_record, 0, flat, t, int64(len(chances)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, chances, &chances[t], "read", flat) {
-					return abi.Fault(6, flat)
+					return abi.Fail(_record, 4, flat, t, 0)
 				}
 				c := chances[t]
 				t2 := (l * width) + i
 				if uint64(t2) >= uint64(len(digits)) {
-					return abi.Fault(1, flat)
+					return abi.Fail(_record, 1, flat, t2, int64(len(digits)))
 				}
 				var t3 t_digit
 				t3.phi = float32((float32(2*c.where) - 1) * 3.1415927)
 				t3.z = float32(c.z * (40 + float32(0.8*b.radius[l])))
 				t3.fired = 1
 				if len(mode) > 0 && abi.Conflict(watch, 1, digits, &digits[t2], "write", flat) {
-					return abi.Fault(7, flat)
+					return abi.Fail(_record, 5, flat, t2, 0)
 				}
 				digits[t2] = t3
 				l = l + 1
@@ -2110,11 +2126,8 @@ _index:
 		if t57 < 0.5 {
 			p.curvature = -p.curvature
 		}
-		if uint64(i) >= uint64(len(particles)) {
-			return abi.Fault(2, flat)
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, particles, &particles[i], "write", flat) {
-			return abi.Fault(8, flat)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		particles[i] = p
 		t58 := f_perigee_leave(p, b.radius[0])
@@ -2123,18 +2136,15 @@ _index:
 		for l2 < 10 {
 			if l2 > 0 {
 				t59 := l2 - 1
-				if uint64(t59) >= 10 {
-					return abi.Fault(3, flat)
-				}
 				t60 := f_state_step(s, b.radius[t59], b.radius[l2])
 				s = t60.r0
 			}
 			t61 := (l2 * width) + i
 			if uint64(t61) >= uint64(len(chances)) {
-				return abi.Fault(4, flat)
+				return abi.Fail(_record, 2, flat, t61, int64(len(chances)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, chances, &chances[t61], "read", flat) {
-				return abi.Fault(9, flat)
+				return abi.Fail(_record, 7, flat, t61, 0)
 			}
 			c2 := chances[t61]
 			var t62 t_digit
@@ -2146,10 +2156,10 @@ _index:
 			}
 			t63 := (l2 * width) + i
 			if uint64(t63) >= uint64(len(digits)) {
-				return abi.Fault(5, flat)
+				return abi.Fail(_record, 3, flat, t63, int64(len(digits)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, digits, &digits[t63], "write", flat) {
-				return abi.Fault(10, flat)
+				return abi.Fail(_record, 8, flat, t63, 0)
 			}
 			digits[t63] = read
 			s2 := s
@@ -2179,29 +2189,28 @@ _index:
 var _ = shoot // so that linters see it used
 
 var kernel_shoot = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "tracking.shoot",
-	CUDA:    kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_digit t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 t_kmath_hyperbolic_f32_results t_kmath_expParts_f32_results f_kmath_coshTail_f32 f_kmath_sinhTail_f32 f_kmath_expParts_f32 f_kmath_twoTo_f32 f_kmath_hyperbolic_f32 f_kmath_Sinh_f32 t_state f_asinRatio f_arc f_cosine f_perigee_leave t_jacobian t_state_step_results f_state_step f_kmath_Floor_f32 f_wrap f_state_plus cpu_shoot"),
+	Version:    2,
+	Name:       "tracking.shoot",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_digit t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 t_kmath_hyperbolic_f32_results t_kmath_expParts_f32_results f_kmath_coshTail_f32 f_kmath_sinhTail_f32 f_kmath_expParts_f32 f_kmath_twoTo_f32 f_kmath_hyperbolic_f32 f_kmath_Sinh_f32 t_state f_asinRatio f_arc f_cosine f_perigee_leave t_jacobian t_state_step_results f_state_step f_kmath_Floor_f32 f_wrap f_state_plus cpu_shoot"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "particles", Access: abi.Write | abi.Streams},
 		{Name: "digits", Access: abi.Write},
 		{Name: "chances", Access: abi.Read},
 	},
 	Faults: []string{
-		"simulate.go:103: index out of range",
-		"simulate.go:104: index out of range",
-		"simulate.go:117: index out of range",
-		"simulate.go:122: index out of range",
-		"simulate.go:124: index out of range",
-		"simulate.go:129: index out of range",
-		"simulate.go:103: another index touches this element of chances too, and one of them writes it",
-		"simulate.go:104: another index touches this element of digits too, and one of them writes it",
-		"simulate.go:117: another index touches this element of particles too, and one of them writes it",
-		"simulate.go:124: another index touches this element of chances too, and one of them writes it",
-		"simulate.go:129: another index touches this element of digits too, and one of them writes it",
+		"simulate.go:103: index out of range: chances[{index}] with length {length}",
+		"simulate.go:104: index out of range: digits[{index}] with length {length}",
+		"simulate.go:124: index out of range: chances[{index}] with length {length}",
+		"simulate.go:129: index out of range: digits[{index}] with length {length}",
+		"simulate.go:103: another index touches chances[{index}] too, and one of them writes it",
+		"simulate.go:104: another index touches digits[{index}] too, and one of them writes it",
+		"simulate.go:117: another index touches particles[{index}] too, and one of them writes it",
+		"simulate.go:124: another index touches chances[{index}] too, and one of them writes it",
+		"simulate.go:129: another index touches digits[{index}] too, and one of them writes it",
 	},
 }, func(block *block_shoot) {
-	block.Report(run_shoot(block, abi.View[t_perigee](block.particles), abi.View[t_digit](block.digits), abi.View[t_chance](block.chances)))
+	block.Report(run_shoot(block, block.Record(), abi.View[t_perigee](block.particles), abi.View[t_digit](block.digits), abi.View[t_chance](block.chances)))
 })
 
 type t_hit struct {

@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -62,6 +63,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define UNROLL_VECTORS
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
@@ -69,6 +71,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
+#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
@@ -108,11 +111,24 @@ static int exact(int wide) { return narrow_keeps_ieee() && (!wide || wide_keeps_
 #endif
 
 INLINE u64 fault(u32 site, i64 flat) { return (u64)site << 48 | (u64)flat; }
+INLINE u32 failure(const int mode, record *why, u32 site, i64 index, i64 length) {
+  if (mode <= FAST) why->index = index, why->length = length;
+  return site;
+}
 INLINE u64 bound_add(u64 a, u64 b) { return (a | b) >> 63 ? ~0ULL : a + b; }
 INLINE boolean apart(const void *a, i64 a_size, const void *b, i64 b_size) {
   return (u64)a + a_size <= (u64)b || (u64)b + b_size <= (u64)a;
 }
 #ifdef __CUDACC__
+#define STOPPED (~0u) // another thread of the group has failed
+// The first fault stays. The record lies across the bus, so one thread of a warp tries.
+INLINE void report(u64 at, u64 skip, u32 site, i64 flat, const record *why) {
+  record *r = (record *)at;
+  if (threadIdx.x % 32 != __ffs(__activemask()) - 1 || *(volatile u64 *)&r->word) return;
+  if (skip) *(volatile u32 *)skip = 1;
+  if (atomicCAS(&r->word, 0, fault(site, flat)) == 0) r->index = why->index, r->length = why->length, r->thread = why->thread;
+}
+INLINE boolean any_lane(u32 a) { return __syncwarp(), __any_sync(~0u, a); }
 INLINE u64 mulhi(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE i64 clz(u64 a) { return __clzll(a); }
 INLINE i64 popcount(u64 a) { return __popcll(a); }
@@ -167,18 +183,27 @@ typedef struct {
   span hits_;
   span edges_;
   span digits_;
+  u64 skip;
 } block_sortLayer;
-INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 layer_) {
+INLINE boolean fits_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
+  return 1;
+}
+INLINE boolean apart_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
+  return apart(hits_, b->hits_.len * 12, edges_, b->edges_.len * 4) &
+         apart(hits_, b->hits_.len * 12, digits_, b->digits_.len * 12) &
+         apart(edges_, b->edges_.len * 4, digits_, b->digits_.len * 12);
+}
+INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, record *why, i64 layer_) {
   u32 odd = 0;
   i64 width_ = b->digits_.len / 10LL;
   i64 t_ = WRAP64(i64, layer_, *, width_);
   i64 t2_ = WRAP64(i64, WRAP64(i64, layer_, +, 1LL), *, width_);
-  if (mode != SURE && (u64)t2_ > (u64)b->digits_.len) return 1;
-  if (mode != SURE && (u64)t_ > (u64)t2_) return 1;
+  if (mode != SURE && ((u64)t2_ > (u64)b->digits_.len)) return failure(mode, why, 1, t2_, b->digits_.len);
+  if (mode != SURE && ((u64)t_ > (u64)t2_)) return failure(mode, why, 2, t_, t2_);
   i64 t3_ = WRAP64(i64, layer_, *, 257LL);
   i64 t4_ = WRAP64(i64, WRAP64(i64, layer_, +, 1LL), *, 257LL);
-  if (mode != SURE && (u64)t4_ > (u64)b->edges_.len) return 1;
-  if (mode != SURE && (u64)t3_ > (u64)t4_) return 1;
+  if (mode != SURE && ((u64)t4_ > (u64)b->edges_.len)) return failure(mode, why, 3, t4_, b->edges_.len);
+  if (mode != SURE && ((u64)t3_ > (u64)t4_)) return failure(mode, why, 4, t3_, t4_);
   i64 t5_ = WRAP64(i64, t2_, -, t_);
   i64 t6_ = WRAP64(i64, b->digits_.len, -, t_);
   i64 t7_ = WRAP64(i64, t4_, -, t3_);
@@ -187,16 +212,14 @@ INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_
   while (k_ < t5_) {
     t_digit d_ = digits_[WRAP64(i64, t_, +, k_)];
     i64 t9_ = f_binAt(d_.phi_) & 255LL;
-    if (mode != SURE && (u64)t9_ >= (u64)t7_) return 2;
+    if (mode != SURE && ((u64)t9_ >= (u64)t7_)) return failure(mode, why, 5, t9_, t7_);
     edges_[WRAP64(i64, t3_, +, t9_)] = WRAP32(i32, edges_[WRAP64(i64, t3_, +, t9_)], +, d_.fired_);
     k_ = WRAP64(i64, k_, +, 1LL);
   }
   i32 end_ = (i32)WRAP64(i64, layer_, *, width_);
   i64 bin_ = 0LL;
   while (bin_ < t7_) {
-    if (mode != SURE && (u64)bin_ >= (u64)t7_) return 3;
     end_ = WRAP32(i32, end_, +, edges_[WRAP64(i64, t3_, +, bin_)]);
-    if (mode != SURE && (u64)bin_ >= (u64)t7_) return 4;
     edges_[WRAP64(i64, t3_, +, bin_)] = end_;
     bin_ = WRAP64(i64, bin_, +, 1LL);
   }
@@ -205,12 +228,12 @@ INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_
     t_digit d2_ = digits_[WRAP64(i64, t_, +, column_)];
     if (d2_.fired_ != 0) {
       i64 bin2_ = f_binAt(d2_.phi_) & 255LL;
-      if (mode != SURE && (u64)bin2_ >= (u64)t7_) return 5;
+      if (mode != SURE && ((u64)bin2_ >= (u64)t7_)) return failure(mode, why, 6, bin2_, t7_);
       i32 at_ = WRAP32(i32, edges_[WRAP64(i64, t3_, +, bin2_)], -, 1);
-      if (mode != SURE && (u64)bin2_ >= (u64)t7_) return 6;
+      if (mode != SURE && ((u64)bin2_ >= (u64)t7_)) return failure(mode, why, 7, bin2_, t7_);
       i64 t10_ = WRAP64(i64, t3_, +, bin2_);
       i64 t11_ = (i64)at_;
-      if (mode != SURE && (u64)t11_ >= (u64)b->hits_.len) return 6;
+      if (mode != SURE && ((u64)t11_ >= (u64)b->hits_.len)) return failure(mode, why, 8, t11_, b->hits_.len);
       t_hit t12_ = {};
       t12_.phi_ = d2_.phi_;
       t12_.z_ = d2_.z_;
@@ -223,21 +246,14 @@ INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_
   }
   return odd;
 }
-INLINE boolean fits_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
-  return 1;
-}
-INLINE boolean apart_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
-  return apart(hits_, b->hits_.len * 12, edges_, b->edges_.len * 4) &
-         apart(hits_, b->hits_.len * 12, digits_, b->digits_.len * 12) &
-         apart(edges_, b->edges_.len * 4, digits_, b->digits_.len * 12);
-}
 #ifdef __CUDACC__
 INLINE i64 fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, flat);
+    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -245,10 +261,11 @@ INLINE i64 fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i
 }
 INLINE i64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, flat);
+    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -256,7 +273,7 @@ INLINE i64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_
 }
 INLINE void gpu_sortLayer(const block_sortLayer *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *edges_ = GLOBAL(i32, b->edges_);
   t_digit *digits_ = GLOBAL(t_digit, b->digits_);
@@ -265,38 +282,41 @@ INLINE void gpu_sortLayer(const block_sortLayer *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_sortLayer b) { gpu_sortLayer(&b); }
 extern "C" __global__ void athrun_many(const block_sortLayer *table) {
-  __shared__ union { block_sortLayer b; u64 words[9]; } mine;
-  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_sortLayer b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_sortLayer(&mine.b);
 }
 #else
-NARROW u64 scalar_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
   const block_sortLayer copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
   const block_sortLayer copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_sortLayer(int wide, char *block, char *hits_at, char *edges_at, char *digits_at) {
+static u64 cpu_sortLayer(int wide, char *block, char *outcome, char *hits_at, char *edges_at, char *digits_at) {
   const block_sortLayer *b = (const block_sortLayer *)block;
+  record *why = (record *)outcome;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
   t_digit *digits_ = (t_digit *)digits_at;
   const boolean fast = apart_sortLayer(b, hits_, edges_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sortLayer(b, hits_, edges_, digits_, y, 0, b->nx) : scalar_sortLayer(b, hits_, edges_, digits_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sortLayer(b, hits_, edges_, digits_, why, y, 0, b->nx) : scalar_sortLayer(b, hits_, edges_, digits_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -383,88 +403,9 @@ typedef struct {
   span candidates_;
   span hits_;
   span particles_;
+  u64 skip;
   f32 bend_;
 } block_matchTrack;
-INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->tracks_.len) return 1;
-  t_track t_ = tracks_[i_];
-  if (t_.freedom_ == 0) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 2;
-    matches_[i_] = -1;
-    return odd;
-  }
-  t_i32x10 columns_ = {};
-  i32 leader_ = 0;
-  i32 lead_ = 0;
-  i32 votes_ = 0;
-  i64 l_ = 0LL;
-  UNROLL for (; l_ < 10LL; l_ = WRAP64(i64, l_, +, 1LL)) {
-    columns_.e[l_] = -1;
-    if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 3;
-    i32 at_ = candidates_[i_].hits_.e[l_];
-    if (at_ != (-1)) {
-      i64 t2_ = (i64)at_;
-      if (mode != SURE && (u64)t2_ >= (u64)b->hits_.len) return 4;
-      columns_.e[l_] = hits_[t2_].column_;
-      boolean ok_ = lead_ == 0;
-      if (!ok_) {
-        ok_ = columns_.e[l_] == leader_;
-      }
-      if (ok_) {
-        i32 t3_ = columns_.e[l_];
-        i32 t4_ = WRAP32(i32, lead_, +, 1);
-        leader_ = t3_;
-        lead_ = t4_;
-      } else {
-        lead_ = WRAP32(i32, lead_, -, 1);
-      }
-    }
-  }
-  t_i32x10 t5_ = columns_;
-  i64 k_ = 0LL;
-  UNROLL for (; k_ < 10LL; k_ = WRAP64(i64, k_, +, 1LL)) {
-    if (t5_.e[k_] == leader_) {
-      votes_ = WRAP32(i32, votes_, +, 1);
-    }
-  }
-  i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
-  if (mode == CHECKED && (u64)t6_ >= (u64)b->values_.len) return 5;
-  i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
-  if (mode == CHECKED && (u64)t7_ >= (u64)b->values_.len) return 5;
-  f32 t8_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
-  f32 t9_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
-  values_[t6_] = t8_;
-  values_[t7_] = t9_;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 6;
-  if ((WRAP32(i32, 4, *, votes_) < WRAP32(i32, 3, *, candidates_[i_].count_)) | ((i64)leader_ >= b->particles_.len)) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 7;
-    matches_[i_] = -2;
-    return odd;
-  }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 8;
-  matches_[i_] = leader_;
-  i64 t10_ = (i64)leader_;
-  if (mode != SURE && (u64)t10_ >= (u64)b->earliest_.len) return 9;
-  atomic_max_i32(&earliest_[t10_], (i32)WRAP64(i64, b->tracks_.len, -, i_));
-  i64 t11_ = (i64)leader_;
-  if (mode != SURE && (u64)t11_ >= (u64)b->particles_.len) return 10;
-  t_perigee p_ = particles_[t11_];
-  t_f32x5 t12_ = {};
-  t12_.e[0LL] = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
-  t12_.e[1LL] = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
-  t12_.e[2LL] = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
-  t12_.e[3LL] = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
-  t12_.e[4LL] = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
-  t_f32x5 t13_ = t12_;
-  i64 k2_ = 0LL;
-  UNROLL for (; k2_ < 5LL; k2_ = WRAP64(i64, k2_, +, 1LL)) {
-    i64 t14_ = WRAP64(i64, WRAP64(i64, WRAP64(i64, 2LL, +, k2_), *, b->tracks_.len), +, i_);
-    if (mode != SURE && (u64)t14_ >= (u64)b->values_.len) return 11;
-    values_[t14_] = t13_.e[k2_];
-  }
-  return odd;
-}
 INLINE boolean fits_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_) {
   return ((u64)b->nx - 1 < (u64)b->tracks_.len) &
          ((u64)b->nx - 1 < (u64)b->matches_.len) &
@@ -489,15 +430,96 @@ INLINE boolean apart_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *e
          apart(values_, b->values_.len * 4, hits_, b->hits_.len * 12) &
          apart(values_, b->values_.len * 4, particles_, b->particles_.len * 20);
 }
+INLINE u32 body_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 1, i_, b->tracks_.len);
+  t_track t_ = tracks_[i_];
+  if (t_.freedom_ == 0) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 2, i_, b->matches_.len);
+    matches_[i_] = -1;
+    return odd;
+  }
+  t_i32x10 columns_ = {};
+  i32 leader_ = 0;
+  i32 lead_ = 0;
+  i32 votes_ = 0;
+  i64 l_ = 0LL;
+  UNROLL for (; l_ < 10LL; l_ = WRAP64(i64, l_, +, 1LL)) {
+    columns_.e[l_] = -1;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 3, i_, b->candidates_.len);
+    i32 at_ = candidates_[i_].hits_.e[l_];
+    if (at_ != (-1)) {
+      i64 t2_ = (i64)at_;
+      if (mode != SURE && ((u64)t2_ >= (u64)b->hits_.len)) return failure(mode, why, 4, t2_, b->hits_.len);
+      columns_.e[l_] = hits_[t2_].column_;
+      boolean ok_ = lead_ == 0;
+      if (!ok_) {
+        ok_ = columns_.e[l_] == leader_;
+      }
+      if (ok_) {
+        i32 t3_ = columns_.e[l_];
+        i32 t4_ = WRAP32(i32, lead_, +, 1);
+        leader_ = t3_;
+        lead_ = t4_;
+      } else {
+        lead_ = WRAP32(i32, lead_, -, 1);
+      }
+    }
+  }
+  t_i32x10 t5_ = columns_;
+  i64 k_ = 0LL;
+  UNROLL for (; k_ < 10LL; k_ = WRAP64(i64, k_, +, 1LL)) {
+    if (t5_.e[k_] == leader_) {
+      votes_ = WRAP32(i32, votes_, +, 1);
+    }
+  }
+  i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
+  if (mode == CHECKED && ((u64)t6_ >= (u64)b->values_.len)) return failure(mode, why, 5, t6_, b->values_.len);
+  i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
+  if (mode == CHECKED && ((u64)t7_ >= (u64)b->values_.len)) return failure(mode, why, 5, t7_, b->values_.len);
+  f32 t8_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
+  f32 t9_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
+  values_[t6_] = t8_;
+  values_[t7_] = t9_;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 6, i_, b->candidates_.len);
+  if ((WRAP32(i32, 4, *, votes_) < WRAP32(i32, 3, *, candidates_[i_].count_)) | ((i64)leader_ >= b->particles_.len)) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 7, i_, b->matches_.len);
+    matches_[i_] = -2;
+    return odd;
+  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 8, i_, b->matches_.len);
+  matches_[i_] = leader_;
+  i64 t10_ = (i64)leader_;
+  if (mode != SURE && ((u64)t10_ >= (u64)b->earliest_.len)) return failure(mode, why, 9, t10_, b->earliest_.len);
+  atomic_max_i32(&earliest_[t10_], (i32)WRAP64(i64, b->tracks_.len, -, i_));
+  i64 t11_ = (i64)leader_;
+  if (mode != SURE && ((u64)t11_ >= (u64)b->particles_.len)) return failure(mode, why, 10, t11_, b->particles_.len);
+  t_perigee p_ = particles_[t11_];
+  t_f32x5 t12_ = {};
+  t12_.e[0LL] = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
+  t12_.e[1LL] = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
+  t12_.e[2LL] = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
+  t12_.e[3LL] = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
+  t12_.e[4LL] = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
+  t_f32x5 t13_ = t12_;
+  i64 k2_ = 0LL;
+  UNROLL for (; k2_ < 5LL; k2_ = WRAP64(i64, k2_, +, 1LL)) {
+    i64 t14_ = WRAP64(i64, WRAP64(i64, WRAP64(i64, 2LL, +, k2_), *, b->tracks_.len), +, i_);
+    if (mode != SURE && ((u64)t14_ >= (u64)b->values_.len)) return failure(mode, why, 11, t14_, b->values_.len);
+    values_[t14_] = t13_.e[k2_];
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tracks_ = (t_track *)__builtin_assume_aligned(tracks_, 16);
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat);
+    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -505,10 +527,11 @@ INLINE i64 fast_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_
 }
 INLINE i64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, flat);
+    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -516,7 +539,7 @@ INLINE i64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *ear
 }
 INLINE void gpu_matchTrack(const block_matchTrack *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i32 *matches_ = GLOBAL(i32, b->matches_);
   i32 *earliest_ = GLOBAL(i32, b->earliest_);
   f32 *values_ = GLOBAL(f32, b->values_);
@@ -529,32 +552,35 @@ INLINE void gpu_matchTrack(const block_matchTrack *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_matchTrack b) { gpu_matchTrack(&b); }
 extern "C" __global__ void athrun_many(const block_matchTrack *table) {
-  __shared__ union { block_matchTrack b; u64 words[18]; } mine;
-  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_matchTrack b; u64 words[19]; } mine;
+  for (u32 w = threadIdx.x; w < 19; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_matchTrack(&mine.b);
 }
 #else
-NARROW u64 scalar_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 from, i64 to) {
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 y, i64 from, i64 to) {
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_matchTrack(CHECKED, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *earliest_at, char *values_at, char *tracks_at, char *candidates_at, char *hits_at, char *particles_at) {
+static u64 cpu_matchTrack(int wide, char *block, char *outcome, char *matches_at, char *earliest_at, char *values_at, char *tracks_at, char *candidates_at, char *hits_at, char *particles_at) {
   const block_matchTrack *b = (const block_matchTrack *)block;
+  record *why = (record *)outcome;
   i32 *matches_ = (i32 *)matches_at;
   i32 *earliest_ = (i32 *)earliest_at;
   f32 *values_ = (f32 *)values_at;
@@ -564,7 +590,7 @@ static u64 cpu_matchTrack(int wide, char *block, char *matches_at, char *earlies
   t_perigee *particles_ = (t_perigee *)particles_at;
   const boolean fast = fits_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, y, 0, b->nx) : scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx) : scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -595,43 +621,13 @@ typedef struct {
   span counts_;
   span matches_;
   span earliest_;
+  u64 skip;
 } block_judgeTrack;
 typedef struct {
   i32 t0;
   i32 t1;
   i32 t2;
 } tally_judgeTrack;
-INLINE u32 body_judgeTrack(const int mode, const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 i_, tally_judgeTrack *tally) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->matches_.len) return 1;
-  i32 particle_ = matches_[i_];
-  boolean ok_ = particle_ >= 0;
-  if (ok_) {
-    i64 t_ = (i64)particle_;
-    if (mode != SURE && (u64)t_ >= (u64)b->earliest_.len) return 2;
-    ok_ = earliest_[t_] == (i32)WRAP64(i64, b->matches_.len, -, i_);
-  }
-  boolean first_ = ok_;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->exists_.len) return 3;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->found_.len) return 3;
-  boolean t2_ = particle_ != (-1);
-  if (mode != PROBE) exists_[i_] = t2_;
-  if (mode != PROBE) found_[i_] = first_;
-  if (first_) {
-    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 4;
-    if (mode == FAST || mode == SURE) tally->t0 = WRAP32(i32, tally->t0, +, 1);
-    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].found_, 1);
-  } else if (particle_ >= 0) {
-    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 5;
-    if (mode == FAST || mode == SURE) tally->t1 = WRAP32(i32, tally->t1, +, 1);
-    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].duplicates_, 1);
-  } else if (particle_ == (-2)) {
-    if (mode != SURE && 0ULL >= (u64)b->counts_.len) return 6;
-    if (mode == FAST || mode == SURE) tally->t2 = WRAP32(i32, tally->t2, +, 1);
-    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].fakes_, 1);
-  }
-  return odd;
-}
 INLINE boolean fits_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_) {
   return ((u64)b->nx - 1 < (u64)b->matches_.len) &
          ((u64)b->nx - 1 < (u64)b->exists_.len) &
@@ -648,14 +644,46 @@ INLINE boolean apart_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *foun
          apart(counts_, b->counts_.len * 12, matches_, b->matches_.len * 4) &
          apart(counts_, b->counts_.len * 12, earliest_, b->earliest_.len * 4);
 }
+INLINE u32 body_judgeTrack(const int mode, const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, record *why, i64 i_, tally_judgeTrack *tally) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 1, i_, b->matches_.len);
+  i32 particle_ = matches_[i_];
+  boolean ok_ = particle_ >= 0;
+  if (ok_) {
+    i64 t_ = (i64)particle_;
+    if (mode != SURE && ((u64)t_ >= (u64)b->earliest_.len)) return failure(mode, why, 2, t_, b->earliest_.len);
+    ok_ = earliest_[t_] == (i32)WRAP64(i64, b->matches_.len, -, i_);
+  }
+  boolean first_ = ok_;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->exists_.len)) return failure(mode, why, 3, i_, b->exists_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->found_.len)) return failure(mode, why, 4, i_, b->found_.len);
+  boolean t2_ = particle_ != (-1);
+  if (mode != PROBE) exists_[i_] = t2_;
+  if (mode != PROBE) found_[i_] = first_;
+  if (first_) {
+    if (mode != SURE && (0ULL >= (u64)b->counts_.len)) return failure(mode, why, 5, 0LL, b->counts_.len);
+    if (mode == FAST || mode == SURE) tally->t0 = WRAP32(i32, tally->t0, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].found_, 1);
+  } else if (particle_ >= 0) {
+    if (mode != SURE && (0ULL >= (u64)b->counts_.len)) return failure(mode, why, 6, 0LL, b->counts_.len);
+    if (mode == FAST || mode == SURE) tally->t1 = WRAP32(i32, tally->t1, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].duplicates_, 1);
+  } else if (particle_ == (-2)) {
+    if (mode != SURE && (0ULL >= (u64)b->counts_.len)) return failure(mode, why, 7, 0LL, b->counts_.len);
+    if (mode == FAST || mode == SURE) tally->t2 = WRAP32(i32, tally->t2, +, 1);
+    if (mode == CHECKED) atomic_add_i32(&counts_[0LL].fakes_, 1);
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_judgeTrack tally = {0, 0, 0};
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, flat, &tally);
+    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, why, flat, &tally);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -667,10 +695,11 @@ INLINE i64 fast_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, 
 INLINE i64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tally_judgeTrack tally = {0, 0, 0};
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, flat, &tally);
+    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, why, flat, &tally);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -678,7 +707,7 @@ INLINE i64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_
 }
 INLINE void gpu_judgeTrack(const block_judgeTrack *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   u8 *exists_ = GLOBAL(u8, b->exists_);
   u8 *found_ = GLOBAL(u8, b->found_);
   t_verdicts *counts_ = GLOBAL(t_verdicts, b->counts_);
@@ -689,26 +718,27 @@ INLINE void gpu_judgeTrack(const block_judgeTrack *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_judgeTrack b) { gpu_judgeTrack(&b); }
 extern "C" __global__ void athrun_many(const block_judgeTrack *table) {
-  __shared__ union { block_judgeTrack b; u64 words[13]; } mine;
-  for (u32 w = threadIdx.x; w < 13; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_judgeTrack b; u64 words[14]; } mine;
+  for (u32 w = threadIdx.x; w < 14; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_judgeTrack(&mine.b);
 }
 #else
-NARROW u64 scalar_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y, i64 from, i64 to) {
   const block_judgeTrack copy = *b;
   b = &copy;
   tally_judgeTrack tally = {0, 0, 0};
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_judgeTrack(FAST, b, exists_, found_, counts_, matches_, earliest_, why, x, &tally);
+    if (site) return fault(site, flat);
   }
   if (tally.t0 != 0) atomic_add_i32(&counts_[0LL].found_, tally.t0);
   if (tally.t1 != 0) atomic_add_i32(&counts_[0LL].duplicates_, tally.t1);
   if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
   return 0;
 }
-INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) {
+INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) {
   const block_judgeTrack copy = *b;
   b = &copy;
   const i64 nx = b->nx;
@@ -716,12 +746,13 @@ INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_judgeTrack(PROBE, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+    for (i64 x = from; x < to; x++) odd |= body_judgeTrack(PROBE, b, exists_, found_, counts_, matches_, earliest_, why, x, &tally);
     if (odd) {
-      const u64 failed = scalar_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y, from, to);
+      const u64 failed = scalar_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_judgeTrack(SURE, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
+      // vector
+      for (i64 x = from; x < to; x++) body_judgeTrack(SURE, b, exists_, found_, counts_, matches_, earliest_, why, x, &tally);
     }
   }
   if (tally.t0 != 0) atomic_add_i32(&counts_[0LL].found_, tally.t0);
@@ -729,20 +760,22 @@ INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_
   if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
   return 0;
 }
-NARROW u64 narrow_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y); }
-WIDE u64 wide_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y); }
-NARROW u64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y); }
+WIDE u64 wide_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y); }
+NARROW u64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, record *why, i64 y, i64 from, i64 to) {
   const block_judgeTrack copy = *b;
   b = &copy;
   tally_judgeTrack tally = {0, 0, 0};
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, x, &tally);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_judgeTrack(CHECKED, b, exists_, found_, counts_, matches_, earliest_, why, x, &tally);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_judgeTrack(int wide, char *block, char *exists_at, char *found_at, char *counts_at, char *matches_at, char *earliest_at) {
+static u64 cpu_judgeTrack(int wide, char *block, char *outcome, char *exists_at, char *found_at, char *counts_at, char *matches_at, char *earliest_at) {
   const block_judgeTrack *b = (const block_judgeTrack *)block;
+  record *why = (record *)outcome;
   u8 *exists_ = (u8 *)exists_at;
   u8 *found_ = (u8 *)found_at;
   t_verdicts *counts_ = (t_verdicts *)counts_at;
@@ -750,7 +783,7 @@ static u64 cpu_judgeTrack(int wide, char *block, char *exists_at, char *found_at
   i32 *earliest_ = (i32 *)earliest_at;
   const boolean fast = fits_judgeTrack(b, exists_, found_, counts_, matches_, earliest_) && apart_judgeTrack(b, exists_, found_, counts_, matches_, earliest_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y, 0, b->nx) : wide ? wide_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y) : narrow_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, 0, b->nx) : wide ? wide_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y) : narrow_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y);
   return failed;
 }
 #endif
@@ -926,19 +959,28 @@ typedef struct {
   span tracks_;
   span candidates_;
   span hits_;
+  u64 skip;
   t_barrel b_;
 } block_fit;
-INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 i_) {
+INLINE boolean fits_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_) {
+  return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
+         ((u64)b->nx - 1 < (u64)b->tracks_.len);
+}
+INLINE boolean apart_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_) {
+  return apart(tracks_, b->tracks_.len * 48, candidates_, b->candidates_.len * 64) &
+         apart(tracks_, b->tracks_.len * 48, hits_, b->hits_.len * 12);
+}
+INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, record *why, i64 i_) {
   u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 1;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 1, i_, b->candidates_.len);
   i32 count_ = candidates_[i_].count_;
   if (count_ == 0) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->tracks_.len) return 2;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 2, i_, b->tracks_.len);
     t_track t_ = {};
     if (mode != PROBE) tracks_[i_] = t_;
     return odd;
   }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 3;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 3, i_, b->candidates_.len);
   t_state guess_ = candidates_[i_].end_;
   f32 r_ = b->b_.radius_.e[9LL];
   f32 t2_ = ROUNDED(ROUNDED(30.0f * b->b_.sigmaRPhi_) / r_);
@@ -962,12 +1004,12 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   t_filter f2_ = t11_;
   i64 l_ = 9LL;
   UNROLL for (; l_ >= 0LL; l_ = WRAP64(i64, l_, -, 1LL)) {
-    if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 4;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 4, i_, b->candidates_.len);
     i32 at_ = candidates_[i_].hits_.e[l_];
     if (at_ != (-1)) {
       i64 t12_ = l_;
       i64 t13_ = (i64)at_;
-      if (mode != SURE && (u64)t13_ >= (u64)b->hits_.len) return 5;
+      if (mode != SURE && ((u64)t13_ >= (u64)b->hits_.len)) return failure(mode, why, 5, t13_, b->hits_.len);
       f32 r2_ = b->b_.radius_.e[t12_];
       t_hit h_ = hits_[t13_];
       f32 phi_ = 0;
@@ -1038,7 +1080,6 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
     if (l_ > 0LL) {
       i64 t37_ = l_;
       i64 t38_ = WRAP64(i64, l_, -, 1LL);
-      if (mode != SURE && (u64)t38_ >= 10ULL) return 6;
       f32 from_ = b->b_.radius_.e[t37_];
       f32 to_ = b->b_.radius_.e[t38_];
       t_jacobian j_ = {};
@@ -1103,7 +1144,7 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   }
   f32 r3_ = b->b_.radius_.e[0LL];
   t_state_origin_results t57_ = f_state_origin(f2_.at_, r3_);
-  if (mode == CHECKED && (u64)i_ >= (u64)b->tracks_.len) return 7;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 6, i_, b->tracks_.len);
   t_track t58_ = {};
   t58_.value_ = t57_.r0_;
   t_perigee t59_ = {};
@@ -1154,23 +1195,16 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   if (mode != PROBE) tracks_[i_] = t58_;
   return odd;
 }
-INLINE boolean fits_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_) {
-  return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
-         ((u64)b->nx - 1 < (u64)b->tracks_.len);
-}
-INLINE boolean apart_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_) {
-  return apart(tracks_, b->tracks_.len * 48, candidates_, b->candidates_.len * 64) &
-         apart(tracks_, b->tracks_.len * 48, hits_, b->hits_.len * 12);
-}
 #ifdef __CUDACC__
 INLINE i64 fast_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   tracks_ = (t_track *)__builtin_assume_aligned(tracks_, 16);
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_fit(FAST, b, tracks_, candidates_, hits_, flat);
+    const u32 site = body_fit(FAST, b, tracks_, candidates_, hits_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1178,10 +1212,11 @@ INLINE i64 fast_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_c
 }
 INLINE i64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, flat);
+    const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1189,7 +1224,7 @@ INLINE i64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *
 }
 INLINE void gpu_fit(const block_fit *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_track *tracks_ = GLOBAL(t_track, b->tracks_);
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
@@ -1198,57 +1233,61 @@ INLINE void gpu_fit(const block_fit *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_fit b) { gpu_fit(&b); }
 extern "C" __global__ void athrun_many(const block_fit *table) {
-  __shared__ union { block_fit b; u64 words[16]; } mine;
-  for (u32 w = threadIdx.x; w < 16; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_fit b; u64 words[17]; } mine;
+  for (u32 w = threadIdx.x; w < 17; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_fit(&mine.b);
 }
 #else
-NARROW u64 scalar_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y, i64 from, i64 to) {
   const block_fit copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_fit(FAST, b, tracks_, candidates_, hits_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_fit(FAST, b, tracks_, candidates_, hits_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y) {
+INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) {
   const block_fit copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_fit(PROBE, b, tracks_, candidates_, hits_, x);
+    for (i64 x = from; x < to; x++) odd |= body_fit(PROBE, b, tracks_, candidates_, hits_, why, x);
     if (odd) {
-      const u64 failed = scalar_fit(b, tracks_, candidates_, hits_, y, from, to);
+      const u64 failed = scalar_fit(b, tracks_, candidates_, hits_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_fit(SURE, b, tracks_, candidates_, hits_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_fit(SURE, b, tracks_, candidates_, hits_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, y); }
-WIDE u64 wide_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, y); }
-NARROW u64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, why, y); }
+WIDE u64 wide_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, why, y); }
+NARROW u64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, record *why, i64 y, i64 from, i64 to) {
   const block_fit copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_fit(CHECKED, b, tracks_, candidates_, hits_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_fit(int wide, char *block, char *tracks_at, char *candidates_at, char *hits_at) {
+static u64 cpu_fit(int wide, char *block, char *outcome, char *tracks_at, char *candidates_at, char *hits_at) {
   const block_fit *b = (const block_fit *)block;
+  record *why = (record *)outcome;
   t_track *tracks_ = (t_track *)tracks_at;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_hit *hits_ = (t_hit *)hits_at;
   const boolean fast = fits_fit(b, tracks_, candidates_, hits_) && apart_fit(b, tracks_, candidates_, hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fit(b, tracks_, candidates_, hits_, y, 0, b->nx) : wide ? wide_fit(b, tracks_, candidates_, hits_, y) : narrow_fit(b, tracks_, candidates_, hits_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fit(b, tracks_, candidates_, hits_, why, y, 0, b->nx) : wide ? wide_fit(b, tracks_, candidates_, hits_, why, y) : narrow_fit(b, tracks_, candidates_, hits_, why, y);
   return failed;
 }
 #endif
@@ -1297,15 +1336,25 @@ typedef struct {
   span seeds_;
   span hits_;
   span edges_;
+  u64 skip;
   t_barrel b_;
   i32 maxHoles_;
 } block_follow;
-INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 i_) {
+INLINE boolean fits_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+  return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
+         ((u64)b->nx - 1 < (u64)b->seeds_.len);
+}
+INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+  return apart(candidates_, b->candidates_.len * 64, seeds_, b->seeds_.len * 32) &
+         apart(candidates_, b->candidates_.len * 64, hits_, b->hits_.len * 12) &
+         apart(candidates_, b->candidates_.len * 64, edges_, b->edges_.len * 4);
+}
+INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 i_) {
   u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 1;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 1, i_, b->candidates_.len);
   t_candidate t_ = {};
   candidates_[i_] = t_;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->seeds_.len) return 2;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 2, i_, b->seeds_.len);
   t_seed s_ = seeds_[i_];
   if (s_.hits_.e[0LL] == (-1)) {
     return odd;
@@ -1354,7 +1403,6 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + ROUNDED(t17_.slope_ * t17_.curvature_);
       f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + ROUNDED(t17_.curvature_ * t17_.curvature_);
       i64 t18_ = WRAP64(i64, l_, -, 1LL);
-      if (mode != SURE && (u64)t18_ >= 10ULL) return 3;
       f32 from_ = b->b_.radius_.e[t18_];
       t_jacobian j_ = {};
       t_state_step_results t19_ = f_state_step(f2_.at_, from_, r2_);
@@ -1420,7 +1468,6 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     }
     i32 at_ = 0;
     if (l_ < 3LL) {
-      if (mode != SURE && (u64)l_ >= 3ULL) return 4;
       at_ = s_.hits_.e[l_];
     } else {
       f32 phi_ = 0;
@@ -1443,15 +1490,15 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
         i32 from2_ = 0;
         i32 to_ = 0;
         i64 at2_ = WRAP64(i64, WRAP64(i64, l_, *, 257LL), +, bin2_ & 255LL);
-        if (mode != SURE && (u64)at2_ >= (u64)b->edges_.len) return 5;
+        if (mode != SURE && ((u64)at2_ >= (u64)b->edges_.len)) return failure(mode, why, 3, at2_, b->edges_.len);
         i64 t42_ = WRAP64(i64, at2_, +, 1LL);
-        if (mode != SURE && (u64)t42_ >= (u64)b->edges_.len) return 5;
+        if (mode != SURE && ((u64)t42_ >= (u64)b->edges_.len)) return failure(mode, why, 3, t42_, b->edges_.len);
         i32 t43_ = edges_[at2_];
         i32 t44_ = edges_[t42_];
         i32 at3_ = t43_;
         while (at3_ < t44_) {
           i64 t45_ = (i64)at3_;
-          if (mode != SURE && (u64)t45_ >= (u64)b->hits_.len) return 6;
+          if (mode != SURE && ((u64)t45_ >= (u64)b->hits_.len)) return failure(mode, why, 4, t45_, b->hits_.len);
           t_hit h_ = hits_[t45_];
           f32 t46_ = f_wrap(h_.phi_ - phi2_);
           f32 t47_ = h_.z_ - z2_;
@@ -1469,11 +1516,11 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       f32 t50_ = least_;
       at_ = t49_;
     }
-    if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 7;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 5, i_, b->candidates_.len);
     candidates_[i_].hits_.e[l_] = at_;
     if (at_ != (-1)) {
       i64 t51_ = (i64)at_;
-      if (mode != SURE && (u64)t51_ >= (u64)b->hits_.len) return 8;
+      if (mode != SURE && ((u64)t51_ >= (u64)b->hits_.len)) return failure(mode, why, 6, t51_, b->hits_.len);
       t_hit h2_ = hits_[t51_];
       f32 phi3_ = 0;
       f32 z3_ = 0;
@@ -1529,32 +1576,24 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     }
     l_ = WRAP64(i64, l_, +, 1LL);
   }
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 9;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->candidates_.len) return 9;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 7, i_, b->candidates_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 7, i_, b->candidates_.len);
   i32 t69_ = WRAP32(i32, 10, -, holes_);
   t_state t70_ = f2_.at_;
   candidates_[i_].count_ = t69_;
   candidates_[i_].end_ = t70_;
   return odd;
 }
-INLINE boolean fits_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
-         ((u64)b->nx - 1 < (u64)b->seeds_.len);
-}
-INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return apart(candidates_, b->candidates_.len * 64, seeds_, b->seeds_.len * 32) &
-         apart(candidates_, b->candidates_.len * 64, hits_, b->hits_.len * 12) &
-         apart(candidates_, b->candidates_.len * 64, edges_, b->edges_.len * 4);
-}
 #ifdef __CUDACC__
 INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, flat);
+    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1562,10 +1601,11 @@ INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidat
 }
 INLINE i64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, flat);
+    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1573,7 +1613,7 @@ INLINE i64 checked_follow(const block_follow *b, t_candidate *candidates_, const
 }
 INLINE void gpu_follow(const block_follow *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
@@ -1583,39 +1623,42 @@ INLINE void gpu_follow(const block_follow *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_follow b) { gpu_follow(&b); }
 extern "C" __global__ void athrun_many(const block_follow *table) {
-  __shared__ union { block_follow b; u64 words[19]; } mine;
-  for (u32 w = threadIdx.x; w < 19; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_follow b; u64 words[20]; } mine;
+  for (u32 w = threadIdx.x; w < 20; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_follow(&mine.b);
 }
 #else
-NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_follow(int wide, char *block, char *candidates_at, char *seeds_at, char *hits_at, char *edges_at) {
+static u64 cpu_follow(int wide, char *block, char *outcome, char *candidates_at, char *seeds_at, char *hits_at, char *edges_at) {
   const block_follow *b = (const block_follow *)block;
+  record *why = (record *)outcome;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_seed *seeds_ = (t_seed *)seeds_at;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
   const boolean fast = fits_follow(b, candidates_, seeds_, hits_, edges_) && apart_follow(b, candidates_, seeds_, hits_, edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, hits_, edges_, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, hits_, edges_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, hits_, edges_, why, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, hits_, edges_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -1627,10 +1670,19 @@ typedef struct {
   span seeds_;
   span hits_;
   span edges_;
+  u64 skip;
   t_barrel b_;
   f32 minPt_;
 } block_findSeed;
-INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 i_) {
+INLINE boolean fits_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+  return ((u64)512ULL < (u64)b->edges_.len) &
+         ((u64)513ULL < (u64)b->edges_.len);
+}
+INLINE boolean apart_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+  return apart(seeds_, b->seeds_.len * 32, hits_, b->hits_.len * 12) &
+         apart(seeds_, b->seeds_.len * 32, edges_, b->edges_.len * 4);
+}
+INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 i_) {
   u32 odd = 0;
   t_seed t_ = {};
   t_i32x3 t2_ = {};
@@ -1647,18 +1699,18 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
   i32 from_ = 0;
   i32 to_ = 0;
   i64 at_ = WRAP64(i64, WRAP64(i64, layer_, *, 257LL), +, bin_ & 255LL);
-  if (mode == CHECKED && (u64)at_ >= (u64)b->edges_.len) return 1;
+  if (mode == CHECKED && ((u64)at_ >= (u64)b->edges_.len)) return failure(mode, why, 1, at_, b->edges_.len);
   i64 t4_ = WRAP64(i64, at_, +, 1LL);
-  if (mode == CHECKED && (u64)t4_ >= (u64)b->edges_.len) return 1;
+  if (mode == CHECKED && ((u64)t4_ >= (u64)b->edges_.len)) return failure(mode, why, 1, t4_, b->edges_.len);
   i32 t5_ = edges_[at_];
   i32 t6_ = edges_[t4_];
   if (middleAt_ >= t6_) {
-    if (mode != SURE && (u64)i_ >= (u64)b->seeds_.len) return 2;
+    if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 2, i_, b->seeds_.len);
     seeds_[i_] = best_;
     return odd;
   }
   i64 t7_ = (i64)middleAt_;
-  if (mode != SURE && (u64)t7_ >= (u64)b->hits_.len) return 3;
+  if (mode != SURE && ((u64)t7_ >= (u64)b->hits_.len)) return failure(mode, why, 3, t7_, b->hits_.len);
   t_hit middle_ = hits_[t7_];
   f32 t8_ = b->b_.radius_.e[0LL];
   f32 t9_ = b->b_.radius_.e[1LL];
@@ -1677,16 +1729,16 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
     i32 from2_ = 0;
     i32 to2_ = 0;
     i64 at2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 257LL), +, bin3_ & 255LL);
-    if (mode != SURE && (u64)at2_ >= (u64)b->edges_.len) return 1;
+    if (mode != SURE && ((u64)at2_ >= (u64)b->edges_.len)) return failure(mode, why, 4, at2_, b->edges_.len);
     i64 t14_ = WRAP64(i64, at2_, +, 1LL);
-    if (mode != SURE && (u64)t14_ >= (u64)b->edges_.len) return 1;
+    if (mode != SURE && ((u64)t14_ >= (u64)b->edges_.len)) return failure(mode, why, 4, t14_, b->edges_.len);
     i32 t15_ = edges_[at2_];
     i32 t16_ = edges_[t14_];
     i32 innerAt_ = t15_;
     while (innerAt_ < t16_) {
       {
         i64 t17_ = (i64)innerAt_;
-        if (mode != SURE && (u64)t17_ >= (u64)b->hits_.len) return 4;
+        if (mode != SURE && ((u64)t17_ >= (u64)b->hits_.len)) return failure(mode, why, 5, t17_, b->hits_.len);
         t_hit inner_ = hits_[t17_];
         f32 t18_ = f_wrap(middle_.phi_ - inner_.phi_);
         f32 t19_ = ROUNDED((middle_.z_ - inner_.z_) * t11_);
@@ -1732,15 +1784,15 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
           i32 from3_ = 0;
           i32 to3_ = 0;
           i64 at3_ = WRAP64(i64, WRAP64(i64, layer3_, *, 257LL), +, bin5_ & 255LL);
-          if (mode != SURE && (u64)at3_ >= (u64)b->edges_.len) return 1;
+          if (mode != SURE && ((u64)at3_ >= (u64)b->edges_.len)) return failure(mode, why, 6, at3_, b->edges_.len);
           i64 t32_ = WRAP64(i64, at3_, +, 1LL);
-          if (mode != SURE && (u64)t32_ >= (u64)b->edges_.len) return 1;
+          if (mode != SURE && ((u64)t32_ >= (u64)b->edges_.len)) return failure(mode, why, 6, t32_, b->edges_.len);
           i32 t33_ = edges_[at3_];
           i32 t34_ = edges_[t32_];
           i32 at4_ = t33_;
           while (at4_ < t34_) {
             i64 t35_ = (i64)at4_;
-            if (mode != SURE && (u64)t35_ >= (u64)b->hits_.len) return 5;
+            if (mode != SURE && ((u64)t35_ >= (u64)b->hits_.len)) return failure(mode, why, 7, t35_, b->hits_.len);
             t_hit h_ = hits_[t35_];
             f32 t36_ = f_wrap(h_.phi_ - phi_);
             f32 t37_ = h_.z_ - z_;
@@ -1773,26 +1825,19 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
     }
     bin2_ = WRAP64(i64, bin2_, +, 1LL);
   }
-  if (mode != SURE && (u64)i_ >= (u64)b->seeds_.len) return 6;
+  if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 8, i_, b->seeds_.len);
   seeds_[i_] = best_;
   return odd;
-}
-INLINE boolean fits_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return ((u64)512ULL < (u64)b->edges_.len) &
-         ((u64)513ULL < (u64)b->edges_.len);
-}
-INLINE boolean apart_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return apart(seeds_, b->seeds_.len * 32, hits_, b->hits_.len * 12) &
-         apart(seeds_, b->seeds_.len * 32, edges_, b->edges_.len * 4);
 }
 #ifdef __CUDACC__
 INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, flat);
+    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1800,10 +1845,11 @@ INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, c
 }
 INLINE i64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, flat);
+    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -1811,7 +1857,7 @@ INLINE i64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit
 }
 INLINE void gpu_findSeed(const block_findSeed *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
   i32 *edges_ = GLOBAL(i32, b->edges_);
@@ -1820,38 +1866,41 @@ INLINE void gpu_findSeed(const block_findSeed *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_findSeed b) { gpu_findSeed(&b); }
 extern "C" __global__ void athrun_many(const block_findSeed *table) {
-  __shared__ union { block_findSeed b; u64 words[17]; } mine;
-  for (u32 w = threadIdx.x; w < 17; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_findSeed b; u64 words[18]; } mine;
+  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_findSeed(&mine.b);
 }
 #else
-NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, record *why, i64 y, i64 from, i64 to) {
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 y, i64 from, i64 to) {
+NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 y, i64 from, i64 to) {
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_findSeed(int wide, char *block, char *seeds_at, char *hits_at, char *edges_at) {
+static u64 cpu_findSeed(int wide, char *block, char *outcome, char *seeds_at, char *hits_at, char *edges_at) {
   const block_findSeed *b = (const block_findSeed *)block;
+  record *why = (record *)outcome;
   t_seed *seeds_ = (t_seed *)seeds_at;
   t_hit *hits_ = (t_hit *)hits_at;
   i32 *edges_ = (i32 *)edges_at;
   const boolean fast = fits_findSeed(b, seeds_, hits_, edges_) && apart_findSeed(b, seeds_, hits_, edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, hits_, edges_, y, 0, b->nx) : scalar_findSeed(b, seeds_, hits_, edges_, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, hits_, edges_, why, y, 0, b->nx) : scalar_findSeed(b, seeds_, hits_, edges_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -2270,9 +2319,16 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span chances_;
+  u64 skip;
   u64 seed_;
 } block_draw;
-INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i64 i_) {
+INLINE boolean fits_draw(const block_draw *b, t_chance *chances_) {
+  return ((u64)b->nx - 1 < (u64)b->chances_.len);
+}
+INLINE boolean apart_draw(const block_draw *b, t_chance *chances_) {
+  return 1;
+}
+INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, record *why, i64 i_) {
   u32 odd = 0;
   t_random_Stream t_ = f_random_New(b->seed_, i_);
   t_random_Stream rng_ = t_;
@@ -2455,31 +2511,27 @@ INLINE u32 body_draw(const int mode, const block_draw *b, t_chance *chances_, i6
   f32 t53_ = t52_ - 0.99999994f;
   c_.read_ = t45_;
   c_.where_ = t53_;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->chances_.len) return 1;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->chances_.len)) return failure(mode, why, 1, i_, b->chances_.len);
   if (mode != PROBE) chances_[i_] = c_;
   return odd;
-}
-INLINE boolean fits_draw(const block_draw *b, t_chance *chances_) {
-  return ((u64)b->nx - 1 < (u64)b->chances_.len);
-}
-INLINE boolean apart_draw(const block_draw *b, t_chance *chances_) {
-  return 1;
 }
 #ifdef __CUDACC__
 INLINE i64 fast_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   chances_ = (t_chance *)__builtin_assume_aligned(chances_, 8);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (body_draw(HOPEFUL, b, chances_, flat)) return flat;
+    if (body_draw(HOPEFUL, b, chances_, why, flat)) return flat;
   }
   return n;
 }
 INLINE i64 checked_draw(const block_draw *b, t_chance *chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_draw(CHECKED, b, chances_, flat);
+    const u32 site = body_draw(CHECKED, b, chances_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -2487,62 +2539,66 @@ INLINE i64 checked_draw(const block_draw *b, t_chance *chances_, i64 flat, i64 n
 }
 INLINE void gpu_draw(const block_draw *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_chance *chances_ = GLOBAL(t_chance, b->chances_);
   if (fits_draw(b, chances_) & apart_draw(b, chances_) & ((u64)chances_ % 8 == 0)) flat = fast_draw(b, chances_, flat, n);
   checked_draw(b, chances_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_draw b) { gpu_draw(&b); }
 extern "C" __global__ void athrun_many(const block_draw *table) {
-  __shared__ union { block_draw b; u64 words[6]; } mine;
-  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_draw b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_draw(&mine.b);
 }
 #else
-NARROW u64 scalar_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y, i64 from, i64 to) {
   const block_draw copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_draw(FAST, b, chances_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_draw(FAST, b, chances_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y) {
+INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) {
   const block_draw copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_draw(PROBE, b, chances_, x);
+    for (i64 x = from; x < to; x++) odd |= body_draw(PROBE, b, chances_, why, x);
     if (odd) {
-      const u64 failed = scalar_draw(b, chances_, y, from, to);
+      const u64 failed = scalar_draw(b, chances_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_draw(SURE, b, chances_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_draw(SURE, b, chances_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y) { return vector_draw(b, chances_, y); }
-WIDE u64 wide_draw(const block_draw *b, t_chance *__restrict__ chances_, i64 y) { return vector_draw(b, chances_, y); }
-NARROW u64 checked_draw(const block_draw *b, t_chance *chances_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) { return vector_draw(b, chances_, why, y); }
+WIDE u64 wide_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) { return vector_draw(b, chances_, why, y); }
+NARROW u64 checked_draw(const block_draw *b, t_chance *chances_, record *why, i64 y, i64 from, i64 to) {
   const block_draw copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_draw(CHECKED, b, chances_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_draw(CHECKED, b, chances_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_draw(int wide, char *block, char *chances_at) {
+static u64 cpu_draw(int wide, char *block, char *outcome, char *chances_at) {
   const block_draw *b = (const block_draw *)block;
+  record *why = (record *)outcome;
   t_chance *chances_ = (t_chance *)chances_at;
   const boolean fast = fits_draw(b, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_draw(b, chances_, y, 0, b->nx) : wide ? wide_draw(b, chances_, y) : narrow_draw(b, chances_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_draw(b, chances_, why, y, 0, b->nx) : wide ? wide_draw(b, chances_, why, y) : narrow_draw(b, chances_, why, y);
   return failed;
 }
 #endif
@@ -2666,22 +2722,31 @@ typedef struct {
   span particles_;
   span digits_;
   span chances_;
+  u64 skip;
   t_barrel b_;
   u64 seed_;
   f32 minPt_;
   f32 efficiency_;
 } block_shoot;
-INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 i_) {
+INLINE boolean fits_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_) {
+  return 1;
+}
+INLINE boolean apart_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_) {
+  return apart(particles_, b->particles_.len * 20, digits_, b->digits_.len * 12) &
+         apart(particles_, b->particles_.len * 20, chances_, b->chances_.len * 24) &
+         apart(digits_, b->digits_.len * 12, chances_, b->chances_.len * 24);
+}
+INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, record *why, i64 i_) {
   u32 odd = 0;
   i64 width_ = b->digits_.len / 10LL;
   if (i_ >= b->particles_.len) {
     i64 l_ = 0LL;
     UNROLL for (; l_ < 10LL; l_ = WRAP64(i64, l_, +, 1LL)) {
       i64 t_ = WRAP64(i64, WRAP64(i64, l_, *, width_), +, i_);
-      if (mode != SURE && (u64)t_ >= (u64)b->chances_.len) return 1;
+      if (mode != SURE && ((u64)t_ >= (u64)b->chances_.len)) return failure(mode, why, 1, t_, b->chances_.len);
       t_chance c_ = chances_[t_];
       i64 t2_ = WRAP64(i64, WRAP64(i64, l_, *, width_), +, i_);
-      if (mode != SURE && (u64)t2_ >= (u64)b->digits_.len) return 2;
+      if (mode != SURE && ((u64)t2_ >= (u64)b->digits_.len)) return failure(mode, why, 2, t2_, b->digits_.len);
       t_digit t3_ = {};
       t3_.phi_ = ROUNDED((ROUNDED(2.0f * c_.where_) - 1.0f) * 3.1415927f);
       t3_.z_ = ROUNDED(c_.z_ * (40.0f + ROUNDED(0.8f * b->b_.radius_.e[l_])));
@@ -2853,7 +2918,6 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   if (t57_ < 0.5f) {
     p_.curvature_ = -p_.curvature_;
   }
-  if (mode != SURE && (u64)i_ >= (u64)b->particles_.len) return 3;
   if (mode != PROBE) particles_[i_] = p_;
   t_state t58_ = f_perigee_leave(p_, b->b_.radius_.e[0LL]);
   t_state s_ = t58_;
@@ -2861,12 +2925,11 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   UNROLL for (; l2_ < 10LL; l2_ = WRAP64(i64, l2_, +, 1LL)) {
     if (l2_ > 0LL) {
       i64 t59_ = WRAP64(i64, l2_, -, 1LL);
-      if (mode != SURE && (u64)t59_ >= 10ULL) return 4;
       t_state_step_results t60_ = f_state_step(s_, b->b_.radius_.e[t59_], b->b_.radius_.e[l2_]);
       s_ = t60_.r0_;
     }
     i64 t61_ = WRAP64(i64, WRAP64(i64, l2_, *, width_), +, i_);
-    if (mode != SURE && (u64)t61_ >= (u64)b->chances_.len) return 5;
+    if (mode != SURE && ((u64)t61_ >= (u64)b->chances_.len)) return failure(mode, why, 3, t61_, b->chances_.len);
     t_chance c2_ = chances_[t61_];
     t_digit t62_ = {};
     t62_.phi_ = f_wrap(s_.phi_ + ROUNDED(ROUNDED(c2_.phi_ * b->b_.sigmaRPhi_) / b->b_.radius_.e[l2_]));
@@ -2876,7 +2939,7 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
       read_.fired_ = 1;
     }
     i64 t63_ = WRAP64(i64, WRAP64(i64, l2_, *, width_), +, i_);
-    if (mode != SURE && (u64)t63_ >= (u64)b->digits_.len) return 6;
+    if (mode != SURE && ((u64)t63_ >= (u64)b->digits_.len)) return failure(mode, why, 4, t63_, b->digits_.len);
     if (mode != PROBE) digits_[t63_] = read_;
     t_state s2_ = s_;
     t_state sideways_ = {};
@@ -2897,29 +2960,23 @@ INLINE u32 body_shoot(const int mode, const block_shoot *b, t_perigee *particles
   }
   return odd;
 }
-INLINE boolean fits_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_) {
-  return 1;
-}
-INLINE boolean apart_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_) {
-  return apart(particles_, b->particles_.len * 20, digits_, b->digits_.len * 12) &
-         apart(particles_, b->particles_.len * 20, chances_, b->chances_.len * 24) &
-         apart(digits_, b->digits_.len * 12, chances_, b->chances_.len * 24);
-}
 #ifdef __CUDACC__
 INLINE i64 fast_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   chances_ = (t_chance *)__builtin_assume_aligned(chances_, 8);
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    if (body_shoot(HOPEFUL, b, particles_, digits_, chances_, flat)) return flat;
+    if (body_shoot(HOPEFUL, b, particles_, digits_, chances_, why, flat)) return flat;
   }
   return n;
 }
 INLINE i64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, flat);
+    const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -2927,7 +2984,7 @@ INLINE i64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *d
 }
 INLINE void gpu_shoot(const block_shoot *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_perigee *particles_ = GLOBAL(t_perigee, b->particles_);
   t_digit *digits_ = GLOBAL(t_digit, b->digits_);
   t_chance *chances_ = GLOBAL(t_chance, b->chances_);
@@ -2936,57 +2993,61 @@ INLINE void gpu_shoot(const block_shoot *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_shoot b) { gpu_shoot(&b); }
 extern "C" __global__ void athrun_many(const block_shoot *table) {
-  __shared__ union { block_shoot b; u64 words[18]; } mine;
-  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_shoot b; u64 words[19]; } mine;
+  for (u32 w = threadIdx.x; w < 19; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_shoot(&mine.b);
 }
 #else
-NARROW u64 scalar_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y, i64 from, i64 to) {
   const block_shoot copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_shoot(FAST, b, particles_, digits_, chances_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_shoot(FAST, b, particles_, digits_, chances_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y) {
+INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) {
   const block_shoot copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_shoot(PROBE, b, particles_, digits_, chances_, x);
+    for (i64 x = from; x < to; x++) odd |= body_shoot(PROBE, b, particles_, digits_, chances_, why, x);
     if (odd) {
-      const u64 failed = scalar_shoot(b, particles_, digits_, chances_, y, from, to);
+      const u64 failed = scalar_shoot(b, particles_, digits_, chances_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_shoot(SURE, b, particles_, digits_, chances_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_shoot(SURE, b, particles_, digits_, chances_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y) { return vector_shoot(b, particles_, digits_, chances_, y); }
-WIDE u64 wide_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, i64 y) { return vector_shoot(b, particles_, digits_, chances_, y); }
-NARROW u64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) { return vector_shoot(b, particles_, digits_, chances_, why, y); }
+WIDE u64 wide_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) { return vector_shoot(b, particles_, digits_, chances_, why, y); }
+NARROW u64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, record *why, i64 y, i64 from, i64 to) {
   const block_shoot copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_shoot(CHECKED, b, particles_, digits_, chances_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_shoot(int wide, char *block, char *particles_at, char *digits_at, char *chances_at) {
+static u64 cpu_shoot(int wide, char *block, char *outcome, char *particles_at, char *digits_at, char *chances_at) {
   const block_shoot *b = (const block_shoot *)block;
+  record *why = (record *)outcome;
   t_perigee *particles_ = (t_perigee *)particles_at;
   t_digit *digits_ = (t_digit *)digits_at;
   t_chance *chances_ = (t_chance *)chances_at;
   const boolean fast = apart_shoot(b, particles_, digits_, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_shoot(b, particles_, digits_, chances_, y, 0, b->nx) : wide ? wide_shoot(b, particles_, digits_, chances_, y) : narrow_shoot(b, particles_, digits_, chances_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_shoot(b, particles_, digits_, chances_, why, y, 0, b->nx) : wide ? wide_shoot(b, particles_, digits_, chances_, why, y) : narrow_shoot(b, particles_, digits_, chances_, why, y);
   return failed;
 }
 #endif

@@ -35,23 +35,23 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/tracking", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_sortLayer(block *block_sortLayer, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func c_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_sortLayer(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_sortLayer(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
 }
 
-func c_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func c_matchTrack(block *block_matchTrack, _record *abi.Record, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_matchTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_matchTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(matches))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(earliest))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values))),
@@ -61,12 +61,12 @@ func c_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, va
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(particles)))))
 }
 
-func c_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+func c_judgeTrack(block *block_judgeTrack, _record *abi.Record, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 11 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_judgeTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_judgeTrack(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(exists))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(found))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(counts))),
@@ -74,55 +74,55 @@ func c_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts [
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(earliest)))))
 }
 
-func c_fit(block *block_fit, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
+func c_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_fit(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_fit(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(tracks))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits)))))
 }
 
-func c_follow(block *block_follow, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges)))))
 }
 
-func c_findSeed(block *block_findSeed, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_findSeed(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_findSeed(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges)))))
 }
 
-func c_draw(block *block_draw, chances []t_chance) uint64 {
+func c_draw(block *block_draw, _record *abi.Record, chances []t_chance) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_draw(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_draw(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(chances)))))
 }
 
-func c_shoot(block *block_shoot, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
+func c_shoot(block *block_shoot, _record *abi.Record, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_shoot(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_shoot(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(particles))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(chances)))))

@@ -8,34 +8,34 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_sortLayer(block *block_sortLayer, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func c_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
 	return abi.Declined
 }
 
-func c_matchTrack(block *block_matchTrack, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
+func c_matchTrack(block *block_matchTrack, _record *abi.Record, matches []int32, earliest []int32, values []float32, tracks []t_track, candidates []t_candidate, hits []t_hit, particles []t_perigee) uint64 {
 	return abi.Declined
 }
 
-func c_judgeTrack(block *block_judgeTrack, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
+func c_judgeTrack(block *block_judgeTrack, _record *abi.Record, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
 	return abi.Declined
 }
 
-func c_fit(block *block_fit, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
+func c_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates []t_candidate, hits []t_hit) uint64 {
 	return abi.Declined
 }
 
-func c_follow(block *block_follow, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	return abi.Declined
 }
 
-func c_findSeed(block *block_findSeed, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
 	return abi.Declined
 }
 
-func c_draw(block *block_draw, chances []t_chance) uint64 {
+func c_draw(block *block_draw, _record *abi.Record, chances []t_chance) uint64 {
 	return abi.Declined
 }
 
-func c_shoot(block *block_shoot, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
+func c_shoot(block *block_shoot, _record *abi.Record, particles []t_perigee, digits []t_digit, chances []t_chance) uint64 {
 	return abi.Declined
 }

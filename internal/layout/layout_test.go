@@ -35,9 +35,9 @@ var rows = []string{
 	// What authors import.
 	`core core/device internal/{exact,histogram}
 	 internal/{twin,twin/tasktwin,wiring}
-	 kernel kernel/{abi,atomic,gemm,gen,kmath,random,reduce}
-	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove}
-	 kernel/internal/{cpupath,crosscheck,proof}`,
+	 kernel kernel/{abi,atomic,gemm,gen,group,kmath,random,reduce}
+	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove,standin}
+	 kernel/internal/{cpupath,crosscheck,place,proof}`,
 
 	// What authors need for physics.
 	`physics physics/correction`,

@@ -1,12 +1,13 @@
 // Package abi is all that generated kernel code calls. It is not for hand-written code.
 //
 // A kernel's arguments travel in one parameter block, laid out alike in Go, C and CUDA: a Header,
-// one Span for each slice, then the arguments passed by value.
+// one Span for each slice, from version 2 a Skip, then the arguments passed by value.
 package abi
 
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -17,10 +18,21 @@ import (
 
 // Header starts every parameter block.
 type Header struct {
-	// NX by NY is the index space.
+	// NX by NY is the index space. With three dimensions NY counts the rows of all planes, and the
+	// sizes of y and z follow the Skip.
 	NX, NY int64
-	// Fault is the address of a uint64, in which a failing index stores (site+1)<<48 | its flat index.
+	// Fault is the address of the launch's Record.
 	Fault uint64
+}
+
+// Record is where a launch says how it failed, and what it printed.
+type Record launch.Record
+
+// Print describes a call of fmt.Printf.
+type Print struct {
+	Format string
+	// Args has a constant string, or a zero of the type of a recorded value, for each operand.
+	Args []any
 }
 
 // Span is a slice argument, at an address that the running side can reach.
@@ -28,6 +40,10 @@ type Span struct {
 	Addr uint64
 	Len  int64
 }
+
+// Skip is 0, or the address of a uint32 that a chain of tasks shares on a GPU. A kernel sets that when it
+// fails, and does nothing if it is set.
+type Skip uint64
 
 // Access says what a kernel does with a slice.
 type Access uint8
@@ -60,6 +76,16 @@ type Spec struct {
 	Slices []Slice
 	// Faults describes each site that can fail, with its file and line.
 	Faults []string
+
+	// The rest is from version 2.
+
+	Prints []Print
+	// Dimensions is that of the index space.
+	Dimensions int
+	// Group is the number of threads for each index, or 0. A thread block has BlockThreads.
+	Group, BlockThreads int
+	// Scalar says why the CPU form does not vectorise, and Partly why only some of it does.
+	Scalar, Partly string
 }
 
 // Kernel is a registered kernel whose parameter block is a B.
@@ -67,11 +93,12 @@ type Kernel[B any] struct{ kernel launch.Kernel }
 
 // Register makes a kernel known to the runtime. cpu runs all the indices of a block.
 func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
-	if spec.Version != 1 {
+	if spec.Version != 1 && spec.Version != 2 {
 		panic(fmt.Sprintf("kernel %s was generated for version %d of athrun's kernel API, which this athrun lacks: run go generate", spec.Name, spec.Version))
 	}
 	k := &Kernel[B]{launch.Kernel{
 		Name: spec.Name, CUDA: spec.CUDA, Faults: spec.Faults,
+		Dimensions: spec.Dimensions, Group: spec.Group, BlockThreads: spec.BlockThreads, Scalar: spec.Scalar, Partly: spec.Partly,
 		Package:    reflect.TypeFor[B]().PkgPath(),
 		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[B]()) },
 		BlockBytes: int(unsafe.Sizeof(*new(B))),
@@ -79,6 +106,12 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 	}}
 	for _, s := range spec.Slices {
 		k.kernel.Slices = append(k.kernel.Slices, launch.Slice{Name: s.Name, Access: launch.Access(s.Access)})
+	}
+	if spec.Version >= 2 {
+		k.kernel.SkipOffset = int(unsafe.Sizeof(Header{})) + len(spec.Slices)*int(unsafe.Sizeof(Span{}))
+	}
+	for _, call := range spec.Prints {
+		k.kernel.Prints = append(k.kernel.Prints, launch.Print(call))
 	}
 	launch.Register(&k.kernel)
 	return k
@@ -90,7 +123,27 @@ func (k *Kernel[B]) NewTask(nx, ny int) (*kernel.Task, *B) {
 	return tasktwin.PublicTask(task), (*B)(block)
 }
 
-// FaultError describes a fault word, or returns nil if it is zero.
+// NewRecord returns a record with room for what the kernel prints.
+func (k *Kernel[B]) NewRecord() *Record { return (*Record)(k.kernel.NewRecord()) }
+
+// Outcome writes what a call printed, and returns its fault or nil. word is the call's result, and nx and ny
+// are the first two sizes of its index space.
+func (k *Kernel[B]) Outcome(r *Record, word uint64, nx, ny int) error {
+	if word|r.Printed == 0 {
+		return nil
+	}
+	r.Word = word
+	return k.kernel.Outcome((*launch.Record)(r), launch.Space{NX: int64(nx), NY: int64(ny)}, "")
+}
+
+// NoInstance is the error of calling a generic kernel with types for which it was not compiled. F is
+// a function that has those types as its parameters.
+func NoInstance[F any](name string) error {
+	args := strings.TrimPrefix(reflect.TypeFor[F]().String(), "func")
+	return fmt.Errorf("kernel %s was not compiled for %s; name each instance that you need in its package, as in var _ = f[float32], and run go generate", name, args)
+}
+
+// FaultError describes a fault word from code of version 1, or returns nil if it is zero.
 func (k *Kernel[B]) FaultError(word uint64) error {
 	if word == 0 {
 		return nil

@@ -49,6 +49,35 @@ func (k *Kernel[B]) SpaceError(nx, ny int) error {
 // Fault is the fault word for a failure at Spec.Faults[site].
 func Fault(site uint64, flat int64) uint64 { return (site+1)<<48 | uint64(flat) }
 
+// Fail is Fault for a site whose message mentions an index and a length.
+func Fail(r *Record, site uint64, flat, index, length int64) uint64 {
+	r.Index, r.Length = index, length
+	return Fault(site, flat)
+}
+
+// Printf records a call of Spec.Prints[site], if there is room.
+func Printf(r *Record, site uint64, flat, step, thread int64, values ...uint64) {
+	start := r.Printed
+	r.Printed += uint64(2 + len(values))
+	if r.Printed <= launch.PrintWords {
+		words := (*launch.Record)(r).Log()[start:]
+		words[0], words[1] = site<<48|uint64(flat), uint64(step)<<32|uint64(uint32(thread))
+		copy(words[2:], values)
+	}
+}
+
+// Rows is the header's NY for a launch of three dimensions. It is -1 for sizes that no launch can have.
+func Rows(ny, nz int) int {
+	over, rows := bits.Mul64(uint64(ny), uint64(nz))
+	if ny < 0 || nz < 0 || over != 0 || rows > launch.MaxIndices {
+		return -1
+	}
+	return int(rows)
+}
+
+// Record returns the record of a task.
+func (h *Header) Record() *Record { return at[Record](h.Fault) }
+
 // Report hands a fault word to the runtime, unless it is zero.
 func (h *Header) Report(word uint64) {
 	if word != 0 {

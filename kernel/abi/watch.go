@@ -27,11 +27,17 @@ func init() {
 // Checking reports whether checking mode is on.
 func Checking() bool { return cpupath.Current() == cpupath.Check }
 
-// Watch remembers which indices of one launch have touched each byte.
+// Watch remembers which indices of one launch have touched each byte, and which threads of the present phase.
 type Watch struct {
-	bases []uintptr // of the slices when the launch began; a stack may move later
-	pages map[uintptr]*[pageBytes]history
-	kinds map[string]uint8 // a bit for each way of touching
+	bases            []uintptr // of the slices when the launch began; a stack may move later
+	indices, threads ledger
+	kinds            map[string]uint8 // a bit for each way of touching
+}
+
+// ledger has the history of each byte since its era began.
+type ledger struct {
+	pages map[uint64]*[pageBytes]history
+	era   uint32
 }
 
 const pageBytes = 256
@@ -40,6 +46,7 @@ const pageBytes = 256
 // agree only if both read, or both make the same atomic operation.
 type history struct {
 	first  int64
+	era    uint32
 	kinds  uint8
 	shared bool // by more than the first index
 }
@@ -51,7 +58,8 @@ func Base[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(
 
 // NewWatch starts watching a launch whose slices are at bases.
 func NewWatch(bases ...unsafe.Pointer) *Watch {
-	w := &Watch{make([]uintptr, len(bases)), map[uintptr]*[pageBytes]history{}, map[string]uint8{"write": writeKind}}
+	w := &Watch{bases: make([]uintptr, len(bases)), kinds: map[string]uint8{"write": writeKind}}
+	w.indices.pages, w.threads.pages = map[uint64]*[pageBytes]history{}, map[uint64]*[pageBytes]history{}
 	for i, base := range bases {
 		w.bases[i] = uintptr(base)
 	}
@@ -62,28 +70,45 @@ func NewWatch(bases ...unsafe.Pointer) *Watch {
 // slice number arg. how is "read", "write" or the name of an atomic operation.
 // It reports whether the order of indices now matters.
 func Conflict[E, T any](w *Watch, arg int, s []E, place *T, how string, flat int64) bool {
-	offset := uintptr(unsafe.Pointer(place)) - uintptr(Base(s))
-	return w.conflict(w.bases[arg]+offset, unsafe.Sizeof(*place), how, flat)
+	return w.conflict(&w.indices, uint64(w.bases[arg])+offset(Base(s), place), unsafe.Sizeof(*place), how, flat)
 }
 
-func (w *Watch) conflict(addr, size uintptr, how string, flat int64) bool {
+// StartPhase forgets what the threads of the last phase touched.
+func (w *Watch) StartPhase() { w.threads.era++ }
+
+// ThreadConflict is Conflict among the threads of a phase.
+func ThreadConflict[E, T any](w *Watch, arg int, s []E, place *T, how string, thread int64) bool {
+	return w.conflict(&w.threads, uint64(w.bases[arg])+offset(Base(s), place), unsafe.Sizeof(*place), how, thread)
+}
+
+// SharedConflict is ThreadConflict for a place in v, the group's shared variable of the given number.
+func SharedConflict[V, T any](w *Watch, number int, v *V, place *T, how string, thread int64) bool {
+	base := 1<<63 | uint64(number)<<32 // where no slice lies
+	return w.conflict(&w.threads, base+offset(unsafe.Pointer(v), place), unsafe.Sizeof(*place), how, thread)
+}
+
+func offset[T any](base unsafe.Pointer, place *T) uint64 {
+	return uint64(uintptr(unsafe.Pointer(place)) - uintptr(base))
+}
+
+func (w *Watch) conflict(in *ledger, addr uint64, size uintptr, how string, flat int64) bool {
 	kind := w.kinds[how]
 	if kind == 0 {
 		kind = 1 << len(w.kinds)
 		w.kinds[how] = kind
 	}
 	var page *[pageBytes]history
-	for end := addr + size; addr < end; addr++ {
+	for end := addr + uint64(size); addr < end; addr++ {
 		if page == nil || addr%pageBytes == 0 {
-			page = w.pages[addr/pageBytes]
+			page = in.pages[addr/pageBytes]
 			if page == nil {
 				page = new([pageBytes]history)
-				w.pages[addr/pageBytes] = page
+				in.pages[addr/pageBytes] = page
 			}
 		}
 		h := &page[addr%pageBytes]
-		if h.kinds == 0 {
-			h.first = flat
+		if h.kinds == 0 || h.era != in.era {
+			*h = history{first: flat, era: in.era}
 		}
 		h.kinds, h.shared = h.kinds|kind, h.shared || h.first != flat
 		if h.shared && (h.kinds != kind || kind == writeKind) {

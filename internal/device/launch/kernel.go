@@ -53,6 +53,8 @@ type Kernel struct {
 	Package string
 	// Faults describes each place where the kernel can fail.
 	Faults []string
+	// SkipOffset, unless it is 0, is where the block has an abi.Skip.
+	SkipOffset int
 	// Prints describes each call of fmt.Printf.
 	Prints []Print
 	// Dimensions is that of the index space, or 0 if the generated code does not say.
@@ -61,7 +63,8 @@ type Kernel struct {
 	// thread blocks of BlockThreads, which is a multiple of it.
 	Group, BlockThreads int
 	// Scalar says why the CPU form does not vectorise. It is empty if it does, or if that is not known.
-	Scalar string
+	// Partly says why only some of it does.
+	Scalar, Partly string
 	// NewBlock allocates a parameter block of BlockBytes, and CPU runs the kernel on one.
 	NewBlock   func() unsafe.Pointer
 	BlockBytes int

@@ -42,14 +42,13 @@ func recordIn(words []uint64) *Record { return (*Record)(unsafe.Pointer(&words[0
 func (r *Record) addr() gpu.Addr { return gpu.Addr(uintptr(unsafe.Pointer(r))) }
 
 // space reads the shape of the launch. The header's ny counts the rows of all planes, so a kernel
-// of three dimensions has the rows of one plane after its spans.
+// of three dimensions has the rows of one plane after its skip word.
 func (t *Task) space() Space {
 	h := t.header()
 	if t.kernel.Dimensions < 3 {
 		return Space{h.nx, h.ny}
 	}
-	spansEnd := unsafe.Sizeof(header{}) + uintptr(len(t.args))*unsafe.Sizeof(span{})
-	return Space{h.nx, *(*int64)(unsafe.Add(t.block, spansEnd))}
+	return Space{h.nx, *(*int64)(unsafe.Add(t.block, t.kernel.SkipOffset+8))}
 }
 
 // outcome writes what a task that has run printed, and returns its fault or nil.

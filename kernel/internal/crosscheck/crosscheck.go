@@ -5,7 +5,9 @@ package crosscheck
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"reflect"
 	"runtime"
@@ -14,8 +16,10 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/twin/tasktwin"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/internal/cpupath"
+	"github.com/athrun/athrun/kernel/internal/place"
 )
 
 // Kernel is a function, or a bound method, with the two generated for it.
@@ -105,22 +109,45 @@ func try(name string, args []any, arrays bool, run func([]reflect.Value) error) 
 	return a
 }
 
+// Paths makes each of the CPU's paths the current one in turn, and yields its name.
+func Paths() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		defer cpupath.Set(cpupath.Current())
+		for _, path := range []cpupath.Path{cpupath.Go, cpupath.Check, cpupath.Narrow, cpupath.Wide} {
+			cpupath.Set(path)
+			if !yield(path.String()) {
+				return
+			}
+		}
+	}
+}
+
+// agree reports whether a GPU's fault names a line, and is the CPU's if it names the same index.
+func agree(gpu, cpu error) bool {
+	index, _, _ := strings.Cut(gpu.Error(), ": ")
+	if strings.HasPrefix(cpu.Error(), index+": ") {
+		return gpu.Error() == cpu.Error()
+	}
+	return strings.Contains(gpu.Error(), ".go:")
+}
+
 // Run calls the kernel with the arguments of its CPU function, of which slices
 // are given by Of; dims says how many are sizes. It returns the error that all
 // forms gave.
 func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 	t.Helper()
 	var attempts []*attempt
-	defer cpupath.Set(cpupath.Current())
-	for _, path := range []cpupath.Path{cpupath.Go, cpupath.Check, cpupath.Narrow, cpupath.Wide} {
-		cpupath.Set(path)
-		attempts = append(attempts, try(path.String(), args, false, func(in []reflect.Value) error {
+	for path := range Paths() {
+		attempts = append(attempts, try(path, args, false, func(in []reflect.Value) error {
 			err, _ := reflect.ValueOf(k.CPU).Call(in)[0].Interface().(error)
 			return err
 		}))
 	}
+	var groupSize int
 	task := func(in []reflect.Value) *kernel.Task {
-		return reflect.ValueOf(k.Task).Call(in)[0].Interface().(*kernel.Task)
+		made := reflect.ValueOf(k.Task).Call(in)[0].Interface().(*kernel.Task)
+		groupSize = tasktwin.Task(made).Kernel().Group
+		return made
 	}
 	attempts = append(attempts, try("task", args, true, func(in []reflect.Value) error { return execute(task(in), nil) }))
 	want := attempts[0]
@@ -130,7 +157,7 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 		}
 	}
 	if k.Author != nil {
-		a := try("author", args, false, func(in []reflect.Value) error { return k.loop(dims, in) })
+		a := try("author", args, false, func(in []reflect.Value) error { return k.loop(dims, groupSize, in) })
 		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(want.err.Error(), a.err.Error()) {
 			t.Fatalf("the Go copy gave the error %v, and the author's function %v", want.err, a.err)
 		}
@@ -139,7 +166,7 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 	if gpu := GPU(t); gpu != nil {
 		a := try("GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) })
 		// Any failing index may be the one reported.
-		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(a.err.Error(), ".go:") {
+		if (a.err == nil) != (want.err == nil) || a.err != nil && !agree(a.err, want.err) {
 			t.Fatalf("the Go copy gave the error %v, and the GPU %v", want.err, a.err)
 		}
 		attempts = append(attempts, a)
@@ -153,26 +180,47 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 	return want.err
 }
 
-// loop calls the author's function for each index, until it panics.
-func (k Kernel) loop(dims int, in []reflect.Value) (err error) {
-	nx, ny, flat := int(in[0].Int()), 1, 0
-	if dims == 2 {
-		ny = int(in[1].Int())
+// loop calls the author's function for each index, until it panics. The error is the part of the
+// kernel's own that names the index.
+func (k Kernel) loop(dims, groupSize int, in []reflect.Value) (err error) {
+	size, at := [3]int{1, 1, 1}, [3]int{}
+	for axis := range dims {
+		size[axis] = int(in[axis].Int())
 	}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case runtime.Error, string:
-			err = fmt.Errorf("at index %d:", flat) //nolint:staticcheck // a part of the kernel's error
+			err = errors.New(position(at[:dims], groupSize))
 		default:
 			panic(r)
 		}
 	}()
-	for ; flat < nx*ny; flat++ {
-		copy(in[:dims], []reflect.Value{reflect.ValueOf(flat % nx), reflect.ValueOf(flat / nx)})
-		reflect.ValueOf(k.Author).Call(in)
+	for flat := range size[0] * size[1] * size[2] {
+		at = [3]int{flat % size[0], flat / size[0] % size[1], flat / size[0] / size[1]}
+		args := in
+		for axis := range dims {
+			args[axis] = reflect.ValueOf(at[axis])
+		}
+		if groupSize > 0 {
+			group := place.Group{X: at[0], Y: at[1], Z: at[2], Size: groupSize}
+			args = args[dims-1:]
+			args[0] = reflect.ValueOf(*(*kernel.Group)(unsafe.Pointer(&group)))
+		}
+		reflect.ValueOf(k.Author).Call(args)
 	}
 	return nil
+}
+
+func position(at []int, groupSize int) string {
+	text := strings.NewReplacer("[", "(", " ", ", ", "]", ")").Replace(fmt.Sprint(at))
+	switch {
+	case len(at) > 1:
+		return " " + text
+	case groupSize > 0:
+		return fmt.Sprint("in group ", at[0])
+	}
+	return fmt.Sprintf("at index %d:", at[0])
 }
 
 func execute(task *kernel.Task, stream *interfaces.Stream) error {

@@ -83,7 +83,7 @@ func TestFloatsSaturateAsIntegers(t *testing.T) {
 	}
 }
 
-//go:embed language.go geometry/geometry.go
+//go:embed language.go functions.go groups.go geometry/geometry.go
 var sources embed.FS
 
 // lineOf finds the position that a fault should report.
@@ -104,12 +104,13 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		file, text string
 		problem    string
 	}{
-		{spoil: func(_, at, _ []int32, _ []int8) { at[700] = -1 }, index: 700, text: "v := table", problem: "index out of range"},
-		{spoil: func(_, at, _ []int32, _ []int8) { at[9] = math.MaxInt32 }, index: 9, text: "v := table", problem: "index out of range"},
+		{spoil: func(_, at, _ []int32, _ []int8) { at[700] = -1 }, index: 700, text: "v := table", problem: "index out of range: table[-1] with length 1003"},
+		{spoil: func(_, at, _ []int32, _ []int8) { at[9] = math.MaxInt32 }, index: 9, text: "v := table", problem: "index out of range: table[2147483647] with length 1003"},
 		{spoil: func(_, _, divisor []int32, _ []int8) { divisor[n-1] = 0 }, index: n - 1, text: "v /= ", problem: "integer division by zero"},
 		{spoil: func(_, _, _ []int32, shift []int8) { shift[256] = -1 }, index: 256, text: "v <<= ", problem: "negative shift amount"},
 		{spoil: func(table, _, _ []int32, _ []int8) { table[5] = 12345 }, index: 5, text: "panic(", problem: "the forbidden value"},
-		{spoil: func(_, at, _ []int32, _ []int8) { at[0] = 2 }, file: "geometry/geometry.go", text: "func Row", problem: "slice bounds out of range"},
+		{spoil: func(_, at, _ []int32, _ []int8) { at[0] = 2 }, file: "geometry/geometry.go", text: "func Row",
+			problem: "slice bounds out of range: values[2:1] (from the argument table), in Row called at " + lineOf(t, "language.go", "geometry.Row(table")},
 	} {
 		table, at, divisor, shift := make([]int32, n), make([]int32, n), slices.Repeat([]int32{1}, n), make([]int8, n)
 		for i := range at {
@@ -130,7 +131,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 func TestTheTestBeforeLaunchIsSound(t *testing.T) {
 	refused := func(err error) {
 		t.Helper()
-		if err == nil || !strings.HasSuffix(err.Error(), "index out of range") {
+		if err == nil || !strings.Contains(err.Error(), "index out of range") {
 			t.Errorf("got %v, want an index out of range", err)
 		}
 	}
@@ -157,9 +158,9 @@ func TestCheckingModeFindsSharedElements(t *testing.T) {
 		err  error
 		want string
 	}{
-		{scatterCPU(4, x, []int32{0, 5, 2, 5}, 0), "index 3: " + lineOf(t, "language.go", "func scatter") + ": another index touches this element of out"},
-		{shiftLeftCPU(8, x), "index 1: " + lineOf(t, "language.go", "func shiftLeft") + ": another index touches this element of x"},
-		{scaleCPU(8, f[1:], f, 2), "index 1: " + lineOf(t, "language.go", "func scale") + ": another index touches this element of in"},
+		{scatterCPU(4, x, []int32{0, 5, 2, 5}, 0), "index 3: " + lineOf(t, "language.go", "func scatter") + ": another index touches out[5]"},
+		{shiftLeftCPU(8, x), "index 1: " + lineOf(t, "language.go", "func shiftLeft") + ": another index touches x[1]"},
+		{scaleCPU(8, f[1:], f, 2), "index 1: " + lineOf(t, "language.go", "func scale") + ": another index touches in[1]"},
 		{mixAtomicsCPU(2, make([]int64, 1)), "index 1: " + lineOf(t, "language.go", "atomic.Max") + ": another index"},
 	} {
 		if test.err == nil || !strings.Contains(test.err.Error(), test.want) {

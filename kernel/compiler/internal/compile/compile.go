@@ -25,15 +25,19 @@ var Outputs = [...]string{load.Stem + ".h", load.Stem + ".go", load.Stem + "_cgo
 
 // Package returns the contents of the generated files.
 func Package(pkg *packages.Package) (contents [len(Outputs)][]byte, err error) {
-	kernels, err := lower.Kernels(pkg)
+	kernels, reached, err := lower.Kernels(pkg)
 	if err != nil {
 		return contents, err
 	}
 	var plans []*prove.Plan
 	for _, k := range kernels {
-		plans = append(plans, prove.Kernel(k))
+		p := prove.Kernel(k)
+		if p.SharedBytes > prove.MaxShared {
+			return contents, fmt.Errorf("%s: a group shares at most %d bytes, and this one needs %d; use smaller arrays, or a slice argument", pkg.Fset.Position(k.Source.Pos()), prove.MaxShared, p.SharedBytes)
+		}
+		plans = append(plans, p)
 	}
-	sources, err := load.Sources(pkg)
+	sources, err := load.Sources(pkg, reached)
 	if err != nil {
 		return contents, err
 	}
@@ -44,8 +48,8 @@ func Package(pkg *packages.Package) (contents [len(Outputs)][]byte, err error) {
 	contents[2], errs[1] = emitgo.Cgo(Heading, pkg.Types, plans, Outputs[0])
 	contents[3], errs[2] = emitgo.NoCgo(Heading, pkg.Types, plans)
 	for _, p := range plans {
-		if len(p.Faults) > maxFaults {
-			errs = append(errs, fmt.Errorf("%s: a kernel can fail on at most %d lines; split it", pkg.Fset.Position(p.Source.Pos()), maxFaults))
+		if max(len(p.Faults), len(p.Prints)) > maxFaults {
+			errs = append(errs, fmt.Errorf("%s: a kernel can fail or print in at most %d places; split it", pkg.Fset.Position(p.Source.Pos()), maxFaults))
 		}
 	}
 	return contents, errors.Join(errs...)

@@ -16,12 +16,64 @@ import (
 type writer struct {
 	*file
 	plan *prove.Plan
+
+	// In a kernel for groups:
+	onGPU    bool
+	phase    *ir.Phase // the one being written
+	passMode string    // the mode of the loop over it, unless that is the body's
 }
 
 func (w *writer) stmts(body []ir.Stmt) {
 	for _, s := range body {
-		w.stmt(s)
+		if w.onGPU && w.phase == nil {
+			w.between(s)
+		} else {
+			w.stmt(s)
+		}
 	}
+}
+
+// label names a label, which each loop over a phase has for itself.
+func (w *writer) label(name string) string { return local(name) + w.passMode }
+
+func (w *writer) check(s *ir.Check) {
+	mode, index, length := "mode != SURE", "0", "0"
+	if s.Hoisted {
+		mode = "mode == CHECKED"
+	}
+	if s.Limit != nil {
+		index, length = w.bare(s.X), w.bare(s.Limit)
+	}
+	site := fmt.Sprintf("failure(mode, why, %d, %s, %s)", w.plan.Site(s.Message)+1, index, length)
+	action := "return " + site + ";"
+	switch {
+	case w.passMode == "SURE":
+		return
+	case w.passMode == "PROBE":
+		action = fmt.Sprintf("{ odd = 1; goto %s; }", w.label(w.phase.Thread.Name))
+	case w.phase != nil && w.onGPU:
+		action = fmt.Sprintf("{ why->thread = %s + 1; odd = %s; goto %s; }", w.expr(w.phase.Thread), site, failLabel(w.phase))
+	case w.phase != nil:
+		action = fmt.Sprintf("return why->thread = %s + 1, %s;", w.expr(w.phase.Thread), site)
+	}
+	w.line("if (%s && %s) %s", mode, w.expr(s.Fails()), action)
+}
+
+// print records a call in the form that package launch reads.
+func (w *writer) print(s *ir.Print) {
+	w.need("print", func() { w.text.WriteString(printText) })
+	order := "0"
+	if w.phase != nil {
+		order = "step << 32 | (u32)(" + w.expr(w.phase.Thread) + " + 1)"
+	} else if w.plan.Group > 0 {
+		order = "step << 32"
+	}
+	w.line("{")
+	w.line("u64 *words = print(PRINTED, %d, fault(%d, flat), %s);", len(s.Words), slices.Index(w.plan.Prints, s), order)
+	for i, word := range s.Words {
+		w.line("if (words) words[%d] = %s;", i, w.bare(word))
+	}
+	w.line("}")
 }
 
 func (w *writer) stmt(s ir.Stmt) {
@@ -36,22 +88,22 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.line("%s %s = %s;", w.typeName(s.Var.T), local(s.Var.Name), init)
 	case *ir.Assign:
 		guard := ""
-		if _, stored := ir.Root(s.Dst).(*ir.Elem); stored && w.plan.Probe {
+		root := ir.Root(s.Dst)
+		if w.passMode == "PROBE" && (ir.InSlice(root) || w.plan.IsShared(root)) {
+			return
+		}
+		if ir.InSlice(root) && w.plan.Probe {
 			guard = "if (mode != PROBE) "
 		}
 		w.line("%s%s = %s;", guard, w.expr(s.Dst), w.bare(s.Src))
 	case *ir.Check:
-		mode := "mode != SURE"
-		if s.Hoisted {
-			mode = "mode == CHECKED"
-		}
-		w.line("if (%s && %s) return %d;", mode, w.bare(s.Fails()), w.plan.Site(s.Message)+1)
+		w.check(s)
 	case *ir.If:
 		w.line("if (%s) {", w.bare(s.Cond))
 		w.stmts(s.Then)
 		for len(s.Else) == 1 {
 			next, ok := s.Else[0].(*ir.If)
-			if !ok {
+			if !ok || w.waitsBefore(next) {
 				break
 			}
 			s = next
@@ -68,9 +120,9 @@ func (w *writer) stmt(s ir.Stmt) {
 	case *ir.Block:
 		w.line("{")
 		w.stmts(s.Body)
-		w.line("} %s:;", local(s.Label))
+		w.line("} %s:;", w.label(s.Label))
 	case *ir.Break:
-		w.line("goto %s;", local(s.Block.Label))
+		w.line("goto %s;", w.label(s.Block.Label))
 	case *ir.Return:
 		if s.X == nil {
 			w.line("return odd;")
@@ -89,12 +141,19 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.line("if (mode == HOPEFUL) return 1;")
 		w.line("if (mode == PROBE) odd = 1;")
 		w.line("if (mode <= FAST) %s = %s;", w.expr(s.Dst), w.expr(s.Call))
+	case *ir.Print:
+		w.print(s)
+	case *ir.Phase:
+		w.writePhase(s)
+	case *ir.Tree:
+		w.tree(s)
 	}
 }
 
 func (w *writer) loop(s *ir.Loop) {
+	w.barrier(s)
 	switch {
-	case s.Unroll:
+	case s.Unroll && !w.waitsBefore(s):
 		w.line("UNROLL for (; %s; %s = %s) {", w.bare(s.Cond), w.expr(ir.Target(s.Post[0])), w.bare(s.Post[0].(*ir.Assign).Src))
 		w.stmts(s.Body)
 		w.line("}")
@@ -106,6 +165,7 @@ func (w *writer) loop(s *ir.Loop) {
 	}
 	w.stmts(s.Body)
 	w.stmts(s.Post)
+	w.barrier(s)
 	w.line("}")
 }
 
@@ -168,6 +228,9 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 		text = constant(e)
 		return text, text[0] == '-'
 	case *ir.Var:
+		if w.onGPU && w.plan.InSharedMemory(e) {
+			return "shared->" + local(e.Name), false
+		}
 		if w.plan != nil && e.Role == ir.Param && w.plan.Assigned[e] == 0 && e.T.Size > 0 {
 			return "b->" + local(e.Name), false
 		}
@@ -183,7 +246,7 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 	case *ir.Member:
 		return w.expr(e.X) + "." + local(e.X.Type().FieldName(e.Field)), false
 	case *ir.At:
-		return w.expr(e.X) + ".e[" + w.bare(e.Index) + "]", false
+		return w.expr(e.X) + ".e[" + w.subscript(e) + "]", false
 	case *ir.Unary:
 		t := e.Type()
 		switch {

@@ -18,6 +18,12 @@ import (
 //go:embed prelude.txt
 var prelude string
 
+//go:embed print.txt
+var printText string
+
+// vectorMark ends the line before each loop that the C compiler is meant to vectorise.
+const vectorMark = "// vector"
+
 // sectionMark starts a section, as abi.Split expects.
 const sectionMark = "\n//// "
 

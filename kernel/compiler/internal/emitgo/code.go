@@ -1,8 +1,10 @@
 package emitgo
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,12 +15,13 @@ import (
 // writer writes the statements of a kernel, or of a function if plan is nil.
 type writer struct {
 	*file
-	plan *prove.Plan
-	read map[*ir.Var]bool
+	plan  *prove.Plan
+	read  map[*ir.Var]bool
+	phase *ir.Phase // the one being written
 }
 
 func (f *file) newWriter(plan *prove.Plan, body []ir.Stmt) *writer {
-	w := &writer{f, plan, map[*ir.Var]bool{}}
+	w := &writer{file: f, plan: plan, read: map[*ir.Var]bool{}}
 	ir.WalkReads(body, func(e ir.Expr) {
 		if v, ok := e.(*ir.Var); ok {
 			w.read[v] = true
@@ -48,29 +51,105 @@ func (w *writer) stmts(body []ir.Stmt) {
 
 // watch reports a statement's accesses to checking mode.
 func (w *writer) watch(s ir.Stmt) {
-	touch := func(place ir.Expr, how string) {
-		elem, ok := ir.Root(place).(*ir.Elem)
-		if !ok {
-			return
-		}
-		name := elem.Slice.Name
-		site := w.plan.Site(fmt.Sprintf("%s: another index touches this element of %s too, and one of them writes it", elem.Where, name))
-		abi := w.use(abiPath)
-		w.line("if len(mode) > 0 && %s.Conflict(watch, %d, %s, &%s, %q, flat) {", abi, w.position(elem.Slice), name, w.expr(place), how)
-		w.line("return %s.Fault(%d, flat)", abi, site)
-		w.line("}")
+	if _, isTree := s.(*ir.Tree); isTree || w.plan == nil {
+		return
 	}
 	for _, e := range ir.Reads(s) {
-		for _, place := range ir.Loads(e) {
-			touch(place, "read")
-		}
+		w.watchReads(e)
 	}
 	switch s := s.(type) {
 	case *ir.Assign:
-		touch(s.Dst, "write")
+		w.touch(s.Dst, "write")
 	case *ir.Atomic:
-		touch(s.Dst, string(s.Op))
+		w.touch(s.Dst, string(s.Op))
 	}
+}
+
+func (w *writer) watchReads(e ir.Expr) {
+	for _, place := range ir.Places(e, func(root ir.Expr) bool { return ir.InSlice(root) || w.plan.IsShared(root) }) {
+		w.touch(place, "read")
+	}
+}
+
+func (w *writer) touch(place ir.Expr, how string) {
+	test := func(function, memory, actor, message string, index ir.Expr) {
+		w.line("if len(mode) > 0 && %s.%s(watch, %s, &%s, %q, %s) {", w.use(abiPath), function, memory, w.expr(place), how, actor)
+		w.fail(message, index, ir.Int(0))
+		w.line("}")
+	}
+	const problem = "another %s touches %s too, and one of them writes it"
+	switch root := ir.Root(place).(type) {
+	case *ir.Elem:
+		memory, element := fmt.Sprint(w.position(root.Slice), ", ", root.Slice.Name), root.Slice.Label+"[{index}]"
+		other := "index"
+		if w.plan.Group > 0 {
+			other = "group"
+		}
+		test("Conflict", memory, "flat", root.Where.Message(fmt.Sprintf(problem, other, element)), root.Index)
+		if w.phase != nil {
+			test("ThreadConflict", memory, w.phase.Thread.Name, root.Where.Message(fmt.Sprintf(problem, "thread of the phase", element)), root.Index)
+		}
+	case *ir.Var:
+		if w.phase == nil || !w.plan.IsShared(root) {
+			return
+		}
+		where, element, index := w.phase.Where, root.Name, ir.Expr(ir.Int(0))
+		if outermost := ir.FirstElement(place); outermost != nil {
+			where, element, index = cmp.Or(outermost.Where, where), element+"[{index}]", outermost.Index
+		}
+		memory := fmt.Sprint(slices.Index(w.plan.Shared, root), ", &", root.Name)
+		test("SharedConflict", memory, w.phase.Thread.Name, where.Message(fmt.Sprintf(problem, "thread of the phase", element)), index)
+	}
+}
+
+// fail writes the return of a fault, whose message may mention an index and a length.
+func (w *writer) fail(message string, index, length ir.Expr) {
+	if w.phase != nil {
+		w.line("_record.Thread = %s + 1", w.phase.Thread.Name)
+	}
+	w.line("return %s.Fail(_record, %d, flat, %s, %s)", w.use(abiPath), w.plan.Site(message), w.bare(index), w.bare(length))
+}
+
+func (w *writer) writePhase(s *ir.Phase) {
+	w.line("if len(mode) > 0 {\nwatch.StartPhase()\n}")
+	w.countStep()
+	w.line("for %s := range %s {\n_ = %[1]s", s.Thread.Name, w.typed(s.Count))
+	w.phase = s
+	w.stmts(s.Body)
+	w.phase = nil
+	w.line("}")
+	w.countStep()
+}
+
+// countStep keeps the count by which printed lines are put in order.
+func (w *writer) countStep() {
+	if w.plan.Prints != nil {
+		w.line("_step++")
+	}
+}
+
+func (w *writer) tree(s *ir.Tree) {
+	lanes := &ir.Var{Name: "_lanes", T: &ir.Type{Kind: ir.Array, Elem: s.Dst.T, Len: ir.Lanes}}
+	at := func(index string) ir.Expr { return &ir.At{X: lanes, Index: &ir.Var{Name: index, T: ir.I64}} }
+	w.line("{\nvar _lanes %s", w.typeName(lanes.T))
+	w.line("for %s := range int64(%d) {", s.Lane.Name, ir.Lanes)
+	w.watchReads(s.X)
+	w.line("_lanes[%s] = %s\n}", s.Lane.Name, w.bare(s.X))
+	w.line("for _half := %d; _half > 0; _half /= 2 {\nfor _l := range _half {", ir.Lanes/2)
+	w.line("_lanes[_l] = %s\n}\n}", w.bare(s.Op.Combine(at("_l"), at("_l+_half"))))
+	w.line("%s = _lanes[0]\n}", s.Dst.Name)
+}
+
+func (w *writer) print(s *ir.Print) {
+	thread := "0"
+	if w.phase != nil {
+		thread = w.phase.Thread.Name + "+1"
+	}
+	words := ""
+	for _, word := range s.Words {
+		words += ", " + w.bare(word)
+	}
+	w.line("%s.Printf(_record, %d, flat, _step, %s%s)", w.use(abiPath), slices.Index(w.plan.Prints, s), thread, words)
 }
 
 func (w *writer) position(s *ir.Slice) int {
@@ -98,7 +177,11 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.line("%s = %s", w.expr(s.Dst), w.bare(s.Op.Combine(s.Dst, s.X)))
 	case *ir.Check:
 		w.line("if %s {", w.bare(s.Fails()))
-		w.line("return %s.Fault(%d, flat)", w.use(abiPath), w.plan.Site(s.Message))
+		if s.Limit != nil {
+			w.fail(s.Message, s.X, s.Limit)
+		} else {
+			w.fail(s.Message, ir.Int(0), ir.Int(0))
+		}
 		w.line("}")
 	case *ir.If:
 		w.line("if %s {", w.bare(s.Cond))
@@ -121,6 +204,12 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.line("{")
 		w.stmts(s.Body)
 		w.line("}\n%s:\n;", s.Label)
+	case *ir.Print:
+		w.print(s)
+	case *ir.Phase:
+		w.writePhase(s)
+	case *ir.Tree:
+		w.tree(s)
 	case *ir.Break:
 		w.line("goto %s", s.Block.Label)
 	case *ir.Return:

@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	abiPath    = "github.com/athrun/athrun/kernel/abi"
-	kmathPath  = "github.com/athrun/athrun/kernel/kmath"
-	kernelPath = "github.com/athrun/athrun/kernel"
+	abiPath        = "github.com/athrun/athrun/kernel/abi"
+	kmathPath      = "github.com/athrun/athrun/kernel/kmath"
+	interfacesPath = "github.com/athrun/athrun/interfaces"
+	kernelPath     = "github.com/athrun/athrun/kernel"
 )
 
 // maxCopiedValue is the size in bytes above which an argument is read in place.
@@ -32,11 +33,12 @@ type file struct {
 	text    *strings.Builder
 	imports map[string]string // path to name
 	defined map[string]bool
+	bundles map[*types.TypeName]*ir.Bundle
 	later   []func() // definitions that follow the kernels
 }
 
 func newFile(pkg *types.Package) *file {
-	return &file{pkg: pkg, text: &strings.Builder{}, imports: map[string]string{}, defined: map[string]bool{}}
+	return &file{pkg: pkg, text: &strings.Builder{}, imports: map[string]string{}, defined: map[string]bool{}, bundles: map[*types.TypeName]*ir.Bundle{}}
 }
 
 func (f *file) line(format string, args ...any) { fmt.Fprintf(f.text, format+"\n", args...) }
@@ -62,6 +64,27 @@ func (f *file) sourceName(t types.Type) string {
 		}
 		return f.useAs(p.Path(), p.Name())
 	})
+}
+
+func (f *file) typeList(list []types.Type) string {
+	var names []string
+	for _, t := range list {
+		names = append(names, f.sourceName(t))
+	}
+	return strings.Join(names, ", ")
+}
+
+// typeParams returns the brackets that declare type parameters and those that pass them on, or nothing.
+func (f *file) typeParams(list *types.TypeParamList) (declared, passed string) {
+	var declarations, names []string
+	for param := range list.TypeParams() {
+		names = append(names, param.Obj().Name())
+		declarations = append(declarations, param.Obj().Name()+" "+f.sourceName(param.Constraint()))
+	}
+	if names == nil {
+		return "", ""
+	}
+	return "[" + strings.Join(declarations, ", ") + ",]", "[" + strings.Join(names, ", ") + "]"
 }
 
 // once queues a definition, unless it has been queued. It returns name.

@@ -3,6 +3,7 @@ package emitgo
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/athrun/athrun/kernel/compiler/internal/emitc"
@@ -20,8 +21,9 @@ func Main(heading string, pkg *types.Package, plans []*prove.Plan, header string
 	f.line("var kernels_sections = %s.Split(kernels_text)", f.use(abiPath))
 	for i, p := range plans {
 		k := kernelWriter{f.newWriter(p, p.Body)}
-		k.task()
-		k.cpu()
+		if i == 0 || plans[i-1].Source != p.Source {
+			f.calls(slices.DeleteFunc(slices.Clone(plans), func(other *prove.Plan) bool { return other.Source != p.Source }))
+		}
 		k.block()
 		k.run()
 		k.goCopy()
@@ -45,7 +47,7 @@ func Cgo(heading string, pkg *types.Package, plans []*prove.Plan, header string)
 		preamble += fmt.Sprintf("#cgo noescape %s\n#cgo nocallback %[1]s\n", entry)
 		f.line("\nfunc c_%s(%s) uint64 {", p.Name, k.params())
 		f.line("_wide, _ok := kernels_native.Use()\nif !_ok || block.NX*block.NY <= %d {\nreturn %s.Declined\n}", p.Tiny, abi)
-		f.line("return uint64(C.%s(C.int(_wide), (*C.char)(%s.Pointer(block))%s))", entry, unsafe,
+		f.line("return uint64(C.%s(C.int(_wide), (*C.char)(%s.Pointer(block)), (*C.char)(%[2]s.Pointer(_record))%s))", entry, unsafe,
 			k.each(",\n(*C.char)("+unsafe+".Pointer("+unsafe+".SliceData(NAME)))"))
 		f.line("}")
 	}
@@ -75,122 +77,12 @@ func (k kernelWriter) each(format string) (list string) {
 }
 
 func (k kernelWriter) params() string {
-	return "block *block_" + k.plan.Name + k.each(", NAME []TYPE")
-}
-
-// signature starts one of the functions that authors call, and returns the
-// expressions for the size of the index space.
-func (k kernelWriter) signature(suffix, result string, slice func(elem string) string) (nx, ny string) {
-	var names ir.Namer
-	var params []string
-	receiver := ""
-	for _, a := range k.plan.Args {
-		switch t := k.sourceName(a.Source); {
-		case a.Slice != nil:
-			params = append(params, names.Name(a.Slice.Name)+" "+slice(t))
-		case a != k.plan.Receiver:
-			params = append(params, names.Name(a.Var.Name)+" "+t)
-		default:
-			receiver = fmt.Sprintf("(%s %s) ", names.Name(a.Var.Name), k.sourceName(k.plan.Source.Signature().Recv().Type()))
-		}
-	}
-	space := names.Name("n")
-	nx, ny = space, "1"
-	if len(k.plan.Indices) == 2 {
-		nx, ny = names.Name("nx"), names.Name("ny")
-		space = nx + ", " + ny
-	}
-	params = append([]string{space + " int"}, params...)
-	k.line("func %s%s%s(%s) %s {", receiver, k.plan.Source.Name(), suffix, strings.Join(params, ", "), result)
-	return nx, ny
-}
-
-// differs reports whether the author's type is not that of the copy. If so, the
-// generated code stops compiling when the author's type changes size.
-func (k kernelWriter) differs(source types.Type, t *ir.Type) bool {
-	name := k.sourceName(source)
-	if name == k.typeName(t) {
-		return false
-	}
-	k.once("size of "+name, func() {
-		k.line("\nvar _ [%d]byte = [%s.Sizeof(*new(%s))]byte{} // if this fails, run go generate", t.Size, k.use("unsafe"), name)
-	})
-	return true
-}
-
-func (k kernelWriter) setValues() {
-	for _, a := range k.plan.Args {
-		if a.Var == nil || a.Var.T.Size == 0 {
-			continue
-		}
-		value := a.Var.Name
-		if k.differs(a.Source, a.Var.T) {
-			if _, pointer := receiverType(k.plan, a).(*types.Pointer); !pointer {
-				value = "&" + value
-			}
-			value = fmt.Sprintf("*(*%s)(%s.Pointer(%s))", k.typeName(a.Var.T), k.use("unsafe"), value)
-		}
-		k.line("block.%s = %s", a.Var.Name, value)
-	}
-}
-
-// receiverType is the declared type of a if it is the receiver, and otherwise nil.
-func receiverType(p *prove.Plan, a *ir.Arg) types.Type {
-	if a != p.Receiver {
-		return nil
-	}
-	return types.Unalias(p.Source.Signature().Recv().Type())
-}
-
-func (k kernelWriter) space() string {
-	if len(k.plan.Indices) == 2 {
-		return "every x below nx and y below ny"
-	}
-	return "every index below n"
-}
-
-func (k kernelWriter) task() {
-	name, kernel := k.plan.Source.Name(), k.use(kernelPath)
-	k.line("\n// %sTask returns a task that runs %[1]s for %s.", name, k.space())
-	nx, ny := k.signature("Task", "*"+kernel+".Task", func(elem string) string { return kernel + ".Array[" + elem + "]" })
-	block := "_"
-	for _, v := range k.plan.Values() {
-		if v.T.Size > 0 {
-			block = "block"
-		}
-	}
-	k.line("task, %s := kernel_%s.NewTask(%s, %s)", block, k.plan.Name, nx, ny)
-	for i, s := range k.plan.Slices() {
-		k.line("%s.Bind(task, %d, %s)", k.use(abiPath), i, s.Name)
-	}
-	k.setValues()
-	k.line("return task\n}")
-}
-
-func (k kernelWriter) cpu() {
-	abi := k.use(abiPath)
-	k.line("\n// %sCPU runs %[1]s for %s, at once and in the caller.", k.plan.Source.Name(), k.space())
-	nx, ny := k.signature("CPU", "error", func(elem string) string { return "[]" + elem })
-	k.line("var block block_%s", k.plan.Name)
-	k.line("if !block.SetSpace(%s, %s) {\nreturn kernel_%s.SpaceError(%[1]s, %[2]s)\n}", nx, ny, k.plan.Name)
-	args := ""
-	for _, a := range k.plan.Args {
-		if s := a.Slice; s != nil {
-			k.line("block.%s.Len = int64(len(%[1]s))", s.Name)
-			if k.differs(a.Source, s.Elem) {
-				args += fmt.Sprintf(", %s.Recast[%s](%s)", abi, k.typeName(s.Elem), s.Name)
-			} else {
-				args += ", " + s.Name
-			}
-		}
-	}
-	k.setValues()
-	k.line("return kernel_%s.FaultError(run_%[1]s(&block%s))\n}", k.plan.Name, args)
+	return "block *block_" + k.plan.Name + ", _record *" + k.use(abiPath) + ".Record" + k.each(", NAME []TYPE")
 }
 
 func (k kernelWriter) block() {
 	abi := k.use(abiPath)
-	k.line("\ntype block_%s struct {\n%s.Header%s", k.plan.Name, abi, k.each("\nNAME "+abi+".Span"))
+	k.line("\ntype block_%s struct {\n%s.Header%s\n_ %[2]s.Skip", k.plan.Name, abi, k.each("\nNAME "+abi+".Span"))
 	for _, v := range k.plan.Values() {
 		if v.T.Size > 0 {
 			k.line("%s %s", v.Name, k.typeName(v.T))
@@ -200,9 +92,9 @@ func (k kernelWriter) block() {
 }
 
 func (k kernelWriter) run() {
-	abi, name, args := k.use(abiPath), k.plan.Name, k.each(", NAME")
+	abi, name, args := k.use(abiPath), k.plan.Name, ", _record"+k.each(", NAME")
 	k.line("\nfunc run_%s(%s) uint64 {", name, k.params())
-	if len(k.plan.Indices) == 2 {
+	if len(k.plan.Indices) > 1 {
 		k.line("if block.NX == 0 {\nreturn 0\n}")
 	}
 	k.line("if _fault := c_%s(block%s); _fault != %s.Declined {\nreturn _fault\n}", name, args, abi)
@@ -241,25 +133,38 @@ func (k kernelWriter) goCopy() {
 		k.line("for _y := range block.NY {\n%sfor _x := range block.NX {", label)
 		k.line("flat := _y*block.NX + _x\n_ = flat")
 		k.define(p.Indices[0], "_x")
-		k.define(p.Indices[1], "_y")
+		if p.Extents == nil {
+			k.define(p.Indices[1], "_y")
+		} else {
+			k.define(p.Indices[1], "_y % block."+p.Extents[0].Name)
+			k.define(p.Indices[2], "_y / block."+p.Extents[0].Name)
+		}
 	}
 	arguments(true)
+	if p.Prints != nil {
+		k.line("var _step int64\n_ = _step")
+	}
 	k.stmts(p.Body)
-	k.line("%sreturn 0\n}", strings.Repeat("}\n", len(p.Indices)))
+	k.line("%sreturn 0\n}", strings.Repeat("}\n", min(2, len(p.Indices))))
 }
 
 func (k kernelWriter) register(unit []string) {
 	p, abi := k.plan, k.use(abiPath)
-	name := p.Source.Name()
-	original := name
-	if p.Receiver != nil {
-		name = p.Receiver.Source.(*types.Named).Obj().Name() + "." + name
-		original = "(" + k.sourceName(p.Source.Signature().Recv().Type()) + ")." + original
-	}
+	name, original := k.names()
 	k.line("\nvar _ = %s // so that linters see it used", original)
 	k.line("\nvar kernel_%s = %s.Register(%[2]s.Spec{", p.Name, abi)
-	k.line("Version: 1,\nName: %q,", k.pkg.Name()+"."+name)
+	k.line("Version: 2,\nName: %q,", k.pkg.Name()+"."+name)
 	k.line("CUDA: kernels_sections.Unit(%q),", strings.Join(unit, " "))
+	k.line("Dimensions: %d,", len(p.Indices))
+	if p.Group > 0 {
+		k.line("Group: %d,\nBlockThreads: %d,", p.Group, p.Group*p.PerBlock)
+	}
+	if p.Partly {
+		k.line("Partly: %q,", p.Obstacle)
+	} else if p.Obstacle != "" {
+		k.line("Scalar: %q,", p.Obstacle)
+	}
+	k.prints()
 	k.line("Slices: []%s.Slice{", abi)
 	for _, s := range p.Slices() {
 		use := p.Uses[s]
@@ -272,12 +177,43 @@ func (k kernelWriter) register(unit []string) {
 		if flags == nil {
 			flags = []string{"0"}
 		}
-		k.line("{Name: %q, Access: %s},", s.Name, strings.Join(flags, "|"))
+		k.line("{Name: %q, Access: %s},", s.Label, strings.Join(flags, "|"))
 	}
 	k.line("},\nFaults: []string{")
 	for _, message := range p.Faults {
 		k.line("%q,", message)
 	}
 	k.line("},\n}, func(block *block_%s) {", p.Name)
-	k.line("block.Report(run_%s(block%s))\n})", p.Name, k.each(", "+abi+".View[TYPE](block.NAME)"))
+	k.line("block.Report(run_%s(block, block.Record()%s))\n})", p.Name, k.each(", "+abi+".View[TYPE](block.NAME)"))
+}
+
+// names returns what messages call the kernel, and the Go expression for it.
+func (k kernelWriter) names() (name, original string) {
+	p := k.plan
+	var shown, spelled string
+	if p.TypeArgs != nil {
+		spelled = "[" + k.typeList(p.TypeArgs) + "]"
+		shown = strings.ReplaceAll(spelled, " ", "")
+	}
+	if p.Receiver == nil {
+		return p.Source.Name() + shown, p.Source.Name() + spelled
+	}
+	t, _ := pointedAt(p.Receiver.Source)
+	owner := t.(*types.Named).Obj().Name()
+	return owner + shown + "." + p.Source.Name(), "(*" + owner + spelled + ")." + p.Source.Name()
+}
+
+func (k kernelWriter) prints() {
+	if k.plan.Prints == nil {
+		return
+	}
+	k.line("Prints: []%s.Print{", k.use(abiPath))
+	for _, call := range k.plan.Prints {
+		var args []string
+		for _, arg := range call.Args {
+			args = append(args, fmt.Sprintf("%T(%#[1]v)", arg))
+		}
+		k.line("{Format: %q, Args: []any{%s}},", call.Format, strings.Join(args, ", "))
+	}
+	k.line("},")
 }

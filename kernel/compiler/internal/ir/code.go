@@ -2,7 +2,6 @@ package ir
 
 import (
 	"go/token"
-	"go/types"
 	"math"
 )
 
@@ -27,7 +26,18 @@ type Var struct {
 type Slice struct {
 	Name string
 	Elem *Type
+	// Label is what the author calls it, as in "hits.x".
+	Label string
 }
+
+// Where is a place in the source.
+type Where struct {
+	Line  string // "file.go:12"
+	Calls string // ", in f called at file.go:30" for each helper, from the inside out
+}
+
+// Message describes a problem at the place.
+func (w Where) Message(problem string) string { return w.Line + ": " + problem + w.Calls }
 
 // Expr is a value. A chain of Member and At that ends in a Var or an Elem is
 // also a place that can be assigned to.
@@ -43,11 +53,11 @@ type (
 	}
 	// Len is the length of a slice.
 	Len struct{ Slice *Slice }
-	// Elem is an element of a slice. Where is its file and line.
+	// Elem is an element of a slice.
 	Elem struct {
 		Slice *Slice
 		Index Expr
-		Where string
+		Where Where
 	}
 	// Member is the field X.Type().Fields[Field].
 	Member struct {
@@ -55,7 +65,10 @@ type (
 		Field int
 	}
 	// At is an element of an array.
-	At struct{ X, Index Expr }
+	At struct {
+		X, Index Expr
+		Where    Where // if the author wrote it
+	}
 	// Unary is -X, ^X or !X.
 	Unary struct {
 		Op token.Token
@@ -179,7 +192,7 @@ type (
 		isStmt
 		Rule     Rule
 		X, Limit Expr
-		Message  string // "file.go:12: index out of range"
+		Message  string // in which {index} and {length} stand for X and Limit
 		Hoisted  bool   // the test before the launch covers it
 	}
 	// If chooses.
@@ -195,6 +208,7 @@ type (
 		Body, Post []Stmt
 		Trips      int64 // if not 0, it runs at most so often
 		Unroll     bool
+		Where      Where
 	}
 	// Block is what Break leaves.
 	Block struct {
@@ -212,18 +226,47 @@ type (
 		isStmt
 		X Expr
 	}
-	// Atomic combines X into the place Dst, which is in a slice.
+	// Atomic combines X into the place Dst, which is in a slice or is shared by a group.
 	Atomic struct {
 		isStmt
 		Op     AtomicOp
 		Dst, X Expr
 		Tally  *Tally // not nil if the fast body may gather it in a register
+		Where  Where
 	}
 	// Cold assigns the result of a call that is seldom reached.
 	Cold struct {
 		isStmt
 		Dst  *Var
 		Call *Call
+	}
+	// Phase runs Body for each Thread below Count, in any order or at once. Nothing jumps out of it.
+	Phase struct {
+		isStmt
+		Thread *Var
+		Count  Expr
+		Body   []Stmt
+		Where  Where
+		// Vector and Probe are as for a whole kernel. ProbeOnGPU lets a thread that goes round several times
+		// make all its checks first, and then have all its loads in flight.
+		Vector, Probe, ProbeOnGPU bool
+	}
+	// Tree sets Dst to the values of X for each Lane below Lanes, combined pairwise: each with the
+	// one 16 further on, then 8, and so on. It stands between phases.
+	Tree struct {
+		isStmt
+		Op   AtomicOp
+		Dst  *Var
+		Lane *Var
+		X    Expr
+	}
+	// Print records a call of fmt.Printf. Args has a constant string, or a zero of the type of one
+	// of the Words, for each operand. The words are U64.
+	Print struct {
+		isStmt
+		Format string
+		Args   []any
+		Words  []Expr
 	}
 )
 
@@ -303,50 +346,4 @@ type Func struct {
 	Result *Type
 	Body   []Stmt
 	Cold   bool
-}
-
-// Arg is an argument of a kernel: exactly one of Slice and Var is set.
-type Arg struct {
-	Slice  *Slice
-	Var    *Var
-	Source types.Type // as the author wrote it; for a slice, its element type
-}
-
-// Kernel is a function marked //athrun:kernel.
-type Kernel struct {
-	Name     string // unique in its package: "scale", "Calib_apply"
-	Source   *types.Func
-	Indices  []*Var // i, or x and y
-	Receiver *Arg   // also first in Args
-	Args     []*Arg
-	Body     []Stmt
-}
-
-// Slices lists the slice arguments in order.
-func (k *Kernel) Slices() (list []*Slice) {
-	for _, a := range k.Args {
-		if a.Slice != nil {
-			list = append(list, a.Slice)
-		}
-	}
-	return list
-}
-
-// Values lists the by-value arguments in order.
-func (k *Kernel) Values() (list []*Var) {
-	for _, a := range k.Args {
-		if a.Var != nil {
-			list = append(list, a.Var)
-		}
-	}
-	return list
-}
-
-// BlockSize is the size in bytes of the kernel's parameter block.
-func (k *Kernel) BlockSize() int64 {
-	size := int64(24 + 16*len(k.Slices()))
-	for _, v := range k.Values() {
-		size += -size&(v.T.Align-1) + v.T.Size
-	}
-	return size + -size&7
 }

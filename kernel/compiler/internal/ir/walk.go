@@ -1,5 +1,7 @@
 package ir
 
+import "cmp"
+
 // Operands lists the expressions directly inside e.
 func Operands(e Expr) []Expr {
 	switch e := e.(type) {
@@ -58,17 +60,26 @@ func Subscripts(e Expr) []Expr {
 	return nil
 }
 
-// Loads lists the places in slices that evaluating e reads.
-func Loads(e Expr) (places []Expr) {
+// Places lists the places that evaluating e reads, among those whose root passes a test.
+func Places(e Expr, among func(root Expr) bool) (places []Expr) {
 	inner := Operands(e)
-	if _, ok := Root(e).(*Elem); ok {
+	if among(Root(e)) {
 		places, inner = []Expr{e}, Subscripts(e)
 	}
 	for _, x := range inner {
-		places = append(places, Loads(x)...)
+		places = append(places, Places(x, among)...)
 	}
 	return places
 }
+
+// InSlice reports whether the root of a place is an element of a slice.
+func InSlice(root Expr) bool {
+	_, ok := root.(*Elem)
+	return ok
+}
+
+// Loads lists the places in slices that evaluating e reads.
+func Loads(e Expr) []Expr { return Places(e, InSlice) }
 
 // Reads lists the expressions that s itself evaluates, leaving out nested
 // statements and the place that it writes.
@@ -97,6 +108,12 @@ func Reads(s Stmt) (list []Expr) {
 		add(s.X)
 	case *Cold:
 		add(s.Call)
+	case *Print:
+		add(s.Words...)
+	case *Phase:
+		add(s.Count)
+	case *Tree:
+		add(s.X)
 	}
 	return list
 }
@@ -110,6 +127,8 @@ func Target(s Stmt) Expr {
 		return s.Dst
 	case *Cold:
 		return s.Dst
+	case *Tree:
+		return s.Dst
 	}
 	return nil
 }
@@ -122,6 +141,8 @@ func Nested(s Stmt) []*[]Stmt {
 	case *Loop:
 		return []*[]Stmt{&s.Body, &s.Post}
 	case *Block:
+		return []*[]Stmt{&s.Body}
+	case *Phase:
 		return []*[]Stmt{&s.Body}
 	}
 	return nil
@@ -182,4 +203,50 @@ func Ends(body []Stmt) bool {
 		return s.Cond == nil
 	}
 	return false
+}
+
+// ReplaceJumps puts what f returns in the place of each statement that leaves body.
+func ReplaceJumps(body *[]Stmt, f func(jump Stmt) []Stmt) {
+	inner := map[*Block]bool{}
+	var visit func(list *[]Stmt)
+	visit = func(list *[]Stmt) {
+		var kept []Stmt
+		for _, s := range *list {
+			if block, ok := s.(*Block); ok {
+				inner[block] = true
+			}
+			_, isReturn := s.(*Return)
+			if b, isBreak := s.(*Break); isReturn || isBreak && !inner[b.Block] {
+				kept = append(kept, f(s)...)
+				continue
+			}
+			for _, nested := range Nested(s) {
+				visit(nested)
+			}
+			kept = append(kept, s)
+		}
+		*list = kept
+	}
+	visit(body)
+}
+
+// WalkExprs calls f on every expression that body evaluates or assigns to.
+func WalkExprs(body []Stmt, f func(Expr)) {
+	WalkReads(body, f)
+	Walk(body, func(s Stmt) {
+		if dst := Target(s); dst != nil {
+			f(Root(dst))
+		}
+	})
+}
+
+// FirstElement returns the part of a place in a variable up to its first subscript, or nil if it has none.
+func FirstElement(place Expr) *At {
+	switch p := place.(type) {
+	case *Member:
+		return FirstElement(p.X)
+	case *At:
+		return cmp.Or(FirstElement(p.X), p)
+	}
+	return nil
 }

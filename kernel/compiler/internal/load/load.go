@@ -8,6 +8,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,23 @@ func Directive(doc *ast.CommentGroup, name string) (rest string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// Kernels yields each kernel of a package with the options of its directive.
+func Kernels(pkg *packages.Package) iter.Seq2[*ast.FuncDecl, string] {
+	return func(yield func(*ast.FuncDecl, string) bool) {
+		for _, file := range pkg.Syntax {
+			for _, decl := range file.Decls {
+				f, ok := decl.(*ast.FuncDecl)
+				if !ok {
+					continue
+				}
+				if options, ok := Directive(f.Doc, KernelDirective); ok && !yield(f, options) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Packages loads what patterns match, as seen from dir. Type errors are left in

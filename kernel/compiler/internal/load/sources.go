@@ -19,12 +19,12 @@ type declaration struct {
 }
 
 // Sources returns the comments, in package kernelsource's format, for every declaration that a
-// package's kernels reach. Those of the standard library and of athrun's other packages are left out,
+// package's kernels or the objects in also reach. Those of the standard library and of athrun's other packages are left out,
 // so that an upgrade does not make a user's code stale.
-func Sources(root *packages.Package) ([]string, error) {
+func Sources(root *packages.Package, also []types.Object) ([]string, error) {
 	digests := map[*packages.Package]map[string]string{}
 	var comments []string
-	for d := range reached(root) {
+	for d := range reached(root, also) {
 		if digests[d.pkg] == nil {
 			found, err := kernelsource.Digests(slices.DeleteFunc(slices.Clone(d.pkg.GoFiles), isGenerated))
 			if err != nil {
@@ -45,7 +45,7 @@ func Sources(root *packages.Package) ([]string, error) {
 }
 
 // reached finds the declarations that kernels use, directly or not.
-func reached(root *packages.Package) map[declaration]bool {
+func reached(root *packages.Package, also []types.Object) map[declaration]bool {
 	followed := map[*types.Package]*packages.Package{}
 	packages.Visit([]*packages.Package{root}, nil, func(p *packages.Package) {
 		if p == root || p.Module != nil && p.Module.Path != version.Module {
@@ -70,13 +70,12 @@ func reached(root *packages.Package) map[declaration]bool {
 			}
 		}
 	}
-	for _, file := range root.Syntax {
-		for _, decl := range file.Decls {
-			if f, ok := decl.(*ast.FuncDecl); ok {
-				if _, ok := Directive(f.Doc, KernelDirective); ok {
-					visit(declaration{f, root})
-				}
-			}
+	for f := range Kernels(root) {
+		visit(declaration{f, root})
+	}
+	for _, object := range also {
+		if pkg := followed[object.Pkg()]; pkg != nil {
+			visit(declaration{declarationAt(pkg, object.Pos()), pkg})
 		}
 	}
 	return found

@@ -13,6 +13,7 @@ import (
 const (
 	kernelPackage = "github.com/athrun/athrun/kernel"
 	atomicPackage = kernelPackage + "/atomic"
+	groupPackage  = kernelPackage + "/group"
 	kmathPackage  = kernelPackage + "/kmath"
 )
 
@@ -47,12 +48,12 @@ func (b *builder) builtin(e *ast.CallExpr, name string) []value {
 		advice = "use len"
 	case "panic":
 		if text := b.info.Types[e.Args[0]].Value; text != nil && text.Kind() == constant.String {
-			b.emit(&ir.Check{Rule: ir.Unreached, Message: b.where(e) + ": " + constant.StringVal(text)})
+			b.emit(&ir.Check{Rule: ir.Unreached, Message: b.where(e).Message(constant.StringVal(text))})
 			return nil
 		}
 		advice = "give it a constant string"
 	case "print", "println":
-		advice = "write what you want to see to a slice"
+		advice = printAdvice
 	}
 	b.refuse(e, "a kernel cannot make this call to %s; %s", name, advice)
 	return nil
@@ -66,18 +67,26 @@ func (b *builder) needBuiltin(name string) {
 	}
 }
 
-// intrinsic lowers a call to one of the functions that the compiler knows.
-func (b *builder) intrinsic(e *ast.CallExpr, f *types.Func) ([]value, bool) {
+// intrinsic returns f if it is one of the functions that the compiler knows, and otherwise nil.
+func (b *builder) intrinsic(f *types.Func) *function {
+	if fn := b.groupIntrinsic(f); fn != nil {
+		return fn
+	}
 	if f.Pkg().Path() == atomicPackage {
-		b.atomic(e, f.Name())
-		return nil, true
+		return &function{call: func(at ast.Node, args []value) []value {
+			b.atomic(at, f.Name(), args[0].x, args[1].x)
+			return nil
+		}}
 	}
-	lower := intrinsics[f.Pkg().Path()+"."+f.Name()]
-	if lower == nil {
-		return nil, false
+	if lower := intrinsics[f.Pkg().Path()+"."+f.Name()]; lower != nil {
+		return &function{call: func(_ ast.Node, args []value) []value { return b.expand(lower, args) }}
 	}
+	return nil
+}
+
+func (b *builder) expand(lower expansion, given []value) []value {
 	var args []ir.Expr
-	for _, v := range b.values(e.Args, false) {
+	for _, v := range given {
 		args = append(args, b.variable(v.x))
 	}
 	var results []value
@@ -88,19 +97,17 @@ func (b *builder) intrinsic(e *ast.CallExpr, f *types.Func) ([]value, bool) {
 		}
 		results = append(results, value{x: x})
 	}
-	return results, true
+	return results
 }
 
-func (b *builder) atomic(e *ast.CallExpr, name string) {
+func (b *builder) atomic(at ast.Node, name string, dst, x ir.Expr) {
 	if name == "Min" || name == "Max" {
 		b.needBuiltin(strings.ToLower(name))
 	}
-	args := b.values(e.Args, false)
-	dst, x := args[0].x, args[1].x
-	if _, shared := ir.Root(dst).(*ir.Elem); shared {
-		b.emit(&ir.Atomic{Op: ir.AtomicOp(name), Dst: dst, X: x})
+	if _, inSlice := ir.Root(dst).(*ir.Elem); inSlice || b.inPhase && b.isShared(dst) {
+		b.emit(&ir.Atomic{Op: ir.AtomicOp(name), Dst: dst, X: x, Where: b.where(at)})
 	} else {
-		b.store(e, dst, ir.AtomicOp(name).Combine(dst, x))
+		b.store(at, dst, ir.AtomicOp(name).Combine(dst, x))
 	}
 }
 

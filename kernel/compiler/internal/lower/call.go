@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -12,12 +13,6 @@ import (
 	"github.com/athrun/athrun/kernel/compiler/internal/load"
 	"github.com/athrun/athrun/kernel/compiler/internal/prove"
 )
-
-// callee is the declared function or method that e calls, or nil.
-func (b *builder) callee(e *ast.CallExpr) *types.Func {
-	f, _ := typeutil.Callee(b.info, e).(*types.Func)
-	return f
-}
 
 // inputs lists the receiver, if any, and the parameters.
 func inputs(sig *types.Signature) []*types.Var {
@@ -28,58 +23,75 @@ func inputs(sig *types.Signature) []*types.Var {
 	return list
 }
 
-func anyReference(list []*types.Var) bool {
-	return slices.ContainsFunc(list, func(v *types.Var) bool { return isReference(v.Type()) })
+func (b *builder) allData(list []*types.Var) bool {
+	return !slices.ContainsFunc(list, func(v *types.Var) bool { return !b.isData(v.Type()) })
 }
 
-func takesReferences(sig *types.Signature) bool { return anyReference(inputs(sig)) }
+// callsFunction tells a call from a conversion and from the use of a built-in.
+func (b *builder) callsFunction(e *ast.CallExpr) bool {
+	fun := b.info.Types[ast.Unparen(e.Fun)]
+	return !fun.IsType() && !fun.IsBuiltin()
+}
+
+// mayHaveEffects reports whether a call can change something that its caller sees.
+func (b *builder) mayHaveEffects(e *ast.CallExpr) bool {
+	if !b.callsFunction(e) {
+		return false
+	}
+	if b.namedFunc(e.Fun) == nil {
+		return true
+	}
+	if sel, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr); ok && b.info.Selections[sel] != nil {
+		if method, _ := b.method(sel); !b.isData(method.Signature().Recv().Type()) {
+			return true
+		}
+	}
+	return !b.allData(slices.Collect(b.goType(e.Fun).Underlying().(*types.Signature).Params().Variables()))
+}
+
+// callStmt lowers a call whose results are dropped.
+func (b *builder) callStmt(e *ast.CallExpr) {
+	if !b.print(e) {
+		b.call(e)
+	}
+}
 
 func (b *builder) call(e *ast.CallExpr) []value {
-	fun := ast.Unparen(e.Fun)
-	if b.info.Types[fun].IsType() {
+	if b.info.Types[ast.Unparen(e.Fun)].IsType() {
 		return []value{b.conversion(e)}
 	}
 	if builtin, ok := typeutil.Callee(b.info, e).(*types.Builtin); ok {
 		return b.builtin(e, builtin.Name())
 	}
-	f := b.callee(e)
-	if f == nil {
-		b.refuse(e, "a kernel cannot call a function value; call a declared function or method")
-	}
-	f = f.Origin()
-	if recv := f.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
-		b.refuse(e, "a kernel cannot call %s through an interface or type parameter; use the concrete type", f.Name())
-	}
-	if results, ok := b.intrinsic(e, f); ok {
-		return results
-	}
-	src := b.sourceOf(e, f)
-	switch {
-	case f.Signature().Variadic():
-		b.refuse(e, "a kernel cannot call the variadic function %s; give it an array or a slice", f.Name())
-	case slices.Contains(b.calling, f):
-		b.refuse(e, "a kernel cannot recurse, and %s calls itself; write a loop", f.Name())
-	case len(b.calling) > maxCallDepth:
-		b.refuse(e, "calls in a kernel nest at most %d deep; flatten the helpers", maxCallDepth)
-	}
+	fn := b.callee(e.Fun)
+	return fn.call(e, b.values(e.Args, false))
+}
 
-	var args []value
-	if sel, ok := fun.(*ast.SelectorExpr); ok {
-		if s := b.info.Selections[sel]; s != nil && s.Kind() == types.MethodVal {
-			recv := b.value(sel.X)
-			recv.x = members(recv.x, s.Index()[:len(s.Index())-1])
-			args = append(args, recv)
-		}
+// callee lowers an expression that is about to be called.
+func (b *builder) callee(e ast.Expr) *function {
+	if b.namedFunc(e) != nil {
+		return b.declared(e, false)
 	}
-	args = append(args, b.values(e.Args, false)...)
-	typeArgs, instance := b.instantiate(e, f)
+	return b.value(e).fn
+}
 
-	b.calling = append(b.calling, f)
-	defer func() { b.calling = b.calling[:len(b.calling)-1] }()
-	if pure := b.function(f, src, typeArgs, instance); pure != nil {
+// callSource lowers a call of a declared function that has a body.
+func (b *builder) callSource(at ast.Node, f *types.Func, src source, of instance, args []value) []value {
+	callee := b.newFrame(src, of)
+	b.descend(at, callee)
+	if pure := b.pureFunc(f, callee); pure != nil {
 		return b.callPure(pure, args, f.Signature().Results().Len())
 	}
-	return b.inline(b.newFrame(src, typeArgs), args)
+	return b.inline(callee, args)
+}
+
+// descend notes that the current frame calls another.
+func (b *builder) descend(at ast.Node, callee *frame) {
+	callee.caller, callee.site, callee.depth = b.frame, at, b.depth+1
+	if callee.depth > maxCallDepth {
+		b.refuse(at, "calls in a kernel nest at most %d deep; flatten the helpers", maxCallDepth)
+	}
+	b.spend()
 }
 
 func (b *builder) sourceOf(at ast.Node, f *types.Func) source {
@@ -100,79 +112,50 @@ func (b *builder) sourceOf(at ast.Node, f *types.Func) source {
 		advice = "use package kernel/random"
 	case "sync/atomic":
 		advice = "use package kernel/atomic"
+	case "sync":
+		advice = "use package kernel/atomic, or the phases of a kernel.Group for a barrier"
 	case "fmt", "log":
-		advice = "write what you want to see to a slice"
+		advice = printAdvice
+	case "sort", "slices":
+		advice = "use slices.Sort, SortFunc, BinarySearch or BinarySearchFunc, or write a loop"
 	}
 	b.refuse(at, "a kernel cannot call %s.%s; %s", f.Pkg().Name(), f.Name(), advice)
 	return source{}
 }
 
-// instantiate resolves the type parameters of a call; suffix tells the instances apart.
-func (b *builder) instantiate(e *ast.CallExpr, f *types.Func) (args map[*types.TypeParam]*ir.Type, suffix string) {
-	fun := ast.Unparen(e.Fun)
-	switch x := fun.(type) {
-	case *ast.IndexExpr:
-		fun = x.X
-	case *ast.IndexListExpr:
-		fun = x.X
-	}
-	name, _ := fun.(*ast.Ident)
-	if sel, ok := fun.(*ast.SelectorExpr); ok {
-		name = sel.Sel
-	}
-	params, given := f.Signature().TypeParams(), b.info.Instances[name].TypeArgs
-	if f.Signature().RecvTypeParams().Len() > 0 {
-		recv := b.info.Uses[name].(*types.Func).Signature().Recv().Type()
-		if p, ok := recv.(*types.Pointer); ok {
-			recv = p.Elem()
-		}
-		params, given = f.Signature().RecvTypeParams(), types.Unalias(recv).(*types.Named).TypeArgs()
-	}
-	args = map[*types.TypeParam]*ir.Type{}
-	for i := range params.Len() {
-		if isReference(given.At(i)) {
-			b.refuse(e, "a type argument in a kernel cannot be a slice or pointer; let %s take []T or *T", f.Name())
-		}
-		t := b.irType(e, given.At(i))
-		args[params.At(i)] = t
-		suffix += "_" + t.Name
-	}
-	return args, suffix
-}
-
-// function lowers a helper on its own, once. It returns nil if the helper has
+// pureFunc lowers a helper on its own, once. It returns nil if the helper has
 // effects, can fail or calls something cold: such a helper is inlined.
-func (p *program) function(f *types.Func, src source, typeArgs map[*types.TypeParam]*ir.Type, instance string) *ir.Func {
-	key := fmt.Sprint(f.Pos(), instance)
-	if fn, ok := p.funcs[key]; ok {
+func (p *program) pureFunc(f *types.Func, callee *frame) *ir.Func {
+	if fn, ok := p.funcs[callee.key]; ok {
 		return fn
 	}
-	sig := f.Signature()
-	results := slices.Collect(sig.Results().Variables())
+	results := slices.Collect(callee.sig.Results().Variables())
 	fn := &ir.Func{}
-	_, fn.Cold = load.Directive(src.decl.Doc, load.ColdDirective)
-	pure := len(results) > 0 && !takesReferences(sig) && !anyReference(results)
+	_, fn.Cold = load.Directive(callee.decl.Doc, load.ColdDirective)
+	b := p.newBuilder(&fn.Body)
+	b.frame = p.newFrame(callee.source, callee.instance)
+	b.depth = callee.depth
+	name := p.globalName(f) + callee.suffix
+	pure := len(results) > 0 && b.allData(inputs(b.sig)) && b.allData(results)
 	if pure {
-		b := p.newBuilder(&fn.Body)
-		b.frame = p.newFrame(src, typeArgs)
-		b.standalone(fn, p.globalName(f)+instance)
+		b.standalone(fn, name)
 		pure = prove.Function(fn)
 	}
 	switch {
 	case pure:
-		fn.Name = p.universe.Name(p.globalName(f) + instance)
+		fn.Name = p.universe.Name(name)
 	case fn.Cold:
-		p.refuse(src.decl.Name, "a cold function returns a value, takes no slices or pointers, cannot fail and calls nothing cold; change %s or remove %s", f.Name(), load.ColdDirective)
+		p.refuse(callee.decl.Name, "a cold function returns a value, takes no slices or pointers, cannot fail or print, and calls nothing cold; change %s or remove %s", f.Name(), load.ColdDirective)
 	default:
 		fn = nil
 	}
-	p.funcs[key] = fn
+	p.funcs[callee.key] = fn
 	return fn
 }
 
 // standalone lowers the current function into fn. Several results become a struct.
 func (b *builder) standalone(fn *ir.Func, name string) {
-	sig := b.signature()
+	sig := b.sig
 	for _, param := range inputs(sig) {
 		fn.Params = append(fn.Params, b.parameter(param, b.irType(position{param}, param.Type()), ir.Param))
 	}
@@ -199,7 +182,7 @@ func (b *builder) standalone(fn *ir.Func, name string) {
 }
 
 func (b *builder) namedResults() {
-	for r := range b.signature().Results().Variables() {
+	for r := range b.sig.Results().Variables() {
 		if r.Name() != "" {
 			b.bindZero(r)
 		}
@@ -229,69 +212,56 @@ func (b *builder) callPure(fn *ir.Func, args []value, results int) (all []value)
 	return all
 }
 
-// inline lowers the body of a helper in place of its call.
+// inline lowers the body of a helper or function literal in place of its call.
 func (b *builder) inline(callee *frame, args []value) (results []value) {
-	caller := b.frame
-	b.frame = callee
-	defer func() { b.frame = caller }()
-	sig, body := b.signature(), b.decl.Body
-	for i, param := range inputs(sig) {
-		if !isReference(param.Type()) {
+	defer b.enter(callee)()
+	for i, param := range inputs(b.sig) {
+		if b.isData(param.Type()) {
 			b.irType(position{param}, param.Type())
 		}
 		b.bind(param, args[i])
 	}
 	b.namedResults()
+	declared := slices.Collect(b.sig.Results().Variables())
 
-	if returnsOnce(body, sig) {
+	if returnsOnce(b.body, b.sig) {
 		b.leave = func(_ ast.Node, values []value) {
 			for i, v := range values {
-				results = append(results, b.keep(v, sig.Results().At(i).Type()))
+				results = append(results, b.keep(v, declared[i].Type()))
 			}
 		}
-		b.stmts(body.List)
-		if len(results) < sig.Results().Len() {
-			b.refuse(b.decl.Name, "%s never returns; give its loop a way out", b.decl.Name.Name)
+		b.stmts(b.body.List)
+		if len(results) < len(declared) {
+			b.refuse(b.decl.Name, "%s never returns; give its loop a way out", b.name)
 		}
 		return results
 	}
 
-	name := b.decl.Name.Name
-	for r := range sig.Results().Variables() {
+	label := strings.ReplaceAll(b.name, " ", "_")
+	for _, r := range declared {
+		t, name := b.concrete(r.Type()), "result"
 		switch {
-		case isPointer(r.Type()):
-			b.refuse(b.decl.Name, "a helper that returns a pointer can have one return only, at its end; let %s return an index", name)
-		case isSlice(r.Type()):
-			part := func(what string) ir.Expr { return b.declare(name+what, ir.I64, nil) }
-			results = append(results, value{view: &view{off: part("Off"), len: part("Len"), cap: part("Cap")}})
-		default:
-			results = append(results, value{x: b.declare("result", b.irType(b.decl.Type.Results, r.Type()), nil)})
+		case isPointer(t):
+			b.refuse(b.decl.Name, "a helper that returns a pointer can have one return only, at its end; let %s return an index", b.name)
+		case isFunction(t):
+			b.refuse(b.decl.Name, "a helper that returns a function can have one return only, at its end; let the function that %s returns choose", b.name)
+		case isSlice(t):
+			name = label
 		}
+		results = append(results, b.zero(position{r}, name, t))
 	}
-	b.block(name+"End", func(end *ir.Block) {
+	b.block(label+"End", func(end *ir.Block) {
 		b.leave = func(at ast.Node, values []value) {
 			for i, v := range values {
-				switch dst := results[i]; {
-				case v.view == nil:
-					b.store(at, dst.x, v.x)
-				case v.view.slice == nil:
+				if v.view != nil && v.view.array != nil {
 					b.refuse(at, "a helper with several returns cannot return a slice of an array; return the bounds")
-				default:
-					if dst.view.slice == nil {
-						dst.view.slice = v.view.slice
-					}
-					b.storeView(at, dst.view, v.view)
 				}
+				b.storeValue(at, results[i], v, declared[i].Type())
 			}
 			b.emit(&ir.Break{Block: end})
 		}
-		b.stmts(body.List)
+		b.stmts(b.body.List)
 	})
-	for _, r := range results {
-		if r.view != nil && r.view.slice == nil {
-			b.refuse(b.decl.Name, "%s never returns; give it a way out", name)
-		}
-	}
 	return results
 }
 
@@ -303,7 +273,8 @@ func returnsOnce(body *ast.BlockStmt, sig *types.Signature) bool {
 			last = r == body.List[len(body.List)-1]
 			early = early || !last
 		}
-		return !early
+		_, isLiteral := n.(*ast.FuncLit)
+		return !early && !isLiteral
 	})
 	return !early && (last || sig.Results().Len() == 0)
 }

@@ -5,14 +5,15 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/athrun/athrun/kernel/compiler/internal/ir"
 )
 
 // expr lowers an expression that yields data.
 func (b *builder) expr(e ast.Expr) ir.Expr {
-	if isReference(b.info.TypeOf(e)) {
-		b.refuse(e, "a kernel cannot compare or store slices and pointers; use len, or an index")
+	if !b.isData(b.info.TypeOf(e)) {
+		b.refuse(e, "a kernel cannot compare or store slices, pointers and functions; use len, or an index")
 	}
 	return b.value(e).x
 }
@@ -24,6 +25,9 @@ func (b *builder) value(e ast.Expr) value {
 	}
 	if tv.IsNil() {
 		b.refuse(e, "a kernel has no nil; use len, or an index of -1")
+	}
+	if b.namedFunc(e) != nil {
+		return value{fn: b.declared(e, true)}
 	}
 	switch e := e.(type) {
 	case *ast.ParenExpr:
@@ -37,14 +41,15 @@ func (b *builder) value(e ast.Expr) value {
 		if s == nil {
 			return b.ident(e.Sel)
 		}
-		if s.Kind() == types.FieldVal {
-			return value{x: members(b.value(e.X).x, s.Index())}
-		}
+		return b.field(e, b.value(e.X), s.Index())
 	case *ast.IndexExpr:
 		return value{x: b.index(e)}
 	case *ast.SliceExpr:
 		return value{view: b.reslice(e)}
 	case *ast.UnaryExpr:
+		if e.Op == token.AND {
+			return b.address(e)
+		}
 		return value{x: b.unary(e)}
 	case *ast.BinaryExpr:
 		if e.Op == token.LAND || e.Op == token.LOR {
@@ -57,7 +62,7 @@ func (b *builder) value(e ast.Expr) value {
 	case *ast.CompositeLit:
 		return b.composite(e)
 	case *ast.FuncLit:
-		b.refuse(e, "a kernel cannot use a function literal; declare a function and pass it what it needs")
+		return value{fn: b.funcLiteral(e)}
 	case *ast.TypeAssertExpr:
 		b.refuse(e, "a kernel has no interfaces; use a concrete type")
 	}
@@ -77,6 +82,33 @@ func (b *builder) ident(id *ast.Ident) value {
 	return value{}
 }
 
+// field follows a path of fields from v.
+func (b *builder) field(at *ast.SelectorExpr, v value, path []int) value {
+	for _, n := range path {
+		if v.fields == nil {
+			v = value{x: members(v.x, []int{n})}
+			continue
+		}
+		v = v.fields[n]
+		if v.x == nil && v.view == nil && v.fields == nil && v.fn == nil && !v.group {
+			b.refuse(at, "a kernel has no nil pointers or functions; set this field where its struct is made")
+		}
+	}
+	return v
+}
+
+func (b *builder) address(e *ast.UnaryExpr) value {
+	t := b.goType(e.X)
+	if isReference(t) {
+		b.refuse(e, "a kernel cannot point at a slice, a pointer or a function; return the new one instead")
+	}
+	v := b.value(e.X)
+	if _, fresh := ast.Unparen(e.X).(*ast.CompositeLit); fresh && v.fields != nil {
+		return b.own("t", v, t)
+	}
+	return v
+}
+
 func members(x ir.Expr, path []int) ir.Expr {
 	for _, n := range path {
 		x = &ir.Member{X: x, Field: x.Type().Declared(n)}
@@ -88,11 +120,12 @@ func (b *builder) unary(e *ast.UnaryExpr) ir.Expr {
 	switch e.Op {
 	case token.ADD:
 		return b.expr(e.X)
-	case token.AND:
-		if isReference(b.info.TypeOf(e.X)) {
-			b.refuse(e, "a kernel cannot point at a slice or a pointer; return the new slice instead")
+	case token.NOT:
+		x := b.expr(e.X)
+		if c, ok := x.(*ir.Const); ok {
+			return &ir.Const{T: ir.Bool, Bits: c.Bits ^ 1}
 		}
-		return b.value(e.X).x
+		return not(x)
 	case token.ARROW:
 		b.refuse(e, "a kernel has no channels; indices cannot talk to each other")
 	}
@@ -111,8 +144,16 @@ func (b *builder) operand(op token.Token, e ast.Expr) ir.Expr {
 func (b *builder) logical(op token.Token, x ir.Expr, right func() ir.Expr) ir.Expr {
 	var y ir.Expr
 	before := b.collect(func() { y = right() })
-	if len(before) == 0 && len(ir.Loads(y)) == 0 && !b.ordered {
+	if len(before) == 0 && len(ir.Loads(y)) == 0 && !b.ordered && !b.trusts(b.frame) && !b.readsShared(y) {
 		return &ir.Binary{Op: op, X: x, Y: y}
+	}
+	if c, ok := y.(*ir.Const); ok && (c.Bits != 0) == (op == token.LOR) {
+		// Either way the result is the same, as in "x && !yield(v)" for a loop that has no break.
+		if op == token.LOR {
+			x = not(b.variable(x))
+		}
+		b.emit(&ir.If{Cond: x, Then: before})
+		return c
 	}
 	result := b.declare("ok", ir.Bool, x)
 	var cond ir.Expr = result
@@ -129,7 +170,7 @@ func (b *builder) binary(at ast.Node, op token.Token, x, y ir.Expr) ir.Expr {
 	t := x.Type()
 	if !t.IsScalar() {
 		same := b.declare("same", ir.Bool, &ir.Const{T: ir.Bool, Bits: 1})
-		b.compare(same, b.hold(x), b.hold(y))
+		b.compare(at, same, b.hold(x), b.hold(y))
 		if op == token.NEQ {
 			return not(same)
 		}
@@ -141,6 +182,9 @@ func (b *builder) binary(at ast.Node, op token.Token, x, y ir.Expr) ir.Expr {
 		if t.IsInteger() && (op == token.EQL || op == token.NEQ) {
 			// Lets a generic helper choose its code by unsafe.Sizeof.
 			return literal(constant.MakeBool((cx.Bits == cy.Bits) == (op == token.EQL)), ir.Bool)
+		}
+		if quotient := foldDivision(op, cx, cy); quotient != nil {
+			return quotient
 		}
 		x = b.variable(x)
 	}
@@ -162,16 +206,16 @@ func (b *builder) binary(at ast.Node, op token.Token, x, y ir.Expr) ir.Expr {
 }
 
 // compare clears same if two arrays or structs differ.
-func (b *builder) compare(same *ir.Var, x, y ir.Expr) {
+func (b *builder) compare(at ast.Node, same *ir.Var, x, y ir.Expr) {
 	switch t := x.Type(); t.Kind {
 	case ir.Array:
-		b.counted(ir.Int(t.Len), "k", func(k ir.Expr) {
-			b.compare(same, &ir.At{X: x, Index: k}, &ir.At{X: y, Index: k})
+		b.counted(at, ir.Int(t.Len), "k", func(k ir.Expr) {
+			b.compare(at, same, &ir.At{X: x, Index: k}, &ir.At{X: y, Index: k})
 		})
 	case ir.Struct:
 		for i, f := range t.Fields {
 			if !f.Blank {
-				b.compare(same, &ir.Member{X: x, Field: i}, &ir.Member{X: y, Field: i})
+				b.compare(at, same, &ir.Member{X: x, Field: i}, &ir.Member{X: y, Field: i})
 			}
 		}
 	default:
@@ -195,10 +239,10 @@ func (b *builder) convert(x ir.Expr, t *ir.Type) ir.Expr {
 }
 
 func (b *builder) conversion(e *ast.CallExpr) value {
-	to, arg := b.info.TypeOf(e), e.Args[0]
-	from := b.info.TypeOf(arg)
+	to, arg := b.goType(e), e.Args[0]
+	from := b.goType(arg)
 	switch {
-	case isSlice(to) && isSlice(from), isPointer(to) && isPointer(from):
+	case isSlice(to) && isSlice(from), isPointer(to) && isPointer(from), isFunction(to) && isFunction(from), b.bundle(to) != nil:
 		return b.value(arg)
 	case isReference(to) || isReference(from):
 		b.refuse(e, "a kernel cannot convert %s to %s; copy the elements in a loop", b.typeName(from), b.typeName(to))
@@ -213,7 +257,10 @@ func (b *builder) conversion(e *ast.CallExpr) value {
 }
 
 func (b *builder) composite(e *ast.CompositeLit) value {
-	goType := b.info.TypeOf(e)
+	goType := b.goType(e)
+	if fields := b.bundle(goType); fields != nil {
+		return b.bundleLiteral(e, fields)
+	}
 	if isSlice(goType) {
 		b.refuse(e, "a kernel cannot allocate a slice; write an array, as in [...]T{...}")
 	}
@@ -244,4 +291,34 @@ func (b *builder) composite(e *ast.CompositeLit) value {
 		b.store(element, dst, b.expr(element))
 	}
 	return value{x: v}
+}
+
+func (b *builder) bundleLiteral(e *ast.CompositeLit, fields []*types.Var) value {
+	v := value{fields: make([]value, len(fields))}
+	given := make([]bool, len(fields))
+	for n, element := range e.Elts {
+		if pair, keyed := element.(*ast.KeyValueExpr); keyed {
+			n = slices.IndexFunc(fields, func(f *types.Var) bool { return f.Name() == pair.Key.(*ast.Ident).Name })
+			element = pair.Value
+		}
+		t := fields[n].Type()
+		if b.isData(t) {
+			b.irType(element, t)
+		}
+		v.fields[n], given[n] = b.keep(b.value(element), t), true
+	}
+	for n, f := range fields {
+		if !given[n] {
+			v.fields[n] = b.zero(e, f.Name(), f.Type())
+		}
+	}
+	return v
+}
+
+// foldDivision divides constants, so that the length of an array gives a constant count of rows.
+func foldDivision(op token.Token, x, y *ir.Const) *ir.Const {
+	if op != token.QUO || x.T != ir.I64 || y.Int() <= 0 {
+		return nil
+	}
+	return ir.Int(x.Int() / y.Int())
 }

@@ -27,10 +27,8 @@ func (b *builder) stmts(list []ast.Stmt) {
 func (b *builder) order(n ast.Node) {
 	b.ordered = false
 	ast.Inspect(n, func(n ast.Node) bool {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if f := b.callee(call); f != nil && takesReferences(f.Signature()) {
-				b.ordered = true
-			}
+		if call, ok := n.(*ast.CallExpr); ok && b.mayHaveEffects(call) {
+			b.ordered = true
 		}
 		return !b.ordered
 	})
@@ -52,7 +50,7 @@ func (b *builder) stmt(s ast.Stmt, label string) {
 	case *ast.ExprStmt:
 		b.order(s)
 		if call, ok := ast.Unparen(s.X).(*ast.CallExpr); ok {
-			b.call(call)
+			b.callStmt(call)
 		} else {
 			b.value(s.X)
 		}
@@ -74,7 +72,9 @@ func (b *builder) stmt(s ast.Stmt, label string) {
 		b.store(s, dst, b.binary(s, op, dst, b.operand(op, s.Rhs[0])))
 	case *ast.IfStmt:
 		b.stmt(s.Init, "")
-		b.choose(b.head(s.Cond), func() { b.stmts(s.Body.List) }, func() { b.stmt(s.Else, "") })
+		if !b.yieldOrLeave(s) {
+			b.choose(b.head(s.Cond), func() { b.stmts(s.Body.List) }, func() { b.stmt(s.Else, "") })
+		}
 	case *ast.ForStmt:
 		b.forStmt(s, label)
 	case *ast.RangeStmt:
@@ -87,7 +87,7 @@ func (b *builder) stmt(s ast.Stmt, label string) {
 		b.order(s)
 		results := b.values(s.Results, len(s.Results) > 1)
 		if len(s.Results) == 0 {
-			for r := range b.signature().Results().Variables() {
+			for r := range b.sig.Results().Variables() {
 				results = append(results, b.vars[r])
 			}
 		}
@@ -101,10 +101,6 @@ func (b *builder) stmt(s ast.Stmt, label string) {
 	default:
 		b.refuse(s, "a kernel has no channels; indices cannot talk to each other")
 	}
-}
-
-func (b *builder) signature() *types.Signature {
-	return b.info.Defs[b.decl.Name].(*types.Func).Signature()
 }
 
 func (b *builder) choose(cond ir.Expr, then, otherwise func()) {
@@ -124,7 +120,7 @@ func (b *builder) declaration(d *ast.GenDecl) {
 	}
 	for _, spec := range d.Specs {
 		spec := spec.(*ast.ValueSpec)
-		if spec.Type != nil && !isReference(b.info.TypeOf(spec.Type)) {
+		if spec.Type != nil && b.isData(b.info.TypeOf(spec.Type)) {
 			b.typeOf(spec.Type)
 		}
 		var names []ast.Expr
@@ -179,12 +175,9 @@ func (b *builder) destination(e ast.Expr, pin bool) func(value) {
 		}
 	}
 	t := b.info.TypeOf(e)
-	if isPointer(t) {
-		b.refuse(e, "a pointer in a kernel cannot be pointed elsewhere; keep an index, or declare a new pointer")
-	}
 	dst := b.value(e)
-	if dst.view != nil {
-		return func(v value) { b.storeView(e, dst.view, b.keep(v, t).view) }
+	if !b.isData(t) {
+		return func(v value) { b.storeValue(e, dst, b.keep(v, t), t) }
 	}
 	if pin {
 		dst.x = b.pin(dst.x)
@@ -196,21 +189,39 @@ func (b *builder) destination(e ast.Expr, pin bool) func(value) {
 // the body.
 func (b *builder) loop(label string, body *ast.BlockStmt, build func(body func())) {
 	b.block("done", func(end *ir.Block) {
-		build(func() {
-			b.block("next", func(next *ir.Block) {
-				b.targets = append(b.targets, &target{label, end, next})
-				b.stmts(body.List)
-				b.targets = b.targets[:len(b.targets)-1]
-			})
-		})
+		build(func() { b.loopBody(label, body, end) })
 	})
+}
+
+// loopBody lowers one trip of a loop, in which break leaves end.
+func (b *builder) loopBody(label string, body *ast.BlockStmt, end *ir.Block) {
+	b.block("next", func(next *ir.Block) {
+		b.targets = append(b.targets, &target{label, end, next})
+		b.stmts(body.List)
+		b.targets = b.targets[:len(b.targets)-1]
+	})
+}
+
+// setRangeVars gives the variables of a range statement the values of one trip.
+func (b *builder) setRangeVars(s *ast.RangeStmt, values func() []value) {
+	var stores []func(value)
+	for _, e := range []ast.Expr{s.Key, s.Value} {
+		if e != nil {
+			b.order(e)
+			stores = append(stores, b.destination(e, true))
+		}
+	}
+	all := values()
+	for i, store := range stores {
+		store(all[i])
+	}
 }
 
 func (b *builder) forStmt(s *ast.ForStmt, label string) {
 	b.stmt(s.Init, "")
 	b.block("stop", func(stop *ir.Block) {
 		b.loop(label, s.Body, func(body func()) {
-			loop := &ir.Loop{}
+			loop := &ir.Loop{Where: b.where(s)}
 			loop.Body = b.collect(func() {
 				if s.Cond != nil {
 					loop.Cond = b.head(s.Cond)
@@ -230,9 +241,9 @@ func (b *builder) forStmt(s *ast.ForStmt, label string) {
 }
 
 // counted emits a loop from 0 to n, which must not change.
-func (b *builder) counted(n ir.Expr, name string, body func(k ir.Expr)) {
+func (b *builder) counted(at ast.Node, n ir.Expr, name string, body func(k ir.Expr)) {
 	k := b.let(name, &ir.Const{T: n.Type()})
-	loop := &ir.Loop{Cond: &ir.Binary{Op: token.LSS, X: k, Y: n}, Body: b.collect(func() { body(k) })}
+	loop := &ir.Loop{Cond: &ir.Binary{Op: token.LSS, X: k, Y: n}, Body: b.collect(func() { body(k) }), Where: b.where(at)}
 	if !ir.Ends(loop.Body) {
 		loop.Post = []ir.Stmt{&ir.Assign{Dst: k, Src: &ir.Binary{Op: token.ADD, X: k, Y: one(k.T)}}}
 	}
@@ -241,13 +252,14 @@ func (b *builder) counted(n ir.Expr, name string, body func(k ir.Expr)) {
 
 func (b *builder) rangeStmt(s *ast.RangeStmt, label string) {
 	b.order(s.X)
-	t := b.info.TypeOf(s.X)
-	if _, ok := t.Underlying().(*types.Signature); ok {
-		b.refuse(s.X, "a kernel cannot range over a function; range over a slice, an array or an integer")
+	t := b.goType(s.X)
+	if isFunction(t) {
+		b.rangeFunc(s, label)
+		return
 	}
 	var over *view
 	var n ir.Expr
-	if length, ok := arrayLength(t); ok && s.Value == nil && !b.calls(s.X) {
+	if length, ok := b.arrayLength(t); ok && s.Value == nil && !b.calls(s.X) {
 		n = ir.Int(length) // Go does not evaluate the array
 	} else if v := b.keep(b.value(s.X), t); v.view == nil && v.x.Type().IsInteger() {
 		n = v.x
@@ -260,29 +272,21 @@ func (b *builder) rangeStmt(s *ast.RangeStmt, label string) {
 		name = id.Name
 	}
 	b.loop(label, s.Body, func(body func()) {
-		b.counted(n, name, func(k ir.Expr) {
-			var stores []func(value)
-			for _, e := range []ast.Expr{s.Key, s.Value} {
-				if e != nil {
-					b.order(e)
-					stores = append(stores, b.destination(e, true))
+		b.counted(s, n, name, func(k ir.Expr) {
+			b.setRangeVars(s, func() []value {
+				if s.Value == nil {
+					return []value{{x: k}}
 				}
-			}
-			values := []value{{x: k}}
-			if s.Value != nil {
-				values = append(values, value{x: b.element(s, over, k)})
-			}
-			for i, store := range stores {
-				store(values[i])
-			}
+				return []value{{x: k}, {x: b.element(s, over, k)}}
+			})
 			body()
 		})
 	})
 }
 
-func arrayLength(t types.Type) (int64, bool) {
+func (b *builder) arrayLength(t types.Type) (int64, bool) {
 	if p, ok := t.Underlying().(*types.Pointer); ok {
-		t = p.Elem()
+		t = b.concrete(p.Elem())
 	}
 	if a, ok := t.Underlying().(*types.Array); ok {
 		return a.Len(), true
@@ -293,7 +297,7 @@ func arrayLength(t types.Type) (int64, bool) {
 // calls reports whether e calls a function.
 func (b *builder) calls(e ast.Expr) (found bool) {
 	ast.Inspect(e, func(n ast.Node) bool {
-		if call, ok := n.(*ast.CallExpr); ok && b.callee(call) != nil {
+		if call, ok := n.(*ast.CallExpr); ok && b.callsFunction(call) {
 			found = true
 		}
 		return !found

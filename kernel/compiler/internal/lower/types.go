@@ -5,8 +5,10 @@ import (
 	"go/constant"
 	"go/types"
 	"math"
+	"slices"
 
 	"github.com/athrun/athrun/kernel/compiler/internal/ir"
+	"github.com/athrun/athrun/kernel/compiler/internal/load"
 )
 
 var basicTypes = map[types.BasicKind]*ir.Type{
@@ -28,13 +30,43 @@ func isSlice(t types.Type) bool {
 	return ok
 }
 
-func isReference(t types.Type) bool { return isPointer(t) || isSlice(t) }
+func isFunction(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
+func isReference(t types.Type) bool { return isPointer(t) || isSlice(t) || isFunction(t) }
+
+// isData reports whether values of t exist at run time. The others are references, a group, and bundles.
+func (b *builder) isData(t types.Type) bool {
+	t = b.concrete(t)
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for f := range s.Fields() {
+			if !b.isData(f.Type()) {
+				return false
+			}
+		}
+	}
+	return !isReference(t) && !isGroup(t)
+}
+
+// bundle returns the fields of t if it is a struct that holds references, and otherwise nil.
+func (b *builder) bundle(t types.Type) []*types.Var {
+	t = b.concrete(t)
+	if s, ok := t.Underlying().(*types.Struct); ok && !isGroup(t) && !b.isData(t) {
+		return slices.Collect(s.Fields())
+	}
+	return nil
+}
+
+// goType is the type of e in this instance of the function.
+func (b *builder) goType(e ast.Expr) types.Type { return b.concrete(b.info.TypeOf(e)) }
 
 // irType translates a type that holds data.
 func (b *builder) irType(at ast.Node, t types.Type) *ir.Type {
-	t = types.Unalias(t)
-	if param, ok := t.(*types.TypeParam); ok {
-		return b.typeArgs[param]
+	t = b.concrete(t)
+	if isGroup(t) {
+		b.refuse(at, "a kernel.Group can only be a kernel's first parameter, under %s group=SIZE, and be passed on to helpers", load.KernelDirective)
 	}
 	advice := "use numbers, bool, and arrays and structs of them"
 	switch u := t.Underlying().(type) {
@@ -71,13 +103,13 @@ func (b *builder) irType(at ast.Node, t types.Type) *ir.Type {
 		}
 		return s
 	case *types.Slice:
-		b.refuse(at, "a kernel cannot keep %s inside a struct, array or slice; pass each slice as its own argument, and jagged data as values and offsets", b.typeName(t))
+		b.refuse(at, "a kernel cannot keep %s inside an array or slice; pass a struct of slices, and jagged data as values and offsets", b.typeName(t))
 	case *types.Pointer:
 		b.refuse(at, "a kernel cannot store the pointer type %s; store an index", b.typeName(t))
 	case *types.Map:
 		advice = "use a slice and an index"
 	case *types.Signature:
-		advice = "call a named function"
+		advice = "pass a value whose method the kernel calls, with a type parameter if there are several"
 	case *types.Interface:
 		advice = "use a concrete type"
 	}

@@ -134,7 +134,12 @@ func (w *flow) walk(body []ir.Stmt, done written) written {
 					done[part{s, at}] = true
 				}
 			}
+		case *ir.Phase:
+			w.walk(stmt.Body, maps.Clone(done))
 		case *ir.Atomic:
+			if !ir.InSlice(ir.Root(stmt.Dst)) {
+				break
+			}
 			s, _ := w.touch(stmt.Dst)
 			use := w.uses[s]
 			use.Read, use.Write, use.Atomic, use.Streams = true, true, true, false

@@ -121,6 +121,9 @@ func (f *facts) hoist(body []ir.Stmt) (demands []Demand) {
 				walk(s.Body, guarded || s.Trips == 0)
 			case *ir.Block:
 				walk(s.Body, guarded)
+			case *ir.Phase:
+				_, constant := s.Count.(*ir.Const)
+				walk(s.Body, guarded || !constant)
 			}
 			guarded = guarded || guardsRest(s, shapes)
 		}
@@ -188,6 +191,8 @@ func shapeVars(body []ir.Stmt) map[*ir.Var]bool {
 			if s.Trips > 0 {
 				shapes[ir.Target(s.Post[0]).(*ir.Var)] = true
 			}
+		case *ir.Phase:
+			shapes[s.Thread] = true
 		case *ir.Assign:
 			if v, ok := ir.Root(s.Dst).(*ir.Var); ok && aboutShape(s.Src, shapes) {
 				shapes[v] = true

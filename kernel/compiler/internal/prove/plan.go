@@ -40,6 +40,15 @@ type Plan struct {
 	// Light says that memory, not arithmetic, limits the kernel.
 	Light bool
 
+	// Obstacle says why the CPU form does not vectorise, or with Partly why not all of it does.
+	Obstacle string
+	Partly   bool
+
+	GroupPlan
+
+	// Prints lists the calls of fmt.Printf.
+	Prints []*ir.Print
+
 	// Tiny is the most indices for which the Go copy beats a call into C.
 	Tiny int64
 
@@ -58,28 +67,26 @@ func (p *Plan) Site(message string) int {
 	return site
 }
 
-// Function simplifies a helper, and reports whether it can neither fail nor
+// Function simplifies a helper, and reports whether it can neither fail, print nor
 // make a cold call.
 func Function(fn *ir.Func) (pure bool) {
 	simplify(&fn.Body, nil)
 	unroll(fn.Body, map[*ir.Func]cost{})
-	pure = true
-	ir.Walk(fn.Body, func(s ir.Stmt) { pure = pure && !interrupts(s) })
-	return pure
+	return !Interrupted(fn.Body)
 }
 
 // interrupts reports whether s can leave the straight path of the fast body.
 func interrupts(s ir.Stmt) bool {
 	c, isCheck := s.(*ir.Check)
 	_, isCold := s.(*ir.Cold)
-	return isCold || isCheck && !c.Hoisted
+	_, isPrint := s.(*ir.Print)
+	return isCold || isPrint || isCheck && !c.Hoisted
 }
 
 // Kernel simplifies k and plans its code.
 func Kernel(k *ir.Kernel) *Plan {
 	f := simplify(&k.Body, k.Indices)
 	p := &Plan{Kernel: k, Uses: f.uses(k), Assigned: f.assigned, Demands: f.hoist(k.Body), sites: map[string]int{}}
-	p.Tallies = f.tallies(k, p.Uses)
 
 	all, streams, repeatable := k.Slices(), true, true
 	for i, a := range all {
@@ -94,23 +101,32 @@ func Kernel(k *ir.Kernel) *Plan {
 	}
 
 	c := unroll(k.Body, map[*ir.Func]cost{})
-	p.Vector = !c.loops
-	if p.Vector {
-		p.Tiny = cgoCost / (c.size + 8)
-	}
 	ir.Walk(k.Body, func(s ir.Stmt) {
 		switch s := s.(type) {
 		case *ir.Check:
 			p.Site(s.Message)
-		case *ir.Atomic:
-			p.Vector = p.Vector && s.Tally != nil
+		case *ir.Print:
+			p.Prints = append(p.Prints, s)
 		case *ir.Cold:
 			p.Hopeful = repeatable
 		}
-		p.Probe = p.Probe || interrupts(s)
 	})
-	p.Vector = p.Vector && (!p.Probe || p.canProbe())
-	p.Probe = p.Probe && p.Vector
+	p.Hopeful = p.Hopeful && p.Prints == nil
+	if k.Group > 0 {
+		p.planGroup(f)
+		return p
+	}
+
+	if !c.loops {
+		p.Tiny = cgoCost / (c.size + 8)
+	}
+	p.Tallies = f.tallies(k, p.Uses)
+	p.Obstacle = obstacle(k.Body)
+	if p.Obstacle == "" && Interrupted(k.Body) && !p.canProbe() {
+		p.Obstacle = unprobeable
+	}
+	p.Vector = p.Obstacle == ""
+	p.Probe = p.Vector && Interrupted(k.Body)
 	p.Loose = p.Vector && !p.Probe && streams && len(p.Apart) <= maxLoosePairs
 	p.Light = p.Vector && !p.Probe && c.size <= maxLightCost
 	return p
@@ -191,6 +207,9 @@ func unroll(body []ir.Stmt, funcs map[*ir.Func]cost) (total cost) {
 		}
 		for _, list := range ir.Nested(s) {
 			c.add(unroll(*list, funcs))
+		}
+		if _, isPhase := s.(*ir.Phase); isPhase {
+			c.loops = true
 		}
 		if loop, ok := s.(*ir.Loop); ok {
 			loop.Unroll = loop.Trips > 0 && loop.Trips <= maxUnrollTrips && !c.loops && c.size*loop.Trips <= maxUnrollCost

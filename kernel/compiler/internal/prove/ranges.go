@@ -41,7 +41,18 @@ type facts struct {
 	bounds   map[*ir.Var]*Bound   // of variables that never change
 	checks   map[*ir.Check]*Bound // of what each index check tests
 	defs     map[*ir.Var]ir.Expr  // of variables that never change
+
+	// What the conditions on the way to the present statement have shown.
+	names map[*ir.Var]string // of the values of variables that never change
+	less  map[[2]string]bool // pairs of names
+	undo  []func()
 }
+
+// maxIndices is the size of the largest launch.
+const maxIndices = 1 << 48
+
+// maxLength is above the length of any slice.
+var maxLength = big.NewInt(1 << 56)
 
 func (f *facts) rangeOf(e ir.Expr) interval {
 	all := whole(e.Type())
@@ -64,7 +75,7 @@ func (f *facts) unwrapped(e ir.Expr) (interval, bool) {
 		r, ok := f.ranges[e]
 		return r, ok
 	case *ir.Len:
-		return interval{lo: new(big.Int), hi: whole(ir.I64).hi}, true
+		return interval{lo: new(big.Int), hi: maxLength}, true
 	case *ir.Convert:
 		if e.X.Type().IsInteger() {
 			return f.rangeOf(e.X), true
@@ -122,9 +133,9 @@ func (f *facts) holds(c *ir.Check) bool {
 	case x.lo.Sign() < 0:
 		return false
 	case c.Rule == ir.Below:
-		return x.hi.Cmp(f.rangeOf(c.Limit).lo) < 0
+		return x.hi.Cmp(f.rangeOf(c.Limit).lo) < 0 || f.isLess(c.X, c.Limit)
 	case c.Rule == ir.AtMost:
-		return x.hi.Cmp(f.rangeOf(c.Limit).lo) <= 0
+		return x.hi.Cmp(f.rangeOf(c.Limit).lo) <= 0 || f.isLess(c.X, c.Limit)
 	}
 	return true
 }
@@ -136,10 +147,11 @@ func simplify(body *[]ir.Stmt, indices []*ir.Var) *facts {
 		assigned: ir.Assignments(*body),
 		start:    map[*ir.Var]interval{}, ranges: map[*ir.Var]interval{},
 		defs: map[*ir.Var]ir.Expr{}, bounds: map[*ir.Var]*Bound{}, checks: map[*ir.Check]*Bound{},
+		names: map[*ir.Var]string{}, less: map[[2]string]bool{},
 	}
 	for _, index := range indices {
 		if f.assigned[index] == 0 {
-			f.ranges[index] = interval{lo: new(big.Int), hi: plus(whole(ir.I64).hi, -1)}
+			f.ranges[index] = interval{lo: new(big.Int), hi: big.NewInt(maxIndices - 1)}
 		}
 	}
 	f.simplify(body)
@@ -147,6 +159,7 @@ func simplify(body *[]ir.Stmt, indices []*ir.Var) *facts {
 }
 
 func (f *facts) simplify(body *[]ir.Stmt) {
+	defer f.scope()()
 	var kept []ir.Stmt
 	for _, s := range *body {
 		for _, e := range ir.Reads(s) {
@@ -168,9 +181,22 @@ func (f *facts) simplify(body *[]ir.Stmt) {
 			f.declare(s)
 		case *ir.Loop:
 			counter := f.enter(s)
-			f.simplify(&s.Body)
+			f.simplifyUnder(s.Cond, true, &s.Body)
 			delete(f.ranges, counter)
 			f.simplify(&s.Post)
+		case *ir.If:
+			f.simplifyUnder(s.Cond, true, &s.Then)
+			f.simplifyUnder(s.Cond, false, &s.Else)
+			if ir.Ends(s.Then) {
+				f.assume(s.Cond, false)
+			}
+		case *ir.Phase:
+			count := f.rangeOf(s.Count)
+			f.ranges[s.Thread] = interval{lo: new(big.Int), hi: plus(count.hi, -1), static: count.static}
+			if count.hi.Sign() <= 0 {
+				continue
+			}
+			f.simplifyUnder(&ir.Binary{Op: token.LSS, X: s.Thread, Y: s.Count}, true, &s.Body)
 		default:
 			for _, list := range ir.Nested(s) {
 				f.simplify(list)
@@ -181,10 +207,17 @@ func (f *facts) simplify(body *[]ir.Stmt) {
 	*body = kept
 }
 
+// simplifyUnder simplifies a body that runs only if cond, which may be nil, is true or is false.
+func (f *facts) simplifyUnder(cond ir.Expr, holds bool, body *[]ir.Stmt) {
+	defer f.scope()()
+	f.assume(cond, holds)
+	f.simplify(body)
+}
+
 func (f *facts) declare(d *ir.Declare) {
 	v := d.Var
 	if d.Init != nil && f.assigned[v] == 0 {
-		f.defs[v] = d.Init
+		f.defs[v], f.names[v] = d.Init, f.name(d.Init)
 	}
 	if d.Init != nil && v.T.IsInteger() {
 		f.start[v] = f.rangeOf(d.Init)
@@ -248,6 +281,12 @@ func (f *facts) enter(loop *ir.Loop) *ir.Var {
 // resolve looks through variables that only name another value.
 func (f *facts) resolve(e ir.Expr) ir.Expr {
 	for {
+		if sum, ok := e.(*ir.Binary); ok && sum.Op == token.ADD && sum.Type() == ir.I64 {
+			if c, ok := f.resolve(sum.X).(*ir.Const); ok && c.Bits == 0 {
+				e = sum.Y // the offset of a slice variable that stays where it is
+				continue
+			}
+		}
 		v, ok := e.(*ir.Var)
 		if !ok || f.defs[v] == nil {
 			return e

@@ -24,3 +24,6 @@ func (v *Vector[T]) Normalise() (length T) {
 
 // Row returns one row of jagged data.
 func Row[T any](values []T, offsets []int32, i int) []T { return values[offsets[i]:offsets[i+1]] }
+
+// Points is a struct of slices from a package that has no kernels.
+type Points struct{ X, Y []float32 }

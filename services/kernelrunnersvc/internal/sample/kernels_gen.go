@@ -30,36 +30,38 @@ func RampCPU(n int, out []int64, from int64) error {
 	}
 	block.out.Len = int64(len(out))
 	block.from = from
-	return kernel_Ramp.FaultError(run_Ramp(&block, out))
+	_record := new(abi.Record)
+	return kernel_Ramp.Outcome(_record, run_Ramp(&block, _record, out), n, 1)
 }
 
 type block_Ramp struct {
 	abi.Header
 	out  abi.Span
+	_    abi.Skip
 	from int64
 }
 
-func run_Ramp(block *block_Ramp, out []int64) uint64 {
-	if _fault := c_Ramp(block, out); _fault != abi.Declined {
+func run_Ramp(block *block_Ramp, _record *abi.Record, out []int64) uint64 {
+	if _fault := c_Ramp(block, _record, out); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_Ramp[abi.Watched](abi.NewWatch(abi.Base(out)), block, out)
+		return go_Ramp[abi.Watched](abi.NewWatch(abi.Base(out)), block, _record, out)
 	}
-	return go_Ramp[abi.Unwatched](nil, block, out)
+	return go_Ramp[abi.Unwatched](nil, block, _record, out)
 }
 
-func go_Ramp[_M abi.Mode](watch *abi.Watch, block *block_Ramp, out []int64) uint64 {
+func go_Ramp[_M abi.Mode](watch *abi.Watch, block *block_Ramp, _record *abi.Record, out []int64) uint64 {
 	var mode _M
 	_ = mode
 	from := block.from
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(out)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(out)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		out[i] = from + i
 	}
@@ -69,18 +71,19 @@ func go_Ramp[_M abi.Mode](watch *abi.Watch, block *block_Ramp, out []int64) uint
 var _ = Ramp // so that linters see it used
 
 var kernel_Ramp = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "sample.Ramp",
-	CUDA:    kernels_sections.Unit("prelude cpu_Ramp"),
+	Version:    2,
+	Name:       "sample.Ramp",
+	CUDA:       kernels_sections.Unit("prelude cpu_Ramp"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:9: index out of range",
-		"kernels.go:9: another index touches this element of out too, and one of them writes it",
+		"kernels.go:9: index out of range: out[{index}] with length {length}",
+		"kernels.go:9: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Ramp) {
-	block.Report(run_Ramp(block, abi.View[int64](block.out)))
+	block.Report(run_Ramp(block, block.Record(), abi.View[int64](block.out)))
 })
 
 // ScaleTask returns a task that runs Scale for every index below n.
@@ -99,39 +102,41 @@ func ScaleCPU(n int, values []int64, by int64) error {
 	}
 	block.values.Len = int64(len(values))
 	block.by = by
-	return kernel_Scale.FaultError(run_Scale(&block, values))
+	_record := new(abi.Record)
+	return kernel_Scale.Outcome(_record, run_Scale(&block, _record, values), n, 1)
 }
 
 type block_Scale struct {
 	abi.Header
 	values abi.Span
+	_      abi.Skip
 	by     int64
 }
 
-func run_Scale(block *block_Scale, values []int64) uint64 {
-	if _fault := c_Scale(block, values); _fault != abi.Declined {
+func run_Scale(block *block_Scale, _record *abi.Record, values []int64) uint64 {
+	if _fault := c_Scale(block, _record, values); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_Scale[abi.Watched](abi.NewWatch(abi.Base(values)), block, values)
+		return go_Scale[abi.Watched](abi.NewWatch(abi.Base(values)), block, _record, values)
 	}
-	return go_Scale[abi.Unwatched](nil, block, values)
+	return go_Scale[abi.Unwatched](nil, block, _record, values)
 }
 
-func go_Scale[_M abi.Mode](watch *abi.Watch, block *block_Scale, values []int64) uint64 {
+func go_Scale[_M abi.Mode](watch *abi.Watch, block *block_Scale, _record *abi.Record, values []int64) uint64 {
 	var mode _M
 	_ = mode
 	by := block.by
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(values)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, values, &values[i], "read", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, values, &values[i], "write", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 1, flat, i, 0)
 		}
 		values[i] = values[i] * by
 	}
@@ -141,18 +146,19 @@ func go_Scale[_M abi.Mode](watch *abi.Watch, block *block_Scale, values []int64)
 var _ = Scale // so that linters see it used
 
 var kernel_Scale = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "sample.Scale",
-	CUDA:    kernels_sections.Unit("prelude cpu_Scale"),
+	Version:    2,
+	Name:       "sample.Scale",
+	CUDA:       kernels_sections.Unit("prelude cpu_Scale"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:14: index out of range",
-		"kernels.go:14: another index touches this element of values too, and one of them writes it",
+		"kernels.go:14: index out of range: values[{index}] with length {length}",
+		"kernels.go:14: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Scale) {
-	block.Report(run_Scale(block, abi.View[int64](block.values)))
+	block.Report(run_Scale(block, block.Record(), abi.View[int64](block.values)))
 })
 
 // GatherTask returns a task that runs Gather for every index below n.
@@ -173,7 +179,8 @@ func GatherCPU(n int, out []int64, table []int64, positions []int64) error {
 	block.out.Len = int64(len(out))
 	block.table.Len = int64(len(table))
 	block.positions.Len = int64(len(positions))
-	return kernel_Gather.FaultError(run_Gather(&block, out, table, positions))
+	_record := new(abi.Record)
+	return kernel_Gather.Outcome(_record, run_Gather(&block, _record, out, table, positions), n, 1)
 }
 
 type block_Gather struct {
@@ -181,41 +188,42 @@ type block_Gather struct {
 	out       abi.Span
 	table     abi.Span
 	positions abi.Span
+	_         abi.Skip
 }
 
-func run_Gather(block *block_Gather, out []int64, table []int64, positions []int64) uint64 {
-	if _fault := c_Gather(block, out, table, positions); _fault != abi.Declined {
+func run_Gather(block *block_Gather, _record *abi.Record, out []int64, table []int64, positions []int64) uint64 {
+	if _fault := c_Gather(block, _record, out, table, positions); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_Gather[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(table), abi.Base(positions)), block, out, table, positions)
+		return go_Gather[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(table), abi.Base(positions)), block, _record, out, table, positions)
 	}
-	return go_Gather[abi.Unwatched](nil, block, out, table, positions)
+	return go_Gather[abi.Unwatched](nil, block, _record, out, table, positions)
 }
 
-func go_Gather[_M abi.Mode](watch *abi.Watch, block *block_Gather, out []int64, table []int64, positions []int64) uint64 {
+func go_Gather[_M abi.Mode](watch *abi.Watch, block *block_Gather, _record *abi.Record, out []int64, table []int64, positions []int64) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
 		if uint64(i) >= uint64(len(out)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 0, flat, i, int64(len(out)))
 		}
 		if uint64(i) >= uint64(len(positions)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 1, flat, i, int64(len(positions)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, positions, &positions[i], "read", flat) {
-			return abi.Fault(1, flat)
+			return abi.Fail(_record, 3, flat, i, 0)
 		}
 		t := positions[i]
 		if uint64(t) >= uint64(len(table)) {
-			return abi.Fault(0, flat)
+			return abi.Fail(_record, 2, flat, t, int64(len(table)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, table, &table[t], "read", flat) {
-			return abi.Fault(2, flat)
+			return abi.Fail(_record, 4, flat, t, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
-			return abi.Fault(3, flat)
+			return abi.Fail(_record, 5, flat, i, 0)
 		}
 		out[i] = table[t]
 	}
@@ -225,22 +233,25 @@ func go_Gather[_M abi.Mode](watch *abi.Watch, block *block_Gather, out []int64, 
 var _ = Gather // so that linters see it used
 
 var kernel_Gather = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "sample.Gather",
-	CUDA:    kernels_sections.Unit("prelude cpu_Gather"),
+	Version:    2,
+	Name:       "sample.Gather",
+	CUDA:       kernels_sections.Unit("prelude cpu_Gather"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "table", Access: abi.Read},
 		{Name: "positions", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:19: index out of range",
-		"kernels.go:19: another index touches this element of positions too, and one of them writes it",
-		"kernels.go:19: another index touches this element of table too, and one of them writes it",
-		"kernels.go:19: another index touches this element of out too, and one of them writes it",
+		"kernels.go:19: index out of range: out[{index}] with length {length}",
+		"kernels.go:19: index out of range: positions[{index}] with length {length}",
+		"kernels.go:19: index out of range: table[{index}] with length {length}",
+		"kernels.go:19: another index touches positions[{index}] too, and one of them writes it",
+		"kernels.go:19: another index touches table[{index}] too, and one of them writes it",
+		"kernels.go:19: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Gather) {
-	block.Report(run_Gather(block, abi.View[int64](block.out), abi.View[int64](block.table), abi.View[int64](block.positions)))
+	block.Report(run_Gather(block, block.Record(), abi.View[int64](block.out), abi.View[int64](block.table), abi.View[int64](block.positions)))
 })
 
 // EvensTask returns a task that runs Evens for every index below n.
@@ -257,35 +268,37 @@ func EvensCPU(n int, out []int64) error {
 		return kernel_Evens.SpaceError(n, 1)
 	}
 	block.out.Len = int64(len(out))
-	return kernel_Evens.FaultError(run_Evens(&block, out))
+	_record := new(abi.Record)
+	return kernel_Evens.Outcome(_record, run_Evens(&block, _record, out), n, 1)
 }
 
 type block_Evens struct {
 	abi.Header
 	out abi.Span
+	_   abi.Skip
 }
 
-func run_Evens(block *block_Evens, out []int64) uint64 {
-	if _fault := c_Evens(block, out); _fault != abi.Declined {
+func run_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
+	if _fault := c_Evens(block, _record, out); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_Evens[abi.Watched](abi.NewWatch(abi.Base(out)), block, out)
+		return go_Evens[abi.Watched](abi.NewWatch(abi.Base(out)), block, _record, out)
 	}
-	return go_Evens[abi.Unwatched](nil, block, out)
+	return go_Evens[abi.Unwatched](nil, block, _record, out)
 }
 
-func go_Evens[_M abi.Mode](watch *abi.Watch, block *block_Evens, out []int64) uint64 {
+func go_Evens[_M abi.Mode](watch *abi.Watch, block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
 		if (i % 2) == 0 {
 			if uint64(i) >= uint64(len(out)) {
-				return abi.Fault(0, flat)
+				return abi.Fail(_record, 0, flat, i, int64(len(out)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
-				return abi.Fault(1, flat)
+				return abi.Fail(_record, 1, flat, i, 0)
 			}
 			out[i] = 1
 		}
@@ -296,18 +309,19 @@ func go_Evens[_M abi.Mode](watch *abi.Watch, block *block_Evens, out []int64) ui
 var _ = Evens // so that linters see it used
 
 var kernel_Evens = abi.Register(abi.Spec{
-	Version: 1,
-	Name:    "sample.Evens",
-	CUDA:    kernels_sections.Unit("prelude cpu_Evens"),
+	Version:    2,
+	Name:       "sample.Evens",
+	CUDA:       kernels_sections.Unit("prelude cpu_Evens"),
+	Dimensions: 1,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:26: index out of range",
-		"kernels.go:26: another index touches this element of out too, and one of them writes it",
+		"kernels.go:26: index out of range: out[{index}] with length {length}",
+		"kernels.go:26: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Evens) {
-	block.Report(run_Evens(block, abi.View[int64](block.out)))
+	block.Report(run_Evens(block, block.Record(), abi.View[int64](block.out)))
 })
 
 // What this code was made from, by which athruntest notices a change.

@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -62,6 +63,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define UNROLL_VECTORS
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 // These passes would leave branches in forms that cannot become selects.
@@ -69,6 +71,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #pragma GCC optimize("no-tree-sink", "no-tree-pre", "no-code-hoisting")
 #define UNROLL _Pragma("GCC unroll 64")
 #define UNROLL_VECTORS _Pragma("GCC unroll 4")
+#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #ifdef __x86_64__
 #define NARROW static __attribute__((noinline, target("avx2,fma,bmi,bmi2,popcnt")))
@@ -108,11 +111,24 @@ static int exact(int wide) { return narrow_keeps_ieee() && (!wide || wide_keeps_
 #endif
 
 INLINE u64 fault(u32 site, i64 flat) { return (u64)site << 48 | (u64)flat; }
+INLINE u32 failure(const int mode, record *why, u32 site, i64 index, i64 length) {
+  if (mode <= FAST) why->index = index, why->length = length;
+  return site;
+}
 INLINE u64 bound_add(u64 a, u64 b) { return (a | b) >> 63 ? ~0ULL : a + b; }
 INLINE boolean apart(const void *a, i64 a_size, const void *b, i64 b_size) {
   return (u64)a + a_size <= (u64)b || (u64)b + b_size <= (u64)a;
 }
 #ifdef __CUDACC__
+#define STOPPED (~0u) // another thread of the group has failed
+// The first fault stays. The record lies across the bus, so one thread of a warp tries.
+INLINE void report(u64 at, u64 skip, u32 site, i64 flat, const record *why) {
+  record *r = (record *)at;
+  if (threadIdx.x % 32 != __ffs(__activemask()) - 1 || *(volatile u64 *)&r->word) return;
+  if (skip) *(volatile u32 *)skip = 1;
+  if (atomicCAS(&r->word, 0, fault(site, flat)) == 0) r->index = why->index, r->length = why->length, r->thread = why->thread;
+}
+INLINE boolean any_lane(u32 a) { return __syncwarp(), __any_sync(~0u, a); }
 INLINE u64 mulhi(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE i64 clz(u64 a) { return __clzll(a); }
 INLINE i64 popcount(u64 a) { return __popcll(a); }
@@ -136,30 +152,32 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span out_;
+  u64 skip;
   i64 from_;
 } block_Ramp;
-INLINE u32 body_Ramp(const int mode, const block_Ramp *b, i64 *out_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
-  out_[i_] = WRAP64(i64, b->from_, +, i_);
-  return odd;
-}
 INLINE boolean fits_Ramp(const block_Ramp *b, i64 *out_) {
   return ((u64)b->nx - 1 < (u64)b->out_.len);
 }
 INLINE boolean apart_Ramp(const block_Ramp *b, i64 *out_) {
   return 1;
 }
+INLINE u32 body_Ramp(const int mode, const block_Ramp *b, i64 *out_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 1, i_, b->out_.len);
+  out_[i_] = WRAP64(i64, b->from_, +, i_);
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_Ramp(const block_Ramp *b, i64 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_Ramp(FAST, b, out_, flat + j * stride);
+    UNROLL for (int j = 0; j < 4; j++) body_Ramp(FAST, b, out_, why, flat + j * stride);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Ramp(FAST, b, out_, flat);
+    const u32 site = body_Ramp(FAST, b, out_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -167,10 +185,11 @@ INLINE i64 fast_Ramp(const block_Ramp *b, i64 *__restrict__ out_, i64 flat, i64 
 }
 INLINE i64 checked_Ramp(const block_Ramp *b, i64 *out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Ramp(CHECKED, b, out_, flat);
+    const u32 site = body_Ramp(CHECKED, b, out_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -178,44 +197,47 @@ INLINE i64 checked_Ramp(const block_Ramp *b, i64 *out_, i64 flat, i64 n) {
 }
 INLINE void gpu_Ramp(const block_Ramp *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i64 *out_ = GLOBAL(i64, b->out_);
   if (fits_Ramp(b, out_) & apart_Ramp(b, out_)) flat = fast_Ramp(b, out_, flat, n);
   checked_Ramp(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Ramp b) { gpu_Ramp(&b); }
 extern "C" __global__ void athrun_many(const block_Ramp *table) {
-  __shared__ union { block_Ramp b; u64 words[6]; } mine;
-  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_Ramp b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_Ramp(&mine.b);
 }
 #else
-INLINE u64 vector_Ramp(const block_Ramp *b, i64 *out_, i64 y) {
+INLINE u64 vector_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) {
   const block_Ramp copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_Ramp(SURE, b, out_, x);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_Ramp(SURE, b, out_, why, x);
   return 0;
 }
-NARROW u64 narrow_Ramp(const block_Ramp *b, i64 *out_, i64 y) { return vector_Ramp(b, out_, y); }
-WIDE u64 wide_Ramp(const block_Ramp *b, i64 *out_, i64 y) { return vector_Ramp(b, out_, y); }
-NARROW u64 checked_Ramp(const block_Ramp *b, i64 *out_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) { return vector_Ramp(b, out_, why, y); }
+WIDE u64 wide_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) { return vector_Ramp(b, out_, why, y); }
+NARROW u64 checked_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y, i64 from, i64 to) {
   const block_Ramp copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_Ramp(CHECKED, b, out_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Ramp(CHECKED, b, out_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_Ramp(int wide, char *block, char *out_at) {
+static u64 cpu_Ramp(int wide, char *block, char *outcome, char *out_at) {
   const block_Ramp *b = (const block_Ramp *)block;
+  record *why = (record *)outcome;
   i64 *out_ = (i64 *)out_at;
   const boolean fast = fits_Ramp(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Ramp(b, out_, y, 0, b->nx) : wide ? wide_Ramp(b, out_, y) : narrow_Ramp(b, out_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Ramp(b, out_, why, y, 0, b->nx) : wide ? wide_Ramp(b, out_, why, y) : narrow_Ramp(b, out_, why, y);
   return failed;
 }
 #endif
@@ -225,30 +247,32 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span values_;
+  u64 skip;
   i64 by_;
 } block_Scale;
-INLINE u32 body_Scale(const int mode, const block_Scale *b, i64 *values_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->values_.len) return 1;
-  values_[i_] = WRAP64(i64, values_[i_], *, b->by_);
-  return odd;
-}
 INLINE boolean fits_Scale(const block_Scale *b, i64 *values_) {
   return ((u64)b->nx - 1 < (u64)b->values_.len);
 }
 INLINE boolean apart_Scale(const block_Scale *b, i64 *values_) {
   return 1;
 }
+INLINE u32 body_Scale(const int mode, const block_Scale *b, i64 *values_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 1, i_, b->values_.len);
+  values_[i_] = WRAP64(i64, values_[i_], *, b->by_);
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_Scale(const block_Scale *b, i64 *__restrict__ values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   for (; flat + 3 * stride < n; flat += 4 * stride) {
-    UNROLL for (int j = 0; j < 4; j++) body_Scale(FAST, b, values_, flat + j * stride);
+    UNROLL for (int j = 0; j < 4; j++) body_Scale(FAST, b, values_, why, flat + j * stride);
   }
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Scale(FAST, b, values_, flat);
+    const u32 site = body_Scale(FAST, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -256,10 +280,11 @@ INLINE i64 fast_Scale(const block_Scale *b, i64 *__restrict__ values_, i64 flat,
 }
 INLINE i64 checked_Scale(const block_Scale *b, i64 *values_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Scale(CHECKED, b, values_, flat);
+    const u32 site = body_Scale(CHECKED, b, values_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -267,44 +292,47 @@ INLINE i64 checked_Scale(const block_Scale *b, i64 *values_, i64 flat, i64 n) {
 }
 INLINE void gpu_Scale(const block_Scale *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i64 *values_ = GLOBAL(i64, b->values_);
   if (fits_Scale(b, values_) & apart_Scale(b, values_)) flat = fast_Scale(b, values_, flat, n);
   checked_Scale(b, values_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Scale b) { gpu_Scale(&b); }
 extern "C" __global__ void athrun_many(const block_Scale *table) {
-  __shared__ union { block_Scale b; u64 words[6]; } mine;
-  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_Scale b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_Scale(&mine.b);
 }
 #else
-INLINE u64 vector_Scale(const block_Scale *b, i64 *values_, i64 y) {
+INLINE u64 vector_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) {
   const block_Scale copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   UNROLL_VECTORS
-  for (i64 x = 0; x < nx; x++) body_Scale(SURE, b, values_, x);
+  // vector
+  for (i64 x = 0; x < nx; x++) body_Scale(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_Scale(const block_Scale *b, i64 *values_, i64 y) { return vector_Scale(b, values_, y); }
-WIDE u64 wide_Scale(const block_Scale *b, i64 *values_, i64 y) { return vector_Scale(b, values_, y); }
-NARROW u64 checked_Scale(const block_Scale *b, i64 *values_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) { return vector_Scale(b, values_, why, y); }
+WIDE u64 wide_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) { return vector_Scale(b, values_, why, y); }
+NARROW u64 checked_Scale(const block_Scale *b, i64 *values_, record *why, i64 y, i64 from, i64 to) {
   const block_Scale copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_Scale(CHECKED, b, values_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Scale(CHECKED, b, values_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_Scale(int wide, char *block, char *values_at) {
+static u64 cpu_Scale(int wide, char *block, char *outcome, char *values_at) {
   const block_Scale *b = (const block_Scale *)block;
+  record *why = (record *)outcome;
   i64 *values_ = (i64 *)values_at;
   const boolean fast = fits_Scale(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Scale(b, values_, y, 0, b->nx) : wide ? wide_Scale(b, values_, y) : narrow_Scale(b, values_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Scale(b, values_, why, y, 0, b->nx) : wide ? wide_Scale(b, values_, why, y) : narrow_Scale(b, values_, why, y);
   return failed;
 }
 #endif
@@ -316,16 +344,8 @@ typedef struct {
   span out_;
   span table_;
   span positions_;
+  u64 skip;
 } block_Gather;
-INLINE u32 body_Gather(const int mode, const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 i_) {
-  u32 odd = 0;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->out_.len) return 1;
-  if (mode == CHECKED && (u64)i_ >= (u64)b->positions_.len) return 1;
-  i64 t_ = positions_[i_];
-  if (mode != SURE && (u64)t_ >= (u64)b->table_.len) return 1;
-  if (mode != PROBE) out_[i_] = table_[t_];
-  return odd;
-}
 INLINE boolean fits_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_) {
   return ((u64)b->nx - 1 < (u64)b->out_.len) &
          ((u64)b->nx - 1 < (u64)b->positions_.len);
@@ -334,13 +354,23 @@ INLINE boolean apart_Gather(const block_Gather *b, i64 *out_, const i64 *table_,
   return apart(out_, b->out_.len * 8, table_, b->table_.len * 8) &
          apart(out_, b->out_.len * 8, positions_, b->positions_.len * 8);
 }
+INLINE u32 body_Gather(const int mode, const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 1, i_, b->out_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->positions_.len)) return failure(mode, why, 2, i_, b->positions_.len);
+  i64 t_ = positions_[i_];
+  if (mode != SURE && ((u64)t_ >= (u64)b->table_.len)) return failure(mode, why, 3, t_, b->table_.len);
+  if (mode != PROBE) out_[i_] = table_[t_];
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Gather(FAST, b, out_, table_, positions_, flat);
+    const u32 site = body_Gather(FAST, b, out_, table_, positions_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -348,10 +378,11 @@ INLINE i64 fast_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 
 }
 INLINE i64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, flat);
+    const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -359,7 +390,7 @@ INLINE i64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, c
 }
 INLINE void gpu_Gather(const block_Gather *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i64 *out_ = GLOBAL(i64, b->out_);
   i64 *table_ = GLOBAL(i64, b->table_);
   i64 *positions_ = GLOBAL(i64, b->positions_);
@@ -368,57 +399,61 @@ INLINE void gpu_Gather(const block_Gather *b) {
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Gather b) { gpu_Gather(&b); }
 extern "C" __global__ void athrun_many(const block_Gather *table) {
-  __shared__ union { block_Gather b; u64 words[9]; } mine;
-  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_Gather b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_Gather(&mine.b);
 }
 #else
-NARROW u64 scalar_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y, i64 from, i64 to) {
   const block_Gather copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_Gather(FAST, b, out_, table_, positions_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Gather(FAST, b, out_, table_, positions_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y) {
+INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) {
   const block_Gather copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_Gather(PROBE, b, out_, table_, positions_, x);
+    for (i64 x = from; x < to; x++) odd |= body_Gather(PROBE, b, out_, table_, positions_, why, x);
     if (odd) {
-      const u64 failed = scalar_Gather(b, out_, table_, positions_, y, from, to);
+      const u64 failed = scalar_Gather(b, out_, table_, positions_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_Gather(SURE, b, out_, table_, positions_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_Gather(SURE, b, out_, table_, positions_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y) { return vector_Gather(b, out_, table_, positions_, y); }
-WIDE u64 wide_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, i64 y) { return vector_Gather(b, out_, table_, positions_, y); }
-NARROW u64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, i64 y, i64 from, i64 to) {
+NARROW u64 narrow_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) { return vector_Gather(b, out_, table_, positions_, why, y); }
+WIDE u64 wide_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) { return vector_Gather(b, out_, table_, positions_, why, y); }
+NARROW u64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, record *why, i64 y, i64 from, i64 to) {
   const block_Gather copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Gather(CHECKED, b, out_, table_, positions_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_Gather(int wide, char *block, char *out_at, char *table_at, char *positions_at) {
+static u64 cpu_Gather(int wide, char *block, char *outcome, char *out_at, char *table_at, char *positions_at) {
   const block_Gather *b = (const block_Gather *)block;
+  record *why = (record *)outcome;
   i64 *out_ = (i64 *)out_at;
   i64 *table_ = (i64 *)table_at;
   i64 *positions_ = (i64 *)positions_at;
   const boolean fast = fits_Gather(b, out_, table_, positions_) && apart_Gather(b, out_, table_, positions_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Gather(b, out_, table_, positions_, y, 0, b->nx) : wide ? wide_Gather(b, out_, table_, positions_, y) : narrow_Gather(b, out_, table_, positions_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Gather(b, out_, table_, positions_, why, y, 0, b->nx) : wide ? wide_Gather(b, out_, table_, positions_, why, y) : narrow_Gather(b, out_, table_, positions_, why, y);
   return failed;
 }
 #endif
@@ -428,28 +463,30 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span out_;
+  u64 skip;
 } block_Evens;
-INLINE u32 body_Evens(const int mode, const block_Evens *b, i64 *out_, i64 i_) {
-  u32 odd = 0;
-  if ((i_ % 2LL) == 0LL) {
-    if (mode != SURE && (u64)i_ >= (u64)b->out_.len) return 1;
-    if (mode != PROBE) out_[i_] = 1LL;
-  }
-  return odd;
-}
 INLINE boolean fits_Evens(const block_Evens *b, i64 *out_) {
   return 1;
 }
 INLINE boolean apart_Evens(const block_Evens *b, i64 *out_) {
   return 1;
 }
+INLINE u32 body_Evens(const int mode, const block_Evens *b, i64 *out_, record *why, i64 i_) {
+  u32 odd = 0;
+  if ((i_ % 2LL) == 0LL) {
+    if (mode != SURE && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 1, i_, b->out_.len);
+    if (mode != PROBE) out_[i_] = 1LL;
+  }
+  return odd;
+}
 #ifdef __CUDACC__
 INLINE i64 fast_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_Evens(FAST, b, out_, flat);
+    const u32 site = body_Evens(FAST, b, out_, why, flat);
     if (site) {
-      *(volatile u64 *)b->fault = fault(site, flat);
+      report(b->fault, b->skip, site, flat, why);
       return n;
     }
   }
@@ -457,51 +494,54 @@ INLINE i64 fast_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 flat, i6
 }
 INLINE void gpu_Evens(const block_Evens *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
-  if (flat >= n) return;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   i64 *out_ = GLOBAL(i64, b->out_);
   fast_Evens(b, out_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_Evens b) { gpu_Evens(&b); }
 extern "C" __global__ void athrun_many(const block_Evens *table) {
-  __shared__ union { block_Evens b; u64 words[5]; } mine;
-  for (u32 w = threadIdx.x; w < 5; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_Evens b; u64 words[6]; } mine;
+  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_Evens(&mine.b);
 }
 #else
-NARROW u64 scalar_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y, i64 from, i64 to) {
   const block_Evens copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
-    const u32 site = body_Evens(FAST, b, out_, x);
-    if (site) return fault(site, y * b->nx + x);
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Evens(FAST, b, out_, why, x);
+    if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 y) {
+INLINE u64 vector_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) {
   const block_Evens copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_Evens(PROBE, b, out_, x);
+    for (i64 x = from; x < to; x++) odd |= body_Evens(PROBE, b, out_, why, x);
     if (odd) {
-      const u64 failed = scalar_Evens(b, out_, y, from, to);
+      const u64 failed = scalar_Evens(b, out_, why, y, from, to);
       if (failed) return failed;
     } else {
-      for (i64 x = from; x < to; x++) body_Evens(SURE, b, out_, x);
+      // vector
+      for (i64 x = from; x < to; x++) body_Evens(SURE, b, out_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 y) { return vector_Evens(b, out_, y); }
-WIDE u64 wide_Evens(const block_Evens *b, i64 *__restrict__ out_, i64 y) { return vector_Evens(b, out_, y); }
-static u64 cpu_Evens(int wide, char *block, char *out_at) {
+NARROW u64 narrow_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) { return vector_Evens(b, out_, why, y); }
+WIDE u64 wide_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) { return vector_Evens(b, out_, why, y); }
+static u64 cpu_Evens(int wide, char *block, char *outcome, char *out_at) {
   const block_Evens *b = (const block_Evens *)block;
+  record *why = (record *)outcome;
   i64 *out_ = (i64 *)out_at;
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Evens(b, out_, y) : narrow_Evens(b, out_, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Evens(b, out_, why, y) : narrow_Evens(b, out_, why, y);
   return failed;
 }
 #endif

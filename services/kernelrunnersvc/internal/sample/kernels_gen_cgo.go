@@ -27,40 +27,40 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/services/kernelrunnersvc/internal/sample", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_Ramp(block *block_Ramp, out []int64) uint64 {
+func c_Ramp(block *block_Ramp, _record *abi.Record, out []int64) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 22 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_Ramp(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_Ramp(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(out)))))
 }
 
-func c_Scale(block *block_Scale, values []int64) uint64 {
+func c_Scale(block *block_Scale, _record *abi.Record, values []int64) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_Scale(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_Scale(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }
 
-func c_Gather(block *block_Gather, out []int64, table []int64, positions []int64) uint64 {
+func c_Gather(block *block_Gather, _record *abi.Record, out []int64, table []int64, positions []int64) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_Gather(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_Gather(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(table))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(positions)))))
 }
 
-func c_Evens(block *block_Evens, out []int64) uint64 {
+func c_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 20 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_Evens(C.int(_wide), (*C.char)(unsafe.Pointer(block)),
+	return uint64(C.cpu_Evens(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(out)))))
 }

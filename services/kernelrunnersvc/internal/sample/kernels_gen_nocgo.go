@@ -8,18 +8,18 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_Ramp(block *block_Ramp, out []int64) uint64 {
+func c_Ramp(block *block_Ramp, _record *abi.Record, out []int64) uint64 {
 	return abi.Declined
 }
 
-func c_Scale(block *block_Scale, values []int64) uint64 {
+func c_Scale(block *block_Scale, _record *abi.Record, values []int64) uint64 {
 	return abi.Declined
 }
 
-func c_Gather(block *block_Gather, out []int64, table []int64, positions []int64) uint64 {
+func c_Gather(block *block_Gather, _record *abi.Record, out []int64, table []int64, positions []int64) uint64 {
 	return abi.Declined
 }
 
-func c_Evens(block *block_Evens, out []int64) uint64 {
+func c_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	return abi.Declined
 }

@@ -27,7 +27,10 @@ func standardRandom(i int, x []float64) { x[i] = rand.Float64() } // want rand. 
 func standardAtomic(i int, x []int32) { atomic.AddInt32(&x[0], 1) } // want atomic. | use package kernel/atomic
 
 //athrun:kernel
-func prints(i int) { fmt.Println(i) } // want fmt. | write what you want to see to a slice
+func prints(i int) { fmt.Print(i) } // want fmt. | print with fmt.Printf or fmt.Println
+
+//athrun:kernel
+func printsSlice(i int, x []int) { fmt.Println(i, x) } // want x) } | print the elements or fields one by one
 
 //athrun:kernel
 func allocates(i int) { _ = make([]int, i) } // want make | use a fixed array or a slice argument
@@ -48,10 +51,51 @@ func capacity(i int, x []int) { x[i] = cap(x) } // want cap( | use len
 func panics(i int) { panic(i) } // want panic( | give it a constant string
 
 //athrun:kernel
-func closure(i int) { _ = func() {} } // want func() | declare a function
+func choosesFunction(i int) {
+	f := twice
+	f = func(x int) int { return x } // want f = | is set once
+	f(i)
+}
 
 //athrun:kernel
-func functionValue(i int) { _ = twice } // want twice | call it directly
+func storesFunction(i int) { _ = [1]func(int) int{twice} } // want [1] | cannot use the type func(int) int
+
+func pick(i int) func(int) int { // want pick | can have one return only
+	if i > 0 {
+		return twice
+	}
+	return twice
+}
+
+//athrun:kernel
+func picks(i int) { pick(i)(i) }
+
+type selfish func(selfish)
+
+//athrun:kernel
+func appliesItself(i int) {
+	f := func(g selfish) { g(g) } // want g(g) | nest at most 64 deep
+	f(f)
+}
+
+type holder struct {
+	x []int
+	p *int
+}
+
+//athrun:kernel
+func unsetPointer(i int, x []int) { *holder{x: x}.p = 1 } // want holder{ | set this field where its struct is made
+
+//athrun:kernel
+func swapsFields(i int, x, y []int) {
+	h := holder{x: x}
+	h.x = y // want h.x | use a second variable
+}
+
+type column struct{ x []int }
+
+//athrun:kernel
+func (c *column) shortens(i int) { c.x = c.x[1:] } // want c.x = | cannot change its functor
 
 //athrun:kernel
 func defers(i int) { defer twice(i) } // want defer t | make the call before each return
@@ -69,20 +113,21 @@ again:
 }
 
 //athrun:kernel
-func iterates(i int) {
-	for range sequence { // want sequence | range over a slice, an array or an integer
-	}
-}
-
-func sequence(func() bool) {}
-
-//athrun:kernel
 func comparesWithNil(i int, x []int) { _ = x == nil } // want x == | use len
 
 //athrun:kernel
-func nilSlice(i int) {
-	var x []int // want x [ | give x a value where it is declared
-	_ = x
+func nilSlice(i int, y []int) {
+	var x []int
+	for range 2 {
+		y = x
+		x = y[1:] // want x = y | before its first use
+	}
+}
+
+//athrun:kernel
+func nilPointer(i int) {
+	var p *int // want p * | give p a value where it is declared
+	_ = p
 }
 
 //athrun:kernel
@@ -132,11 +177,6 @@ func larger(a, b *int) *int { // want larger | let larger return an index
 
 //athrun:kernel
 func choosesPointer(i int, x []int) { *larger(&x[0], &x[1]) = 0 }
-
-func same[T any](x T) T { return x }
-
-//athrun:kernel
-func sliceAsTypeArgument(i int, x []int) { same(x)[i] = 0 } // want same | let same take []T or *T
 
 //athrun:cold
 func inverse(x int) int { return 1 / x } // want inverse | change inverse or remove //athrun:cold

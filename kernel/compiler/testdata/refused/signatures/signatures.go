@@ -4,7 +4,7 @@ package signatures
 func result(i int, x []int) int { return 0 } // want int { | write the result to a slice argument
 
 //athrun:kernel
-func generic[T any](i int, x []T) {} // want generic | write one kernel for each type
+func generic[T any](i int, x []T) {} // want generic | name each instance that you need, as in: var _ = generic[float32]
 
 //athrun:kernel
 func variadic(i int, x ...int) {} // want variadic | take a slice
@@ -18,8 +18,8 @@ func narrowIndex(i int32, x []int) {} // want (i | write narrowIndex(i int, ...)
 //athrun:kernel 2d
 func oneIndex(i int, x []int) {} // want (i | write oneIndex(x, y int, ...)
 
-//athrun:kernel 3d
-func cube(x, y, z int) {} // want cube | write //athrun:kernel or //athrun:kernel 2d
+//athrun:kernel 4d
+func cube(x, y, z int) {} // want cube | write nothing, 2d or 3d
 
 //athrun:kernel
 func _(i int) {} // want _ | needs a name
@@ -37,7 +37,7 @@ func complexNumbers(i int, z []complex64) {} // want z [ | use a struct of two f
 func table(i int, m map[int]int) {} // want m m | use a slice and an index
 
 //athrun:kernel
-func callback(i int, f func()) {} // want f f | call a named function
+func callback(i int, f func()) {} // want f f | pass a value whose method the kernel calls
 
 //athrun:kernel
 func anything(i int, v any) {} // want v a | use a concrete type
@@ -56,7 +56,15 @@ func list(i int, nodes []node) {} // want nodes | store an index
 type holder struct{ values []int }
 
 //athrun:kernel
-func (h holder) apply(i int) {} // want h h | pass each slice as its own argument
+func holders(i int, h []holder) {} // want h [ | pass a struct of slices
+
+//athrun:kernel
+func nameless(i int, h struct{ x []int }) {} // want h s | declare it as a type
+
+//athrun:kernel
+func clash(i int, h holder) {}
+
+func makeHolderArrays() {} // want makeHolderArrays | rename one of them
 
 //athrun:kernel
 func empty(i int, x []struct{}) {} // want x [ | remove it
