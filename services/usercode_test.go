@@ -52,6 +52,10 @@ type faultyText struct{}
 func (*faultyText) UnmarshalText([]byte) error  { return reach("UnmarshalText") }
 func (faultyText) MarshalText() ([]byte, error) { return []byte("text"), nil }
 
+type faultyFile struct{ Path core.File }
+
+func (*faultyFile) Load() error { return reach("loading a file") }
+
 type faultyState struct{ N int64 }
 
 func (s *faultyState) Add(entry int64) {
@@ -103,6 +107,7 @@ type faultyAlgorithm struct {
 	core.Algorithm
 	faultySteps
 	Text   faultyText
+	File   faultyFile
 	Table  core.In[faultyTable]
 	Total  core.Accumulator[int64, *faultyState]
 	Helper interface{ work() error } `use:"FaultyTool/Helper"`
@@ -195,6 +200,7 @@ func TestEveryCallIntoUsersCodeIsGuarded(t *testing.T) {
 	calls := []call{
 		{place: "constructor", named: "Alg: the constructor of FaultyAlgorithm", refused: true, noError: true},
 		{place: "UnmarshalText", named: "Alg.Text", refused: true},
+		{place: "loading a file", named: "Alg: File: ", refused: true},
 		{place: "Open", named: "EventLoopMgr (Start)", refused: true},
 		{place: "Merge", named: "Alg (Initialize)", refused: true, noError: true},
 		{place: "Execute", named: "Alg: "},

@@ -78,9 +78,10 @@ func encode(t *testing.T, write func(io.Writer) error) []byte {
 // render also keeps the pictures in $ATHRUN_TEST_PLOTS, for a person to look at.
 func render(t *testing.T, f *figure.Figure) image.Image {
 	t.Helper()
-	files := map[string][]byte{".png": encode(t, f.WritePNG), ".pdf": encode(t, f.WritePDF)}
-	for ending, file := range files {
-		if dir := os.Getenv("ATHRUN_TEST_PLOTS"); dir != "" {
+	files := map[string][]byte{".png": encode(t, f.WritePNG)}
+	if dir := os.Getenv("ATHRUN_TEST_PLOTS"); dir != "" {
+		files[".pdf"] = encode(t, f.WritePDF)
+		for ending, file := range files {
 			if err := os.WriteFile(filepath.Join(dir, filepath.Base(t.Name())+ending), file, 0o666); err != nil {
 				t.Fatal(err)
 			}
