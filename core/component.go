@@ -20,6 +20,7 @@ type Algorithm struct {
 	Blocking        bool     `provenance:"-" doc:"it mostly waits, so with PreemptiveBlockingTasks it runs without occupying a worker"`
 	Cardinality     int      `provenance:"-" doc:"0: re-entrant; N: N instances, each running one event at a time"`
 	NeededResources []string `provenance:"-" doc:"limited resources, of which it holds one unit each while it runs"`
+	Samples         []string `provenance:"if set" doc:"run only for these samples or processes, or for simulation or collisions; empty: all"`
 }
 
 // Service is embedded by a component that serves the whole job.

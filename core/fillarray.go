@@ -60,7 +60,7 @@ func (h *histogram) fillArray(evt *Event, runner interfaces.IKernelRunnerSvc, ar
 	if err := applyFillOptions(&arrays, options); err != nil {
 		return fmt.Errorf("the histogram %q is filled with %w", l.name, err)
 	}
-	if !l.total.WorthSumming(&arrays) {
+	if l.split != nil || !l.total.WorthSumming(&arrays) {
 		return arrays.Each(c, func(x, y, weight float64) { h.fill(evt, x, y, 0, weight) })
 	}
 	task, summary := l.total.SumTask(c, &arrays)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	sums "github.com/athrun/athrun/internal/histogram"
@@ -74,6 +75,10 @@ func (h *histogram) fill(evt *Event, x, y, z, weight float64) {
 	if !(math.Abs(weight) <= math.MaxFloat64) {
 		guard.Fail("the histogram %q is filled with the weight %v", l.name, weight)
 	}
+	if l.split != nil {
+		l.split.Fill(twin.Cursor(evt), sums.Fill{X: x, Y: y, Z: z, Weight: weight})
+		return
+	}
 	l.journal.Add(twin.Cursor(evt).Slot(), sums.Fill{To: l.total, X: x, Y: y, Z: z, Weight: weight})
 }
 
@@ -117,7 +122,7 @@ func (h *Histogram3D) connect(first wiring.Ledger, name string, owner *wiring.Ow
 
 func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Shape, owner *wiring.Owner) (wiring.Ledger, error) {
 	if first != nil {
-		h.ledger = first.(*histogramLedger)
+		h.ledger = histogramLedgerOf(first)
 		return first, nil
 	}
 	total, err := owner.Book.NewTotal(shape)
@@ -125,7 +130,7 @@ func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Sha
 		return nil, err
 	}
 	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: owner.Fills(), summaries: owner.Summaries()}
-	return h.ledger, nil
+	return h.ledger.ledgerFor(owner), nil
 }
 
 // histogramLedger is a histogram's total, and the journals that it shares with its component's others.
@@ -134,6 +139,8 @@ type histogramLedger struct {
 	total       *sums.Total
 	journal     *slot.Journal[sums.Fill]
 	summaries   *slot.Journal[*sums.Summary]
+	// split takes the place of total, which stays empty, in a job with samples, weights or variations.
+	split *analysis.Split
 }
 
 var _ interfaces.IHistogram = (*histogramLedger)(nil)
@@ -156,6 +163,9 @@ func (l *histogramLedger) Save() ([]byte, error) {
 func (l *histogramLedger) Contents() interfaces.HistogramContents {
 	l.Flush()
 	contents := l.total.Contents()
+	if l.split != nil {
+		contents = l.split.Contents()
+	}
 	contents.Name, contents.Title = l.name, l.title
 	return contents
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/twin"
@@ -40,7 +41,9 @@ func (g *ledger[V]) add(evt *Event, value V) {
 	if g == nil {
 		failUnconnectedAccumulator()
 	}
-	g.journal.Add(twin.Cursor(evt).Slot(), value)
+	if s := twin.Cursor(evt).Slot(); s.Variation == analysis.Nominal {
+		g.journal.Add(s, value)
+	}
 }
 
 func failUnconnectedAccumulator() {

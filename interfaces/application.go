@@ -29,7 +29,8 @@ type IApplicationMgr interface {
 
 // Settings are the options of ApplicationMgr that concern other services.
 type Settings struct {
-	// EvtMax is the most events to process, or -1 for all input. SkipEvents come before those.
+	// EvtMax is the most events to process, or -1 for all input. SkipEvents come before those. In a job
+	// with samples they are -1 and 0, as the source of events applies the options within each sample.
 	EvtMax, SkipEvents int64
 	// OutputDir is where all outputs go. It may not exist yet.
 	OutputDir string

@@ -46,6 +46,8 @@ type EventFailure struct {
 type AlgorithmSummary struct {
 	Executed int64 `json:"executed"`
 	Passed   int64 `json:"passed"`
+	// Repeated counts further executions, for variations. The times include them.
+	Repeated int64 `json:"repeated,omitempty"`
 	// Seconds is the time spent in Execute on a worker, and WaitSeconds the time without one.
 	Seconds     float64 `json:"seconds,omitempty"`
 	WaitSeconds float64 `json:"wait_seconds,omitempty"`

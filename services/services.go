@@ -16,4 +16,5 @@ import (
 	_ "github.com/athrun/athrun/services/outputsvc"
 	_ "github.com/athrun/athrun/services/precedencesvc"
 	_ "github.com/athrun/athrun/services/streampoolsvc"
+	_ "github.com/athrun/athrun/services/variationsvc"
 )

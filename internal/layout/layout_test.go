@@ -33,7 +33,7 @@ var rows = []string{
 	`interfaces`,
 
 	// What authors import.
-	`core core/device internal/{exact,histogram}
+	`core core/device internal/{analysis,exact,histogram}
 	 internal/{twin,twin/tasktwin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,group,kmath,random,reduce}
 	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove,standin}
@@ -54,13 +54,13 @@ var rows = []string{
 	// From a job file to a running job.
 	`internal/job/{joboptions,properties,catalog}
 	 internal/job/{resolve,plan,transform,connect,appmgr}
-	 internal/job/{conditions,readonly}
+	 internal/job/{conditions,readonly,variations}
 	 core/app`,
 
 	// The standard services.
 	`services services/internal/{glob,replaced}
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
-	 services/{cpucrunchsvc,messagesvc}
+	 services/{cpucrunchsvc,messagesvc,variationsvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
 	 services/outputsvc/outside services/outputsvc/internal/{checkpoint,identity,stream,workfolder}
 	 services/{kernelrunnersvc,kernelrunnersvc/internal/sample,streampoolsvc}`,

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/histogram"
@@ -135,6 +136,8 @@ type Port struct {
 	Copy func(to, from any)
 	// Accept prepares a reader for a product of another type, and reports whether it can read it.
 	Accept func(product reflect.Type) bool
+	// Variations is set for a handle that varies its key, or that writes a weight factor to it.
+	Variations *analysis.Declaration
 }
 
 // Account connects an accumulator handle. It joins the account of first, its twin in another clone,
@@ -147,6 +150,9 @@ type Owner struct {
 	Book   *histogram.Book
 	// Shared means that algorithms of one event may add at once.
 	Shared bool
+	// Analysis is nil unless the job has samples, weights or variations. Node is then the owner's, or -1 if it is Shared.
+	Analysis *analysis.Table
+	Node     int
 
 	fills     *slot.Journal[histogram.Fill]
 	summaries *slot.Journal[*histogram.Summary]

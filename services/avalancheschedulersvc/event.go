@@ -8,11 +8,12 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// event is a slot as the scheduler sees it. mu guards every field but the flow's program and store,
+// event is a slot as the scheduler sees it. mu guards every field but the flow's store and passes,
 // which never change. The caller of a method holds mu, except where noted.
 type event struct {
 	mu sync.Mutex
 	flow
+	passes  *passes // nil unless the job has samples, weights or variations
 	entry   int64
 	running []*worker
 	ending  *worker // is in the feed's Done; kept only for a watchdog
@@ -27,7 +28,7 @@ type event struct {
 }
 
 func newEvent(p *program, store *slot.Slot) *event {
-	return &event{
+	e := &event{
 		flow: flow{
 			program: p,
 			store:   store,
@@ -36,6 +37,10 @@ func newEvent(p *program, store *slot.Slot) *event {
 		},
 		running: cacheline.Slice[*worker](0),
 	}
+	if p.routes != nil {
+		e.addPasses(p.routes)
+	}
+	return e
 }
 
 // begin starts the flow of the event that has just been loaded into the slot.
@@ -46,6 +51,9 @@ func (e *event) begin() {
 	}
 	e.serial++
 	e.weight = sampleWeight(e.serial, e.entry)
+	if e.passes != nil {
+		e.beginNominal()
+	}
 	e.reset()
 }
 
@@ -63,7 +71,9 @@ func (e *event) removeRunning(w *worker) {
 
 // fail records an algorithm's error. The first one is the event's.
 func (e *event) fail(node int32, err error) {
-	e.counts[node].failed++
+	if !e.varying {
+		e.counts[node].failed++
+	}
 	if e.err == nil {
 		e.err = err
 	}

@@ -13,6 +13,8 @@ type flow struct {
 	cells   []cell
 	ready   readySet
 	counts  []counts // over all the slot's events
+	// varying is set during a variation's pass, whose decisions are not counted.
+	varying bool
 }
 
 // cell is the state of one node or gate in one event.
@@ -41,6 +43,9 @@ func (f *flow) reset() {
 	p := f.program
 	copy(f.cells, p.start.cells)
 	f.ready.reset(p.ranking.Load())
+	if f.varying {
+		return
+	}
 	for _, i := range f.ready.ranking.decided {
 		f.counts[i].add(f.cells[i].status&passed != 0)
 	}
@@ -117,7 +122,9 @@ func (f *flow) conclude(i int32) {
 
 // decide records a node's decision, and tells the sequences that list it.
 func (f *flow) decide(i int32, pass bool) {
-	f.counts[i].add(pass)
+	if !f.varying {
+		f.counts[i].add(pass)
+	}
 	f.cells[i].status |= decided
 	if pass {
 		f.cells[i].status |= passed

@@ -77,6 +77,9 @@ const noEntry = math.MaxInt64
 
 func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, threads int) *pool {
 	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), permits: make([]permit, threads), done: make(chan struct{}), lost: make(chan error, 1)}
+	if p.routes != nil {
+		pool.slots = p.routes.shift
+	}
 	pool.spins = pool.slots < threads && threads <= runtime.GOMAXPROCS(0)
 	pool.oldest.Store(noEntry)
 	for i := range pool.permits {

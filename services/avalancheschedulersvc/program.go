@@ -16,6 +16,8 @@ type program struct {
 	nodes []node
 	root  int32
 	gates []gate
+	// routes is nil unless the job has samples, weights or variations.
+	routes *routes
 
 	// Every event starts from a copy of this state, that after reaching the root.
 	start flow

@@ -95,6 +95,11 @@ func (s *readySet) reset(r *ranking) {
 	s.ranking, s.low, s.count = r, 0, r.firstCount
 }
 
+func (s *readySet) assign(other *readySet) {
+	s.words = append(s.words[:0], other.words...)
+	s.ranking, s.low, s.count = other.ranking, other.low, other.count
+}
+
 func (s *readySet) add(node int32) {
 	place := uint(s.ranking.place[node])
 	s.words[place/64] |= 1 << (place % 64)

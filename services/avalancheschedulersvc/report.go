@@ -30,11 +30,11 @@ func (s *service) totals() []interfaces.AlgorithmSummary {
 	working := workingTimes(sums, clockCost(), elapsed*int64(s.ThreadPoolSize))
 	totals := make([]interfaces.AlgorithmSummary, len(sums))
 	for i, c := range sums {
-		scale := float64(c.decided+c.failed) / float64(max(c.timed, 1)) / 1e9
+		scale := float64(c.executions()) / float64(max(c.timed, 1)) / 1e9
 		if s.program.nodes[i].OnDemand {
 			c.decided = c.passed
 		}
-		totals[i] = interfaces.AlgorithmSummary{Executed: c.decided + c.failed, Passed: c.passed, Seconds: working[i] / 1e9, WaitSeconds: scale * float64(c.waited)}
+		totals[i] = interfaces.AlgorithmSummary{Executed: c.decided + c.failed, Passed: c.passed, Repeated: c.repeated, Seconds: working[i] / 1e9, WaitSeconds: scale * float64(c.waited)}
 	}
 	return totals
 }
@@ -55,6 +55,9 @@ func (s *service) Stop() error {
 			totals[i] = counts.Algorithms[s.program.nodes[i].Name]
 		}
 		s.printTable("Cut flow\tExecuted\tPassed\tShare\t", s.cutFlow(totals))
+		if s.program.routes != nil {
+			s.printYields(s.program.routes.table.CutFlow.Flows())
+		}
 		s.printTable("Time per algorithm\tExecuted\tWorking (s)\tWaiting (s)\tMean (µs)\t", s.times(totals))
 	}
 	return nil
@@ -81,10 +84,21 @@ func (s *service) cutFlow(totals []interfaces.AlgorithmSummary) (rows []string) 
 	return rows
 }
 
+// printYields shows the weighted cut flow of each process.
+func (s *service) printYields(flows []interfaces.CutFlow) {
+	for _, flow := range flows {
+		var rows []string
+		for _, step := range flow.Steps {
+			rows = append(rows, fmt.Sprintf("  %s%s\t%d\t%.6g\t± %.3g\t", strings.Repeat("  ", step.Depth), step.Name, step.Events, step.Yield, step.Error))
+		}
+		s.printTable(fmt.Sprintf("Yields of %s\tPassed\tWeighted\t\t", cmp.Or(strings.TrimSpace(flow.Process+" "+flow.Variation), "the job")), rows)
+	}
+}
+
 func (s *service) times(totals []interfaces.AlgorithmSummary) (rows []string) {
 	var algorithms []int
 	for i := range totals {
-		if s.program.nodes[i].Sequence == nil && totals[i].Executed > 0 {
+		if s.program.nodes[i].Sequence == nil && totals[i].Executed+totals[i].Repeated > 0 {
 			algorithms = append(algorithms, i)
 		}
 	}
@@ -93,6 +107,7 @@ func (s *service) times(totals []interfaces.AlgorithmSummary) (rows []string) {
 	sums := s.sums()
 	for _, i := range algorithms {
 		t, note := totals[i], ""
+		t.Executed += t.Repeated
 		if sums[i].samples < t.Executed {
 			note = "estimated"
 		}

@@ -84,6 +84,12 @@ func (s *service) Validate() error {
 func (s *service) Initialize() error {
 	s.program = compile(s.ApplicationMgr.Graph())
 	s.program.rank(s.Optimizer, s.PrecedenceSvc.Order())
+	if table := wiring.AnalysisOf(s.ApplicationMgr); table != nil {
+		s.program.routes = s.compileRoutes(table)
+	}
+	if s.eventsInFlight() < 1 {
+		return fmt.Errorf("a job that varies products needs at least two slots, and %s has %d", s.EventDataSvc.Name(), s.EventDataSvc.Slots())
+	}
 	return s.attachLimits()
 }
 
@@ -114,7 +120,7 @@ func (s *service) attachLimits() error {
 	}
 	// A limit that cannot be reached is not worth its lock.
 	limit := s.MaxBlockingAlgosInFlight
-	if limit > 0 && limit < len(preempting)*s.EventDataSvc.Slots() {
+	if limit > 0 && limit < len(preempting)*s.eventsInFlight() {
 		blocking := &semaphore{free: limit}
 		for _, n := range preempting {
 			n.limits = append(n.limits, blocking)
@@ -131,7 +137,7 @@ func (s *service) Start() error {
 		blocking = "preemptive, no limit"
 	}
 	log := s.Log(nil)
-	log.Info().Msgf("Events in flight: %d", s.EventDataSvc.Slots())
+	log.Info().Msgf("Events in flight: %d", s.eventsInFlight())
 	log.Info().Msgf("Thread pool size: %d", s.ThreadPoolSize)
 	log.Info().Msgf("Blocking algorithms: %s", blocking)
 	return nil

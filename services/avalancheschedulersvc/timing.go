@@ -89,6 +89,8 @@ func (s *stopwatch) learn(n *node) {
 // counts are one slot's totals for one node, guarded by the event's lock.
 type counts struct {
 	decisions
+	// repeated counts the executions for variations, which take time but are no part of the cut flow.
+	repeated int64
 	// worked and waited are the nanoseconds of as many executions as timed says.
 	timed, worked, waited int64
 	// samples is how many executions were really timed, and sampled the nanoseconds that they worked.
@@ -102,6 +104,8 @@ func (c *counts) add(pass bool) {
 	}
 }
 
+func (c *counts) executions() int64 { return c.decided + c.failed + c.repeated }
+
 func (c *counts) time(s *stopwatch, weight int64) {
 	c.timed += weight
 	c.worked += weight * s.worked
@@ -114,6 +118,7 @@ func (c *counts) merge(other counts) {
 	c.decided += other.decided
 	c.passed += other.passed
 	c.failed += other.failed
+	c.repeated += other.repeated
 	c.timed += other.timed
 	c.worked += other.worked
 	c.waited += other.waited
@@ -138,8 +143,8 @@ var clockCost = sync.OnceValue(func() int64 {
 func workingTimes(nodes []counts, clockCost, capacity int64) []float64 {
 	times, estimated, left := make([]float64, len(nodes)), 0.0, float64(capacity)
 	for i, c := range nodes {
-		whole := float64(c.worked) * float64(c.decided+c.failed) / float64(max(c.timed, 1))
-		untimed := c.decided + c.failed - c.samples
+		whole := float64(c.worked) * float64(c.executions()) / float64(max(c.timed, 1))
+		untimed := c.executions() - c.samples
 		times[i] = max(0, whole-float64(c.sampled)-float64(untimed*clockCost))
 		if untimed == 0 {
 			times[i] = 0

@@ -127,7 +127,7 @@ func (w *worker) work(r request) {
 				return
 			}
 		}
-		ended, err := w.runReady(e, fresh, r.urgency)
+		ended, err := w.runPasses(e, fresh, r.urgency)
 		if !ended {
 			return
 		}
@@ -151,20 +151,41 @@ func (w *worker) load(e *event) bool {
 	return loaded
 }
 
-// runReady runs an event's algorithms until none is ready or an older event is due. The event is fresh
+// runPasses runs an event's algorithms until none is ready or an older event is due. The event is fresh
 // from the feed, or else was offered with the given urgency. Of all the workers on an event, exactly one
 // is told that it has ended, and with which error.
-func (w *worker) runReady(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
-	p := w.pool
+func (w *worker) runPasses(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
 	e.mu.Lock()
 	if fresh {
 		e.begin()
-		ended = !e.hasReady()
 	} else {
 		e.offered[offered] = false
 	}
+	ended, outcome = w.runReady(e, fresh)
+	e.mu.Unlock()
+	for more := e.passes != nil; ended && more; {
+		more, outcome = e.passes.Next(&w.cursor, outcome)
+		if more {
+			e.mu.Lock()
+			e.beginVariation()
+			ended, outcome = w.runReady(e, true)
+			e.mu.Unlock()
+		}
+	}
+	return ended, outcome
+}
+
+// runReady is runPasses for one pass, which has just begun if fresh is set. The caller holds e.mu, which
+// is released while an algorithm runs.
+func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
+	p := w.pool
+	ended = fresh && !e.hasReady()
 	for e.hasReady() {
 		i := e.ready.best()
+		if e.varying && e.replay(i) {
+			ended = !e.hasReady() && len(e.running) == 0
+			continue
+		}
 		n := &p.program.nodes[i]
 		cost := n.cost.Load()
 		w.entry = e.entry
@@ -188,6 +209,7 @@ func (w *worker) runReady(e *event, fresh bool, offered urgency) (ended bool, ou
 
 		var pass bool
 		var err error
+		w.cursor.SetNode(i)
 		w.trace.Enter(i, e.store)
 		if n.preempts || n.limits != nil {
 			pass, err = w.executeLimited(n, weight)
@@ -197,11 +219,16 @@ func (w *worker) runReady(e *event, fresh bool, offered urgency) (ended bool, ou
 			w.watch.stop(n)
 		}
 		w.trace.Leave()
+		w.cursor.SetNode(-1)
 
 		e.mu.Lock()
 		e.removeRunning(w)
 		if weight > 0 {
 			e.counts[i].time(&w.watch, weight)
+		}
+		if e.varying {
+			e.counts[i].repeated++
+			e.passes.Ran(i)
 		}
 		if err == nil {
 			e.finish(i, pass)
@@ -217,8 +244,10 @@ func (w *worker) runReady(e *event, fresh bool, offered urgency) (ended bool, ou
 			w.serial++
 			e.ending = w
 		}
+		if e.passes != nil {
+			e.endPass()
+		}
 	}
-	e.mu.Unlock()
 	return ended, outcome
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() { core.Declare("EventDataSvc", func() *service { return new(service) }) }
@@ -34,7 +35,13 @@ func (s *service) Validate() error {
 	return nil
 }
 
-func (s *service) Slots() int { return s.EventSlots }
+// Slots has as many numbers again for variations, if the job varies products.
+func (s *service) Slots() int {
+	if wiring.AnalysisOf(s.ApplicationMgr).VariesProducts() {
+		return 2 * s.EventSlots
+	}
+	return s.EventSlots
+}
 
 func (s *service) Slot(index int) *interfaces.Event {
 	if s.slots[index] == nil {

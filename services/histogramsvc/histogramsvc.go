@@ -20,7 +20,9 @@ import (
 )
 
 func init() {
-	core.Declare("HistogramSvc", func() *service { return &service{File: "histograms.root", Plots: []glob.Pattern{"*"}} })
+	core.Declare("HistogramSvc", func() *service {
+		return &service{File: "histograms.root", Layout: defaultLayout, Plots: []glob.Pattern{"*"}}
+	})
 }
 
 type service struct {
@@ -32,6 +34,8 @@ type service struct {
 	Formats  []string          `provenance:"-" doc:"png, pdf or both; empty: png, and in a job with samples or variations both"`
 	Heading  string            `provenance:"-" doc:"text above each stacked plot, such as the experiment's name"`
 	Legend   map[string]string `provenance:"-" doc:"a label for each process in the plots; by default its name"`
+	Layout   layout            `provenance:"if set" doc:"names for each process and variation, from {name}, {process} and {variation}; {nuisance} spells jes_up as jesUp"`
+	Nominal  string            `provenance:"if set" doc:"what stands for the nominal in Layout; empty: that part is left out"`
 
 	ApplicationMgr interfaces.IApplicationMgr
 	OutputSvc      interfaces.IOutputSvc
@@ -58,7 +62,7 @@ func (s *service) Initialize() error {
 		}
 	}
 	s.checkLegend()
-	if err := checkNames(names); err != nil {
+	if err := errors.Join(checkNames(names), checkNames(s.partNames())); err != nil {
 		return err
 	}
 	if s.File != "" {
@@ -98,9 +102,11 @@ func (s *service) writeROOT(file *os.File) error {
 	f := rootwriter.Create(file, rootwriter.Zlib)
 	for _, h := range s.histograms {
 		s.reading.Lock()
-		contents := h.Contents()
+		parts := partsOf(h)
 		s.reading.Unlock()
-		f.PutHistogram(contents)
+		for _, part := range parts {
+			f.PutHistogram(part)
+		}
 	}
 	f.PutText(interfaces.ProvenanceName, s.OutputSvc.Provenance())
 	return f.Close()

@@ -3,6 +3,7 @@
 package precedencesvc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/suggest"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() { core.Declare("PrecedenceSvc", func() *service { return new(service) }) }
@@ -26,7 +28,15 @@ type service struct {
 
 func (s *service) Check() error {
 	s.graph = s.ApplicationMgr.Graph()
-	return errors.Join(s.checkProducers(), s.sort())
+	routes := []*interfaces.Graph{s.graph}
+	if table := wiring.AnalysisOf(s.ApplicationMgr); table != nil {
+		routes = table.Routes // producers for different samples are no rivals
+	}
+	var rivals error
+	for _, route := range routes {
+		rivals = cmp.Or(rivals, checkProducers(route))
+	}
+	return errors.Join(rivals, s.sort())
 }
 
 func (s *service) Order() []int { return s.order }
@@ -70,25 +80,25 @@ func (s *service) Unmet() error {
 }
 
 // checkProducers allows several producers of a key only if at most one of them always runs.
-func (s *service) checkProducers() error {
-	always := make([]bool, len(s.graph.Nodes))
+func checkProducers(graph *interfaces.Graph) error {
+	always := make([]bool, len(graph.Nodes))
 	var reach func(nodes []int)
 	reach = func(nodes []int) {
 		for _, n := range nodes {
-			sequence := s.graph.Nodes[n].Sequence
+			sequence := graph.Nodes[n].Sequence
 			if !always[n] && sequence != nil && !sequence.Skips() {
 				reach(sequence.Members)
 			}
 			always[n] = true
 		}
 	}
-	reach(s.graph.Top)
+	reach(graph.Top)
 	var errs []error
-	for _, key := range s.graph.Keys {
+	for _, key := range graph.Keys {
 		var names []string
 		for _, p := range key.Producers {
 			if always[p] {
-				names = append(names, s.graph.Nodes[p].Name)
+				names = append(names, graph.Nodes[p].Name)
 			}
 		}
 		if len(names) > 1 {

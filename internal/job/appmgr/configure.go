@@ -45,7 +45,7 @@ func (j *Job) configure(options *joboptions.Options, log io.Writer) error {
 	if err := j.buildGraph(); err != nil {
 		return err
 	}
-	return j.checkPrecedence()
+	return cmp.Or(j.checkPrecedence(), j.checkHistograms())
 }
 
 // buildGraph describes the validated algorithms as a plan, transforms that, and connects it.
@@ -56,12 +56,19 @@ func (j *Job) buildGraph() error {
 	p, planErrs := j.components.Plan()
 	caches, transformErrs := transform.Apply(p, transform.Options{CheckProducts: m.CheckProducts || abi.Checking()})
 	graph, graphErrs := connect.Graph(p, &m.layout)
-	ledgers, ledgerErrs := connect.Accumulators(j.components, &m.layout)
+	m.graph = graph
+	if len(planErrs)+len(transformErrs)+len(graphErrs) == 0 {
+		graphErrs = j.analyse(p)
+	}
+	ledgers, ledgerErrs := connect.Accumulators(j.components, &m.layout, m.analysis)
 	if err := joinDistinct(planErrs, transformErrs, graphErrs, ledgerErrs, connect.StrayHandles(j.order)); err != nil {
 		return err
 	}
 
-	m.graph, j.conditions, j.ledgers = graph, caches, ledgers
+	if m.analysis != nil {
+		ledgers = append(ledgers, m.analysis.CutFlow)
+	}
+	j.conditions, j.ledgers = caches, ledgers
 	for _, ledger := range ledgers {
 		m.accumulators = append(m.accumulators, ledger)
 	}

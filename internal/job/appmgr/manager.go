@@ -11,6 +11,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/job/resolve"
@@ -48,6 +49,7 @@ type manager struct {
 	files        jobfiles.Registry
 	layout       slot.Layout
 	graph        interfaces.Graph
+	analysis     *analysis.Table // nil unless the job has samples, weights or variations
 	accumulators []interfaces.IAccumulator
 
 	mu  sync.Mutex
@@ -72,7 +74,8 @@ func (m *manager) Validate() error {
 }
 
 func (m *manager) Settings() interfaces.Settings {
-	return interfaces.Settings{EvtMax: m.EvtMax, SkipEvents: m.SkipEvents, OutputDir: m.OutputDir, Device: m.Device, Compare: m.CompareDevices, Log: m.log}
+	skip, most := m.wholeRange()
+	return interfaces.Settings{EvtMax: most, SkipEvents: skip, OutputDir: m.OutputDir, Device: m.Device, Compare: m.CompareDevices, Log: m.log}
 }
 
 var (

@@ -49,7 +49,7 @@ func (j *Job) record(in *resolve.Instance, into *joboptions.Options) error {
 	resolved, check := properties.Defaults(in.Type), properties.Defaults(in.Type)
 	for _, f := range fields {
 		v, set := j.components.Setting(in, f.Name)
-		if f.Tag.Get("provenance") == "-" || !set && f.Wants != nil {
+		if f.Tag.Get("provenance") == "-" || !set && (f.Wants != nil || f.Tag.Get("provenance") == "if set") {
 			continue
 		}
 		if f.Wants == nil {

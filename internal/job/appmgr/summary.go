@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/histogram"
 	"github.com/athrun/athrun/internal/wiring"
@@ -47,10 +48,19 @@ func (j *Job) summarise(err error) (*interfaces.Summary, error) {
 // AddTotals puts accumulators in a summary.
 func AddTotals(s *interfaces.Summary, accumulators []interfaces.IAccumulator) error {
 	for _, a := range accumulators {
-		if h, ok := a.(interfaces.IHistogram); ok {
-			s.Histograms[a.Name()] = summariseHistogram(h.Contents())
-		} else if err := addTotal(s, a); err != nil {
-			return fmt.Errorf("saving %s: %w", a.Name(), err)
+		switch a := a.(type) {
+		case interfaces.ISplitHistogram:
+			for _, part := range a.Split().Parts {
+				s.Histograms[part.Name] = summariseHistogram(part.HistogramContents)
+			}
+		case interfaces.IHistogram:
+			s.Histograms[a.Name()] = summariseHistogram(a.Contents())
+		case *analysis.CutFlow:
+			addYields(s, a)
+		default:
+			if err := addTotal(s, a); err != nil {
+				return fmt.Errorf("saving %s: %w", a.Name(), err)
+			}
 		}
 	}
 	return nil
@@ -140,6 +150,7 @@ func addCounts(s, more *interfaces.Summary) {
 	for name, b := range more.Algorithms {
 		a := s.Algorithms[name]
 		a.Executed, a.Passed = a.Executed+b.Executed, a.Passed+b.Passed
+		a.Repeated += b.Repeated
 		a.Seconds, a.WaitSeconds = a.Seconds+b.Seconds, a.WaitSeconds+b.WaitSeconds
 		s.Algorithms[name] = a
 	}

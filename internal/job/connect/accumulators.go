@@ -4,23 +4,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/histogram"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-// Accumulators opens a ledger for each accumulator, which its twins in an algorithm's clones share.
-func Accumulators(components *resolve.Components, layout *slot.Layout) ([]wiring.Ledger, []error) {
+// Accumulators opens a ledger for each accumulator, which its twins in an algorithm's clones share. The
+// table is nil in a job without samples, weights or variations.
+func Accumulators(components *resolve.Components, layout *slot.Layout, table *analysis.Table) ([]wiring.Ledger, []error) {
 	book := histogram.NewBook()
 	b := books{byPath: map[string]wiring.Ledger{}, pathOf: map[string]string{}}
 	var errs []error
-	for _, owner := range slices.Concat(components.Shared, components.Algorithms) {
+	for i, owner := range slices.Concat(components.Shared, components.Algorithms) {
 		clones := owner.Clones
 		if clones == nil {
 			clones = []*resolve.Instance{owner}
 		}
-		common := &wiring.Owner{Layout: layout, Book: book, Shared: owner.Type.Kind != wiring.Algorithm}
+		common := &wiring.Owner{Layout: layout, Book: book, Shared: owner.Type.Kind != wiring.Algorithm, Analysis: table}
+		common.Node = max(-1, i-len(components.Shared)) // the graph's nodes begin with the job's algorithms
 		for _, clone := range clones {
 			for _, in := range clone.WithTools() {
 				in.Handles(func(handle any, path string) {

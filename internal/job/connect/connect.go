@@ -24,6 +24,9 @@ func Graph(p *plan.Plan, layout *slot.Layout) (interfaces.Graph, []error) {
 	}
 	c.eachBinding(c.connectWriter)
 	c.eachBinding(c.connectReader)
+	for _, b := range p.Inputs {
+		b.Handle.Cell = c.columnFor(b) + 1
+	}
 	layout.Products = len(c.graph.Keys)
 	c.nameProducers()
 	for _, finish := range p.OnConnected {

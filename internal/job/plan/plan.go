@@ -17,6 +17,8 @@ type Plan struct {
 	Nodes []*Node
 	// Top holds the nodes that start together in each event.
 	Top []*Node
+	// Inputs are handles with which a service reads input columns.
+	Inputs []Binding
 	// OnConnected is for whatever needs to know the handles' cells, or keeps cells of its own. The
 	// functions are called in order, once every product has its cell and every handle knows it.
 	OnConnected []func(graph *interfaces.Graph, layout *slot.Layout)
@@ -34,9 +36,14 @@ type Node struct {
 
 	Instances []interfaces.IAlgorithm
 	// Bindings has the handles of all the instances and of their tools, so a key may recur.
-	Bindings                      []Binding
+	Bindings []Binding
+	// OwnVariations are the handles that vary one of its own products.
+	OwnVariations                 []Binding
 	Exclusive, Blocking, OnDemand bool
 	Resources                     []string
+	// Samples is the property of that name. Accumulates is whether it or a tool of its has an accumulator.
+	Samples     []string
+	Accumulates bool
 }
 
 // Binding says which product a handle stands for.

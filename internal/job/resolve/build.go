@@ -81,7 +81,9 @@ func (r *resolver) resolveField(in *Instance, f properties.Field) {
 	var refs []reference
 	if v, set := r.Setting(in, f.Name); set {
 		refs = references(v)
-	} else if spec := f.Default(); spec == StandardSelector {
+	} else if spec := f.Default(); spec == StandardSelector && r.isConfigured(SampleService) {
+		refs = []reference{{spec: SampleService}}
+	} else if spec == StandardSelector {
 		selector := r.listed(r.Manager, "EvtSel", []string{r.Manager.Component.(Root).Contents().EvtSel})
 		if len(selector) == 1 && !meansNoInput(selector[0].spec) && (selector[0].spec != StandardSelector || r.exists(spec)) {
 			refs = selector

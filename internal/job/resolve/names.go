@@ -42,6 +42,11 @@ func (r *resolver) exists(name string) bool {
 	return declared || r.typeOf[strings.ToLower(name)] != ""
 }
 
+func (r *resolver) isConfigured(name string) bool {
+	_, configured := r.options.Component(name)
+	return configured && r.exists(name)
+}
+
 func (r *resolver) service(ref reference, wants reflect.Type) {
 	if in := r.named(ref, nil); in != nil && (in.Type.Kind != wiring.Service || !in.Type.Go.Implements(wants)) {
 		r.errorf(ref.origin, "%s cannot serve as %s: its type is the %s %s", in.Name, wants.Name(), in.Type.Kind, in.Type.Name)

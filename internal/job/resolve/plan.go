@@ -34,6 +34,9 @@ func (c *Components) Plan() (*plan.Plan, []error) {
 	for _, in := range c.Top {
 		p.Top = append(p.Top, nodeOf[in])
 	}
+	if samples := c.Named(SampleService); samples != nil {
+		p.Inputs = samples.bindings(map[*Instance]bool{})
+	}
 	return p, errs
 }
 
@@ -41,7 +44,7 @@ func (in *Instance) node() *plan.Node {
 	a := in.algorithm()
 	node := &plan.Node{
 		Name: in.Name, Type: in.Type.Name, Blame: in.Blame,
-		Exclusive: a.Cardinality > 0, Blocking: a.Blocking, Resources: a.NeededResources,
+		Exclusive: a.Cardinality > 0, Blocking: a.Blocking, Resources: a.NeededResources, Samples: a.Samples,
 	}
 	if s, ok := in.Component.(Sequencer); ok {
 		mode := s.Sequence().Mode
@@ -52,7 +55,16 @@ func (in *Instance) node() *plan.Node {
 		node.Instances = append(node.Instances, clone.Component.(interfaces.IAlgorithm))
 		node.Bindings = append(node.Bindings, clone.bindings(map[*Instance]bool{})...)
 	}
+	node.Accumulates = in.accumulates(map[*Instance]bool{})
 	return node
+}
+
+func (in *Instance) accumulates(visited map[*Instance]bool) (found bool) {
+	visited[in] = true
+	in.Handles(func(handle any, _ string) { found = found || wiring.AccountOf(handle) != nil })
+	return found || slices.ContainsFunc(in.Uses, func(d Dependency) bool {
+		return d.Target.Type.Kind == wiring.Tool && !visited[d.Target] && d.Target.accumulates(visited)
+	})
 }
 
 // bindings lists the handles of an instance and of all the tools that it uses.

@@ -30,6 +30,12 @@ const (
 	StandardSelector = "EventSelector"
 )
 
+// The services that a job has as soon as it gives them options. SampleService is then its source of events.
+const (
+	SampleService    = "SampleSvc"
+	VariationService = "VariationSvc"
+)
+
 // optionalServices run in every job of a binary that has them.
 var optionalServices = []string{"HistogramSvc"}
 
@@ -63,6 +69,14 @@ func Job(options *joboptions.Options) (*Components, []error) {
 		if r.exists(name) {
 			r.service(reference{spec: name}, reflect.TypeFor[interfaces.IService]())
 		}
+	}
+	for _, name := range []string{SampleService, VariationService} {
+		if r.isConfigured(name) {
+			r.service(reference{spec: name}, reflect.TypeFor[interfaces.IService]())
+		}
+	}
+	if r.isConfigured(SampleService) && m.EvtSel != StandardSelector && m.EvtSel != SampleService {
+		r.errorf(r.Manager.Origin, "EvtSel is %q, but the job's events come from the samples of %s; remove one of them", m.EvtSel, SampleService)
 	}
 	r.Top = r.algorithmsOf(r.listed(r.Manager, "TopAlg", m.TopAlg))
 	if !options.Partial() {

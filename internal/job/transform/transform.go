@@ -18,6 +18,7 @@ type Options struct {
 func Apply(p *plan.Plan, options Options) (conditions.Caches, []error) {
 	// First, so that the handles which it adds are treated like any others.
 	errs := addCollectedInputs(p)
+	detachOwnVariations(p)
 	caches, conditionErrs := cacheConditions(p)
 	// Last, so that it covers every node and handle.
 	if options.CheckProducts {
