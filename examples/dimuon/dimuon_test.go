@@ -28,15 +28,17 @@ func run(t *testing.T, jobFile string, settings ...string) (*interfaces.Summary,
 func TestPublicFiles(t *testing.T) {
 	expected := answers.Read(t)
 	for file, job := range map[string]string{
-		"Run2012B_SingleMu_10000.root":          "dimuon.yaml",
-		"Run2012B_SingleMu-1000.parquet":        "dimuon.yaml",
-		"nanoAOD_2015_CMS_Open_Data_ttbar.root": "dimuon.yaml",
-		"Zmumu_Run2011A_masses.csv":             "dimuon_csv.yaml",
-		"uproot-Zmumu.root":                     "dimuon_csv.yaml",
-		"uproot-HZZ-zlib.root":                  "dimuon_cartesian.yaml",
-		"uproot-HZZ-lz4.root":                   "dimuon_cartesian.yaml",
-		"uproot-HZZ-lzma.root":                  "dimuon_cartesian.yaml",
-		"uproot-HZZ-zstd.root":                  "dimuon_cartesian.yaml",
+		"Run2012B_SingleMu_10000.root":                                  "dimuon.yaml",
+		"Run2012B_SingleMu-1000.parquet":                                "dimuon.yaml",
+		"nanoAOD_2015_CMS_Open_Data_ttbar.root":                         "dimuon.yaml",
+		"Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root": "dimuon.yaml",
+
+		"Zmumu_Run2011A_masses.csv": "dimuon_csv.yaml",
+		"uproot-Zmumu.root":         "dimuon_csv.yaml",
+		"uproot-HZZ-zlib.root":      "dimuon_cartesian.yaml",
+		"uproot-HZZ-lz4.root":       "dimuon_cartesian.yaml",
+		"uproot-HZZ-lzma.root":      "dimuon_cartesian.yaml",
+		"uproot-HZZ-zstd.root":      "dimuon_cartesian.yaml",
 	} {
 		summary, log := run(t, job, "EventSelector.Input="+testenv.Shared(t, "data", file))
 		want := expected[file].Dimuon

@@ -38,7 +38,7 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 	}
 	for _, c := range columns {
 		if c.Type.Kind != columnar.Invalid {
-			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter})
+			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Also: c.Also})
 		}
 	}
 	return catalog, nil
@@ -60,7 +60,7 @@ func (s *selector) useCatalog() error {
 
 func (s *selector) cataloguedColumns() (columns []columnar.Column) {
 	for _, c := range s.catalog.Columns {
-		columns = append(columns, columnar.Column{Name: c.Name, Type: c.Type, Counter: c.Counter})
+		columns = append(columns, columnar.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Also: c.Also})
 	}
 	if s.catalog.LacksCounters {
 		s.lookUpCounters(columns)

@@ -23,6 +23,16 @@ type Column struct {
 	// Range is set by formats such as CSV, whose integers have no width of
 	// their own.
 	Range *Range
+	// Also is set by formats whose names are not those that a job written for a TTree has.
+	Also OtherNames
+}
+
+// OtherNames are those that a stream's Keep and Drop know a column by, beside its own.
+type OtherNames struct {
+	// Spellings have other separators, as Muon_pt has for Muon.pt.
+	Spellings []string `json:"spellings,omitempty"`
+	// Projections are the columns that show the same values. Dropping one drops this too.
+	Projections []string `json:"projections,omitempty"`
 }
 
 // A Table is the event data of one file. Its errors name the column but not

@@ -47,7 +47,8 @@ type Column struct {
 	Name string        `json:"name"`
 	Type columnar.Type `json:"type"`
 	// Counter is as in interfaces.Column.
-	Counter string `json:"counter,omitempty"`
+	Counter string              `json:"counter,omitempty"`
+	Also    columnar.OtherNames `json:"also,omitzero"`
 }
 
 type stored struct {

@@ -37,9 +37,10 @@ type place struct {
 	// base and bases are those that no member has followed yet.
 	base, bases string
 	// stored is the C++ type of the last field that the name mentions.
-	stored string
-	path   path
-	depth  int
+	stored    string
+	path      path
+	depth     int
+	projected bool
 }
 
 func (p place) member(name, stored string) place {
@@ -67,16 +68,12 @@ type walker struct {
 	counters map[int]string
 }
 
-// addColumns gives the table a column for each leaf.
+// addColumns gives the table a column for each leaf. A record without members has none.
 func (t *Table) addColumns() error {
 	w := newWalker(t.schema)
 	for id, f := range w.Fields {
-		if f.Parent != id {
-			continue
-		}
-		top := place{name: f.Name, byBase: f.Name, byBases: f.Name, stored: typeOf(f)}
-		if !w.walk(id, top) {
-			w.refuse(top, errors.New("it has no members that hold data"))
+		if f.Parent == id {
+			w.walk(id, place{name: f.Name, byBase: f.Name, byBases: f.Name, stored: typeOf(f), projected: f.IsProjected})
 		}
 	}
 	if w.nameBytes > maxNameBytes {
@@ -84,9 +81,12 @@ func (t *Table) addColumns() error {
 	}
 	w.qualify(func(p place) string { return p.byBase })
 	w.qualify(func(p place) string { return p.byBases })
-	elements := t.elementsPerEntry()
+	elements, projections := t.elementsPerEntry(), w.projections()
 	for _, l := range w.leaves {
-		c := columnar.Column{Name: l.name, Stored: l.stored}
+		c := columnar.Column{Name: l.name, Stored: l.stored, Also: columnar.OtherNames{Spellings: otherSpellings(l.name)}}
+		if id, ok := l.numbers(); ok && !l.projected {
+			c.Also.Projections = projections[id]
+		}
 		if err := cmp.Or(l.problem, l.path.check(w.Columns)); err != nil {
 			c.Problem = err.Error()
 		} else {
@@ -129,6 +129,25 @@ func newWalker(s descriptor.Schema) *walker {
 		w.attached[a.Field] = append(w.attached[a.Field], a.Column)
 	}
 	return w
+}
+
+// numbers gives the first column that holds the leaf's values, unless they are lengths or cannot be read.
+func (l leaf) numbers() (id int, ok bool) {
+	if l.problem != nil || l.path[len(l.path)-1].move != toNumbers {
+		return 0, false
+	}
+	return l.path[len(l.path)-1].columns[0], true
+}
+
+// projections lists the projected leaves by the column of their values.
+func (w *walker) projections() map[int][]string {
+	names := map[int][]string{}
+	for _, l := range w.leaves {
+		if id, ok := l.numbers(); ok && l.projected {
+			names[id] = append(names[id], l.name)
+		}
+	}
+	return names
 }
 
 // qualify renames the leaves that share a name.

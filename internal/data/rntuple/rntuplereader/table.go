@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/athrun/athrun/internal/data/columnar"
@@ -155,30 +154,3 @@ func (t *Table) Entries() int64 {
 
 // Fingerprint implements columnar.Table. It covers the header, the footer and the first page list.
 func (t *Table) Fingerprint() uint64 { return t.fingerprint }
-
-// separators makes one of all that join the parts of a name. A field's name cannot hold a dot, so ATLAS
-// writes a colon where its TTrees have one. ROOT calls a tuple's first member _0.
-var separators = strings.NewReplacer(":.", "_", "._", "_", ":", "_", ".", "_")
-
-func (t *Table) respell() {
-	t.respelled = map[string]int{}
-	for i, c := range t.Columns() {
-		name := separators.Replace(c.Name)
-		if _, taken := t.respelled[name]; taken {
-			i = -1
-		}
-		t.respelled[name] = i
-	}
-}
-
-// Find implements columnar.Table. Muon_pt also finds Muon.pt or Muon:pt, so that a job which was written
-// for a TTree runs unchanged.
-func (t *Table) Find(name string) int {
-	if i := t.Index.Find(name); i >= 0 {
-		return i
-	}
-	if i, ok := t.respelled[separators.Replace(name)]; ok {
-		return i
-	}
-	return -1
-}

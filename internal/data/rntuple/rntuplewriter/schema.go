@@ -33,7 +33,10 @@ func CheckColumn(c records.Column) error {
 		}
 		return t
 	})
-	return err
+	if err != nil {
+		return fmt.Errorf("%w; leave the column out with Drop, or write another format", err)
+	}
+	return nil
 }
 
 // A layout is the schema for a stream's columns, and which of its own columns each of those fills.

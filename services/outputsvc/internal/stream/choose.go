@@ -21,6 +21,16 @@ type candidate struct {
 	counter string // of an input column
 	// stored is the type of an input column that is copied as a columnar.Entry.
 	stored columnar.Type
+	also   columnar.OtherNames
+}
+
+func (c candidate) spellings() []string { return append([]string{c.Key}, c.also.Spellings...) }
+
+func (s *Stream) keeps(c candidate) bool {
+	matches := func(patterns []glob.Pattern, names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return glob.Any(patterns, name) })
+	}
+	return matches(s.Keep, c.spellings()) && !matches(s.Drop, c.spellings()) && !matches(s.Drop, c.also.Projections)
 }
 
 // inputColumns lists what the input offers. A column that cannot be read has no Type.
@@ -46,7 +56,7 @@ func (s *Stream) inputColumns() (input []candidate, err error) {
 }
 
 func storedCandidate(c columnar.Column) candidate {
-	offered := candidate{Product: wiring.Product{Key: c.Name}, counter: c.Counter}
+	offered := candidate{Product: wiring.Product{Key: c.Name}, counter: c.Counter, also: c.Also}
 	if _, flat := c.Type.Flat(); flat && c.Type == c.Type.Plain() {
 		offered.Type = c.Type.GoType()
 	} else if c.Type.Kind != columnar.Invalid {
@@ -85,8 +95,8 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	var errs []error
 	var origins []origin
 	for _, p := range candidates(input, products) {
-		names = append(names, p.Key)
-		if !glob.Any(s.Keep, p.Key) || glob.Any(s.Drop, p.Key) {
+		names = append(names, p.spellings()...)
+		if !s.keeps(p) {
 			continue
 		}
 		if p.Type == nil {
