@@ -27,3 +27,17 @@ func TestPhysicsGivesTheSameBitsInAKernel(t *testing.T) {
 		t.Errorf("%v; the first is %v, want %v", err, got[0], want[0])
 	}
 }
+
+func TestMatchingAndCombinationsInAKernel(t *testing.T) {
+	var jets []jet
+	for _, p := range randomParticles(600) {
+		jets = append(jets, jet{p, p.Pt > 30})
+	}
+	got, want := make([][8]float64, 100), make([][8]float64, 100)
+	for i := range want {
+		combine(i, want, jets)
+	}
+	if err := combineCPU(len(got), got, jets); err != nil || !slices.Equal(got, want) {
+		t.Errorf("%v; the first is %v, want %v", err, got[0], want[0])
+	}
+}
