@@ -40,8 +40,11 @@ func readAll(t *testing.T, data []byte) map[string][]float64 {
 			}
 			continue
 		}
+		if err := v.Check(int(table.Entries())); err != nil {
+			t.Errorf("%s: %v", c.Name, err)
+		}
 		all[c.Name] = floats(v)
-		for _, offset := range v.Offsets {
+		for _, offset := range v.Required().Offsets {
 			all[c.Name] = append(all[c.Name], float64(offset))
 		}
 	}

@@ -75,15 +75,22 @@ func mustRead(t *testing.T, table columnar.Table, name string) *columnar.Vector 
 }
 
 func floats(v *columnar.Vector) (all []float64) {
+	if v.Children != nil {
+		for _, child := range v.Children {
+			all = append(all, floats(child)...)
+		}
+		return all
+	}
 	if v.Type.Innermost().Kind == columnar.Bool {
 		for _, b := range columnar.Values[bool](v) {
 			all = append(all, map[bool]float64{true: 1}[b])
 		}
 		return all
 	}
-	wide := columnar.NewVector(columnar.FlatOf(columnar.Float64, v.Type.Kind == columnar.List))
-	wide.Convert(v)
-	return columnar.Values[float64](wide)
+	for _, x := range v.Slice().Seq2() {
+		all = append(all, x.Convert(reflect.TypeFor[float64]()).Float())
+	}
+	return all
 }
 
 // checkRule compares a column with the rule in testdata/input/make.py.
@@ -98,7 +105,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 	if shape != "" || object == "object" {
 		wantType = "[]" + kind
 	}
-	if c.Type.String() != wantType {
+	if c.Type.WithoutOptionals().String() != wantType {
 		return fmt.Errorf("got type %v", c.Type)
 	}
 	got := floats(v)
@@ -113,7 +120,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 		length := 1
 		if shape == "three" {
 			length = 3
-		} else if c.Type.Kind == columnar.List {
+		} else if c.Type.Required().Kind == columnar.List {
 			length = i % 4
 		}
 		for j := range length {
@@ -133,7 +140,7 @@ func checkRule(c columnar.Column, v *columnar.Vector, first int) error {
 		}
 		offsets = append(offsets, len(want))
 	}
-	if !slices.Equal(got, want) || c.Type.Kind == columnar.List && !slices.Equal(v.Offsets, offsets) {
+	if !slices.Equal(got, want) || c.Type.Required().Kind == columnar.List && !slices.Equal(v.Required().Offsets, offsets) {
 		return fmt.Errorf("got %d values that break the rule; want %d", len(got), len(want))
 	}
 	return nil
@@ -149,6 +156,9 @@ func TestFixtures(t *testing.T) {
 			t.Errorf("%s has %d columns, want %d", name, len(table.Columns()), columns)
 		}
 		for i, c := range table.Columns() {
+			if name == "types.parquet" && strings.HasPrefix(c.Name, "bad_") {
+				continue // TestParquetTrees has them
+			}
 			if bad := strings.HasPrefix(c.Name, "bad_"); bad != (c.Problem != "") || bad != (c.Type.Kind == columnar.Invalid) {
 				t.Errorf("%s: %+v", name, c)
 			}
@@ -168,12 +178,22 @@ func TestFixtures(t *testing.T) {
 	}
 }
 
-func TestParquetNullsAreRefused(t *testing.T) {
-	table := openTable(t, fixture(t, "nulls.parquet"))
-	for name, entry := range map[string]int{"flat": 1, "list": 2, "element": 0} {
-		_, err := read(table, table.Find(name), 0, 3)
-		if want := fmt.Sprintf("column %s: cannot read row group 0: entry %d has a null", name, entry); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
+func TestParquetTrees(t *testing.T) {
+	nulls, types := openTable(t, fixture(t, "nulls.parquet")), openTable(t, fixture(t, "types.parquet"))
+	for _, c := range []struct {
+		table      columnar.Table
+		name, want string
+	}{
+		{nulls, "flat", "*float64 1 <nil> 3"},
+		{nulls, "list", "*[]*float64 [1] [] <nil>"},
+		{nulls, "element", "*[]*float64 [1 <nil>] [] []"},
+		{types, "bad_text", "*string text text text"},
+		{types, "bad_nested", "*[]*[]*float64 [[1]] [[1]] [[1]]"},
+		{types, "bad_time", "*int64 0 0 0"},
+	} {
+		v := mustRead(t, c.table, c.name)
+		if got := fmt.Sprintln(v.Type, v.Value(0), v.Value(1), v.Value(2)); got != c.want+"\n" {
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
 }

@@ -24,14 +24,7 @@ func readParquet(r io.ReaderAt, size int64) (contents, error) {
 
 func (c parquetContents) events(string) (columnar.Table, error) { return c.file, nil }
 
-func (c parquetContents) text(name string) (string, error) {
-	for _, pair := range c.file.Metadata() {
-		if pair.Key == name {
-			return pair.Value, nil
-		}
-	}
-	return "", nil
-}
+func (c parquetContents) text(name string) (string, error) { return c.file.Metadata(name), nil }
 
 var parquetCodecs = map[string]compress.Codec{
 	"zstd": &zstd.Codec{Level: zstd.SpeedFastest}, "zlib": &parquet.Gzip, "none": &parquet.Uncompressed,

@@ -33,6 +33,24 @@ func LZ4(dst, src []byte) error {
 	return err
 }
 
+// HadoopLZ4 decompresses Parquet's older LZ4, which has no description. Hadoop puts the plain and the
+// packed size before each block, and early versions of Arrow wrote one bare block.
+func HadoopLZ4(dst, src []byte) error {
+	const headerLen = 8
+	out, in := dst, src
+	for len(in) >= headerLen {
+		plain, packed := int(binary.BigEndian.Uint32(in)), int(binary.BigEndian.Uint32(in[4:]))
+		if plain > len(out) || packed > len(in)-headerLen || LZ4(out[:plain], in[headerLen:][:packed]) != nil {
+			break
+		}
+		out, in = out[plain:], in[headerLen+packed:]
+	}
+	if len(out) == 0 && len(in) == 0 {
+		return nil
+	}
+	return LZ4(dst, src)
+}
+
 // Snappy decompresses a bare Snappy block.
 func Snappy(dst, src []byte) error {
 	if n, err := snappy.DecodedLen(src); err != nil || n != len(dst) {

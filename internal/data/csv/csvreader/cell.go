@@ -9,7 +9,8 @@ import (
 type cellKind int
 
 const (
-	textCell cellKind = iota // or empty
+	textCell cellKind = iota
+	emptyCell
 	boolCell
 	intCell  // fits an int64
 	uintCell // fits only a uint64
@@ -71,6 +72,9 @@ func mayGroup(before, after string) bool {
 }
 
 func parseAny(s string) cell {
+	if s == "" {
+		return cell{kind: emptyCell}
+	}
 	if len(s) == 1 && s[0]-'0' > 9 {
 		return cell{} // a common label, and strconv's errors are costly
 	}

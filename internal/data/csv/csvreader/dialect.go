@@ -142,11 +142,23 @@ func tryDelimiter(start string, delimiter rune) (dialect, int) {
 	slices.Sort(widths)
 	usual := widths[len(widths)*3/4]
 
+	if !slices.ContainsFunc(rows, func(row sampleRow) bool { return row.numeric }) {
+		// With only words, nothing but its place tells the header.
+		first := rows[slices.IndexFunc(rows, func(row sampleRow) bool { return row.filled >= usual })]
+		if i := slices.IndexFunc(rows, func(row sampleRow) bool { return row.filled >= usual && !strings.HasPrefix(row.cells[0], "#") }); i >= 0 {
+			first = rows[i]
+		}
+		return dialect{delimiter, first.line, first.cells}, first.names
+	}
+
 	// Titles and notes may stand above the header, but they have fewer cells.
 	var header sampleRow
 	score := 0
 	for _, row := range rows {
 		comment := strings.HasPrefix(row.cells[0], "#")
+		if score > 0 && len(row.cells) == len(header.cells) && slices.ContainsFunc(row.cells, isValue) {
+			row.numeric = true
+		}
 		if row.numeric && !comment && 2*row.filled > usual {
 			if score > 0 && len(row.cells) == len(header.cells) && len(row.cells) > 1 {
 				score += fits
@@ -168,6 +180,9 @@ func looksNumeric(cell string) bool {
 	return strings.ContainsAny(cell, "0123456789") && cell[0] != 'e' && cell[0] != 'E' &&
 		strings.Trim(cell, "0123456789.,;|+-−eE \t") == ""
 }
+
+// isValue reports whether a cell is a number or boolean, also one in words such as nan.
+func isValue(cell string) bool { return parseCell(cell).kind >= boolCell }
 
 // trimCells trims the space around cells, and drops empty cells at the end.
 func trimCells(cells []string) []string {
@@ -221,6 +236,12 @@ func (r *rowReader) next() (cells []string, line int, err error) {
 		} else if err != nil {
 			return nil, 0, err
 		}
+		// In a table of one column, pandas quotes a missing value to tell it from a blank line.
+		line, column := r.csv.FieldPos(0)
+		line += r.headerLine
+		if len(r.header) == 1 && len(record) == 1 && record[0] == "" && column == 1 {
+			return record, line, nil
+		}
 		cells = trimCells(record)
 		const dosEnd = "\x1a"
 		if len(cells) == 0 || cells[0] == dosEnd || r.isHeader(cells) {
@@ -229,8 +250,6 @@ func (r *rowReader) next() (cells []string, line int, err error) {
 		if strings.HasPrefix(cells[0], "#") && len(cells) != len(r.header) {
 			continue
 		}
-		line, _ = r.csv.FieldPos(0)
-		line += r.headerLine
 		if len(record) < len(r.header) || len(cells) > len(r.header) {
 			return nil, 0, fmt.Errorf("line %d has %d fields, but the header on line %d has %d", line, len(record), r.headerLine, len(r.header))
 		}

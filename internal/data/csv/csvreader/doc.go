@@ -1,4 +1,4 @@
-// Package csvreader reads tables of numbers from text, as people and their
+// Package csvreader reads tables of numbers and words from text, as people and their
 // spreadsheets save them.
 //
 // The delimiter, the header line and the decimal mark are worked out from the

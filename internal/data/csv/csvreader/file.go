@@ -1,6 +1,7 @@
 package csvreader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -115,12 +117,17 @@ type survey struct {
 	// setting off thousands.
 	point, comma, surePoint, sureComma place
 	bounds                             columnar.Range
-	fraction                           place
+	fraction, notUTF8                  place
+	textBytes                          int64
 }
 
 func (s *survey) add(text string, line int) {
 	c := parseCell(text)
 	s.first[c.kind].note(text, line)
+	s.textBytes += int64(len(text))
+	if c.kind == textCell && !utf8.ValidString(text) {
+		s.notUTF8.note(text, line)
+	}
 	if c.mark != 0 {
 		marked, sure := &s.point, &s.surePoint
 		if c.mark == ',' {
@@ -163,12 +170,11 @@ func (f *File) addColumns(surveys []survey) {
 		switch text := s.first[textCell]; {
 		case slices.Contains(f.dialect.header[i+1:], name):
 			c.Problem = fmt.Sprintf("line %d has this name twice", f.dialect.headerLine)
-		case text.line > 0 && text.text == "":
-			c.Problem = fmt.Sprintf("line %d has no value", text.line)
-		case text.line > 0:
-			c.Problem = fmt.Sprintf("%v, which is not a number", text)
-		case numbers && s.first[boolCell].line > 0:
-			c.Problem = fmt.Sprintf("%v, which is not a number", s.first[boolCell])
+		case s.notUTF8.line > 0:
+			c.Problem = fmt.Sprintf("%v, which is not UTF-8; save the file as that", s.notUTF8)
+		case text.line > 0, numbers && s.first[boolCell].line > 0:
+			c.Type.Kind, c.Bytes = columnar.String, c.Bytes+s.textBytes
+			c.Stored = fmt.Sprintf("text: %v, which is not a number", cmp.Or(text, s.first[boolCell]))
 		case s.comma.line > 0 && point.line > 0:
 			c.Problem = fmt.Sprintf("%v but %v; use one decimal mark and no thousands separators", s.comma, point)
 		case s.point.line > 0 && comma.line > 0:
@@ -179,6 +185,9 @@ func (f *File) addColumns(surveys []survey) {
 			c.Problem = fmt.Sprintf("%v, in which the point may mark decimals or thousands", s.point)
 		default:
 			s.describe(&c)
+			if empty := s.first[emptyCell]; empty.line > 0 {
+				c.Type, c.Stored = columnar.OptionalOf(c.Type), fmt.Sprintf("%s; line %d has no value", c.Stored, empty.line)
+			}
 		}
 		f.Add(c)
 	}
@@ -193,6 +202,8 @@ func (s *survey) describe(c *columnar.Column) {
 	case s.fraction.line > 0:
 		c.Type.Kind, c.Stored = columnar.Float64, fmt.Sprintf("decimals: %v", s.fraction)
 		return
+	case s.first[emptyCell].line > 0 && s.first[intCell].line+s.first[uintCell].line+s.first[floatCell].line == 0:
+		c.Type.Kind = columnar.Float64 // as pandas saves a column of NaN
 	case s.first[floatCell].line > 0, s.first[uintCell].line > 0 && s.bounds.Min < 0:
 		c.Type.Kind = columnar.Float64
 		if s.bounds.Max > 1<<53 || s.bounds.Min < -1<<53 {
@@ -245,7 +256,14 @@ func (d *decoder) Decode(n int, vectors []*columnar.Vector) error {
 			continue
 		}
 		for i, column := range d.columns {
-			switch c, v := parseCell(cells[column]), vectors[i]; {
+			v := vectors[i].Required()
+			if v.Type.Kind == columnar.String {
+				v.AppendString([]byte(cells[column]))
+				continue
+			}
+			switch c := parseCell(cells[column]); {
+			case c.kind == emptyCell && v != vectors[i]:
+				vectors[i].AppendMissing(1)
 			case v.Type.Kind == columnar.Float64 && c.kind >= intCell:
 				columnar.Extend[float64](v, 1)[0] = c.float
 			case v.Type.Kind == columnar.Int64 && c.kind == intCell:

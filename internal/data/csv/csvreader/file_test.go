@@ -3,6 +3,7 @@ package csvreader
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -95,6 +96,7 @@ func TestRefusals(t *testing.T) {
 		"a,x\n1,2\n3,0x10\n":     `line 3 has "0x10", which is not a number`,
 		"a,x\n1,2\n3,true\n":     `line 3 has "true", which is not a number`,
 		"a,x\n1,2\n3,\n":         "line 3 has no value",
+		"a,x\n1,Z\xfcrich\n":     "is not UTF-8",
 		"x,x,y\n1,2,3\n":         "line 1 has this name twice",
 		"a,x\n0.25,\"1,234\"\n":  `line 2 has "1,234" but line 2 has "0.25"`,
 		"a;x\n0,25;165.617\n":    `line 2 has "165.617" but line 2 has "0,25"`,
@@ -106,10 +108,44 @@ func TestRefusals(t *testing.T) {
 		if f, err := open(text); err != nil {
 			got = err.Error()
 		} else if i := f.Find("x"); i >= 0 {
-			got = f.Columns()[i].Problem
+			got = f.Columns()[i].Problem + f.Columns()[i].Stored
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%.30q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTextAndMissingValues(t *testing.T) {
+	for text, want := range map[string]string{
+		",x\n0,10.5\n1,\n2,30.5\n":          "*float64 [10.5 <nil> 30.5]",
+		"x\n10.5\n\"\"\n\n  \n30.5\n":       "*float64 [10.5 <nil> 30.5]",
+		"x\r\n\"\"\r\n7\r\n":                "*int64 [<nil> 7]",
+		"a,x\n1,\n2,\n":                     "*float64 [<nil> <nil>]",
+		"a,x\n1,True\n2,\n":                 "*bool [true <nil>]",
+		"a,x\n1,μ\n2,\n3,007\n4,\"a, b\"\n": "string [μ  007 a, b]",
+		"x,y\nmu,tight\ne,loose\n":          "string [mu e]",
+		"Labels\nx;y\nmu;tight\ne;loose\n":  "string [mu e]",
+		"# labels\nx\nmu\ne\n":              "string [mu e]",
+		"x,y\nmu,nan\ne,1.5\n":              "string [mu e]",
+	} {
+		f, err := open(text)
+		if err != nil || f.Find("x") < 0 {
+			t.Errorf("%q: got %+v, %v", text, f, err)
+			continue
+		}
+		i := f.Find("x")
+		v := columnar.NewVector(f.Columns()[i].Type)
+		decoders, err := f.Decoders([]int{i}, 0)
+		if err == nil {
+			err = decoders[0].Decode(int(f.Entries()), []*columnar.Vector{v})
+		}
+		var values []any
+		for entry := range v.Len() {
+			values = append(values, v.Value(entry))
+		}
+		if got := fmt.Sprint(v.Type, values); err != nil || got != want {
+			t.Errorf("%q: got %s, %v; want %s", text, got, err, want)
 		}
 	}
 }

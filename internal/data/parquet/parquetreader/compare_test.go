@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -82,8 +83,8 @@ func readChunk(chunk parquet.ColumnChunk, rows int64, present byte, v *columnar.
 			return err
 		}
 		rows -= page.NumRows()
-		if v.Type.Kind == columnar.List {
-			appendOffsets(v, page, present)
+		if lists := v.Required(); lists.Type.Kind == columnar.List {
+			appendOffsets(lists, page, present)
 		}
 		switch v.Type.Innermost().Kind {
 		case columnar.Float32:
@@ -141,7 +142,7 @@ func emptyVectors(t testing.TB, data []byte) []*columnar.Vector {
 	check(t, err)
 	vectors := make([]*columnar.Vector, len(f.Columns()))
 	for i, c := range f.Columns() {
-		if slices.Contains([]columnar.Kind{columnar.Int32, columnar.Int64, columnar.Float32, columnar.Float64}, c.Type.Innermost().Kind) {
+		if slices.Contains([]columnar.Kind{columnar.Int32, columnar.Int64, columnar.Float32, columnar.Float64}, c.Type.Innermost().Kind) && !strings.HasPrefix(c.Type.Plain().String(), "[][]") {
 			vectors[i] = columnar.NewVector(c.Type)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package parquetreader reads the flat and list columns of Parquet files.
+// Package parquetreader reads Parquet files, with a column for each leaf of the schema.
 //
 // parquet-go decodes the footer, the page headers and delta encoding. Pages are decoded here, because
 // Parquet's checksums are optional and often absent, and parquet-go trusts what a page says of itself.

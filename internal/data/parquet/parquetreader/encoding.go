@@ -12,14 +12,20 @@ import (
 
 var errValues = errors.New("it does not hold the number of values that its header gives")
 
-// Values of all physical types are decoded to their bits in a uint64.
-
-// decodeValues fills out from the values section of a page.
-func decodeValues(out []uint64, data []byte, encoding format.Encoding, physical format.Type, dictionary []uint64) error {
-	size := 4
-	if physical == format.Int64 || physical == format.Double {
-		size = 8
+// sizeOf gives the bytes of a number, and 0 for booleans and byte arrays.
+func sizeOf(physical format.Type) int {
+	switch physical {
+	case format.Int32, format.Float:
+		return 4
+	case format.Int64, format.Double:
+		return 8
 	}
+	return 0
+}
+
+// decodeNumbers fills out with the bits of the numbers in the values section of a page.
+func decodeNumbers(out []uint64, data []byte, encoding format.Encoding, physical format.Type) (err error) {
+	size := sizeOf(physical)
 	boolean := physical == format.Boolean
 	switch {
 	case len(out) == 0:
@@ -34,8 +40,6 @@ func decodeValues(out []uint64, data []byte, encoding format.Encoding, physical 
 			return err
 		}
 		return decodeRuns(out, runs, 1)
-	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // old files have it
-		return decodeIndices(out, data, dictionary)
 	case encoding == format.ByteStreamSplit && !boolean:
 		if len(data) != size*len(out) {
 			return errValues
@@ -48,9 +52,11 @@ func decodeValues(out []uint64, data []byte, encoding format.Encoding, physical 
 		}
 		return nil
 	case encoding == format.DeltaBinaryPacked && physical == format.Int32:
-		return decodeDeltas(out, data, new(delta.BinaryPackedEncoding).DecodeInt32)
+		_, err = decodeDeltas(out, data, new(delta.BinaryPackedEncoding).DecodeInt32)
+		return err
 	case encoding == format.DeltaBinaryPacked && physical == format.Int64:
-		return decodeDeltas(out, data, new(delta.BinaryPackedEncoding).DecodeInt64)
+		_, err = decodeDeltas(out, data, new(delta.BinaryPackedEncoding).DecodeInt64)
+		return err
 	}
 	return fmt.Errorf("its encoding %v is not supported for %v", encoding, physical)
 }
@@ -87,38 +93,49 @@ func decodeIndices(out []uint64, data []byte, dictionary []uint64) error {
 	return nil
 }
 
-func decodeDeltas[T int32 | int64](out []uint64, data []byte, decode func([]T, []byte) ([]T, error)) (err error) {
-	header := measurer{rest: data}
-	header.varint() // block size
-	header.varint() // blocks within a block
-	if header.varint() != uint64(len(out)) {
-		return errValues
+// decodeDeltas fills out from the start of data, and returns the rest.
+func decodeDeltas[T int32 | int64](out []uint64, data []byte, decode func([]T, []byte) ([]T, error)) (rest []byte, err error) {
+	rest, err = passDeltas(data, uint64(len(out)))
+	if err != nil {
+		return nil, err
 	}
 	defer func() {
 		if recover() != nil {
 			err = errValues
 		}
 	}()
-	values, err := decode(nil, data)
+	values, err := decode(nil, data[:len(data)-len(rest)])
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(values) != len(out) {
-		return errValues
+		return nil, errValues
 	}
 	for i, x := range values {
 		out[i] = uint64(x)
 	}
-	return nil
+	return rest, nil
 }
 
-// lengthPrefixed splits off a section that starts with its length.
-func lengthPrefixed(data []byte) (section, rest []byte, err error) {
-	if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
-		return nil, nil, errValues
+// passDeltas gives what follows the delta encoding of count numbers, which the decoder does not tell.
+func passDeltas(data []byte, count uint64) (rest []byte, err error) {
+	m := measurer{rest: data}
+	blockLen, parts := m.varint(), m.varint()
+	if m.varint() != count || parts == 0 || parts > blockLen || blockLen > maxPageValues {
+		return nil, errValues
 	}
-	end := 4 + int(binary.LittleEndian.Uint32(data))
-	return data[4:end], data[end:], nil
+	m.varint() // the first value
+	partLen := blockLen / parts
+	for done := uint64(1); done < count && m.err == nil; {
+		m.varint() // the least difference
+		widths := m.rest
+		m.skip(parts)
+		for i := uint64(0); i < parts && done < count && m.err == nil; i++ {
+			m.skip(min(uint64(widths[i])*partLen/8, uint64(len(m.rest)))) // the last may lack its padding
+			done += partLen
+		}
+	}
+	return m.rest, m.err
 }
 
 // decodeRuns fills out from a mixture of repeated values and of groups of eight

@@ -27,17 +27,21 @@ type pageReader struct {
 	leaf
 	file *File
 
-	chunk      *format.ColumnMetaData
-	at, end    int64 // the unread part of the chunk
-	levelsLeft int64 // in that part
-	dictionary []uint64
+	chunk          *chunkMeta
+	at, end        int64 // the unread part of the chunk
+	levelsLeft     int64 // in that part
+	dictionary     []uint64
+	dictionaryText text
 
 	// The unread part of the current page. Each level stands for a value, a
 	// null or an empty list. A column has repetition levels if it is a list,
 	// and definition levels if it is a list or may be null.
 	levels                 int
 	repetition, definition []uint8
-	values                 []uint64
+	// Numbers that need no decoding are in plain. Any other values are in values, and their bytes in text.
+	plain  []byte
+	values []uint64
+	text   text
 
 	memory *buffers
 }
@@ -52,7 +56,7 @@ type buffers struct {
 
 var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
-func (p *pageReader) start(chunk *format.ColumnChunk) error {
+func (p *pageReader) start(chunk *columnChunk) error {
 	meta := &chunk.MetaData
 	if chunk.FilePath != "" {
 		return fmt.Errorf("its data is in another file, %s", chunk.FilePath)
@@ -138,7 +142,7 @@ func (p *pageReader) header() (h format.PageHeader, err error) {
 
 var codecs = map[format.CompressionCodec]func(dst, src []byte) error{
 	format.Snappy: unpack.Snappy, format.Gzip: unpack.Gzip, format.Brotli: unpack.Brotli,
-	format.Zstd: unpack.Zstd, format.Lz4Raw: unpack.LZ4,
+	format.Zstd: unpack.Zstd, format.Lz4Raw: unpack.LZ4, format.Lz4: unpack.HadoopLZ4,
 }
 
 // body reads a page, of which the first bare bytes are not compressed.
@@ -181,7 +185,11 @@ func (p *pageReader) readDictionary(h *format.PageHeader, at int64) error {
 	}
 	p.memory.dictionary = resize(p.memory.dictionary, n)
 	p.dictionary = p.memory.dictionary
-	return decodeValues(p.dictionary, data, format.Plain, p.physical, nil)
+	if holdsBytes(p.physical) {
+		p.dictionaryText, err = decodeBytes(p.dictionary, bytes.Clone(data), format.Plain, p.width)
+		return err
+	}
+	return decodeNumbers(p.dictionary, data, format.Plain, p.physical)
 }
 
 // sections splits a page of either version into its levels and values.
@@ -224,7 +232,7 @@ func (p *pageReader) readData(h *format.PageHeader, at int64, levels int) error 
 	m, count := p.memory, levels
 	if p.repeats > 0 {
 		m.repetition = resize(m.repetition, levels)
-		if err := decodeRuns(m.repetition, repetition, 1); err != nil {
+		if err := decodeRuns(m.repetition, repetition, bits.Len(uint(p.repeats))); err != nil {
 			return err
 		}
 	}
@@ -239,16 +247,39 @@ func (p *pageReader) readData(h *format.PageHeader, at int64, levels int) error 
 	if h.Type == format.DataPageV2 {
 		encoding = h.DataPageHeaderV2.V.Encoding
 	}
-	m.values = resize(m.values, count)
-	if err := decodeValues(m.values, values, encoding, p.physical, p.dictionary); err != nil {
+	if err := p.decode(count, values, encoding); err != nil {
 		return err
 	}
-	p.levels, p.repetition, p.definition, p.values = levels, m.repetition, m.definition, m.values
+	p.levels, p.repetition, p.definition = levels, m.repetition, m.definition
 	return nil
 }
 
-// consume takes levels off the current page, with their values.
-func (p *pageReader) consume(levels, values int) []uint64 {
+// decode gives the page its n values.
+func (p *pageReader) decode(n int, data []byte, encoding format.Encoding) (err error) {
+	p.plain = nil
+	if size := sizeOf(p.physical); encoding == format.Plain && size > 0 && n > 0 {
+		if len(data) < n*size {
+			return errValues
+		}
+		p.plain = data
+		return nil
+	}
+	p.memory.values = resize(p.memory.values, n)
+	p.values = p.memory.values
+	switch {
+	case n == 0:
+	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // old files have it
+		p.text, err = p.dictionaryText, decodeIndices(p.values, data, p.dictionary)
+	case holdsBytes(p.physical):
+		p.text, err = decodeBytes(p.values, data, encoding, p.width)
+	default:
+		err = decodeNumbers(p.values, data, encoding, p.physical)
+	}
+	return err
+}
+
+// passLevels takes levels off the current page.
+func (p *pageReader) passLevels(levels int) {
 	p.levels -= levels
 	if p.repeats > 0 {
 		p.repetition = p.repetition[levels:]
@@ -256,7 +287,4 @@ func (p *pageReader) consume(levels, values int) []uint64 {
 	if p.present > 0 {
 		p.definition = p.definition[levels:]
 	}
-	taken := p.values[:values]
-	p.values = p.values[values:]
-	return taken
 }

@@ -51,7 +51,7 @@ func Width(e *format.SchemaElement) int {
 }
 
 // TypeOf gives the type of a leaf's values, or an invalid one if its description contradicts itself.
-// A float16 is a float32, which holds each exactly.
+// A float16 is a float32, which holds each exactly, and so is a column that can have only nulls.
 func TypeOf(e *format.SchemaElement) columnar.Type {
 	kind := physicalKinds[e.Type.V]
 	if kind == columnar.Invalid || e.Type.V == format.FixedLenByteArray && Width(e) < 1 {
@@ -72,9 +72,10 @@ func TypeOf(e *format.SchemaElement) columnar.Type {
 	_, isString := e.LogicalType.Value.(*format.StringType)
 	_, isHalf := e.LogicalType.Value.(*format.Float16Type)
 	_, isDecimal := e.LogicalType.Value.(*format.DecimalType)
+	_, isNull := e.LogicalType.Value.(*format.NullType)
 	word := "other"
 	switch {
-	case isHalf && Width(e) == 2:
+	case isHalf && Width(e) == 2, isNull && kind == columnar.Int32:
 		return columnar.Type{Kind: columnar.Float32}
 	case isHalf, isInteger:
 		return columnar.Type{}

@@ -44,8 +44,9 @@ def read(ntuple):
     return {name[1:]: values for name, values in leaves(layout).items()}
 
 
-found = {}
-for path in sys.argv[1:]:
-    file = uproot.open(path)
-    found[path] = {name: read(file[name]) for name, kind in file.classnames(cycle=False).items() if kind == "ROOT::RNTuple"}
-print(json.dumps(found))
+if __name__ == "__main__":
+    found = {}
+    for path in sys.argv[1:]:
+        file = uproot.open(path)
+        found[path] = {name: read(file[name]) for name, kind in file.classnames(cycle=False).items() if kind == "ROOT::RNTuple"}
+    print(json.dumps(found))
