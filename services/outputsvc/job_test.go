@@ -205,6 +205,13 @@ func vector(t *testing.T, table columnar.Table, name string) *columnar.Vector {
 	return v
 }
 
+func valuesOf(v *columnar.Vector) (values []any) {
+	for i := range v.Len() {
+		values = append(values, v.Value(i))
+	}
+	return values
+}
+
 func columnNames(table columnar.Table) string {
 	var names []string
 	for _, c := range table.Columns() {

@@ -90,8 +90,9 @@ func TestSkimKeepsInputColumnsExactly(t *testing.T) {
 			for table, kept := range map[columnar.Table]bool{all: true, skim: !strings.HasPrefix(c.Name, "uint")} {
 				if kept = kept && c.Type.Kind != columnar.Invalid; kept != (table.Find(c.Name) >= 0) {
 					t.Errorf("%s: kept is %v", c.Name, !kept)
-				} else if kept {
-					if compared++; !reflect.DeepEqual(vector(t, table, c.Name), vector(t, original, c.Name)) {
+				} else if kept && table.Columns()[table.Find(c.Name)].Problem == "" {
+					compared++
+					if !reflect.DeepEqual(valuesOf(vector(t, table, c.Name)), valuesOf(vector(t, original, c.Name))) {
 						t.Errorf("%s of %s has changed", c.Name, input)
 					}
 				}

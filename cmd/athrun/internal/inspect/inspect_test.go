@@ -34,7 +34,7 @@ func TestFile(t *testing.T) {
 			"float64_vector []float64 vector<double>", "uint8_list []uint8 UChar_t[n]", "bad_text unsupported char* (only numbers"},
 		rootPath:    {"Other objects athrun_provenance TObjString", `Provenance { "version": "1" }`},
 		parquetPath: {"Table: 1 entries, 1 columns", "X []int32 list of INT32", `Provenance { "version": "1" }`},
-		csvPath:     {"CSV, 9 bytes", "a int64 integers within -1 to 0", `b unsupported text (line 2 has "x"`},
+		csvPath:     {"CSV, 9 bytes", "a int64 integers within -1 to 0", `b string text: line 2 has "x"`},
 	} {
 		var out strings.Builder
 		if err := File(t.Context(), &out, path); err != nil {
