@@ -27,9 +27,9 @@ build_tests() { go run ./kernel/compiler/withkernels go run ./cmd/withcuda go te
 # run_tests PACKAGE [FLAG...]
 run_tests() { (cd "$1" && "$bin/${1##*/}.test" -test.timeout=100s "${@:2}" 2>&1 | sed "s|^|$1: |"); }
 
-# job ARGUMENT...: runs athrun on the chosen cores, and leaves its summary in $work.
+# job ARGUMENT...: runs athrun, or $program, on the chosen cores, and leaves its summary in $work.
 job() {
-  timeout -s QUIT 100 taskset -c "$CORES" "$bin/athrun" --threads 4 --log-level warning \
+  timeout -s QUIT 100 taskset -c "$CORES" "${program:-$bin/athrun}" --threads 4 --log-level warning \
     --output-dir "$work/output" --summary "$work/summary.json" "$@"
 }
 

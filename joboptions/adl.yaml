@@ -9,5 +9,3 @@ ApplicationMgr:
            ADLQuery5/Q5, ADLQuery6/Q6, ADLQuery7/Q7, ADLQuery8/Q8]
 Q6:
   BTag: Jet_btag
-# An event has few jets, so use a GPU only if that is measured to be faster.
-KernelRunnerSvc: {Placement: adaptive}

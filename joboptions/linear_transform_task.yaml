@@ -4,7 +4,7 @@ ApplicationMgr:
   TopAlg: [LinearTransformTaskExampleAlg/Transform]
   ExtSvc: [StreamPoolSvc/CUDAStreamPoolSvc, KernelRunnerSvc/CUDAKernelRunnerSvc]
 CUDAStreamPoolSvc: {NStreams: 5}
-CUDAKernelRunnerSvc: {StreamPoolSvc: CUDAStreamPoolSvc, NParallelKernels: 5}
+CUDAKernelRunnerSvc: {StreamPoolSvc: CUDAStreamPoolSvc, NParallelKernels: 5, Placement: overflow}
 Transform: {KernelRunnerSvc: CUDAKernelRunnerSvc, Blocking: true}
 AvalancheSchedulerSvc: {ThreadPoolSize: 4, PreemptiveBlockingTasks: true, MaxBlockingAlgosInFlight: 5}
 EventDataSvc: {EventSlots: 4}

@@ -3,8 +3,4 @@
 ApplicationMgr:
   EvtMax: 1000
   TopAlg: [SimulateBarrel, BinHits, FindSeeds, FollowSeeds, FitTracks, CheckTracks]
-# One event is too small to fill a GPU, so many are in flight and share launches.
-EventDataSvc: {EventSlots: 256}
-KernelRunnerSvc: {Placement: gpu, NParallelKernels: 8}
-StreamPoolSvc: {NStreams: 8}
 EventLoopMgr: {EventPrintoutInterval: 10000}

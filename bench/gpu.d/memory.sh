@@ -9,7 +9,7 @@ run() {
     echo "host $((host / 1024)) MiB, device $(nvidia-smi -i 0 --query-gpu=memory.used --format=csv,noheader)"
   done
   must wait $pid
-  for name in linear_transform_task linear_transform_batched linear_transform_standalone tracking; do
+  for name in linear_transform_task linear_transform_batched linear_transform_standalone tracking clue; do
     must timeout 100 compute-sanitizer --error-exitcode 1 "$bin/athrun" "joboptions/$name.yaml" \
       --evt-max 200 --device gpu --log-level warning --output-dir "$work/$name" &
   done

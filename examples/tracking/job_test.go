@@ -20,6 +20,7 @@ import (
 
 const (
 	onCPU        = "KernelRunnerSvc.Placement=cpu"
+	onDevice     = "KernelRunnerSvc.Placement=gpu"
 	onHostDevice = "StreamPoolSvc.Backend=host"
 	poisoned     = "KernelRunnerSvc.PoisonMemory=true"
 )
@@ -112,7 +113,7 @@ func TestSameOnADevice(t *testing.T) {
 	want := run(t, events, onCPU, threads(1))
 	checkSame(t, "3 threads", run(t, events, onCPU, threads(3), poisoned), want)
 	for _, n := range []int{1, 2, 5} {
-		got := run(t, events, onHostDevice, threads(n), poisoned)
+		got := run(t, events, onHostDevice, onDevice, threads(n), poisoned)
 		checkSame(t, fmt.Sprint("a host device and ", n, " thread(s)"), got, want)
 		for name, k := range got.Kernels {
 			if k.Tasks["host0"] < events || k.Tasks["cpu"] != 0 {
@@ -126,6 +127,7 @@ func TestSameOnADevice(t *testing.T) {
 	mixed := run(t, events, onHostDevice, threads(2), poisoned,
 		"KernelRunnerSvc.Placement=overflow", "KernelRunnerSvc.NParallelKernels=1", "KernelRunnerSvc.MaxQueuedTasks=1")
 	checkSame(t, "overflow", mixed, want)
+	checkSame(t, "the default placement", run(t, events, onHostDevice, threads(2), poisoned), want)
 	if reflect.DeepEqual(run(t, events, onCPU, "ApplicationMgr.RandomSeed=7").Histograms, want.Histograms) {
 		t.Error("another seed gives the same events")
 	}
@@ -142,7 +144,7 @@ func TestGPUSameAsCPU(t *testing.T) {
 	const events = 600
 	want := run(t, events, onCPU)
 	for _, n := range []int{1, 4} {
-		got := run(t, events, threads(n), poisoned)
+		got := run(t, events, onDevice, threads(n), poisoned)
 		if got.Tasks.GPU != want.Tasks.All {
 			t.Errorf("%d of %d tasks ran on the GPU", got.Tasks.GPU, want.Tasks.All)
 		}

@@ -5,46 +5,43 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// admission is what an engine has set aside for a task. It ends in enqueue or in withdraw.
-type admission uint8
-
-const (
-	turnedAway admission = iota
-	queuePlace
-	queuePlaceAndLaunch
-)
-
-// admit carries out a policy's decision for a generated task.
-func (e *engine) admit(c *slot.Cursor, rec *record, where placement.Where) admission {
-	if where != placement.DeviceIfFree && e.reservePlace() {
-		return queuePlace
+// awaitQueue waits while the queue is full. Open chains do not count, so they may overfill it.
+func (e *engine) awaitQueue(c *slot.Cursor) {
+	for e.queueIsFull() {
+		room := e.roomInQueue()
+		if room != nil {
+			awaitRoom(c, room)
+		}
 	}
-	if where != placement.Device {
-		return e.admitIfFree(rec)
-	}
-	for room := e.tryReservePlace(); room != nil; room = e.tryReservePlace() {
-		awaitRoom(c, room)
-	}
-	return queuePlace
 }
 
-// admitIfFree admits a task that can join others of its kernel, or have a launch of its own at once.
-func (e *engine) admitIfFree(rec *record) admission {
+func (e *engine) queueIsFull() bool { return e.queued.Load() >= int64(e.config.MaxQueuedTasks) }
+
+// roomInQueue returns what to wait for if the queue is full, and otherwise nil.
+func (e *engine) roomInQueue() <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if g := e.groups[rec]; g != nil && len(g.tasks) > 0 {
-		if e.reservePlace() {
-			return queuePlace
-		}
-		return turnedAway
+	if !e.queueIsFull() {
+		return nil
 	}
-	if e.hasFreeLaunch() && e.reservePlace() {
+	return e.expectRoom()
+}
+
+// admitIfFree admits a task that can join others of its kernel, or have a launch of its own at once. Such a
+// launch is reserved until enqueue or cancelReservation.
+func (e *engine) admitIfFree(rec *record) (admitted, reserved bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if g := e.groups[rec]; g != nil && len(g.chains) > 0 {
+		return !e.queueIsFull(), false
+	}
+	if e.hasFreeLaunch() && !e.queueIsFull() {
 		e.reservedLaunches++
-		return queuePlaceAndLaunch
+		return true, true
 	}
 	// The launches in the way may have ended without anybody having looked.
 	e.watchAll()
-	return turnedAway
+	return false, false
 }
 
 // hasFreeLaunch reports whether one more launch could start at once. The caller holds mu.
@@ -52,38 +49,11 @@ func (e *engine) hasFreeLaunch() bool {
 	return e.launches+len(e.waiting)+e.reservedLaunches < e.maxLaunches && !e.config.Streams.Empty()
 }
 
-// reservePlace takes a place in the queue if there is one.
-func (e *engine) reservePlace() bool {
-	for {
-		n := e.queued.Load()
-		if n >= int64(e.config.MaxQueuedTasks) {
-			return false
-		}
-		if e.queued.CompareAndSwap(n, n+1) {
-			return true
-		}
-	}
-}
-
-// tryReservePlace takes a place in the queue, or else returns what to wait for.
-func (e *engine) tryReservePlace() (room <-chan struct{}) {
+// cancelReservation gives back the launch of a task that could not be staged.
+func (e *engine) cancelReservation() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.reservePlace() {
-		return nil
-	}
-	return e.expectRoom()
-}
-
-// withdraw gives back the admission of a task that could not be staged.
-func (e *engine) withdraw(granted admission) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if granted == queuePlaceAndLaunch {
-		e.reservedLaunches--
-	}
-	e.queued.Add(-1)
-	e.announceRoom()
+	e.reservedLaunches--
 }
 
 // launchRequest is a hand-written task's request for a flight.
@@ -128,7 +98,7 @@ func (e *engine) tryAdmitHandWritten(request *launchRequest) (f *flight, room <-
 	if hasLaunch {
 		f = e.takeFlight()
 		if f != nil {
-			e.tasksInFlight++
+			e.chainsInFlight++
 			return f, nil, nil
 		}
 		need = &e.needStream

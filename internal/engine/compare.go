@@ -32,7 +32,7 @@ func (e *engine) runAndWait(c *slot.Cursor, rec *record, t *launch.Task) error {
 	if err := begin(c, t); err != nil {
 		return err
 	}
-	if _, err := e.submit(c, rec, t, placement.Device, trial{}); err != nil {
+	if _, err := e.submit(c, rec, t, placement.Device); err != nil {
 		return err
 	}
 	return t.Wait(c)
@@ -65,7 +65,7 @@ func (e *engine) compareHandWritten(c *slot.Cursor, rec *record, task interfaces
 		return err
 	}
 	h := &handWritten{task: withoutFinished{task}, record: rec}
-	_ = e.launchHandWritten(f, h, trial{}) // the latch has the error too
+	_ = e.launchHandWritten(f, h) // the latch has the error too
 	if err := h.latch.Wait(c); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ type engine struct {
 	// newEngine fixes this first group.
 	config      *Config
 	records     *records
+	window      *window
 	device      *interfaces.Device
 	label       string // the device's
 	target      launch.Target
@@ -27,20 +28,24 @@ type engine struct {
 	ownStream *interfaces.Stream
 	// wake tells the progress goroutine that there may be something to do.
 	wake       chan struct{}
+	sweep      chan struct{}
+	closing    chan struct{}
 	goroutines sync.WaitGroup
 
 	// busy is set while the progress goroutine is polling with many tasks about. It then collects
 	// arrivals and watches every flight unasked, so submitters and waiters need not take mu. Only that
 	// goroutine writes it, under mu.
 	busy atomic.Bool
+	// sweeping is set while the sweeper goroutine is awake, and sweep wakes it.
+	sweeping atomic.Bool
 	// failure is set once, to the error that ended the use of the device.
 	failure atomic.Pointer[error]
 	_       [64]byte
 
-	// queued counts the tasks that have been admitted and are not yet in a flight. It rises without a
+	// queued counts the tasks of closed chains that are not yet in a flight. It rises without a
 	// lock, and falls under mu.
 	queued atomic.Int64
-	// arrivals are staged tasks. They are pushed without a lock, and drained under mu.
+	// arrivals are closed chains. They are pushed without a lock, and drained under mu.
 	arrivals launch.Stack
 	_        [64]byte
 
@@ -50,19 +55,19 @@ type engine struct {
 	room chan struct{}
 
 	groups    map[*record]*group
-	waiting   []*group       // those with tasks, in order of arrival
-	collected []*launch.Task // scratch
-	trials    []trial        // of tasks not yet in a flight
+	waiting   []*group        // those with chains, in order of arrival
+	held      []*launch.Chain // that must let an earlier chain of their event end first
+	collected []*launch.Chain // scratch
 
 	reservedLaunches int // for admitted tasks that are still being staged
 	needLaunch       int // hand-written tasks that are waiting for a launch
 	needStream       int // and those that are waiting only for a stream
 
-	launches      int       // flights that hold a stream
-	tasksInFlight int       // tasks in them
-	flights       []*flight // those of them that have been enqueued
-	finishing     int       // flights that have ended, and whose tasks are being finished
-	idle          []*flight // for reuse
+	launches       int       // flights that hold a stream
+	chainsInFlight int       // chains and hand-written tasks in them
+	flights        []*flight // those of them that have been enqueued
+	finishing      int       // flights that have ended, and whose tasks are being finished
+	idle           []*flight // for reuse
 
 	usage  map[*record]*usage
 	closed bool
@@ -70,14 +75,18 @@ type engine struct {
 
 var _ launch.Launcher = (*engine)(nil)
 
-func newEngine(config *Config, records *records, device *interfaces.Device) (*engine, error) {
+func newEngine(r *Runner, device *interfaces.Device) (*engine, error) {
+	config := &r.config
 	ownStream, err := device.NewStream()
 	if err != nil {
 		return nil, err
 	}
 	e := &engine{
 		config:      config,
-		records:     records,
+		records:     &r.records,
+		window:      &r.window,
+		sweep:       make(chan struct{}, 1),
+		closing:     make(chan struct{}),
 		device:      device,
 		label:       twin.Device(device).Info().Label(),
 		maxLaunches: config.MaxLaunches,
@@ -92,6 +101,7 @@ func newEngine(config *Config, records *records, device *interfaces.Device) (*en
 	e.target = launch.Target{Device: twin.Device(device), MappedBytes: config.MaxMappedBytes, Launcher: e}
 	e.target.Device.NotifyDemand(e.wake)
 	e.goroutines.Go(e.progress)
+	e.goroutines.Go(e.sweeper)
 	return e, nil
 }
 
@@ -101,6 +111,7 @@ func (e *engine) close() (err error) {
 		<-room
 	}
 	gpu.Signal(e.wake)
+	close(e.closing)
 	for _, f := range e.idle {
 		err = errors.Join(err, f.close())
 	}

@@ -50,7 +50,7 @@ func (e *engine) escalate(err error, staging *launch.Task) error {
 	log := e.config.Job.Log()
 	log.Error().Msg(fatal.Error())
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		slices.Sort(entries[name])
+		entries[name] = slices.Compact(slices.Sorted(slices.Values(entries[name])))
 		log.Error().Msgf("In flight on %s: %s for event(s) %s", e.label, name, strings.Trim(fmt.Sprint(entries[name]), "[]"))
 	}
 	return fatal
@@ -60,18 +60,22 @@ func (e *engine) escalate(err error, staging *launch.Task) error {
 func (e *engine) unfinishedEntries() map[string][]int64 {
 	entries := map[string][]int64{}
 	add := func(rec *record, entry int64) { entries[rec.name] = append(entries[rec.name], entry) }
-	for _, f := range e.flights {
-		for _, t := range f.batch.Tasks {
-			add(f.record, t.Entry())
+	addChains := func(chains []*launch.Chain) {
+		for _, ch := range chains {
+			for _, t := range ch.Tasks() {
+				add(e.records.ofKernel(t.Kernel()), t.Entry())
+			}
 		}
+	}
+	for _, f := range e.flights {
+		addChains(f.batch.Chains)
 		if f.handWritten != nil {
 			add(f.record, f.handWritten.entry)
 		}
 	}
 	for _, g := range e.waiting {
-		for _, t := range g.tasks {
-			add(g.record, t.Entry())
-		}
+		addChains(g.chains)
 	}
+	addChains(e.held)
 	return entries
 }

@@ -13,10 +13,7 @@ func (e *engine) finish(f *flight, streamErr error) {
 	if err != nil {
 		err = e.escalate(err, nil)
 	}
-	for _, measure := range f.trials {
-		measure.ranOnDevice()
-	}
-	f.stream().EndBatch(f.record.name, f.size())
+	f.stream().EndBatch(f.record.name, f.tasks)
 
 	// The stream and the launch are given back first: whoever is woken below may submit again at once.
 	f.holder.Release()
@@ -37,28 +34,40 @@ func (e *engine) releaseLaunch(f *flight) {
 	at := slices.Index(e.flights, f)
 	e.flights = slices.Delete(e.flights, at, at+1)
 	e.launches--
-	e.tasksInFlight -= f.size()
+	e.chainsInFlight -= max(1, len(f.batch.Chains))
 	e.finishing++
 
-	u := e.usage[f.record]
-	if u == nil {
-		u = new(usage)
-		e.usage[f.record] = u
+	if f.handWritten != nil {
+		e.countLaunch(f.record, 1)
 	}
-	u.launches++
-	u.tasks += int64(f.size())
-
+	for _, step := range f.batch.Steps() {
+		e.countLaunch(e.records.ofKernel(step.Tasks[0].Kernel()), len(step.Tasks))
+	}
 	if len(e.waiting) > 0 {
 		gpu.Signal(e.wake)
 	}
 }
 
+// countLaunch adds a launch to the summary. The caller holds mu.
+func (e *engine) countLaunch(rec *record, tasks int) {
+	u := e.usage[rec]
+	if u == nil {
+		u = new(usage)
+		e.usage[rec] = u
+	}
+	u.launches++
+	u.tasks += int64(tasks)
+}
+
 // recycle keeps a finished flight for another launch.
 func (e *engine) recycle(f *flight) {
-	f.handWritten, f.err, f.trials = nil, nil, f.trials[:0]
+	f.handWritten, f.err = nil, nil
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.idle = append(e.idle, f)
 	e.finishing--
 	e.announceRoom()
+	if len(e.held) > 0 {
+		gpu.Signal(e.wake)
+	}
 }

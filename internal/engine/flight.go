@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/gpu"
@@ -11,16 +12,17 @@ import (
 	"github.com/athrun/athrun/internal/twin"
 )
 
-// flight is one launch on one stream: a batch with its copies, or a hand-written task.
+// flight is one turn on a stream: a batch of chains with their copies, or a hand-written task.
 //
 // It belongs to the goroutine that took it until it is in the engine's flights, and then to its
 // watcher. While it is in that list, others may read which tasks it has, under the engine's mu.
 type flight struct {
 	holder      interfaces.StreamHolder
-	record      *record
+	record      *record // of the first task
+	tasks       int
+	began       time.Duration
 	batch       launch.Batch
 	handWritten *handWritten
-	trials      []trial
 	// err is why enqueuing stopped; what came before it must still drain.
 	err error
 	// watcher is guarded by the engine's mu.
@@ -45,8 +47,6 @@ const (
 
 func (f *flight) stream() *gpu.Stream { return twin.Stream(f.holder.Stream()) }
 
-func (f *flight) size() int { return max(1, len(f.batch.Tasks)) }
-
 func (f *flight) close() error {
 	f.batch.Close()
 	if f.started != nil {
@@ -70,13 +70,13 @@ func (e *engine) takeFlight() *flight {
 	}
 	e.launches++
 	twin.Stream(holder.Stream()).BeginBatch()
-	last := len(e.idle) - 1
-	if last < 0 {
-		return &flight{holder: holder}
+	if len(e.idle) == 0 {
+		e.idle = append(e.idle, &flight{batch: launch.Batch{MaxTasks: e.config.MaxBatchTasks}})
 	}
+	last := len(e.idle) - 1
 	f := e.idle[last]
 	e.idle = e.idle[:last]
-	f.holder = holder
+	f.holder, f.tasks, f.began = holder, 0, launch.Clock()
 	return f
 }
 
@@ -145,6 +145,6 @@ func (e *engine) list(f *flight, w watcher) {
 // endIsAwaited reports whether anybody is already waiting for a flight's launch, stream or tasks. The
 // caller holds mu.
 func (e *engine) endIsAwaited(f *flight) bool {
-	return e.room != nil || len(e.waiting) > 0 || e.target.Device.InDemand() ||
-		slices.ContainsFunc(f.batch.Tasks, (*launch.Task).Awaited)
+	return e.room != nil || len(e.waiting)+len(e.held) > 0 || e.target.Device.InDemand() ||
+		slices.ContainsFunc(f.batch.Chains, (*launch.Chain).Awaited)
 }

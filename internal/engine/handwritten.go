@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/launch"
@@ -11,13 +12,16 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 )
 
-// handWritten is a hand-written task that its event waits for. Once it is launched only latch changes.
+// handWritten is a hand-written task that its event waits for. Once it is launched only latch and route change.
 type handWritten struct {
 	task      interfaces.IKernelTask
 	record    *record
 	algorithm *string
 	entry     int64
 	latch     launch.Latch
+	// route is the task's own. If it is timed, launched is when the task was enqueued.
+	route    launch.Route
+	launched time.Duration
 }
 
 var _ launch.Pending = (*handWritten)(nil)
@@ -25,7 +29,11 @@ var _ launch.Pending = (*handWritten)(nil)
 func (h *handWritten) Settle(c *slot.Cursor) error { return launch.Blame(h.algorithm, h.latch.Wait(c)) }
 func (h *handWritten) Recycle()                    {}
 
-func (h *handWritten) finish(err error) { h.latch.Finish(callFinished(h.task, h.record, err, false)) }
+func (h *handWritten) finish(err error) {
+	h.route.Waited(h.launched)
+	h.route.End()
+	h.latch.Finish(callFinished(h.task, h.record, err, false))
+}
 
 func (r *Runner) executeHandWritten(c *slot.Cursor, slotIndex int, task interfaces.IKernelTask) error {
 	e, rec := r.engineOf(slotIndex), r.records.ofType(task)
@@ -33,37 +41,36 @@ func (r *Runner) executeHandWritten(c *slot.Cursor, slotIndex int, task interfac
 		return finishInCaller(c, task, rec, e.compareHandWritten(c, rec, task))
 	}
 
-	decision := rec.policy.Place(placement.Task{Slot: slotIndex})
-	measure := startTrial(decision.Meter)
-	if decision.Where != placement.CPU {
-		f, err := e.admitHandWritten(c, decision.Where)
+	h := &handWritten{task: task, record: rec, algorithm: c.Algorithm(), entry: -1}
+	where := rec.policy.Place(placement.Task{Serial: serialOf(c), Route: &h.route})
+	if where != placement.CPU {
+		f, err := e.admitHandWritten(c, where)
 		if err != nil {
 			return finishInCaller(c, task, rec, err)
 		}
 		if f != nil {
-			h := &handWritten{task: task, record: rec, algorithm: c.Algorithm(), entry: -1}
 			if c != nil {
 				h.entry = c.Slot().Entry
 			}
 			launch.ArenaOf(c).Track(h)
-			return e.launchHandWritten(f, h, measure)
+			return e.launchHandWritten(f, h)
 		}
-		measure = trial{}
 	}
-	rec.countCPU(slotIndex)
+	rec.countCPU(slotIndex, 0)
+	began := h.route.Now()
 	err := executeOnCPU(c, task)
-	measure.ranOnCPU()
+	h.route.RanOnCPU(began)
+	h.route.End()
 	return finishInCaller(c, task, rec, err)
 }
 
 // launchHandWritten returns the error of the task's Execute. The task will be finished in any case.
-func (e *engine) launchHandWritten(f *flight, h *handWritten, measure trial) error {
+func (e *engine) launchHandWritten(f *flight, h *handWritten) error {
+	began := h.route.Now()
 	err := callExecute(h.task, f.holder.Stream())
-	f.record, f.handWritten, f.err = h.record, h, err
-	if measure.active() {
-		measure.staged()
-		f.trials = append(f.trials, measure)
-	}
+	f.record, f.tasks, f.handWritten, f.err = h.record, 1, h, err
+	h.route.Submitted(began)
+	h.launched = h.route.Now()
 	e.track(f, byProgress)
 	if err != nil {
 		return fmt.Errorf("task %s: %w", h.record.name, e.escalate(err, nil))

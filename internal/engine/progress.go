@@ -11,9 +11,10 @@ import (
 
 const (
 	// waiterPollsFor is how long a waiter polls its own flight before leaving it to the progress goroutine.
-	waiterPollsFor = 200 * time.Microsecond
-	// yieldPeriod is how often the progress goroutine lets others have its thread.
-	yieldPeriod = 50 * time.Microsecond
+	waiterPollsFor = time.Millisecond
+	// yieldPeriod is how often the progress goroutine lets others have its thread, and
+	// waiterYieldPeriod how often a waiter does.
+	yieldPeriod, waiterYieldPeriod = 50 * time.Microsecond, 200 * time.Microsecond
 	// busyFor is how long the engine stays busy after it last had many tasks. Their number swings
 	// with each launch, and a submitter that launches for itself holds its worker meanwhile.
 	busyFor = 300 * time.Microsecond
@@ -66,7 +67,7 @@ func (e *engine) progress() {
 func (e *engine) planRound(state *progressState) (next *flight, closed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.tasksInFlight >= fewTasks && e.config.Completion == Poll {
+	if e.chainsInFlight >= fewChains && e.config.Completion == Poll {
 		state.busyUntil = state.pace.now + busyFor
 	}
 	wasBusy, busy := e.busy.Load(), state.pace.now < state.busyUntil
@@ -101,21 +102,21 @@ func (e *engine) watchAll() {
 	gpu.Signal(e.wake)
 }
 
-// Attend implements launch.Launcher. A waiter that may poll watches the task's flight itself for a
+// Attend implements launch.Launcher. A waiter that may poll watches the chain's flight itself for a
 // while, which saves two hand-overs between goroutines.
-func (e *engine) Attend(t *launch.Task, mayPoll bool) {
+func (e *engine) Attend(ch *launch.Chain, mayPoll bool) {
 	if e.busy.Load() {
 		return
 	}
 	if !mayPoll {
-		e.watchFlightOf(t, byProgress)
+		e.watchFlightOf(ch, byProgress)
 		return
 	}
-	f := e.watchFlightOf(t, byOneGoroutine)
+	f := e.watchFlightOf(ch, byOneGoroutine)
 	if f == nil {
 		return
 	}
-	pace := e.newPacer(waiterPollsFor)
+	pace := e.newPacer(waiterYieldPeriod)
 	for pace.tick(); pace.elapsed() < waiterPollsFor; pace.tick() {
 		if done, err := f.event.Query(); done {
 			e.finish(f, err)
@@ -128,13 +129,13 @@ func (e *engine) Attend(t *launch.Task, mayPoll bool) {
 	gpu.Signal(e.wake)
 }
 
-// watchFlightOf gives a task's flight a watcher, and returns it. It returns nil if the task is in no
+// watchFlightOf gives a chain's flight a watcher, and returns it. It returns nil if the chain is in no
 // flight, or in one that is watched already.
-func (e *engine) watchFlightOf(t *launch.Task, w watcher) *flight {
+func (e *engine) watchFlightOf(ch *launch.Chain, w watcher) *flight {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, f := range e.flights {
-		if f.watcher == unwatched && slices.Contains(f.batch.Tasks, t) {
+		if f.watcher == unwatched && slices.Contains(f.batch.Chains, ch) {
 			f.watcher = w
 			if w == byProgress {
 				gpu.Signal(e.wake)
@@ -175,13 +176,13 @@ func (e *engine) newPacer(yieldPeriod time.Duration) pacer {
 }
 
 func (p *pacer) restart() {
-	now := clock()
+	now := launch.Clock()
 	p.began, p.now, p.yielded = now, now, now
 }
 
 // tick reads the clock, and yields the thread if that is due.
 func (p *pacer) tick() {
-	p.now = clock()
+	p.now = launch.Clock()
 	if p.now-p.yielded >= p.yieldPeriod {
 		runtime.Gosched()
 		p.yielded = p.now

@@ -2,79 +2,87 @@ package engine
 
 import (
 	"slices"
-	"unsafe"
 
-	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/launch"
 )
 
-// fewTasks is how many may be on a device before their submitters stop launching for themselves.
-// Below it, handing over to the progress goroutine costs more than batching saves.
-const fewTasks = 8
+const (
+	// fewChains is how many may be on a device before their submitters stop launching for themselves.
+	// Below it, handing over to the progress goroutine costs more than batching saves.
+	fewChains = 8
+	// fullFlight is a number of threads that fills a device several times over. Beyond it, chains gain
+	// nothing from sharing launches, and on separate streams their copies and kernels overlap.
+	fullFlight = 1 << 20
+)
 
-// group is the waiting tasks of one kernel. The engine's mu guards it.
+// group is the waiting chains that begin with one kernel. The engine's mu guards it.
 type group struct {
 	record *record
-	tasks  []*launch.Task
+	chains []*launch.Chain
 }
 
-// prefetchQueue starts to fetch the cache line that a submitter will write, when others contend for it.
-func (e *engine) prefetchQueue() {
-	if e.busy.Load() {
-		cacheline.Claim(unsafe.Pointer(&e.queued), unsafe.Sizeof(e.queued)+unsafe.Sizeof(e.arrivals))
+// Launch implements launch.Launcher.
+func (e *engine) Launch(ch *launch.Chain, waiterComes bool) {
+	w := byProgress
+	if waiterComes {
+		w = unwatched
 	}
+	e.enqueue(ch, false, w)
 }
 
-// enqueue queues a staged task, and launches it if it is alone.
-func (e *engine) enqueue(t *launch.Task, granted admission, measure trial) {
-	needsLock := granted == queuePlaceAndLaunch || measure.active()
-	if !needsLock {
+// enqueue queues a closed chain, and launches it with the given watcher if it is alone. reserved says
+// that admitIfFree has kept a launch for it.
+func (e *engine) enqueue(ch *launch.Chain, reserved bool, w watcher) {
+	e.queued.Add(int64(ch.Len()))
+	if !reserved {
 		// The push comes first: the progress goroutine collects once more after it clears busy.
-		e.arrivals.Push(t)
+		e.arrivals.Push(ch)
 		if e.busy.Load() {
 			return
 		}
 	}
 
 	e.mu.Lock()
-	if granted == queuePlaceAndLaunch {
+	if reserved {
 		e.reservedLaunches--
-	}
-	if measure.active() {
-		measure.task = t
-		e.trials = append(e.trials, measure)
-	}
-	if needsLock {
-		e.arrivals.Push(t)
+		e.arrivals.Push(ch)
 	}
 	e.collect()
 	var f *flight
-	if e.tasksInFlight < fewTasks && len(e.waiting) == 1 && len(e.waiting[0].tasks) == 1 {
+	if e.chainsInFlight < fewChains && len(e.waiting) == 1 && len(e.waiting[0].chains) == 1 {
+		if e.waiting[0].chains[0] != ch {
+			w = byProgress
+		}
 		f = e.takeBatch()
 	}
-	if len(e.waiting) > 0 {
+	if len(e.waiting)+len(e.held) > 0 {
 		e.watchAll()
 	}
 	e.mu.Unlock()
 
 	if f != nil {
-		e.launchBatch(f, unwatched)
+		e.launchBatch(f, w)
 	}
 }
 
-// collect sorts the arrivals into groups. The caller holds mu.
+// collect sorts into groups the chains that have arrived or been held, if they are ready. The caller holds mu.
 func (e *engine) collect() {
-	e.collected = e.arrivals.Drain(e.collected[:0])
+	e.collected = e.arrivals.Drain(append(e.collected[:0], e.held...))
+	e.held = e.held[:0]
 	var g *group
-	for _, t := range e.collected {
-		rec := e.records.ofKernel(t.Kernel())
+	for _, ch := range e.collected {
+		if !ch.Ready() {
+			e.held = append(e.held, ch)
+			continue
+		}
+		rec := e.records.ofKernel(ch.Tasks()[0].Kernel())
 		if g == nil || g.record != rec {
 			g = e.groupOf(rec)
 		}
-		if len(g.tasks) == 0 {
+		if len(g.chains) == 0 {
 			e.waiting = append(e.waiting, g)
 		}
-		g.tasks = append(g.tasks, t)
+		g.chains = append(g.chains, ch)
 	}
 }
 
@@ -88,7 +96,7 @@ func (e *engine) groupOf(rec *record) *group {
 	return g
 }
 
-// takeBatch moves the oldest group's tasks to a flight, if one can start. Hand-written tasks that are
+// takeBatch moves the oldest group's chains to a flight, if one can start. Hand-written tasks that are
 // waiting go first. The caller holds mu.
 func (e *engine) takeBatch() *flight {
 	if len(e.waiting) == 0 || e.launches+e.needLaunch >= e.maxLaunches || e.needStream > 0 {
@@ -99,30 +107,21 @@ func (e *engine) takeBatch() *flight {
 		return nil
 	}
 	g := e.waiting[0]
-	n := min(len(g.tasks), e.config.MaxBatchTasks)
+	n, threads := 0, int64(0)
+	for n < min(len(g.chains), e.config.MaxBatchTasks) && threads < fullFlight {
+		threads += g.chains[n].Threads()
+		f.tasks += g.chains[n].Len()
+		n++
+	}
 	f.record = g.record
-	f.batch.Tasks = append(f.batch.Tasks, g.tasks[:n]...)
-	g.tasks = slices.Delete(g.tasks, 0, n)
+	f.batch.Chains = append(f.batch.Chains, g.chains[:n]...)
+	g.chains = slices.Delete(g.chains, 0, n)
 	e.waiting = slices.Delete(e.waiting, 0, 1)
-	if len(g.tasks) > 0 {
+	if len(g.chains) > 0 {
 		e.waiting = append(e.waiting, g)
 	}
-	e.moveTrials(f)
-	e.queued.Add(int64(-n))
-	e.tasksInFlight += n
+	e.queued.Add(int64(-f.tasks))
+	e.chainsInFlight += n
 	e.announceRoom()
 	return f
-}
-
-// moveTrials gives a flight the trials of its tasks. The caller holds mu.
-func (e *engine) moveTrials(f *flight) {
-	others := e.trials[:0]
-	for _, measure := range e.trials {
-		if slices.Contains(f.batch.Tasks, measure.task) {
-			f.trials = append(f.trials, measure)
-		} else {
-			others = append(others, measure)
-		}
-	}
-	e.trials = others
 }

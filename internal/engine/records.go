@@ -20,18 +20,31 @@ type record struct {
 	_      [96]byte // every submitter reads the above
 	// Counters are spread over slots, so that workers seldom share a cache line.
 	shards [16]struct {
-		cpuTasks atomic.Int64
-		_        [120]byte
+		cpuTasks, cpuThreads atomic.Int64
+		_                    [112]byte
+	}
+	// didNotFit counts the tasks that ran on the CPU for want of device memory.
+	didNotFit atomic.Int64
+}
+
+// largeTask is the size from which a task's indices are counted. That costs a small one too much.
+const largeTask = 256
+
+func (r *record) countCPU(slotIndex int, threads int64) {
+	shard := &r.shards[slotIndex%len(r.shards)]
+	shard.cpuTasks.Add(1)
+	if threads >= largeTask {
+		shard.cpuThreads.Add(threads)
 	}
 }
 
-func (r *record) countCPU(slotIndex int) { r.shards[slotIndex%len(r.shards)].cpuTasks.Add(1) }
-
-func (r *record) cpuTasks() (tasks int64) {
+// onCPU returns how many tasks have run on the CPU, and the total size of the large ones.
+func (r *record) onCPU() (tasks, threads int64) {
 	for i := range r.shards {
 		tasks += r.shards[i].cpuTasks.Load()
+		threads += r.shards[i].cpuThreads.Load()
 	}
-	return tasks
+	return tasks, threads
 }
 
 // records finds a task's record. After init, only rest changes.

@@ -11,7 +11,8 @@ type usage struct{ tasks, launches, bytesIn, bytesOut int64 }
 // Report adds the runner's counts to a summary, as a job may have several runners.
 func (r *Runner) Report(summary *interfaces.Summary) {
 	for _, rec := range r.records.all() {
-		addUsage(summary, rec.name, cpuLabel, usage{tasks: rec.cpuTasks()})
+		tasks, _ := rec.onCPU()
+		addUsage(summary, rec.name, cpuLabel, usage{tasks: tasks})
 	}
 	for _, e := range r.engines {
 		e.report(summary)

@@ -6,6 +6,7 @@ import (
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/engine/placement"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // Completion is how the end of a launch is noticed.
@@ -20,7 +21,9 @@ const (
 
 // Job is what a runner needs of the job that it serves.
 type Job interface {
-	placement.Job
+	Threads() int
+	// Slots is the bound on the events in flight.
+	Slots() int
 	Log() core.Logger
 	// Err is the error with which the job has failed, or nil.
 	Err() error
@@ -34,6 +37,8 @@ type Config struct {
 	Devices    []*interfaces.Device
 	Placement  placement.Factory
 	Completion Completion
+	// SlotLimit, unless it is nil, is for the runner to set: how many events to keep in flight.
+	SlotLimit *slot.Limit
 	// MaxLaunches is the most flights at once; negative for no limit.
 	MaxLaunches    int
 	MaxQueuedTasks int
@@ -47,19 +52,21 @@ type Config struct {
 }
 
 // Runner runs tasks on the CPU and on a job's devices. Any goroutine may use it: New fixes config and
-// engines, and records guards itself.
+// engines, and the other fields guard themselves.
 type Runner struct {
 	config  Config
 	engines []*engine
 	records records
+	window  window
 }
 
 // New starts an engine for each device.
 func New(config Config) (*Runner, error) {
 	r := &Runner{config: config}
-	r.records.init(func() placement.Policy { return config.Placement(config.Job) })
+	r.records.init(func() placement.Policy { return config.Placement(&r.window) })
+	r.window.init(&r.config)
 	for _, device := range config.Devices {
-		e, err := newEngine(&r.config, &r.records, device)
+		e, err := newEngine(r, device)
 		if err != nil {
 			return nil, errors.Join(err, r.Close())
 		}

@@ -33,9 +33,6 @@ func (r *Runner) Execute(c *slot.Cursor, task interfaces.IKernelTask) error {
 
 func (r *Runner) executeGenerated(c *slot.Cursor, slotIndex int, t *launch.Task) error {
 	e := r.engineOf(slotIndex)
-	if e != nil {
-		e.prefetchQueue()
-	}
 	if err := begin(c, t); err != nil {
 		return err
 	}
@@ -46,20 +43,28 @@ func (r *Runner) executeGenerated(c *slot.Cursor, slotIndex int, t *launch.Task)
 		return err
 	}
 
-	decision := rec.policy.Place(placement.Task{Indices: t.Indices(), Slot: slotIndex})
-	measure := startTrial(decision.Meter)
-	if decision.Where != placement.CPU {
-		taken, err := e.submit(c, rec, t, decision.Where, measure)
+	route := t.Route()
+	where := rec.policy.Place(placement.Task{Threads: t.Threads(), Serial: serialOf(c), Route: route})
+	if where != placement.CPU {
+		taken, err := e.submit(c, rec, t, where)
 		if taken {
 			return err
 		}
-		measure = trial{}
 	}
-	rec.countCPU(slotIndex)
+	rec.countCPU(slotIndex, t.Threads())
+	began := route.Now()
 	err := t.RunCPU(c)
-	measure.ranOnCPU()
+	route.RanOnCPU(began)
 	t.Finish(err)
 	return err
+}
+
+// serialOf numbers a slot's events, and differently for each slot.
+func serialOf(c *slot.Cursor) uint64 {
+	if c == nil {
+		return 0
+	}
+	return c.Slot().Epoch + uint64(c.Slot().Index)
 }
 
 // begin joins a task to its event, and finishes it if that fails.
@@ -71,29 +76,57 @@ func begin(c *slot.Cursor, t *launch.Task) error {
 	return err
 }
 
-// submit admits, stages and queues a begun task. A task that is taken will be finished, or has been if
-// there is an error. One that is not taken is to run on the CPU.
-func (e *engine) submit(c *slot.Cursor, rec *record, t *launch.Task, where placement.Where, measure trial) (taken bool, err error) {
-	if err := e.failed(); err != nil {
-		t.Finish(err)
-		return true, err
+// submit gives a begun task to the device. A task that is taken will be finished, or has been if there is
+// an error. One that is not taken is to run on the CPU.
+func (e *engine) submit(c *slot.Cursor, rec *record, t *launch.Task, where placement.Where) (taken bool, err error) {
+	err = e.failed()
+	switch {
+	case err != nil:
+	case where == placement.DeviceIfFree:
+		taken, err = e.submitIfFree(c, rec, t)
+	default:
+		taken, err = true, e.submitToChain(c, t, where)
 	}
-	granted := e.admit(c, rec, where)
-	if granted == turnedAway {
+	if err == nil {
+		return taken, nil
+	}
+	if where != placement.Device && errors.Is(err, gpu.ErrOutOfMemory) && !errors.Is(err, interfaces.ErrFatal) {
+		rec.didNotFit.Add(1)
 		return false, nil
 	}
-	mustRunHere := where == placement.Device
-	err = guard.Call(func() error { return t.Stage(c, &e.target, mustRunHere) })
-	if err != nil {
-		e.withdraw(granted)
-		if !mustRunHere && errors.Is(err, gpu.ErrOutOfMemory) {
-			return false, nil
-		}
-		err = e.escalate(err, t)
-		t.Finish(err)
-		return true, err
+	err = e.escalate(err, t)
+	t.Finish(err)
+	return true, err
+}
+
+// submitToChain adds a task to its event's chain.
+func (e *engine) submitToChain(c *slot.Cursor, t *launch.Task, where placement.Where) error {
+	how := launch.Staging{Shortage: launch.AwaitMemory}
+	if where == placement.Device {
+		how.Shortage = launch.UsePinned
 	}
-	measure.staged()
-	e.enqueue(t, granted, measure)
-	return true, nil
+	e.awaitQueue(c)
+	if err := guard.Call(func() error { return t.Stage(c, &e.target, how) }); err != nil {
+		return err
+	}
+	if !e.sweeping.Load() {
+		gpu.Signal(e.sweep)
+	}
+	return nil
+}
+
+// submitIfFree launches a task by itself, if the device has room for it once its inputs are ready.
+func (e *engine) submitIfFree(c *slot.Cursor, rec *record, t *launch.Task) (taken bool, err error) {
+	t.AwaitInputs(c)
+	admitted, reserved := e.admitIfFree(rec)
+	if !admitted {
+		return false, nil
+	}
+	err = guard.Call(func() error { return t.Stage(c, &e.target, launch.Staging{Alone: true}) })
+	if err == nil {
+		e.enqueue(t.Chain(), reserved, unwatched)
+	} else if reserved {
+		e.cancelReservation()
+	}
+	return true, err
 }

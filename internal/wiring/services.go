@@ -1,6 +1,9 @@
 package wiring
 
-import "github.com/athrun/athrun/interfaces"
+import (
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
+)
 
 // This file names what standard services can do beyond their public interfaces. A replacement need not, so
 // whoever asks for one of these must manage without it. The two contracts that lower rows ask for are
@@ -17,6 +20,21 @@ type InputChecker interface {
 type EventForecaster interface {
 	// ExpectedEvents is how many events it will process at most, or -1 if its source cannot tell.
 	ExpectedEvents() int64
+}
+
+// SlotLimiter is an event store whose slots need not all be used.
+type SlotLimiter interface {
+	// Widen is called in Validate by a service that may need many events in flight, and returns the limit
+	// that it is to move. If the job has set the number of slots, it does nothing and returns nil.
+	Widen() *slot.Limit
+	// SlotLimit returns that limit, or nil if nobody has been given it.
+	SlotLimit() *slot.Limit
+}
+
+// DeviceForecaster is a stream pool that knows, once validated, whether it has a device to open.
+type DeviceForecaster interface {
+	// ExpectsDevices reports whether Initialize will try to open any.
+	ExpectsDevices() bool
 }
 
 // DependencyLister is an output service that remembers what components passed to DependOn.

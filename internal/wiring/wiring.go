@@ -96,6 +96,8 @@ type Base struct {
 	Embedded any
 	// Added holds pointers to the handles and accumulators that the component added in Validate.
 	Added []any
+	// Given names the properties that the job has set.
+	Given []string
 }
 
 // Role is what a handle does with its key.

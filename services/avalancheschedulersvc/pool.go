@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/twin"
 )
@@ -40,6 +41,8 @@ type pool struct {
 	feed    interfaces.IEventFeed
 	store   interfaces.IEventDataSvc
 	slots   int
+	// limit, unless it is nil, says how many of the slots to use.
+	limit   *slot.Limit
 	permits []permit
 	// spins makes workers poll for spinTime before they park. It is set where threads have to share
 	// events, and each has a processor to itself.
@@ -53,6 +56,7 @@ type pool struct {
 	// Copies of what mu guards, which workers read between algorithms.
 	oldest atomic.Int64 // the entry at the head of the queue
 	idle   atomic.Bool  // whether a permit is free
+	inUse  atomic.Int64 // active
 	_      [64]byte
 
 	// mu guards the fields from here to exhausted.
@@ -107,6 +111,17 @@ func (p *pool) stop() {
 	p.workers.Wait()
 }
 
+// allowed is how many slots may be in use.
+func (p *pool) allowed() int {
+	if p.limit == nil {
+		return p.slots
+	}
+	return min(p.slots, p.limit.Get())
+}
+
+// overLimit reports whether a slot should be paused because the limit has fallen.
+func (p *pool) overLimit() bool { return p.limit != nil && int(p.inUse.Load()) > p.limit.Get() }
+
 // The methods from here to dispatch need mu held.
 
 func (p *pool) takeFree() *permit {
@@ -145,7 +160,7 @@ func (p *pool) claim(released *permit, mayOpen bool) (request, bool) {
 	}
 	if len(p.queue.items) == 0 {
 		released.busyStreak = 0
-		if mayOpen && !p.exhausted && p.active < p.slots && (len(p.paused) > 0 || p.opened < p.slots) {
+		if mayOpen && !p.exhausted && p.active < p.allowed() && (len(p.paused) > 0 || p.opened < p.slots) {
 			return p.activate(), true
 		}
 		// Whoever fills an inbox looks at idle afterwards, so one of the two sees the other.
@@ -173,6 +188,7 @@ func (p *pool) claim(released *permit, mayOpen bool) (request, bool) {
 // activate puts one more slot to use.
 func (p *pool) activate() request {
 	p.active++
+	p.inUse.Store(int64(p.active))
 	last := len(p.paused) - 1
 	if last >= 0 {
 		e := p.paused[last]
@@ -260,6 +276,7 @@ func (p *pool) pause(e *event) bool {
 		return false
 	}
 	p.active--
+	p.inUse.Store(int64(p.active))
 	p.paused = append(p.paused, e)
 	return true
 }

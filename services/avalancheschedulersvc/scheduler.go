@@ -155,6 +155,9 @@ func (s *service) Run(feed interfaces.IEventFeed) error {
 	defer processors.release(most)
 	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
 	s.pool.recorder, s.pool.timeout = timeline.Of(s.ApplicationMgr), s.Timeout
+	if store, ok := s.EventDataSvc.(wiring.SlotLimiter); ok {
+		s.pool.limit = store.SlotLimit()
+	}
 	s.started.Store(true)
 	return s.pool.run()
 }

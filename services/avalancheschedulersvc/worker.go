@@ -132,7 +132,7 @@ func (w *worker) work(r request) {
 			return
 		}
 		w.end(e, err)
-		if w.permit.busyStreak >= pauseStreak {
+		if w.permit.busyStreak >= pauseStreak || w.pool.overLimit() {
 			paused := w.pauseSlot(e)
 			if paused {
 				return

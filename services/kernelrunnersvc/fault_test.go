@@ -119,7 +119,8 @@ func TestAFaultInCopyingBackEndsTheJob(t *testing.T) {
 	}
 	r.first = func(s *script, evt *core.Event) error {
 		array := kernel.MakeUnzeroed[int64](evt, 10)
-		return errors.Join(s.run(evt, sample.RampTask(10, array, 0)), expect(evt, array, func(i int64) int64 { return i }))
+		task := sample.RampTask(10, array, 0)
+		return errors.Join(s.run(evt, task), task.Wait(evt), expect(evt, array, func(i int64) int64 { return i }))
 	}
 	if s, err := r.try(t, 1000, "EventLoopMgr.MaxFailedEvents=1000000"); !errors.Is(err, interfaces.ErrFatal) || s.Events.Failed > 16 {
 		t.Errorf("%+v: %v", s.Events, err)

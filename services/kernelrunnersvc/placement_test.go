@@ -79,7 +79,8 @@ func TestOverflowRunsOnTheCPUWhenThereIsNoRoom(t *testing.T) {
 		setting string
 		device  int64
 	}{
-		{"KernelRunnerSvc.NParallelKernels=2", 2},
+		{"KernelRunnerSvc.NParallelKernels=3", 3},
+		{"StreamPoolSvc.NStreams=8", 2},
 		{"KernelRunnerSvc.NParallelKernels=-1", 8},
 		{"StreamPoolSvc.NStreams=1", 1},
 	} {
@@ -123,7 +124,7 @@ func TestLaunchesAreLimited(t *testing.T) {
 		})
 		return nil
 	}
-	r.run(t, 2000, "KernelRunnerSvc.MaxQueuedTasks=3")
+	r.run(t, 2000, "KernelRunnerSvc.NParallelKernels=2", "KernelRunnerSvc.MaxQueuedTasks=3")
 }
 
 func TestAnEventStaysOnOneDevice(t *testing.T) {

@@ -43,6 +43,7 @@ type script struct {
 	Product         core.Out[kernel.Array[int64]]
 	KernelRunnerSvc interfaces.IKernelRunnerSvc
 	StreamPoolSvc   interfaces.IStreamPoolSvc
+	EventDataSvc    interfaces.IEventDataSvc
 }
 
 type sequel struct {

@@ -13,13 +13,15 @@ import (
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/engine"
 	"github.com/athrun/athrun/internal/engine/placement"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/twin"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() {
 	core.Declare("KernelRunnerSvc", func() *service {
 		return &service{
-			NParallelKernels: 2,
+			NParallelKernels: 8,
 			Placement:        placement.Default,
 			Completion:       string(engine.Poll),
 			MaxQueuedTasks:   4096,
@@ -29,11 +31,14 @@ func init() {
 	})
 }
 
+// overflowLaunches is the default of NParallelKernels under overflow, where it decides how much the CPU takes.
+const overflowLaunches = 2
+
 type service struct {
 	core.Service `doc:"runs each kernel task on a GPU or the CPU, and batches those that wait"`
 
-	NParallelKernels int    `doc:"most launches in flight on each device; 0: CPU only; negative: no limit"`
-	Placement        string `doc:"overflow: GPU if there is room, else CPU; gpu; cpu; adaptive: whichever is measured to be faster"`
+	NParallelKernels int    `doc:"most launches in flight on each device; 0: CPU only; negative: no limit. With overflow the default is 2"`
+	Placement        string `doc:"adaptive: whichever side is measured to be faster for a chain of tasks; gpu; cpu; overflow: GPU if there is room, else CPU"`
 	Completion       string `doc:"how a launch's end is noticed: poll, blocking (sleeping waits) or callback"`
 	MaxQueuedTasks   int    `doc:"most tasks waiting for a launch on each device"`
 	MaxBatchTasks    int    `doc:"most tasks in one launch"`
@@ -45,8 +50,9 @@ type service struct {
 	EventDataSvc   interfaces.IEventDataSvc
 	Scheduler      interfaces.IScheduler `use:"AvalancheSchedulerSvc"`
 
-	compare bool
-	runner  *engine.Runner // made by Initialize
+	compare   bool
+	slotLimit *slot.Limit    // nil unless the runner is to find the number of events in flight
+	runner    *engine.Runner // made by Initialize
 }
 
 func (s *service) Validate() error {
@@ -72,8 +78,23 @@ func (s *service) Validate() error {
 		}
 	case settings.Device == "cpu" || s.NParallelKernels == 0:
 		s.Placement = placement.AllCPU
+	case s.Placement == placement.Overflow && !slices.Contains(wiring.BaseOf(s).Given, "NParallelKernels"):
+		s.NParallelKernels = overflowLaunches
 	}
+	s.askForSlots()
 	return errors.Join(errs...)
+}
+
+// askForSlots makes room for many events in flight, if their tasks may come to share launches.
+func (s *service) askForSlots() {
+	if s.Placement == placement.AllCPU || s.Placement == placement.Overflow || s.compare {
+		return
+	}
+	store, limits := s.EventDataSvc.(wiring.SlotLimiter)
+	pool, forecasts := s.StreamPoolSvc.(wiring.DeviceForecaster)
+	if limits && (!forecasts || pool.ExpectsDevices()) {
+		s.slotLimit = store.Widen()
+	}
 }
 
 func (s *service) Initialize() error {
@@ -110,6 +131,7 @@ func (s *service) startRunner(devices []*interfaces.Device) (err error) {
 		Devices:        devices,
 		Placement:      placement.Named(s.Placement),
 		Completion:     engine.Completion(s.Completion),
+		SlotLimit:      s.slotLimit,
 		MaxLaunches:    s.NParallelKernels,
 		MaxQueuedTasks: s.MaxQueuedTasks,
 		MaxBatchTasks:  s.MaxBatchTasks,
@@ -134,7 +156,9 @@ type job struct{ service *service }
 
 var _ engine.Job = job{}
 
-func (j job) Threads() int     { return j.service.Scheduler.Threads() }
-func (j job) Slots() int       { return j.service.EventDataSvc.Slots() }
+func (j job) Threads() int { return j.service.Scheduler.Threads() }
+func (j job) Slots() int {
+	return wiring.EventsInFlight(j.service.EventDataSvc, j.service.ApplicationMgr)
+}
 func (j job) Log() core.Logger { return j.service.Log(nil) }
 func (j job) Err() error       { return j.service.ApplicationMgr.Err() }

@@ -36,4 +36,11 @@ func (s *service) printTotals() {
 	}
 	log.Info().Msgf("All task(s) executed: %d", totals.Tasks.All)
 	log.Info().Msgf("GPU task(s) executed: %d (%d%%)", totals.Tasks.GPU, 100*totals.Tasks.GPU/max(totals.Tasks.All, 1))
+	for _, advice := range s.runner.Advise() {
+		if advice.FellBack {
+			log.Warn().Msg(advice.Text)
+		} else {
+			log.Info().Msg(advice.Text)
+		}
+	}
 }

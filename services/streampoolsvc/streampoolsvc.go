@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/twin"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() {
@@ -95,6 +96,14 @@ func (s *service) Initialize() error {
 	}
 	s.Log(nil).Info().Msgf("Allocated %d stream(s)", s.NStreams*len(s.devices))
 	return nil
+}
+
+var _ wiring.DeviceForecaster = (*service)(nil)
+
+// ExpectsDevices implements wiring.DeviceForecaster.
+func (s *service) ExpectsDevices() bool {
+	ids, _ := s.choose() // Initialize says why there are none
+	return len(ids) > 0
 }
 
 // choose returns the devices to open, or why there are none.

@@ -65,6 +65,7 @@ type Pool struct {
 	// mu guards the fields below.
 	mu          sync.Mutex
 	free        [Classes][]Block
+	classHeld   [Classes]int64
 	slabs       []*slab
 	lent        int64
 	allocations int64
@@ -189,8 +190,11 @@ func (p *Pool) grow(class int, size int64) error {
 	if p.closed {
 		return errDeviceClosed
 	}
-	// Driver allocations take up to a millisecond, so small blocks come many at a time.
-	bytes := size * max(1, min(2<<20/size, p.budget/64/size, 256))
+	// Driver allocations take up to a millisecond, so small blocks come many at a time, and more
+	// as their class grows.
+	const leastSlab, mostSlab = 2 << 20, 32 << 20
+	wanted := max(min(leastSlab, 256*size), min(p.classHeld[class]/2, mostSlab))
+	bytes := size * max(1, min(wanted, p.budget/64)/size)
 	if p.held.Load()+bytes > p.budget {
 		if err := p.trim(); err != nil {
 			return err
@@ -214,6 +218,7 @@ func (p *Pool) grow(class int, size int64) error {
 	s := &slab{pool: p, base: base, bytes: bytes, each: size, class: class}
 	p.slabs = append(p.slabs, s)
 	p.held.Add(bytes)
+	p.classHeld[class] += bytes
 	p.allocations++
 	for offset := bytes - size; offset >= 0; offset -= size {
 		p.free[class] = append(p.free[class], Block{base + Addr(offset), s})
@@ -229,6 +234,7 @@ func (p *Pool) trim() (err error) {
 		}
 		p.free[s.class] = slices.DeleteFunc(p.free[s.class], func(b Block) bool { return b.slab == s })
 		p.held.Add(-s.bytes)
+		p.classHeld[s.class] -= s.bytes
 		err = cmp.Or(err, p.driver.Free(s.base, p.pinned))
 		return true
 	})

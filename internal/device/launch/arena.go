@@ -26,8 +26,18 @@ type Arena struct {
 	// pinned is where new arrays get their host memory, once a task of the slot has gone to a device.
 	pinned *gpu.Pool
 	poison bool
-	// hasDeviceMemory is whether any array of the event has.
-	hasDeviceMemory bool
+	// open is the chain that takes the event's next tasks for a device, or nil.
+	open *Chain
+	// sweptBy lists the targets that know the arena, and so close a chain that lies idle here.
+	sweptBy []*Target
+	// staged counts the event's tasks for devices by Kernel.ID, up to occurrences-1.
+	staged []uint8
+	// bytes is the size of the event's arrays, and deviceBytes that of their device memory.
+	bytes, deviceBytes int64
+	// admission is the device memory that has been set aside for the event.
+	admission admission
+	// converted are the products that have been read as arrays, though put as slices.
+	converted []*Buffer
 	// outputs is empty unless tasks are being watched.
 	outputs []output
 }
@@ -77,19 +87,49 @@ func (a *Arena) track(p Pending) {
 
 func (a *Arena) newBuffer(c *slot.Cursor, size int64) *Buffer {
 	if a == &loose {
-		return &Buffer{arena: a, size: size}
+		return &Buffer{arena: a, size: size, extents: []extent{{to: size}}}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	return a.addBuffer(c.Algorithm(), size)
+}
+
+// addBuffer is newBuffer for a caller that holds mu.
+func (a *Arena) addBuffer(owner *string, size int64) *Buffer {
 	if a.used == len(a.buffers) {
 		b := cacheline.New[Buffer]()
-		b.arena, b.readers = a, cacheline.Slice[*Task](0)
+		b.arena, b.extents = a, cacheline.Slice[extent](0)
 		a.buffers = append(a.buffers, b)
 	}
 	b := a.buffers[a.used]
 	a.used++
-	b.size, b.owner = size, c.Algorithm()
+	a.bytes += size
+	b.size, b.owner, b.extents = size, owner, append(b.extents[:0], extent{to: size})
 	return b
+}
+
+// closeChain closes the open chain if it is the given one, and then returns it for the caller to launch.
+func (a *Arena) closeChain(ch *Chain) *Chain {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.open != ch {
+		return nil
+	}
+	ch.close(a)
+	return ch
+}
+
+// occurrence counts one more task of a kernel, and says which of the event's it is.
+func (a *Arena) occurrence(k *Kernel) int {
+	if a == &loose {
+		return 0
+	}
+	if k.ID >= len(a.staged) {
+		a.staged = append(a.staged, make([]uint8, k.ID+1-len(a.staged))...)
+	}
+	n := a.staged[k.ID]
+	a.staged[k.ID] = min(n+1, occurrences-1)
+	return int(n)
 }
 
 // keptBuffers and keptBytes bound the host memory that a slot keeps between events. Events mostly
@@ -115,6 +155,7 @@ func (a *Arena) Settle(c *slot.Cursor) (err error) {
 
 // Recycle implements slot.Arena.
 func (a *Arena) Recycle() {
+	a.admission.end() // before the memory, whose return wakes those who wait
 	for i, b := range a.buffers[:a.used] {
 		b.recycle(i < keptBuffers)
 	}
@@ -123,5 +164,6 @@ func (a *Arena) Recycle() {
 	}
 	clear(a.pending)
 	a.outputs = nil
-	a.pending, a.used, a.hasDeviceMemory = a.pending[:0], 0, false
+	a.pending, a.converted = a.pending[:0], a.converted[:0]
+	a.used, a.bytes, a.deviceBytes = 0, 0, 0
 }

@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/device/gpu"
@@ -34,104 +35,246 @@ func (t *Task) indicesPerThread(indices int64, multiprocessors int) int64 {
 	return 1
 }
 
-// Batch takes staged tasks of one kernel through stage-in, execution and stage-out on one stream.
-// It can be used again after Complete. One goroutine uses it at a time.
+// Batch takes closed chains through their copies in, their launches and their copies out, on one stream.
+// Tasks of one kernel share a launch wherever their chains allow. It can be used again after Complete.
+// One goroutine uses it at a time.
 type Batch struct {
-	Tasks []*Task
+	// Chains must be Ready, and at most MaxBatch.
+	Chains []*Chain
+	// MaxTasks is the most tasks in one launch.
+	MaxTasks int
+
+	// steps are the launches, whose tasks are parts of ordered.
+	steps   []Step
+	ordered []*Task
+	waiting [][]*Task // of each chain, while they are being ordered
 
 	// tables holds, in this order: the parameter blocks, the records, the moves in and out.
 	tables gpu.Block
 	// blocks is the device's copy of the parameter blocks.
 	blocks gpu.Block
-	// records has the words of each task's Record.
-	records []uint64
+	// skips has a word on the device for each chain. A task that faults sets it, and the later ones then
+	// return at once. Unless skipsClear is set, it has to be zeroed first.
+	skips      gpu.Block
+	skipsClear bool
 	// pointer is the parameter of a launch that takes a table. It is a field so as not to escape.
 	pointer gpu.Addr
 	// passParams is the parameter of a built-in kernel's launches.
 	passParams []byte
 }
 
+// Step is tasks of one kernel that share a launch.
+type Step struct {
+	Tasks []*Task
+	// blocksAt and recordsAt are offsets in the batch's tables.
+	blocksAt, recordsAt int
+}
+
+// byTable reports whether the launch reads its parameter blocks from a table.
+func (s *Step) byTable() bool { return len(s.Tasks) > 1 || s.Tasks[0].staged.one == nil }
+
+// Steps lists the launches that Enqueue has planned, until Complete.
+func (b *Batch) Steps() []Step { return b.steps }
+
 // Enqueue puts the batch on the stream. Whether or not it fails, Complete must follow once the
 // stream has drained.
 func (b *Batch) Enqueue(stream *gpu.Stream) error {
-	kernel := b.Tasks[0].staged.Load()
-	n, blockBytes := len(b.Tasks), kernel.Kernel.BlockBytes
-	moves, ins, indices := 1, 0, int64(0)
-	var bytesIn, bytesOut int64
-	for _, t := range b.Tasks {
-		bytesIn, bytesOut = bytesIn+t.bytesIn, bytesOut+t.bytesOut
-		ins += len(t.in)
-		moves += len(t.in) + len(t.out)
-		indices = max(indices, t.Indices())
+	b.order()
+	if len(b.steps) == 0 {
+		return nil
 	}
-	kernel.BytesIn.Add(bytesIn)
-	kernel.BytesOut.Add(bytesOut)
-	blocksEnd := align(n * blockBytes)
-	recordWords := kernel.Kernel.recordWords()
-	recordsEnd := blocksEnd + align(n*8*recordWords)
-	memory, pinned := stream.Device().Tables()
-	if err := ensure(&b.tables, pinned, recordsEnd+moves*int(unsafe.Sizeof(moveEntry{}))); err != nil {
-		return err
-	}
-	b.records = entriesAt[uint64](b.tables.Addr+gpu.Addr(blocksEnd), n*recordWords)
-	clear(b.records)
-	for i, t := range b.Tasks {
-		t.header().fault = b.tables.Addr + gpu.Addr(blocksEnd+8*recordWords*i)
-	}
-	entries := entriesAt[moveEntry](b.tables.Addr+gpu.Addr(recordsEnd), moves)[:0]
-
-	function, params, table := kernel.one, b.Tasks[0].params(), b.tables.Addr
-	if n > 1 || function == nil {
-		function, params = kernel.many, b.pointerParam()
-		blocks := b.tables.Addr.Bytes(blocksEnd)
-		for i, t := range b.Tasks {
-			copy(blocks[i*blockBytes:], t.params())
-		}
-		// Every thread block reads its task's block. The table rides along with any other stage-in, and is
-		// worth one of its own when many would fetch it over the bus.
-		if ins > 0 || indices*int64(n*max(1, kernel.Kernel.Group)) >= manyIndices {
-			if err := ensure(&b.blocks, memory, blocksEnd); err != nil {
-				return err
-			}
-			table = b.blocks.Addr
-			entries = append(entries, moveEntry{dst: table, src: b.tables.Addr, words: int64(blocksEnd / 16)})
-		}
-	}
-	entries, err := b.enqueueMoves(stream, kernel, entries, true)
+	entries, table, err := b.fillTables(stream.Device())
 	if err != nil {
 		return err
 	}
-	if kernel.passes != nil {
-		if err := b.enqueuePasses(stream, kernel, table); err != nil {
-			return err
-		}
-	} else if indices > 0 {
-		b.pointer = table
-		threads := indices * int64(kernel.Kernel.Group)
-		if threads == 0 {
-			each := b.Tasks[0].indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
-			threads = (indices + each - 1) / each
-		}
-		op := gpu.Op{Function: function, Params: params, Label: kernel.Kernel.Name}
-		op.Block[0] = kernel.Kernel.BlockThreads
-		if err := launch(stream, op, threads, n); err != nil {
+	entries, err = b.enqueueMoves(stream, entries, true)
+	if err != nil {
+		return err
+	}
+	for i := range b.steps {
+		s := &b.steps[i]
+		if err := b.enqueueStep(stream, s, table+gpu.Addr(s.blocksAt)); err != nil {
 			return err
 		}
 	}
-	_, err = b.enqueueMoves(stream, kernel, entries, false)
+	_, err = b.enqueueMoves(stream, entries, false)
 	return err
 }
 
-// enqueueMoves does one stage's moves, with those already in entries, and returns the unused table.
-func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []moveEntry, in bool) ([]moveEntry, error) {
+// order makes the steps. Each is of the kernel that is next in the chain with the most left to do, which
+// brings chains that have differed back in line. It takes every task of that kernel that is free to run.
+func (b *Batch) order() {
+	tasks := 0
+	for _, ch := range b.Chains {
+		if ch.earlierFailure() == nil {
+			b.waiting = append(b.waiting, ch.tasks)
+			tasks += len(ch.tasks)
+		}
+	}
+	b.ordered = slices.Grow(b.ordered, tasks)
+	for len(b.ordered) < tasks {
+		kernel := slices.MaxFunc(b.waiting, func(s, t []*Task) int { return len(s) - len(t) })[0].kernel
+		first := len(b.ordered)
+		for i := range b.waiting {
+			b.waiting[i] = b.take(b.waiting[i], kernel)
+		}
+		for step := range slices.Chunk(b.ordered[first:], b.MaxTasks) {
+			b.steps = append(b.steps, Step{Tasks: step})
+		}
+	}
+	b.waiting = b.waiting[:0]
+}
+
+// take moves a kernel's tasks from the lowest level of a list to ordered, and returns the rest of the list.
+func (b *Batch) take(tasks []*Task, kernel *Kernel) []*Task {
+	taken := 0
+	for i, t := range tasks {
+		if t.level != tasks[0].level {
+			break
+		}
+		if t.kernel != kernel {
+			continue
+		}
+		b.ordered = append(b.ordered, t)
+		if i != taken {
+			tasks[taken], tasks[i] = t, tasks[taken]
+		}
+		taken++
+	}
+	return tasks[taken:]
+}
+
+// fillTables completes the parameter blocks. It returns the table of moves, with those of the batch's own
+// in it, and the address at which kernels will find the blocks.
+func (b *Batch) fillTables(device *gpu.Device) (entries []moveEntry, table gpu.Addr, err error) {
+	const ownMoves = 2
+	blocksEnd, recordsEnd := b.layOut()
+	moves, ins := ownMoves, 0
+	for _, ch := range b.Chains {
+		ins += len(ch.in)
+		moves += len(ch.in) + len(ch.out)
+	}
+	memory, pinned := device.Tables()
+	if err := ensure(&b.tables, pinned, recordsEnd+moves*int(unsafe.Sizeof(moveEntry{}))); err != nil {
+		return nil, 0, err
+	}
+	entries, err = b.assignSkips(memory, entriesAt[moveEntry](b.tables.Addr+gpu.Addr(recordsEnd), moves)[:0])
+	if err != nil {
+		return nil, 0, err
+	}
+	var readers int64
+	for i := range b.steps {
+		readers += b.fillStep(&b.steps[i])
+	}
+	// Every thread block reads its task's block. The table rides along with any other copy in, and is
+	// worth one of its own when many would fetch it over the bus, or several launches in turn.
+	if blocksEnd == 0 || ins == 0 && readers < manyIndices && len(b.steps) == 1 {
+		return entries, b.tables.Addr, nil
+	}
+	if err := ensure(&b.blocks, memory, blocksEnd); err != nil {
+		return nil, 0, err
+	}
+	return append(entries, moveEntry{dst: b.blocks.Addr, src: b.tables.Addr, bytes: int64(blocksEnd)}), b.blocks.Addr, nil
+}
+
+// layOut gives each step its places in the tables.
+func (b *Batch) layOut() (blocksEnd, recordsEnd int) {
+	for i := range b.steps {
+		s := &b.steps[i]
+		if s.byTable() {
+			s.blocksAt = blocksEnd
+			blocksEnd += align(len(s.Tasks) * s.Tasks[0].kernel.BlockBytes)
+		}
+	}
+	recordsEnd = blocksEnd
+	for i := range b.steps {
+		s := &b.steps[i]
+		s.recordsAt = recordsEnd
+		recordsEnd += align(len(s.Tasks) * 8 * s.Tasks[0].kernel.recordWords())
+	}
+	return blocksEnd, recordsEnd
+}
+
+// assignSkips tells the tasks of each chain that needs one where its skip word is.
+func (b *Batch) assignSkips(memory *gpu.Pool, entries []moveEntry) ([]moveEntry, error) {
+	const skipBytes = 4
+	for i, ch := range b.Chains {
+		if !ch.skips() {
+			continue
+		}
+		if !b.skipsClear {
+			if err := ensure(&b.skips, memory, MaxBatch*skipBytes); err != nil {
+				return nil, err
+			}
+			entries = append(entries, moveEntry{dst: b.skips.Addr, bytes: MaxBatch * skipBytes})
+			b.skipsClear = true
+		}
+		for _, t := range ch.tasks {
+			t.setSkip(b.skips.Addr + gpu.Addr(i*skipBytes))
+		}
+	}
+	return entries, nil
+}
+
+// fillStep gives a step's tasks their records, copies their blocks to the table if it is used, and counts
+// their bytes. It returns how many threads will read that table.
+func (b *Batch) fillStep(s *Step) (readers int64) {
+	use := s.Tasks[0].staged
+	recordBytes, blockBytes, byTable := 8*use.Kernel.recordWords(), use.Kernel.BlockBytes, s.byTable()
+	records := b.tables.Addr + gpu.Addr(s.recordsAt)
+	clear(records.Bytes(len(s.Tasks) * recordBytes))
+	var bytesIn, bytesOut int64
+	for i, t := range s.Tasks {
+		bytesIn, bytesOut = bytesIn+t.bytesIn, bytesOut+t.bytesOut
+		t.header().fault = records + gpu.Addr(i*recordBytes)
+		if byTable {
+			copy((b.tables.Addr + gpu.Addr(s.blocksAt+i*blockBytes)).Bytes(blockBytes), t.params())
+			readers += t.Threads()
+		}
+	}
+	use.BytesIn.Add(bytesIn)
+	use.BytesOut.Add(bytesOut)
+	return readers
+}
+
+// enqueueStep launches a step. table is where its parameter blocks are, if it has them in one.
+func (b *Batch) enqueueStep(stream *gpu.Stream, s *Step, table gpu.Addr) error {
+	first, n := s.Tasks[0], len(s.Tasks)
+	use := first.staged
+	if use.passes != nil {
+		return b.enqueuePasses(stream, s.Tasks, table)
+	}
+	var indices int64
+	for _, t := range s.Tasks {
+		indices = max(indices, t.Indices())
+	}
+	if indices == 0 {
+		return nil
+	}
+	op := gpu.Op{Function: use.one, Params: first.params(), Label: use.Kernel.Name}
+	if s.byTable() {
+		b.pointer = table
+		op.Function, op.Params = use.many, b.pointerParam()
+	}
+	threads := indices * int64(use.Kernel.Group)
+	if threads == 0 {
+		each := first.indicesPerThread(indices*int64(n), stream.Device().Info().Multiprocessors)
+		threads = (indices + each - 1) / each
+	}
+	op.Block[0] = use.Kernel.BlockThreads
+	return launch(stream, op, threads, n)
+}
+
+// enqueueMoves does the moves in or out, with those already in entries, and returns the unused table.
+func (b *Batch) enqueueMoves(stream *gpu.Stream, entries []moveEntry, in bool) ([]moveEntry, error) {
 	label := gpu.CopyOut
 	if in {
 		label = gpu.CopyIn
 	}
-	for _, t := range b.Tasks {
-		moves := t.out
+	for _, ch := range b.Chains {
+		moves := ch.out
 		if in {
-			moves = t.in
+			moves = ch.in
 		}
 		for i := range moves {
 			m := &moves[i]
@@ -144,15 +287,15 @@ func (b *Batch) enqueueMoves(stream *gpu.Stream, kernel *KernelUse, entries []mo
 			}
 		}
 	}
-	const maxGridY, wordsPerThread = 65535, 4
+	const maxGridY, bytesPerThread = 65535, 4 * wordBytes
 	for len(entries) > 0 {
-		n, words, bytes := min(len(entries), maxGridY), int64(0), int64(0)
+		n, largest, bytes := min(len(entries), maxGridY), int64(0), int64(0)
 		for _, e := range entries[:n] {
-			words, bytes = max(words, e.words), bytes+16*e.words
+			largest, bytes = max(largest, e.bytes), bytes+e.bytes
 		}
 		b.pointer = gpu.Addr(uintptr(unsafe.Pointer(&entries[0])))
-		op := gpu.Op{Function: kernel.mover, Params: b.pointerParam(), Label: label, Bytes: bytes}
-		if err := launch(stream, op, (words+wordsPerThread-1)/wordsPerThread, n); err != nil {
+		op := gpu.Op{Function: b.ordered[0].staged.mover, Params: b.pointerParam(), Label: label, Bytes: bytes}
+		if err := launch(stream, op, (largest+bytesPerThread-1)/bytesPerThread, n); err != nil {
 			return nil, err
 		}
 		entries = entries[n:]
@@ -172,27 +315,63 @@ func launch(stream *gpu.Stream, op gpu.Op, threads int64, tasks int) error {
 	return stream.Enqueue(op)
 }
 
-// Complete finishes the tasks: all with the device's error if there is one, or each with its own.
+// Complete finishes the tasks: all with the device's error if there is one, or each with its own outcome.
 func (b *Batch) Complete(err error) {
-	kernel := b.Tasks[0].kernel
-	if err != nil {
-		err = fmt.Errorf("kernel %s: %w", kernel.Name, err)
+	if err == nil {
+		b.readOutcomes()
+	} else {
+		b.skipsClear = false
 	}
-	for i, t := range b.Tasks {
-		if err != nil {
-			t.Finish(err)
-		} else {
-			t.Finish(t.outcome(recordIn(b.records[i*kernel.recordWords():])))
+	for _, ch := range b.Chains {
+		culprit := ch.earlierFailure()
+		for _, t := range ch.tasks {
+			switch {
+			case err != nil:
+				t.err = fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+			case culprit != nil:
+				t.failWith(culprit)
+			}
+		}
+		ch.finish(err == nil && culprit == nil)
+	}
+	clear(b.Chains)
+	clear(b.ordered)
+	b.Chains, b.ordered, b.steps = b.Chains[:0], b.ordered[:0], b.steps[:0]
+}
+
+// readOutcomes gives each task that was launched its outcome. After a fault, the tasks of that chain in the
+// same or a later step may have been skipped, and so fail with it.
+func (b *Batch) readOutcomes() {
+	var culprits map[*Chain]*Task
+	for _, s := range b.steps {
+		for _, t := range s.Tasks {
+			if culprits != nil && culprits[t.chain] != nil {
+				continue
+			}
+			err := t.outcome(&entriesAt[Record](t.header().fault, 1)[0])
+			if err == nil {
+				continue
+			}
+			t.err = err
+			if t.chain.skips() {
+				if culprits == nil {
+					culprits = map[*Chain]*Task{}
+				}
+				culprits[t.chain], b.skipsClear = t, false
+			}
+		}
+		for i := 0; culprits != nil && i < len(s.Tasks); i++ {
+			t := s.Tasks[i]
+			t.failWith(culprits[t.chain])
 		}
 	}
-	clear(b.Tasks)
-	b.Tasks = b.Tasks[:0]
 }
 
 // Close returns the batch's tables to their pools.
 func (b *Batch) Close() {
 	b.tables.Release()
 	b.blocks.Release()
+	b.skips.Release()
 	*b = Batch{}
 }
 

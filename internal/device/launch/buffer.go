@@ -17,61 +17,28 @@ type Buffer struct {
 	arena *Arena
 	// generation counts recyclings, which exposes a view that has outlived its event.
 	generation uint32
-	size       int64
-	elem       reflect.Type
+	// foreign means that host is the user's own slice.
+	foreign bool
+	zeroed  bool
+	size    int64
+	elem    reflect.Type
 	// owner is the algorithm that may write the array.
 	owner *string
 	// constant is set, and arena nil, for an array that outlives events and never changes.
 	constant *constant
+	// extents cover the buffer, in order. Dependencies and copies go by them.
+	extents []extent
+	// route is that of the last task to use the array, if its runner keeps routes.
+	route *Route
 
 	host   []byte // nil until needed
 	memory hostMemory
-	// foreign means that host is the user's own slice.
-	foreign bool
-	device  *gpu.Block // a cell of its own, for the cleanup of a loose buffer
-	target  *Target    // whose device that is
-
-	// onHost and onDevice say which copies are current once the tasks below have ended. With
-	// neither, the contents are zero if zeroed is set, and undefined otherwise.
-	onHost, onDevice, zeroed bool
-	// writer is the last task to write the array, and readers have begun since. uploader is the last
-	// whose launch gives the device its first copy.
-	writer, uploader *Task
-	readers          []*Task
-
-	// source is the kernel argument that last wrote the array on a device. It learns whether the
-	// host went on to read it.
-	source   *argumentUse
-	hostRead bool
+	device *gpu.Block // a cell of its own, for the cleanup of a loose buffer
+	target *Target    // whose device that is
 }
 
 // unwritable is the owner of arrays that nobody may write.
 var unwritable = new("")
-
-// blocker returns a task that must end before the buffer is read or, if write is set, written.
-func (b *Buffer) blocker(write bool) *Task {
-	if b.writer != nil && !b.writer.latch.Done() {
-		return b.writer
-	}
-	if write {
-		for _, t := range b.readers {
-			if !t.latch.Done() {
-				return t
-			}
-		}
-		clear(b.readers) // they have all ended
-		b.readers = b.readers[:0]
-	}
-	return nil
-}
-
-// writerError returns the error of the ended task that should have written the buffer.
-func (b *Buffer) writerError() error {
-	if b.writer == nil {
-		return nil
-	}
-	return b.writer.latch.err
-}
 
 func (b *Buffer) allocateHost() {
 	if b.host != nil {
@@ -89,14 +56,15 @@ func (b *Buffer) allocateHost() {
 	b.host = b.memory.bytes[:b.size]
 }
 
-// initialiseHost gives a buffer that nothing has written yet its first contents.
-func (b *Buffer) initialiseHost() {
+// initialiseHost gives a range that nothing has written yet its first contents.
+func (b *Buffer) initialiseHost(x *extent) {
 	switch {
 	case b.zeroed:
-		clear(b.host)
+		clear(b.host[x.from:x.to])
 	case b.arena.poison:
-		gpu.Fill(b.host, poisonByte)
+		gpu.Fill(b.host[x.from:x.to], poisonByte)
 	}
+	x.onHost = true
 }
 
 // workerPause lets code under an arena's lock give up its worker, which must not be taken back until
@@ -114,45 +82,66 @@ func (p *workerPause) begin() {
 
 func (p *workerPause) end() { p.cursor.Resume(p.held) }
 
-// bringToHost makes the host copy current, unless the caller will overwrite all of it. It begins the
-// pause if it has to wait for the device.
-func (b *Buffer) bringToHost(pause *workerPause, overwrite bool) error {
-	if b.host == nil {
-		b.allocateHost()
+// bringToHost makes the host's copy of some extents current. Their writers must have ended. It begins
+// the pause if it has to wait for the device.
+func (b *Buffer) bringToHost(pause *workerPause, extents []extent) error {
+	b.allocateHost()
+	missing := false
+	for i := range extents {
+		x := &extents[i]
+		x.mappedBy = nil
+		switch {
+		case x.writer != nil:
+			x.writer.noteRead(x.from, x.to)
+			missing = missing || !x.onHost
+		case !x.onHost: // a reader may still be giving the device the same first contents
+			b.initialiseHost(x)
+		}
 	}
-	b.hostRead = b.hostRead || !overwrite
-	switch {
-	case b.onHost || overwrite:
-	case b.onDevice && b.writer != nil: // otherwise a reader may still be giving the device its first contents
-		pause.begin()
-		return b.download()
-	default:
-		b.initialiseHost()
+	if !missing {
+		return nil
 	}
-	b.onHost = true
+	pause.begin()
+	return b.download(extents)
+}
+
+// download copies from the device what only it has, outside any chain.
+func (b *Buffer) download(extents []extent) error {
+	for from, to := range runs(extents, func(x *extent) bool { return !x.onHost }) {
+		err := b.target.Device.Now(gpu.Op{
+			Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host[from:]), Src: b.device.Addr + gpu.Addr(from), Bytes: to - from,
+			Keep: unsafe.Pointer(&b.host[0]), Label: gpu.CopyOut,
+		})
+		if err != nil {
+			return b.target.Launcher.CopyFailed(fmt.Errorf("copying an array from the device: %w", err))
+		}
+	}
+	for i := range extents {
+		x := &extents[i]
+		if !x.onHost {
+			x.onHost = true
+			x.writer.task.staged.BytesOut.Add(x.to - x.from)
+		}
+	}
 	return nil
 }
 
-func (b *Buffer) download() error {
-	op := gpu.Op{Kind: gpu.OpCopy, Dst: gpu.AddrOf(b.host), Src: b.device.Addr, Bytes: b.size, Keep: unsafe.Pointer(&b.host[0]), Label: gpu.CopyOut}
-	if err := b.target.Device.Now(op); err != nil {
-		return b.target.Launcher.CopyFailed(fmt.Errorf("copying an array from the device: %w", err))
+// leaveDevice takes the buffer off its device, unless it returns a task to wait for first.
+func (b *Buffer) leaveDevice(pause *workerPause) (blocker *Task, err error) {
+	for i := range b.extents {
+		blocker = b.extents[i].blocker(true)
+		if blocker != nil {
+			return blocker, nil
+		}
 	}
-	b.onHost = true
-	if b.source != nil {
-		b.source.learn(true)
-		b.source.kernel.BytesOut.Add(b.size)
+	if err := b.bringToHost(pause, b.extents); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// rewritten notes who writes the buffer next, and tells the previous writer whether the host read its
-// result. source is nil for the host.
-func (b *Buffer) rewritten(source *argumentUse) {
-	if b.source != nil {
-		b.source.learn(b.hostRead)
+	for i := range b.extents {
+		b.extents[i].onDevice = false
 	}
-	b.source, b.hostRead = source, false
+	b.setDevice(nil, gpu.Block{})
+	return nil, nil
 }
 
 func (b *Buffer) setDevice(target *Target, block gpu.Block) {
@@ -163,11 +152,15 @@ func (b *Buffer) setDevice(target *Target, block gpu.Block) {
 		}
 	}
 	b.device.Release()
-	*b.device, b.target, b.onDevice = block, target, false
+	*b.device, b.target = block, target
+}
+
+// mappable reports whether the device can reach the buffer's host memory, which must be allocated.
+func (b *Buffer) mappable(target *Target) bool {
+	return !b.foreign && b.memory.pinned.Pool() == target.Device.Pinned()
 }
 
 func (b *Buffer) recycle(keepHost bool) {
-	b.rewritten(nil)
 	if b.arena.poison && !b.foreign {
 		gpu.Fill(b.host, poisonByte)
 	}
@@ -179,6 +172,6 @@ func (b *Buffer) recycle(keepHost bool) {
 	if b.target != nil {
 		b.setDevice(nil, gpu.Block{})
 	}
-	clear(b.readers)
-	*b = Buffer{arena: b.arena, generation: b.generation + 1, elem: b.elem, memory: b.memory, device: b.device, readers: b.readers[:0]}
+	b.generation++
+	b.foreign, b.zeroed, b.route, b.host = false, false, nil, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/event/slot"
@@ -11,14 +12,14 @@ import (
 
 // Duplicate returns a new task that does what a begun one will, to copies of the arrays that it writes.
 func (t *Task) Duplicate(c *slot.Cursor) (*Task, error) {
-	if err := t.stageOnHost(c); err != nil {
+	if err := t.claimOnHost(c); err != nil {
 		return nil, err
 	}
 	duplicate, _ := t.kernel.NewTask(0, 0)
 	copy(duplicate.params(), t.params())
 	copies := map[*Buffer]View{}
 	for i, v := range t.args {
-		if b := v.buffer; b != nil && t.useOf(b).write {
+		if b := v.buffer; b != nil && t.writes(b) {
 			if _, made := copies[b]; !made {
 				copies[b] = wrap(c, unsafe.Pointer(&bytes.Clone(b.host)[0]), len(b.host), reflect.TypeFor[byte]())
 			}
@@ -27,6 +28,10 @@ func (t *Task) Duplicate(c *slot.Cursor) (*Task, error) {
 		duplicate.args[i] = v
 	}
 	return duplicate, nil
+}
+
+func (t *Task) writes(b *Buffer) bool {
+	return slices.ContainsFunc(t.uses, func(u use) bool { return u.buffer == b && u.write })
 }
 
 // Compare returns, as an error, the first difference between the results of a task that has run on the

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/event/slot"
@@ -60,12 +61,37 @@ func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
 	if from.Kind() == reflect.Slice && arrayElem(to) == from.Elem() && plain(from.Elem()) {
 		return func(c *slot.Cursor, product any) T {
 			slice := reflect.ValueOf(product).Elem()
-			v := wrap(c, slice.UnsafePointer(), slice.Len(), from.Elem())
-			if v.buffer != nil {
-				v.buffer.owner = unwritable
-			}
+			v := productView(c, slice)
 			return *(*T)(unsafe.Pointer(&v))
 		}
 	}
 	return nil
+}
+
+// productView returns a product that was put as a slice as a read-only array. All its readers get the same
+// one, so it is uploaded once: for a condition, once in its life.
+func productView(c *slot.Cursor, slice reflect.Value) View {
+	data, n, elem := slice.UnsafePointer(), slice.Len(), slice.Type().Elem()
+	size := elemBytes(elem)
+	if n == 0 {
+		return View{}
+	}
+	views := func(b *Buffer) bool {
+		return unsafe.Pointer(&b.host[0]) == data && b.size == int64(n)*size && b.elem == elem
+	}
+	shared, ok := sharedSlices.Load(data)
+	if ok && views(shared.(*Buffer)) {
+		return shared.(*Buffer).whole(n, size)
+	}
+	a := ArenaOf(c)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	i := slices.IndexFunc(a.converted, views)
+	if i >= 0 {
+		return a.converted[i].whole(n, size)
+	}
+	b := a.addBuffer(unwritable, int64(n)*size)
+	b.adopt(data, elem)
+	a.converted = append(a.converted, b)
+	return b.whole(n, size)
 }

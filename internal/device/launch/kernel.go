@@ -53,8 +53,6 @@ type Kernel struct {
 	Package string
 	// Faults describes each place where the kernel can fail.
 	Faults []string
-	// SkipOffset, unless it is 0, is where the block has an abi.Skip.
-	SkipOffset int
 	// Prints describes each call of fmt.Printf.
 	Prints []Print
 	// Dimensions is that of the index space, or 0 if the generated code does not say.
@@ -69,6 +67,9 @@ type Kernel struct {
 	NewBlock   func() unsafe.Pointer
 	BlockBytes int
 	CPU        func(block unsafe.Pointer)
+	// SkipOffset, unless it is 0, is where the block has the address of a uint32 on the device, or 0. The
+	// kernel returns at once if that word is set, and sets it when it faults.
+	SkipOffset int
 	// Passes are the launches of a built-in kernel. A generated one has none.
 	Passes []Pass
 
@@ -118,7 +119,26 @@ func Programs(without ...string) []*gpu.Program {
 	return programs
 }
 
-func (k *Kernel) hostOne(_ [3]int, params []byte) { k.CPU(unsafe.Pointer(unsafe.SliceData(params))) }
+func (k *Kernel) skipIn(block unsafe.Pointer) *gpu.Addr {
+	return (*gpu.Addr)(unsafe.Add(block, k.SkipOffset))
+}
+
+// hostOne stands in for the GPU's entry point, which alone looks at the skip word.
+func (k *Kernel) hostOne(_ [3]int, params []byte) {
+	block := unsafe.Pointer(unsafe.SliceData(params))
+	if k.SkipOffset == 0 || *k.skipIn(block) == 0 {
+		k.CPU(block)
+		return
+	}
+	skip := &entriesAt[uint32](*k.skipIn(block), 1)[0]
+	if *skip != 0 {
+		return
+	}
+	k.CPU(block)
+	if entriesAt[Record]((*header)(block).fault, 1)[0].Word != 0 {
+		*skip = 1
+	}
+}
 
 func (k *Kernel) hostMany(grid [3]int, params []byte) {
 	table := addrIn(params).Bytes(grid[1] * k.BlockBytes)

@@ -10,7 +10,10 @@ import (
 // kernel. Each call to the driver costs microseconds; larger ones are worth a copy engine.
 const maxMoveBytes = 1 << 20
 
-// move is a copy of a whole buffer or, without src, a fill.
+// wordBytes is how much a thread of the move kernel copies at once.
+const wordBytes = 16
+
+// move is a copy of a range of a buffer or, without src, a fill.
 type move struct {
 	dst, src gpu.Addr
 	bytes    int64
@@ -21,8 +24,8 @@ type move struct {
 	pageable bool
 }
 
-// gathered reports whether the move kernel can do it. Both ends are then pool blocks, which are
-// aligned and padded to 16 bytes.
+// gathered reports whether the move kernel can do it. Both ends are then equally far from the start
+// of a word.
 func (m *move) gathered() bool { return m.bytes <= maxMoveBytes && !m.pageable }
 
 func (m *move) op(label string) gpu.Op {
@@ -35,35 +38,47 @@ func (m *move) op(label string) gpu.Op {
 // finish ends a move, first copying its staging block to the host memory if deliver is set.
 func (m *move) finish(deliver bool) {
 	if deliver && m.staging.Pool() != nil {
-		copy(m.host, m.staging.Addr.Bytes(len(m.host)))
+		copy(m.host, m.dst.Bytes(len(m.host)))
 	}
 	m.staging.Release()
 	*m = move{}
 }
 
-// moveEntry is a move as the kernel sees it. Lengths are in words of 16 bytes.
+// moveEntry is a move as the kernel sees it.
 type moveEntry struct {
 	dst, src gpu.Addr
-	words    int64
+	bytes    int64
 	value    uint64
 }
 
-func (m *move) entry() moveEntry {
-	return moveEntry{m.dst, m.src, (m.bytes + 15) / 16, uint64(m.value)}
-}
+func (m *move) entry() moveEntry { return moveEntry{m.dst, m.src, m.bytes, uint64(m.value)} }
 
 var moveProgram = gpu.Program{
 	Name: "athrun.move",
 	CUDA: `
-struct __align__(16) Move { uint4* dst; const uint4* src; long long words; unsigned long long value; };
+struct __align__(16) Move { char* dst; const char* src; long long bytes; unsigned long long value; };
 
 extern "C" __global__ void athrun_move(const Move* table) {
   __shared__ Move m;
   if (threadIdx.x == 0) m = table[blockIdx.y];
   __syncthreads();
+  const long long head = min(m.bytes, (long long)(-(unsigned long long)m.dst % 16));
+  const long long words = (m.bytes - head) / 16, tail = head + 16 * words;
+  const long long first = blockIdx.x * blockDim.x + threadIdx.x, stride = gridDim.x * blockDim.x;
+  if (first < head) m.dst[first] = m.src ? m.src[first] : (char)m.value;
+  if (tail + first < m.bytes) m.dst[tail + first] = m.src ? m.src[tail + first] : (char)m.value;
+
+  // All of a thread's loads are under way before its first store, as each may take a trip over the bus.
   const unsigned v = (unsigned)m.value * 0x01010101u;
-  for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < m.words; i += gridDim.x * blockDim.x)
-    m.dst[i] = m.src ? m.src[i] : make_uint4(v, v, v, v);
+  for (long long i = first; i < words; i += 4 * stride) {
+    uint4 word[4];
+#pragma unroll
+    for (int j = 0; j < 4; j++)
+      word[j] = m.src && i + j * stride < words ? ((const uint4*)(m.src + head))[i + j * stride] : make_uint4(v, v, v, v);
+#pragma unroll
+    for (int j = 0; j < 4; j++)
+      if (i + j * stride < words) ((uint4*)(m.dst + head))[i + j * stride] = word[j];
+  }
 }
 `,
 	Entries: []gpu.Entry{{Name: "athrun_move", Host: hostMove}},
@@ -71,10 +86,13 @@ extern "C" __global__ void athrun_move(const Move* table) {
 
 func hostMove(grid [3]int, params []byte) {
 	for _, m := range entriesAt[moveEntry](addrIn(params), grid[1]) {
-		dst := m.dst.Bytes(int(m.words * 16))
-		if m.src == 0 {
+		dst := m.dst.Bytes(int(m.bytes))
+		switch {
+		case m.src == 0:
 			gpu.Fill(dst, byte(m.value))
-		} else {
+		case (m.dst^m.src)%wordBytes != 0:
+			panic("a misaligned address") // as on a GPU
+		default:
 			copy(dst, m.src.Bytes(len(dst)))
 		}
 	}

@@ -49,19 +49,20 @@ func (k *Kernel) hostPass(grid [3]int, params []byte) {
 }
 
 // enqueuePasses launches a built-in kernel. table is where the parameter blocks are, if there are several.
-func (b *Batch) enqueuePasses(stream *gpu.Stream, kernel *KernelUse, table gpu.Addr) error {
+func (b *Batch) enqueuePasses(stream *gpu.Stream, tasks []*Task, table gpu.Addr) error {
+	kernel := tasks[0].staged
 	const headerBytes = int(unsafe.Sizeof(passHeader{}))
 	size := headerBytes + kernel.Kernel.BlockBytes
 	b.passParams = slices.Grow(b.passParams[:0], size)[:size]
-	copy(b.passParams[headerBytes:], b.Tasks[0].params())
+	copy(b.passParams[headerBytes:], tasks[0].params())
 	h := (*passHeader)(unsafe.Pointer(&b.passParams[0]))
 	*h = passHeader{first: true}
-	if len(b.Tasks) > 1 {
+	if len(tasks) > 1 {
 		h.table = table
 	}
 	for i, pass := range kernel.Kernel.Passes {
 		var blocks int64
-		for _, t := range b.Tasks {
+		for _, t := range tasks {
 			blocks = max(blocks, pass.Blocks(t.block))
 		}
 		if blocks == 0 {
@@ -70,7 +71,7 @@ func (b *Batch) enqueuePasses(stream *gpu.Stream, kernel *KernelUse, table gpu.A
 		h.step = pass.Step
 		err := stream.Enqueue(gpu.Op{
 			Kind: gpu.OpLaunch, Function: kernel.passes[i], Params: b.passParams, Label: kernel.Kernel.Name,
-			Grid: [3]int{int(blocks), len(b.Tasks), 1}, Block: [3]int{pass.Threads, 1, 1},
+			Grid: [3]int{int(blocks), len(tasks), 1}, Block: [3]int{pass.Threads, 1, 1},
 		})
 		if err != nil {
 			return err

@@ -5,27 +5,27 @@ import (
 	"sync/atomic"
 )
 
-// Stack collects tasks from many goroutines without a lock. The zero value is empty.
-type Stack struct{ top atomic.Pointer[Task] }
+// Stack collects chains from many goroutines without a lock. The zero value is empty.
+type Stack struct{ top atomic.Pointer[Chain] }
 
-// Push adds a task.
-func (s *Stack) Push(t *Task) {
+// Push adds a chain.
+func (s *Stack) Push(ch *Chain) {
 	for {
-		t.below = s.top.Load()
-		if s.top.CompareAndSwap(t.below, t) {
+		ch.below = s.top.Load()
+		if s.top.CompareAndSwap(ch.below, ch) {
 			return
 		}
 	}
 }
 
-// Drain appends all the tasks to a list, in the order they were pushed.
-func (s *Stack) Drain(list []*Task) []*Task {
+// Drain appends all the chains to a list, in the order they were pushed.
+func (s *Stack) Drain(list []*Chain) []*Chain {
 	if s.top.Load() == nil {
 		return list
 	}
 	start := len(list)
-	for t := s.top.Swap(nil); t != nil; t = t.below {
-		list = append(list, t)
+	for ch := s.top.Swap(nil); ch != nil; ch = ch.below {
+		list = append(list, ch)
 	}
 	slices.Reverse(list[start:])
 	return list

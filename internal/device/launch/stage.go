@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -13,52 +14,64 @@ import (
 // that hold it may be waiting for something that this one holds.
 const memoryTimeout = 100 * time.Millisecond
 
-// onShortage is what staging does when the device has too little memory.
-type onShortage uint8
+// Shortage is what staging does when the device has too little memory.
+type Shortage uint8
 
 const (
-	giveUp onShortage = iota
-	awaitMemory
-	usePinned
+	// GiveUp returns an error that wraps gpu.ErrOutOfMemory. The task can still run on the CPU.
+	GiveUp Shortage = iota
+	// AwaitMemory gives up only after waiting for other events' memory, if this one has none yet.
+	AwaitMemory
+	// UsePinned waits in the same way, and then uses pinned memory in the place of the device's.
+	UsePinned
 )
+
+// Staging says how to stage a task.
+type Staging struct {
+	Shortage Shortage
+	// Alone makes the task wait for its arrays, and be a closed chain by itself. The caller launches it.
+	Alone bool
+
+	direct bool
+	// waited is set once waiting for memory has been in vain.
+	waited bool
+}
 
 // errAwaitMemory asks Stage to wait for memory and try again.
 var errAwaitMemory = errors.New("device memory may come back")
 
-// Stage reserves all of a begun task's memory on the target, and plans what must move. After an
-// error that wraps gpu.ErrOutOfMemory the task can still run on the CPU. With mustRunHere, a task that
-// finds no device memory waits for some, and then uses pinned memory in its place.
-func (t *Task) Stage(c *slot.Cursor, target *Target, mustRunHere bool) error {
+// Stage reserves all of a begun task's memory on the target, plans what must move, and adds the task to
+// its event's chain. It waits only for tasks that run elsewhere. Unless there is an error, the chain will
+// finish the task.
+func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 	kernel, err := target.use(t.kernel)
 	if err != nil {
 		return err
 	}
-	shortage := giveUp
-	if mustRunHere {
-		shortage = awaitMemory
-	}
 	for {
-		blocker, err := t.tryStage(c, kernel, shortage)
+		began := t.route.Now()
+		blocker, closed, err := t.tryStage(c, kernel, how)
+		closed.launch(false)
+		t.route.Submitted(began)
 		switch {
 		case blocker != nil:
 			blocker.awaitEnd(c)
-		case err == nil:
-			return nil
 		case errors.Is(err, errAwaitMemory):
+			began = t.route.Now()
 			held := c.Suspend()
 			released := target.Device.Memory().AwaitRelease(memoryTimeout)
 			c.Resume(held)
-			if !released {
-				shortage = usePinned
-			}
-		default:
+			t.route.Waited(began)
+			how.waited = !released
+		case err != nil || t.staged != nil:
 			return err
 		}
 	}
 }
 
-// tryStage stages the task, unless it first has to wait for another task or for memory.
-func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, shortage onShortage) (blocker *Task, err error) {
+// tryStage stages the task, unless it first has to wait for another task or for memory, or to have the
+// open chain launched. It returns a chain that it has closed, for the caller to launch.
+func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker *Task, closed *Chain, err error) {
 	a, target := t.arena, kernel.target
 	pause := workerPause{cursor: c}
 	defer pause.end()
@@ -67,201 +80,247 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, shortage onShortage) 
 	if a != &loose {
 		a.pinned = target.Device.Pinned()
 	}
-	for i := range t.uses {
-		blocker, err = t.uses[i].buffer.makeAvailable(&pause, target)
-		if blocker != nil || err != nil {
-			return blocker, err
-		}
+	blocker, err = t.makeAvailable(&pause, target, how.Alone)
+	if blocker != nil || err != nil {
+		return blocker, nil, err
+	}
+	if !how.Alone && a.open != nil && !t.mayJoin(a.open, kernel) {
+		closed = a.open
+		closed.close(a)
+		return nil, closed, nil
+	}
+	if t.habits == nil {
+		t.habits = kernel.habits[a.occurrence(t.kernel)]
+	}
+	if err := t.obtainMemory(kernel, how); err != nil {
+		return nil, nil, err
 	}
 
-	err = t.reserve(kernel, shortage == usePinned)
-	if err != nil && shortage == awaitMemory && errors.Is(err, gpu.ErrOutOfMemory) {
-		// Only events without device memory wait for it, so those that have some always end.
-		if !a.hasDeviceMemory && t.Bytes() <= target.Device.Memory().Budget() {
-			return nil, errAwaitMemory
-		}
-		err = t.reserve(kernel, true)
+	ch := a.open
+	if ch == nil || how.Alone {
+		ch = &t.own
+		ch.target, ch.direct = target, how.direct
 	}
-	if err != nil {
-		return nil, fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
-	}
-
-	t.bytesIn, t.bytesOut = 0, 0
+	t.staged, t.bytesIn, t.bytesOut = kernel, 0, 0
+	t.eachEarlier(func(earlier *Task, _ bool) { ch.follow(earlier.chain) })
+	t.level = t.levelIn(ch)
+	ch.add(t)
 	for i := range t.uses {
-		if u := &t.uses[i]; u.buffer.constant == nil {
-			t.plan(kernel, u)
-		}
+		t.uses[i].planMoves(c, ch)
 	}
+	t.claim(false)
 	t.fillSpans()
-	t.staged.Store(kernel)
-	return nil, nil
+	t.setSkip(0)
+
+	switch {
+	case how.Alone:
+		ch.close(a)
+	case a == &loose || len(ch.tasks) == maxChain: // no end of an event would close a loose one
+		ch.close(a)
+		return nil, ch, nil
+	case a.open == nil:
+		a.open = ch
+		ch.open.Store(true)
+		target.include(a)
+	}
+	return nil, nil, nil
 }
 
-// Bytes is the size of a begun task's arrays.
-func (t *Task) Bytes() (bytes int64) {
-	for _, u := range t.uses {
-		bytes += u.buffer.size
-	}
-	return bytes
-}
-
-// makeAvailable takes the buffer off any other device than the target's. It returns a task to wait for
-// if one is still copying the buffer in, or reading it on that other device.
-func (b *Buffer) makeAvailable(pause *workerPause, target *Target) (blocker *Task, err error) {
-	if b.uploader != nil && !b.uploader.latch.Done() {
-		return b.uploader, nil
-	}
-	if b.target == nil || b.target.Device == target.Device {
-		return nil, nil
-	}
-	if reader := b.stagedReader(); reader != nil {
-		return reader, nil
-	}
-	if b.onDevice && !b.onHost {
-		if err := b.bringToHost(pause, false); err != nil {
-			return nil, err
+// makeAvailable takes the task's buffers off other devices. It returns a task that the host must wait for,
+// as the target's streams cannot, or the error of one that should have written the arrays.
+func (t *Task) makeAvailable(pause *workerPause, target *Target, alone bool) (blocker *Task, err error) {
+	t.eachEarlier(func(earlier *Task, _ bool) {
+		if !earlier.Done() && (alone || earlier.chain.target != target || earlier.chain.direct) {
+			blocker = earlier
 		}
+	})
+	if blocker != nil {
+		return blocker, nil
 	}
-	b.setDevice(nil, gpu.Block{})
-	return nil, nil
-}
-
-func (b *Buffer) stagedReader() *Task {
-	for _, t := range b.readers {
-		if t.staged.Load() != nil && !t.latch.Done() {
-			return t
-		}
-	}
-	return nil
-}
-
-// reserve takes all the device memory that the task needs, or none. With orPinned, pinned memory will
-// do for whatever does not fit.
-func (t *Task) reserve(kernel *KernelUse, orPinned bool) error {
 	for i := range t.uses {
-		if err := t.uses[i].reserve(kernel, orPinned); err != nil {
-			for j := range t.uses[:i] {
-				t.uses[j].fresh.Undo()
-				t.uses[j].fresh = gpu.Block{}
-			}
-			return err
+		u := &t.uses[i]
+		b := u.buffer
+		if b.constant != nil {
+			continue
 		}
+		extents := u.extents()
+		for j := range extents {
+			blocker, err = cmp.Or(blocker, extents[j].unmap()), cmp.Or(err, extents[j].writerError())
+		}
+		if blocker == nil && err == nil && b.target != nil && b.target.Device != target.Device {
+			blocker, err = b.leaveDevice(pause)
+		}
+		if blocker != nil {
+			return blocker, nil
+		}
+	}
+	return nil, err
+}
+
+// unmap is called when a task for a device needs the range. If another has used it in place, that was a
+// mistake not to be repeated. A chain's copies in come before its launches, so the host must then wait for
+// a writer, which it returns.
+func (x *extent) unmap() (blocker *Task) {
+	if x.mappedBy != nil && !x.mappedBy.habit().reused.Load() {
+		x.mappedBy.habit().reused.Store(true)
+	}
+	if x.writer != nil && x.writer.mapped {
+		return x.blocker(false)
 	}
 	return nil
 }
 
-func (u *use) reserve(kernel *KernelUse, orPinned bool) (err error) {
-	b, target := u.buffer, kernel.target
-	if b.constant != nil {
-		u.addr, err = b.constant.on(kernel, b.host, orPinned)
-		return err
-	}
-	// Mapping pays when each element crosses the bus once and would have had to anyway.
-	hostNeedsIt := !u.write || b.foreign || kernel.args[u.arg].readBack.Load()
-	u.mapped = false
-	if u.streams && hostNeedsIt && b.size <= target.MappedBytes && (!b.onDevice || u.overwrite) {
-		b.allocateHost()
-		u.mapped = b.mappable(target)
-	}
-	if u.mapped || b.target != nil {
-		return nil
-	}
-	u.fresh, err = target.Device.Memory().Get(b.size)
-	if err != nil && orPinned {
-		return u.reservePinned(target, err)
-	}
-	return err
-}
-
-// reservePinned lets pinned memory do for device memory that could not be had.
-func (u *use) reservePinned(target *Target, why error) (err error) {
-	u.buffer.allocateHost()
-	u.mapped = u.buffer.mappable(target)
-	if u.mapped {
-		return nil
-	}
-	u.fresh, err = target.Device.Pinned().Get(u.buffer.size)
-	if err != nil {
-		return fmt.Errorf("%w; nor is there pinned memory: %w", why, err)
-	}
-	return nil
-}
-
-// mappable reports whether the device can reach the buffer's host memory, which must be allocated.
-func (b *Buffer) mappable(target *Target) bool {
-	return !b.foreign && b.memory.pinned.Pool() == target.Device.Pinned()
-}
-
-// plan lists the moves of one buffer, and sets its state to what it will be after the task.
-func (t *Task) plan(kernel *KernelUse, u *use) {
-	b, target := u.buffer, kernel.target
-	if u.write {
-		b.rewritten(&kernel.args[u.arg])
-	}
-	if u.mapped {
-		if !u.overwrite {
-			if !b.onHost {
-				b.initialiseHost()
+// eachEarlier visits the unfinished tasks that must come before this one: for their launch, or only for
+// their chain's copies in. It also visits a writer that has failed, which one may do at any moment.
+func (t *Task) eachEarlier(visit func(earlier *Task, forLaunch bool)) {
+	for i := range t.uses {
+		u := &t.uses[i]
+		if u.buffer.constant != nil {
+			continue
+		}
+		extents := u.extents()
+		for j := range extents {
+			x := &extents[j]
+			if x.writer != nil && (!x.writer.task.Done() || x.writer.task.err != nil) {
+				visit(x.writer.task, true)
 			}
-			t.bytesIn += b.size
-		}
-		if u.write {
-			t.bytesOut += b.size
-		}
-		u.addr = gpu.AddrOf(b.host)
-		b.onHost = true
-		b.onDevice = b.onDevice && !u.write
-		return
-	}
-	if u.fresh.Pool() != nil {
-		b.setDevice(target, u.fresh)
-		u.fresh = gpu.Block{}
-		t.arena.hasDeviceMemory = t.arena != &loose
-	}
-	u.addr = b.device.Addr
-	if !b.onDevice && !u.overwrite {
-		b.uploader = t
-		switch {
-		case b.onHost:
-			t.in = append(t.in, b.transfer(target, true))
-			t.bytesIn += b.size
-		case b.zeroed:
-			t.in = append(t.in, move{dst: u.addr, bytes: b.size})
-		case t.arena.poison:
-			t.in = append(t.in, move{dst: u.addr, bytes: b.size, value: poisonByte})
-		}
-	}
-	b.onDevice = true
-	if u.write {
-		b.onHost = b.foreign || t.arena != &loose && kernel.args[u.arg].readBack.Load()
-		if b.onHost {
-			t.out = append(t.out, b.transfer(target, false))
-			t.bytesOut += b.size
-		}
-	}
-}
-
-// transfer plans a copy to or from the device. Memory that is not pinned goes through a pinned
-// block if one can be had, and through the driver's slower path otherwise.
-func (b *Buffer) transfer(target *Target, in bool) move {
-	b.allocateHost()
-	m := move{bytes: b.size, host: b.host}
-	host := gpu.AddrOf(b.host)
-	if !b.mappable(target) {
-		m.pageable = true
-		if b.size <= maxMoveBytes {
-			if block, err := target.Device.Pinned().Get(b.size); err == nil {
-				m.staging, m.pageable, host = block, false, block.Addr
-				if in {
-					copy(host.Bytes(len(b.host)), b.host)
+			if x.uploader != nil && !x.uploader.Done() {
+				visit(x.uploader, false)
+			}
+			for r := x.readers; u.write && r != nil; r = r.next {
+				if !r.task.Done() {
+					visit(r.task, true)
 				}
 			}
 		}
 	}
-	if in {
-		m.dst, m.src = b.device.Addr, host
-	} else {
-		m.dst, m.src = host, b.device.Addr
+}
+
+// levelIn is the level that the task would have in a chain.
+func (t *Task) levelIn(ch *Chain) (level int32) {
+	if len(ch.tasks) == 0 {
+		return 0
 	}
-	return m
+	t.eachEarlier(func(earlier *Task, forLaunch bool) {
+		if forLaunch && earlier.chain == ch {
+			level = max(level, earlier.level+1)
+		}
+	})
+	return level
+}
+
+// mayJoin reports whether the task can be added to an open chain.
+func (t *Task) mayJoin(ch *Chain, kernel *KernelUse) bool {
+	if ch.target != kernel.target {
+		return false
+	}
+	if ch.mayDependOn(t.kernel) || t.levelIn(ch) == 0 {
+		return true
+	}
+	kernel.HeldBack.Add(1)
+	return false
+}
+
+// obtainMemory admits the task's event and reserves the task's memory, or returns errAwaitMemory.
+func (t *Task) obtainMemory(kernel *KernelUse, how Staging) error {
+	a, target := t.arena, kernel.target
+	// Only events without device memory wait for it, so those that have some always end.
+	mayWait := how.Shortage != GiveUp && !how.waited && a.deviceBytes == 0
+	if mayWait && !target.admit(a) {
+		return errAwaitMemory
+	}
+	err := t.reserve(kernel, false)
+	if errors.Is(err, gpu.ErrOutOfMemory) {
+		if mayWait && t.bytes() <= target.Device.Memory().Budget() {
+			return errAwaitMemory
+		}
+		if how.Shortage == UsePinned {
+			err = t.reserve(kernel, true)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+	}
+	return nil
+}
+
+// planMoves gives the use its memory, and has the chain bring there what the task needs.
+func (u *use) planMoves(c *slot.Cursor, ch *Chain) {
+	t, b := u.task, u.buffer
+	switch {
+	case b.constant != nil:
+		ch.constants = append(ch.constants, b.constant)
+		return
+	case u.mapped:
+		u.planInPlace()
+		return
+	case u.fresh.Pool() != nil:
+		if t.arena != &loose {
+			t.arena.deviceBytes += u.fresh.Size()
+		}
+		b.setDevice(ch.target, u.fresh)
+		u.fresh = gpu.Block{}
+	}
+	u.base = b.device.Addr
+	if u.overwrite {
+		return
+	}
+
+	// Between tasks, a user's slice has been its owner's to change.
+	extents, mayHaveChanged, resent := u.extents(), b.foreign && b.writableBy(c), false
+	upload := func(x *extent) bool {
+		if x.onDevice && mayHaveChanged && x.uploader != t && x.blocker(true) == nil {
+			x.onDevice = false
+		}
+		if x.onDevice || !x.onHost {
+			return false
+		}
+		resent = resent || x.uploader != nil || x.writer != nil && x.writer.task.staged != nil
+		x.onDevice, x.uploader = true, t
+		return true
+	}
+	for from, to := range runs(extents, upload) {
+		ch.in = append(ch.in, b.transfer(ch.target, from, to, true))
+		t.bytesIn += to - from
+		if resent || !u.write {
+			u.habit().noteUpload(b.host[from:to], resent)
+		}
+	}
+	initialise := func(x *extent) bool {
+		if x.onDevice {
+			return false
+		}
+		x.onDevice, x.uploader = true, t
+		return true
+	}
+	for from, to := range runs(extents, initialise) {
+		fill := move{dst: u.base + gpu.Addr(from), bytes: to - from}
+		switch {
+		case b.zeroed:
+			ch.in = append(ch.in, fill)
+		case t.arena.poison:
+			fill.value = poisonByte
+			ch.in = append(ch.in, fill)
+		}
+	}
+}
+
+func (u *use) planInPlace() {
+	t, b := u.task, u.buffer
+	u.base = gpu.AddrOf(b.host)
+	if u.write {
+		t.bytesOut += u.bytes()
+	}
+	if u.overwrite {
+		return
+	}
+	t.bytesIn += u.bytes()
+	extents := u.extents()
+	for i := range extents {
+		x := &extents[i]
+		if !x.onHost {
+			b.initialiseHost(x)
+		}
+		x.mappedBy = u
+	}
 }

@@ -2,22 +2,27 @@ package launch
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/gpu"
 )
 
 // DefaultMappedBytes is the default of Target.MappedBytes.
 const DefaultMappedBytes = 256 << 10
 
-// Launcher is whoever launches a target's tasks. A goroutine that reads an array knows no runner, and
-// these are the two things that it has to tell one.
+// Launcher is whoever launches a target's chains. A goroutine that reads an array knows no runner, and
+// this is what it has to tell one.
 type Launcher interface {
-	// Attend is called, without a worker or a lock, by a goroutine that is about to sleep on a staged
-	// task. The launcher must see to it that the task's end is noticed. With mayPoll, no other work wants
+	// Launch takes a closed chain, which it must put in a Batch once it is Ready. With waiterComes, the
+	// caller will call Attend next. It holds no lock.
+	Launch(ch *Chain, waiterComes bool)
+	// Attend is called, without a worker or a lock, by a goroutine that is about to sleep on a closed
+	// chain. The launcher must see to it that the chain's end is noticed. With mayPoll, no other work wants
 	// the goroutine's thread, and the launcher may use it for a while.
-	Attend(t *Task, mayPoll bool)
+	Attend(ch *Chain, mayPoll bool)
 	// CopyFailed is given the error of a copy that belongs to no task, and returns the one to report.
 	// The caller holds an arena's lock.
 	CopyFailed(err error) error
@@ -32,7 +37,17 @@ type Target struct {
 
 	mu      sync.Mutex
 	kernels atomic.Pointer[[]*KernelUse] // by Kernel.ID; read freely, and replaced under mu
+	arenas  []*Arena                     // that have opened a chain; guarded by mu, and only appended to
+
+	// eventBytes is the size of a recent large event's arrays, and deviceBytes that of their device memory.
+	eventBytes, deviceBytes peak
+	_                       cacheline.Pad
+	// admitted is the device memory that has been set aside for events.
+	admitted atomic.Int64
 }
+
+// occurrences is how many of an event's tasks of one kernel are told apart. The rest count as the last.
+const occurrences = 8
 
 // KernelUse is what a target knows about one kernel. Only its atomic values change.
 type KernelUse struct {
@@ -41,24 +56,57 @@ type KernelUse struct {
 	many, one gpu.Function // one is nil for a block too large for a launch
 	mover     gpu.Function
 	passes    []gpu.Function // of a built-in kernel
-	args      []argumentUse
-	_         [64]byte // every submitter reads the above
+	habits    [occurrences][]habit
+	_         cacheline.Pad // every submitter reads the above
 
 	// BytesIn and BytesOut have crossed the bus.
 	BytesIn, BytesOut atomic.Int64
+	// InPinned counts the tasks that had to use pinned memory in the place of the device's.
+	InPinned atomic.Int64
+	// HeldBack counts the tasks that could not join the chain that they depend on; see Chain.mayDependOn.
+	HeldBack atomic.Int64
 }
 
-// argumentUse predicts whether the host will read what a kernel writes to one argument: it does if
-// it did last time. Then the result comes back with the task, and otherwise stays on the device.
-type argumentUse struct {
-	kernel   *KernelUse
-	readBack atomic.Bool
-}
-
-func (a *argumentUse) learn(read bool) {
-	if a.readBack.Load() != read {
-		a.readBack.Store(read)
+// Sweep closes and launches each open chain that has not grown since the last call, so that a device
+// works while an algorithm computes or waits for something else. It reports whether any may remain open.
+func (g *Target) Sweep() (remain bool) {
+	g.mu.Lock()
+	arenas := g.arenas
+	g.mu.Unlock()
+	for _, a := range arenas {
+		closed, open := g.sweep(a)
+		closed.launch(false)
+		remain = remain || open
 	}
+	return remain
+}
+
+func (g *Target) sweep(a *Arena) (closed *Chain, open bool) {
+	if !a.mu.TryLock() {
+		return nil, true
+	}
+	defer a.mu.Unlock()
+	ch := a.open
+	switch {
+	case ch == nil || ch.target != g:
+		return nil, false
+	case ch.sweptAt != len(ch.tasks):
+		ch.sweptAt = len(ch.tasks)
+		return nil, true
+	}
+	ch.close(a)
+	return ch, false
+}
+
+// include lists an arena for Sweep. The caller holds its lock.
+func (g *Target) include(a *Arena) {
+	if slices.Contains(a.sweptBy, g) {
+		return
+	}
+	a.sweptBy = append(a.sweptBy, g)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.arenas = append(g.arenas, a)
 }
 
 // Uses lists the kernels that have been loaded, by ID; the others are nil.
@@ -86,15 +134,15 @@ func (g *Target) use(k *Kernel) (*KernelUse, error) {
 	known := make([]*KernelUse, max(k.ID+1, len(g.Uses())))
 	copy(known, g.Uses())
 	if known[k.ID] == nil {
-		use := &KernelUse{Kernel: k, target: g, many: entries[0], mover: mover[0], args: make([]argumentUse, len(k.Slices))}
+		use := &KernelUse{Kernel: k, target: g, many: entries[0], mover: mover[0]}
 		if len(entries) > 1 {
 			use.one = entries[1]
 		}
 		if k.Passes != nil {
 			use.one, use.passes = entries[0], entries
 		}
-		for i := range use.args {
-			use.args[i].kernel = use
+		for i := range use.habits {
+			use.habits[i] = make([]habit, len(k.Slices))
 		}
 		known[k.ID] = use
 		g.kernels.Store(&known)
@@ -107,7 +155,8 @@ type outsideRunner struct{}
 
 var _ Launcher = outsideRunner{}
 
-func (outsideRunner) Attend(*Task, bool)         {}
+func (outsideRunner) Launch(*Chain, bool)        {}
+func (outsideRunner) Attend(*Chain, bool)        {}
 func (outsideRunner) CopyFailed(err error) error { return err }
 
 // ExecuteOn is the path of a task outside athrun's own runner: a batch of one, which Finish ends.
@@ -115,9 +164,9 @@ func (t *Task) ExecuteOn(stream *gpu.Stream) error {
 	target := stream.Device().Attached(func(d *gpu.Device) any {
 		return &Target{Device: d, MappedBytes: DefaultMappedBytes, Launcher: outsideRunner{}}
 	}).(*Target)
-	if err := t.Stage(nil, target, true); err != nil {
+	if err := t.Stage(nil, target, Staging{Alone: true, Shortage: UsePinned, direct: true}); err != nil {
 		return err
 	}
-	t.direct = &Batch{Tasks: []*Task{t}}
+	t.direct = &Batch{Chains: []*Chain{t.chain}, MaxTasks: 1}
 	return t.direct.Enqueue(stream)
 }

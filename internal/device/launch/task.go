@@ -1,9 +1,9 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -15,51 +15,44 @@ import (
 // MaxIndices is the size of the largest index space; a fault word has 48 bits for the index.
 const MaxIndices = 1 << 48
 
-// Task is one call of a kernel. It is Begun, then either run by RunCPU or Staged and added to a
-// Batch, and Finished exactly once. kernel.Task is this type under another name, which is why it
-// exports no field.
+// Task is one call of a kernel. It is Begun, and then either run by RunCPU and Finished, or Staged, which
+// adds it to a Chain. kernel.Task is this type under another name, which is why it exports no field.
 //
-// Its submitter owns it until it is queued, then whoever holds its batch, and after Finish its event.
-// Other goroutines use only latch and the atomic fields, and read kernel, arena and entry, which are
-// fixed from Begin on.
+// Its submitter owns it until it is staged, then its chain, and after the end its event. Other goroutines
+// find it through its buffers, under arena.mu, and by then chain and level are fixed.
 type Task struct {
 	// What a device's engine touches comes first, in as few cache lines as it can.
-	latch Latch
-	// staged is set once the task is bound for a device; other algorithms' waits read it.
-	staged atomic.Pointer[KernelUse]
-	// awaited is set before anyone sleeps on the task.
-	awaited atomic.Bool
-	// bytesIn and bytesOut will cross the bus. They are added up for a whole batch.
+	kernel *Kernel
+	block  unsafe.Pointer
+	// staged is set once the task is bound for a device.
+	staged *KernelUse
+	// bytesIn and bytesOut will cross the bus. They are added up for a whole launch.
 	bytesIn, bytesOut int64
-	below             *Task // in a Stack
-	kernel            *Kernel
-	block             unsafe.Pointer
-	in, out           []move
-	// direct is the batch of one that ExecuteOn made.
-	direct *Batch
+	// level is higher than that of every task of its chain that it depends on.
+	level int32
+	// claimed is whether its buffers list it.
+	claimed bool
+	args    []View
+	own     Chain
 
-	args      []View
-	record    Record
+	record Record
+	// chain is own, unless the task has joined another's. err is set before that chain ends.
+	chain     *Chain
+	err       error
 	arena     *Arena // set by Begin
 	algorithm *string
+	blamed    *string // the algorithm whose task made this one fail, if any
 	entry     int64
 	uses      []use
+	habits    []habit // of staged, by argument
+	// route is ownRoute, unless the task follows another's.
+	route    *Route
+	ownRoute Route
+	// direct is the batch of one that ExecuteOn made.
+	direct *Batch
 }
 
 var _ Pending = (*Task)(nil)
-
-// use is what a task does with one buffer, over all the arguments that view it.
-type use struct {
-	buffer    *Buffer
-	arg       int // the first that writes it, or else the first
-	write     bool
-	overwrite bool // the old contents do not matter
-	streams   bool // each index touches only its own element
-
-	mapped bool      // the device uses the host memory in place
-	fresh  gpu.Block // device memory reserved but not yet given to the buffer
-	addr   gpu.Addr
-}
 
 // NewTask returns a task over nx by ny indices, and its parameter block.
 func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
@@ -69,7 +62,7 @@ func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
 		t.kernel, t.block = k, k.NewBlock()
 		t.args, t.uses = cacheline.Slice[View](len(k.Slices)), cacheline.Slice[use](len(k.Slices))[:0]
 	}
-	t.arena = nil
+	t.arena, t.chain, t.route = nil, &t.own, &t.ownRoute
 	*t.header() = header{nx: int64(nx), ny: int64(ny)}
 	return t, t.block
 }
@@ -91,11 +84,17 @@ func (t *Task) Indices() int64 { return t.header().nx * t.header().ny }
 // Entry is that of the task's event, or -1.
 func (t *Task) Entry() int64 { return t.entry }
 
-// Awaited reports whether anyone is waiting for the task.
-func (t *Task) Awaited() bool { return t.awaited.Load() }
+// Threads is how many threads of a device the task could keep busy.
+func (t *Task) Threads() int64 { return t.Indices() * int64(max(1, t.kernel.Group)) }
+
+// Route is that of a begun task: one that it follows, or else its own, which has not been started.
+func (t *Task) Route() *Route { return t.route }
+
+// Chain is that of a staged task.
+func (t *Task) Chain() *Chain { return t.chain }
 
 // Done reports whether the task has finished.
-func (t *Task) Done() bool { return t.latch.Done() }
+func (t *Task) Done() bool { return t.chain.latch.Done() }
 
 func (t *Task) header() *header { return (*header)(t.block) }
 func (t *Task) params() []byte  { return unsafe.Slice((*byte)(t.block), t.kernel.BlockBytes) }
@@ -103,7 +102,7 @@ func (t *Task) params() []byte  { return unsafe.Slice((*byte)(t.block), t.kernel
 // ErrResubmitted is the one error of Begin after which the task must not be finished.
 var ErrResubmitted = errors.New("the task has already been executed; make a new one")
 
-// Begin joins the task to its event, and waits for the earlier tasks whose arrays it needs.
+// Begin joins the task to its event, and checks its arguments.
 func (t *Task) Begin(c *slot.Cursor) error {
 	if t.arena != nil {
 		return ErrResubmitted
@@ -120,60 +119,30 @@ func (t *Task) Begin(c *slot.Cursor) error {
 		}
 	}
 	t.arena, t.algorithm = a, c.Algorithm()
-	blocker, err := t.join(c)
-	for blocker != nil {
-		blocker.awaitEnd(c)
-		blocker, err = t.claimAgain()
-	}
-	return err
-}
-
-// join lists the task with its event, and makes the first try at claiming its buffers.
-func (t *Task) join(c *slot.Cursor) (blocker *Task, err error) {
-	t.arena.mu.Lock()
-	defer t.arena.mu.Unlock()
-	t.arena.track(t)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.track(t)
 	if err := t.collectUses(c); err != nil {
-		return nil, fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
+		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
-	return t.claimBuffers()
+	t.findRoute()
+	return nil
 }
 
-func (t *Task) claimAgain() (blocker *Task, err error) {
-	t.arena.mu.Lock()
-	defer t.arena.mu.Unlock()
-	return t.claimBuffers()
-}
-
-// claimBuffers makes the task the writer or a reader of each of its buffers, or of none if it returns
-// a task to wait for or an error. The caller holds arena.mu.
-func (t *Task) claimBuffers() (blocker *Task, err error) {
+// findRoute has the task follow the route of its largest array that has one. The caller holds arena.mu.
+func (t *Task) findRoute() {
+	threads, largest := t.Threads(), int64(0)
+	t.ownRoute.threads = threads
 	for i := range t.uses {
-		blocker = t.uses[i].buffer.blocker(t.uses[i].write)
-		if blocker != nil {
-			return blocker, nil
+		u := &t.uses[i]
+		r := u.buffer.route
+		if r != nil && u.bytes() > largest && threads/maxGrowth <= r.threads {
+			t.route, largest = r, u.bytes()
 		}
 	}
-	for _, u := range t.uses {
-		if err := u.buffer.writerError(); err != nil {
-			return nil, err
-		}
-	}
-	for _, u := range t.uses {
-		switch b := u.buffer; {
-		case u.write:
-			b.writer = t
-		case b.constant == nil:
-			if t.arena == &loose {
-				b.blocker(true) // forgets ended readers, as no event's end will
-			}
-			b.readers = append(b.readers, t)
-		}
-	}
-	return nil, nil
 }
 
-// collectUses checks the arguments, and merges those that view one buffer. The caller holds arena.mu.
+// collectUses checks the arguments, and lists those that are not empty. The caller holds arena.mu.
 func (t *Task) collectUses(c *slot.Cursor) error {
 	if h := t.header(); h.nx < 0 || h.ny < 0 || h.ny > 0 && h.nx > MaxIndices/h.ny {
 		return fmt.Errorf("the index space %d by %d is negative or over 2^48", h.nx, h.ny)
@@ -192,51 +161,94 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		case write && !b.writableBy(c):
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
-		if b.foreign && b.onDevice && b.writableBy(c) && b.blocker(true) == nil {
-			b.onDevice = false // the slice has been its owner's to change
-		}
-		mine := use{buffer: b, arg: i, write: write, streams: slice.Access&(Streams|Atomic) == Streams}
-		mine.overwrite = slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices() && v.bytes() == b.size
-		u := t.useOf(b)
-		if u == nil {
-			t.uses = append(t.uses, mine)
+		t.uses = append(t.uses, use{
+			task: t, buffer: b, from: v.offset, to: v.offset + v.bytes(), arg: i, write: write,
+			streams:   slice.Access&(Streams|Atomic) == Streams,
+			overwrite: slice.Access&Scratch != 0 || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices(),
+		})
+		t.noteAliases()
+	}
+	return nil
+}
+
+// noteAliases relates the last use to the earlier ones of the same buffer.
+func (t *Task) noteAliases() {
+	last := &t.uses[len(t.uses)-1]
+	for i := range t.uses[:len(t.uses)-1] {
+		u := &t.uses[i]
+		if u.buffer != last.buffer {
 			continue
 		}
-		if write && !u.write {
-			u.write, u.arg = true, i
+		last.first = cmp.Or(last.first, u)
+		u.streams, last.streams = false, false
+		if u.from < last.to && last.from < u.to {
+			u.overwrite, last.overwrite = false, false
 		}
-		u.streams = u.streams && mine.streams
-		u.overwrite = false
 	}
-	return nil
 }
 
-func (t *Task) useOf(b *Buffer) *use {
+// AwaitInputs waits for the earlier tasks whose arrays a begun task needs.
+func (t *Task) AwaitInputs(c *slot.Cursor) {
+	for {
+		t.arena.mu.Lock()
+		blocker, _ := t.blocker()
+		t.arena.mu.Unlock()
+		if blocker == nil {
+			return
+		}
+		blocker.awaitEnd(c)
+	}
+}
+
+// blocker returns a task that must end before this one can run, or else the error of one that should have
+// written its arrays. The caller holds arena.mu.
+func (t *Task) blocker() (blocker *Task, err error) {
 	for i := range t.uses {
-		if t.uses[i].buffer == b {
-			return &t.uses[i]
+		u := &t.uses[i]
+		if u.buffer.constant != nil {
+			continue
+		}
+		extents := u.extents()
+		for j := range extents {
+			blocker = extents[j].blocker(u.write)
+			if blocker != nil {
+				return blocker, nil
+			}
+			if err == nil {
+				err = extents[j].writerError()
+			}
 		}
 	}
-	return nil
+	return nil, err
 }
 
-// fillSpans writes each argument's address, from that of its use, into the parameter block.
+// claim lists the task with its buffers. The caller holds arena.mu.
+func (t *Task) claim(onCPU bool) {
+	t.claimed = true
+	for i := range t.uses {
+		u := &t.uses[i]
+		if u.buffer.constant == nil {
+			u.claim(onCPU || u.mapped)
+		}
+	}
+}
+
+// fillSpans writes each argument's address into the parameter block.
 func (t *Task) fillSpans() {
 	if len(t.args) == 0 {
 		return
 	}
 	spans := unsafe.Slice((*span)(unsafe.Add(t.block, unsafe.Sizeof(header{}))), len(t.args))
-	for i, v := range t.args {
-		spans[i] = span{}
-		if v.buffer != nil {
-			spans[i] = span{t.useOf(v.buffer).addr + gpu.Addr(v.offset), int64(v.n)}
-		}
+	clear(spans)
+	for i := range t.uses {
+		u := &t.uses[i]
+		spans[u.arg] = span{u.base + gpu.Addr(u.from), int64(t.args[u.arg].n)}
 	}
 }
 
-// RunCPU runs the task in the caller, on a worker.
+// RunCPU runs the task in the caller, on a worker, after the earlier tasks whose arrays it needs.
 func (t *Task) RunCPU(c *slot.Cursor) error {
-	if err := t.stageOnHost(c); err != nil {
+	if err := t.claimOnHost(c); err != nil {
 		return err
 	}
 	t.fillSpans()
@@ -254,76 +266,108 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 	return t.outcome(record)
 }
 
-// stageOnHost brings the task's arrays to the host.
-func (t *Task) stageOnHost(c *slot.Cursor) error {
-	pause := workerPause{cursor: c}
-	defer pause.end()
-	t.arena.mu.Lock()
-	defer t.arena.mu.Unlock()
-	for i := range t.uses {
-		u := &t.uses[i]
-		b := u.buffer
-		if b.constant == nil {
-			if err := b.bringToHost(&pause, u.overwrite); err != nil {
-				return err
-			}
-			if u.write {
-				b.onDevice = false
-				b.rewritten(nil)
-			}
+// claimOnHost waits for the task's arrays, and brings them to the host.
+func (t *Task) claimOnHost(c *slot.Cursor) error {
+	for !t.claimed {
+		blocker, err := t.tryClaimOnHost(c)
+		if err != nil {
+			return err
 		}
-		u.addr = gpu.AddrOf(b.host)
+		if blocker != nil {
+			blocker.awaitEnd(c)
+		}
 	}
 	return nil
 }
 
-// Finish ends the task. It may be recycled before Finish returns.
+func (t *Task) tryClaimOnHost(c *slot.Cursor) (blocker *Task, err error) {
+	pause := workerPause{cursor: c}
+	defer pause.end()
+	t.arena.mu.Lock()
+	defer t.arena.mu.Unlock()
+	blocker, err = t.blocker()
+	if blocker != nil || err != nil {
+		return blocker, err
+	}
+	for i := range t.uses {
+		u := &t.uses[i]
+		b := u.buffer
+		switch {
+		case b.constant != nil:
+		case u.overwrite:
+			b.allocateHost()
+		default:
+			if err := b.bringToHost(&pause, u.extents()); err != nil {
+				return nil, err
+			}
+		}
+		u.base, u.mapped = gpu.AddrOf(b.host), false
+	}
+	t.claim(true)
+	return nil, nil
+}
+
+// Finish ends a task that no launcher has. It may be recycled before Finish returns.
 func (t *Task) Finish(err error) {
-	if t.direct != nil {
+	switch {
+	case t.direct != nil:
 		batch := t.direct
 		t.direct = nil
 		batch.Complete(err)
 		batch.Close()
-		return
+	case t.staged == nil && !t.Done():
+		t.err = err
+		t.own.latch.Finish(nil)
 	}
-	for i := range t.out {
-		t.out[i].finish(err == nil)
+}
+
+// failWith gives the task the outcome of one that it may have depended on, unless that is nil.
+func (t *Task) failWith(culprit *Task) {
+	if culprit != nil {
+		t.err, t.blamed = culprit.err, cmp.Or(culprit.blamed, culprit.algorithm)
 	}
-	for i := range t.in {
-		t.in[i].finish(false)
+}
+
+// setSkip sets the address of the task's skip word, if its kernel looks at one.
+func (t *Task) setSkip(word gpu.Addr) {
+	if t.kernel.SkipOffset > 0 {
+		*t.kernel.skipIn(t.block) = word
 	}
-	if len(t.in)+len(t.out) > 0 {
-		t.in, t.out = t.in[:0], t.out[:0]
-	}
-	t.latch.Finish(err)
 }
 
 // Wait returns the task's outcome, freeing the cursor's worker meanwhile.
 func (t *Task) Wait(c *slot.Cursor) error {
-	if t.latch.Done() {
-		return t.latch.err
-	}
-	if t.arena == nil || t.arena == &ended {
+	if t.arena == &ended || t.arena == nil && !t.Done() {
 		return fmt.Errorf("kernel %s: waiting for a task that has not been executed in this event", t.kernel.Name)
 	}
-	held := c.Suspend()
-	t.awaited.Store(true)
-	if use := t.staged.Load(); use != nil {
-		use.target.Launcher.Attend(t, c.Spare())
+	ch := t.chain
+	if ch.latch.Done() {
+		return t.err
 	}
-	t.latch.sleep(c, held)
+	if ch.open.Load() {
+		t.arena.closeChain(ch).launch(true)
+	}
+	held := c.Suspend()
+	ch.awaited.Store(true)
+	if ch.target != nil && !ch.direct {
+		ch.target.Launcher.Attend(ch, c.Spare())
+	}
+	ch.latch.sleep(c, held)
 	// The engine's core has had the task, which this one will soon recycle and use again.
 	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.record))
 	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))
-	return t.latch.err
+	return t.err
 }
 
 // awaitEnd is Wait for a task that is only in the way. Its error reaches those who depend on it through
-// Buffer.writerError.
+// extent.writerError.
 func (t *Task) awaitEnd(c *slot.Cursor) { _ = t.Wait(c) }
 
 // Settle implements Pending.
-func (t *Task) Settle(c *slot.Cursor) error { return Blame(t.algorithm, t.Wait(c)) }
+func (t *Task) Settle(c *slot.Cursor) error {
+	err := t.Wait(c)
+	return Blame(cmp.Or(t.blamed, t.algorithm), err)
+}
 
 // Blame names the algorithm in the error of a task that it did not wait for.
 func Blame(algorithm *string, err error) error {
@@ -335,9 +379,15 @@ func Blame(algorithm *string, err error) error {
 
 // Recycle implements Pending.
 func (t *Task) Recycle() {
-	t.latch.Reset()
-	// Nobody else can reach the task now, and an atomic store would cost as much as a lock.
-	t.staged, t.awaited = atomic.Pointer[KernelUse]{}, atomic.Bool{}
+	if t.staged != nil {
+		t.learn()
+	}
+	if t.habits != nil {
+		t.arena.staged[t.kernel.ID], t.habits = 0, nil
+	}
+	t.ownRoute.End()
+	t.own.reset()
+	t.staged, t.err, t.blamed, t.level, t.claimed = nil, nil, nil, 0, false
 	clear(t.args)
 	clear(t.uses)
 	t.arena, t.uses = &ended, t.uses[:0]

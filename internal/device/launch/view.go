@@ -1,15 +1,14 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"reflect"
-	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
 
-	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 )
@@ -139,8 +138,14 @@ func wrap(c *slot.Cursor, data unsafe.Pointer, n int, elem reflect.Type) View {
 		return View{}
 	}
 	b := ArenaOf(c).newBuffer(c, int64(n)*size)
-	b.host, b.foreign, b.onHost, b.elem = unsafe.Slice((*byte)(data), b.size), true, true, elem
+	b.adopt(data, elem)
 	return b.whole(n, size)
+}
+
+// adopt makes a user's slice the host memory of a new buffer.
+func (b *Buffer) adopt(data unsafe.Pointer, elem reflect.Type) {
+	b.host, b.foreign, b.elem = unsafe.Slice((*byte)(data), b.size), true, elem
+	b.extents[0].onHost = true
 }
 
 // Constant returns a read-only copy of the values that any event may use.
@@ -149,9 +154,7 @@ func Constant[T any](values []T) View {
 	if len(values) == 0 {
 		return View{}
 	}
-	b := &Buffer{size: int64(len(values)) * size, owner: unwritable, constant: &constant{copies: map[*gpu.Device]gpu.Block{}, inPinned: map[*gpu.Device]gpu.Block{}}}
-	b.host = unsafe.Slice((*byte)(unsafe.Pointer(&slices.Clone(values)[0])), b.size)
-	runtime.AddCleanup(b, (*constant).release, b.constant)
+	b := newConstant(unsafe.Pointer(&slices.Clone(values)[0]), int64(len(values))*size, reflect.TypeFor[T]())
 	return b.whole(len(values), size)
 }
 
@@ -174,7 +177,8 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 	}
 	for {
 		pause := workerPause{cursor: c}
-		blocker, err := v.tryHost(&pause)
+		blocker, closed, err := v.tryHost(&pause)
+		closed.launch(true)
 		pause.end()
 		if err != nil {
 			return nil, err
@@ -186,30 +190,42 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 	}
 }
 
-// tryHost brings the view's buffer to the host, unless it returns a task to wait for first. The host
-// memory then stays in place until the event ends.
-func (v *View) tryHost(pause *workerPause) (blocker *Task, err error) {
+// tryHost brings the view's range to the host, unless it returns a task to wait for first. If that is in
+// the open chain, it closes the chain, which then brings the range with it. The host memory stays in place
+// until the event ends.
+func (v *View) tryHost(pause *workerPause) (blocker *Task, closed *Chain, err error) {
 	b := v.buffer
-	b.arena.mu.Lock()
-	defer b.arena.mu.Unlock()
+	a := b.arena
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if b.generation != v.generation {
-		return nil, errStale
+		return nil, nil, errStale
 	}
-	write := b.writableBy(pause.cursor)
-	blocker = b.blocker(write)
+	from, to := v.offset, v.offset+v.bytes()
+	write, extents := b.writableBy(pause.cursor), b.within(from, to)
+	for i := range extents {
+		t := extents[i].blocker(write)
+		if t != nil && t.chain == a.open {
+			closed = a.open
+			closed.sendBack(b, from, to, nil)
+			closed.close(a)
+			return t, closed, nil
+		}
+		blocker, err = cmp.Or(blocker, t), cmp.Or(err, extents[i].writerError())
+	}
 	if blocker != nil {
-		return blocker, nil
+		return blocker, nil, nil
 	}
-	if err := b.writerError(); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, nil, err
 	}
-	if err := b.bringToHost(pause, false); err != nil {
-		return nil, err
+	if err := b.bringToHost(pause, extents); err != nil {
+		return nil, nil, err
 	}
-	if write {
-		b.onDevice = false
+	for i := range extents {
+		extents[i].onDevice = extents[i].onDevice && !write
 	}
-	return nil, nil
+	return nil, nil, nil
 }
 
 // writableBy is lenient where the caller is unknown, as in a user's own runner.

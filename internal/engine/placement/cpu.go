@@ -5,4 +5,4 @@ type allCPU struct{}
 
 func newCPU(Job) Policy { return allCPU{} }
 
-func (allCPU) Place(Task) Decision { return Decision{Where: CPU} }
+func (allCPU) Place(Task) Where { return CPU }

@@ -5,4 +5,4 @@ type allGPU struct{}
 
 func newGPU(Job) Policy { return allGPU{} }
 
-func (allGPU) Place(Task) Decision { return Decision{Where: Device} }
+func (allGPU) Place(Task) Where { return Device }

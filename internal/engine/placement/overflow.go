@@ -6,4 +6,4 @@ type overflow struct{}
 
 func newOverflow(Job) Policy { return overflow{} }
 
-func (overflow) Place(Task) Decision { return Decision{Where: DeviceIfFree} }
+func (overflow) Place(Task) Where { return DeviceIfFree }

@@ -5,13 +5,14 @@
 // tag of the service's property and in the manual.
 package placement
 
-import "time"
+import "github.com/athrun/athrun/internal/device/launch"
 
 // The policies that the service itself chooses, by default or for --device.
 const (
-	Default = "overflow"
-	AllGPU  = "gpu"
-	AllCPU  = "cpu"
+	Default  = "adaptive"
+	Overflow = "overflow"
+	AllGPU   = "gpu"
+	AllCPU   = "cpu"
 )
 
 // policies is every policy, in the order in which messages list them.
@@ -50,28 +51,24 @@ type Factory func(Job) Policy
 // Policy places the tasks of one kernel.
 type Policy interface {
 	// Place is called once for each task, by many goroutines at once. It must not wait.
-	Place(Task) Decision
+	Place(Task) Where
 }
 
 // Job is what a policy may ask about the job, once events are running.
 type Job interface {
 	Threads() int
+	// Slots is the most events that may come to be in flight.
 	Slots() int
 }
 
 // Task is what a policy is told about a task.
 type Task struct {
-	// Indices is the size of the index space; 0 for a hand-written task.
-	Indices int64
-	// Slot is that of the task's event; 0 outside any event.
-	Slot int
-}
-
-// Decision is a policy's answer.
-type Decision struct {
-	Where Where
-	// Meter, if set, is told what the task cost. It hears nothing of one that a device turned away.
-	Meter Meter
+	// Threads is how many a device could give it; 0 for a hand-written task.
+	Threads int64
+	// Serial differs from one event of a slot to the next; it is 0 outside any event.
+	Serial uint64
+	// Route is the one that the task follows, or else a new one, which the policy may start.
+	Route *launch.Route
 }
 
 // Where is a side and, for a device, how long a task may wait for it. A task that a device turns away
@@ -83,16 +80,8 @@ const (
 	CPU Where = iota
 	// DeviceIfFree needs device memory, and a launch that is free or that the task can join.
 	DeviceIfFree
-	// DeviceIfRoom needs device memory and room in the queue. The task then waits for a launch.
-	DeviceIfRoom
+	// DeviceIfFits waits for a launch, and for the memory of other events. It needs device memory.
+	DeviceIfFits
 	// Device waits for whatever the task needs.
 	Device
 )
-
-// Meter takes the measurements that a policy has asked for. Any goroutine may call it.
-type Meter interface {
-	// RanOnCPU gives the time from the decision to the task's end.
-	RanOnCPU(took time.Duration)
-	// RanOnDevice gives the time from the decision until the task was staged, and from then to its end.
-	RanOnDevice(staging, latency time.Duration)
-}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/twin"
@@ -46,6 +47,8 @@ type entry struct {
 	valid   wiring.Interval
 	values  []any // a cell for each output
 	lastUse int64 // the latest entry that read it; guarded by the cache's mu
+	// onDevices is the values' device memory.
+	onDevices launch.Lifetime
 }
 
 func moment(run, lumi uint32) uint64 { return uint64(run)<<32 | uint64(lumi) }
@@ -69,10 +72,11 @@ func (c *Cache) Execute(evt *interfaces.Event) error {
 	if c.load(s) {
 		return evt.Reject()
 	}
+	onDevices := launch.BeginLifetime()
 	if err := c.IAlgorithm.Execute(evt); err != nil {
 		return err
 	}
-	return c.keep(s)
+	return c.keep(s, onDevices)
 }
 
 // load puts the values that are valid for the slot's event, if there are any.
@@ -95,8 +99,8 @@ func (c *Cache) load(s *slot.Slot) bool {
 }
 
 // keep stores what the algorithm has just put.
-func (c *Cache) keep(s *slot.Slot) error {
-	e := &entry{valid: wiring.Interval{Last: math.MaxUint64}, lastUse: s.Entry}
+func (c *Cache) keep(s *slot.Slot, onDevices launch.Lifetime) error {
+	e := &entry{valid: wiring.Interval{Last: math.MaxUint64}, lastUse: s.Entry, onDevices: onDevices}
 	for _, out := range c.outputs {
 		if !s.Has(out.Cell - 1) {
 			return fmt.Errorf("it did not put the condition %q", out.Key)
@@ -104,6 +108,9 @@ func (c *Cache) keep(s *slot.Slot) error {
 		value := out.NewCell()
 		out.Copy(value, s.Cells[out.Cell-1])
 		e.values = append(e.values, value)
+	}
+	for _, cell := range e.values {
+		e.onDevices.Include(reflect.ValueOf(cell).Elem())
 	}
 	for _, cell := range c.limits {
 		limit := s.Cells[cell].(*wiring.Interval)
@@ -147,6 +154,7 @@ func (c *Cache) remove(expired func(*entry) bool) (removed []*entry) {
 }
 
 func (e *entry) close() (err error) {
+	e.onDevices.End()
 	for _, cell := range e.values {
 		if closer, ok := reflect.ValueOf(cell).Elem().Interface().(io.Closer); ok {
 			err = errors.Join(err, guard.Isolate(closer.Close))

@@ -63,6 +63,8 @@ func (r *resolver) setProperties(in *Instance, fields []properties.Field) {
 			r.errorf(s.Value.Origin(), "%s has no property %q%s", in.Name, s.Name, hint)
 			continue
 		}
+		base := wiring.BaseOf(in.Component)
+		base.Given = append(base.Given, f.Name)
 		into := in.Value().FieldByIndex(f.Index)
 		if f.Wants != nil && f.Type.Kind() == reflect.Slice {
 			into = reflect.ValueOf(new([]string)).Elem()

@@ -33,6 +33,18 @@ func checksum[T any](b *testing.B, array kernel.Array[T]) (sum uint32) {
 	return sum
 }
 
+// resident returns an array that stays on the device. A wrapped slice would not, as its owner may change
+// it between tasks.
+func resident[T any](b *testing.B, values []T) kernel.Array[T] {
+	array := kernel.MakeUnzeroed[T](nil, len(values))
+	memory, err := array.Host(nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	copy(memory, values)
+	return array
+}
+
 // baseline builds and runs the hand-written CUDA.
 func baseline(b *testing.B, flags ...string) map[string]result {
 	dir := b.TempDir()
@@ -75,13 +87,13 @@ func BenchmarkGPU(b *testing.B) {
 	exact, usual := baseline(b, "--fmad=false"), baseline(b, "-DLIBRARY_MATHS")
 
 	const floats, pairs, states = 1 << 28, 1 << 26, 1 << 23
-	in, out := kernel.Wrap(nil, spread(floats, -1, 1)), kernel.MakeUnzeroed[float32](nil, floats)
+	in, out := resident(b, spread(floats, -1, 1)), kernel.MakeUnzeroed[float32](nil, floats)
 	var m [6]kernel.Array[float32]
 	for i, column := range muons(pairs) {
-		m[i] = kernel.Wrap(nil, column)
+		m[i] = resident(b, column)
 	}
 	masses := kernel.MakeUnzeroed[float32](nil, pairs)
-	before, after := kernel.Wrap(nil, tracks(spread(20*states, 0.5, 1))), kernel.MakeUnzeroed[track](nil, states)
+	before, after := resident(b, tracks(spread(20*states, 0.5, 1))), kernel.MakeUnzeroed[track](nil, states)
 	ofOut := func(b *testing.B) uint32 { return checksum(b, out) }
 	ofMasses := func(b *testing.B) uint32 { return checksum(b, masses) }
 	ofAfter := func(b *testing.B) uint32 { return checksum(b, after) }

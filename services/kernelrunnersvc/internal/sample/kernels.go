@@ -26,3 +26,13 @@ func Evens(i int, out []int64) {
 		out[i] = 1
 	}
 }
+
+// Walk counts the steps from each element to element 0, and never ends if there is no way.
+//
+//athrun:kernel
+func Walk(i int, steps, next []int64) {
+	steps[i] = 0
+	for at := int64(i); at != 0; at = next[at] {
+		steps[i]++
+	}
+}
