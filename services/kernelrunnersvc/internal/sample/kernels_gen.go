@@ -324,9 +324,107 @@ var kernel_Evens = abi.Register(abi.Spec{
 	block.Report(run_Evens(block, block.Record(), abi.View[int64](block.out)))
 })
 
+// WalkTask returns a task that runs Walk for every index below n.
+func WalkTask(n int, steps kernel.Array[int64], next kernel.Array[int64]) *kernel.Task {
+	task, _ := kernel_Walk.NewTask(n, 1)
+	abi.Bind(task, 0, steps)
+	abi.Bind(task, 1, next)
+	return task
+}
+
+// WalkCPU runs Walk for every index below n, at once and in the caller.
+func WalkCPU(n int, steps []int64, next []int64) error {
+	var block block_Walk
+	if !block.SetSpace(n, 1) {
+		return kernel_Walk.SpaceError(n, 1)
+	}
+	block.steps.Len = int64(len(steps))
+	block.next.Len = int64(len(next))
+	_record := new(abi.Record)
+	return kernel_Walk.Outcome(_record, run_Walk(&block, _record, steps, next), n, 1)
+}
+
+type block_Walk struct {
+	abi.Header
+	steps abi.Span
+	next  abi.Span
+	_     abi.Skip
+}
+
+func run_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
+	if _fault := c_Walk(block, _record, steps, next); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_Walk[abi.Watched](abi.NewWatch(abi.Base(steps), abi.Base(next)), block, _record, steps, next)
+	}
+	return go_Walk[abi.Unwatched](nil, block, _record, steps, next)
+}
+
+func go_Walk[_M abi.Mode](watch *abi.Watch, block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(steps)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(steps)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "write", flat) {
+			return abi.Fail(_record, 3, flat, i, 0)
+		}
+		steps[i] = 0
+		at := i
+		for at != 0 {
+			if uint64(i) >= uint64(len(steps)) {
+				return abi.Fail(_record, 1, flat, i, int64(len(steps)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "read", flat) {
+				return abi.Fail(_record, 4, flat, i, 0)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "write", flat) {
+				return abi.Fail(_record, 4, flat, i, 0)
+			}
+			steps[i] = steps[i] + 1
+			if uint64(at) >= uint64(len(next)) {
+				return abi.Fail(_record, 2, flat, at, int64(len(next)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[at], "read", flat) {
+				return abi.Fail(_record, 5, flat, at, 0)
+			}
+			at = next[at]
+		}
+	}
+	return 0
+}
+
+var _ = Walk // so that linters see it used
+
+var kernel_Walk = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.Walk",
+	CUDA:       kernels_sections.Unit("prelude cpu_Walk"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at kernels.go:35",
+	Slices: []abi.Slice{
+		{Name: "steps", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "next", Access: abi.Read},
+	},
+	Faults: []string{
+		"kernels.go:34: index out of range: steps[{index}] with length {length}",
+		"kernels.go:36: index out of range: steps[{index}] with length {length}",
+		"kernels.go:35: index out of range: next[{index}] with length {length}",
+		"kernels.go:34: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:36: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:35: another index touches next[{index}] too, and one of them writes it",
+	},
+}, func(block *block_Walk) {
+	block.Report(run_Walk(block, block.Record(), abi.View[int64](block.steps), abi.View[int64](block.next)))
+})
+
 // What this code was made from, by which athruntest notices a change.
 
 //athrun:source . Evens b2c41f771e8a
 //athrun:source . Gather b64d12da12d7
 //athrun:source . Ramp e33ad43c3fe4
 //athrun:source . Scale 90861d9453aa
+//athrun:source . Walk 0444e65ea70d

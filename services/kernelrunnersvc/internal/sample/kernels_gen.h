@@ -545,3 +545,103 @@ static u64 cpu_Evens(int wide, char *block, char *outcome, char *out_at) {
   return failed;
 }
 #endif
+
+//// cpu_Walk
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span steps_;
+  span next_;
+  u64 skip;
+} block_Walk;
+INLINE boolean fits_Walk(const block_Walk *b, i64 *steps_, const i64 *next_) {
+  return ((u64)b->nx - 1 < (u64)b->steps_.len);
+}
+INLINE boolean apart_Walk(const block_Walk *b, i64 *steps_, const i64 *next_) {
+  return apart(steps_, b->steps_.len * 8, next_, b->next_.len * 8);
+}
+INLINE u32 body_Walk(const int mode, const block_Walk *b, i64 *steps_, const i64 *next_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->steps_.len)) return failure(mode, why, 1, i_, b->steps_.len);
+  steps_[i_] = 0LL;
+  i64 at_ = i_;
+  while (at_ != 0LL) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->steps_.len)) return failure(mode, why, 2, i_, b->steps_.len);
+    steps_[i_] = WRAP64(i64, steps_[i_], +, 1LL);
+    if (mode != SURE && ((u64)at_ >= (u64)b->next_.len)) return failure(mode, why, 3, at_, b->next_.len);
+    at_ = next_[at_];
+  }
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_Walk(const block_Walk *b, i64 *__restrict__ steps_, const i64 *__restrict__ next_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Walk(FAST, b, steps_, next_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_Walk(const block_Walk *b, i64 *steps_, const i64 *next_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Walk(CHECKED, b, steps_, next_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_Walk(const block_Walk *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i64 *steps_ = GLOBAL(i64, b->steps_);
+  i64 *next_ = GLOBAL(i64, b->next_);
+  if (fits_Walk(b, steps_, next_) & apart_Walk(b, steps_, next_)) flat = fast_Walk(b, steps_, next_, flat, n);
+  checked_Walk(b, steps_, next_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_Walk b) { gpu_Walk(&b); }
+extern "C" __global__ void athrun_many(const block_Walk *table) {
+  __shared__ union { block_Walk b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_Walk(&mine.b);
+}
+#else
+NARROW u64 scalar_Walk(const block_Walk *b, i64 *__restrict__ steps_, const i64 *__restrict__ next_, record *why, i64 y, i64 from, i64 to) {
+  const block_Walk copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Walk(FAST, b, steps_, next_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+NARROW u64 checked_Walk(const block_Walk *b, i64 *steps_, const i64 *next_, record *why, i64 y, i64 from, i64 to) {
+  const block_Walk copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Walk(CHECKED, b, steps_, next_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_Walk(int wide, char *block, char *outcome, char *steps_at, char *next_at) {
+  const block_Walk *b = (const block_Walk *)block;
+  record *why = (record *)outcome;
+  i64 *steps_ = (i64 *)steps_at;
+  i64 *next_ = (i64 *)next_at;
+  const boolean fast = fits_Walk(b, steps_, next_) && apart_Walk(b, steps_, next_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Walk(b, steps_, next_, why, y, 0, b->nx) : scalar_Walk(b, steps_, next_, why, y, 0, b->nx);
+  return failed;
+}
+#endif

@@ -15,6 +15,8 @@ package sample
 #cgo nocallback cpu_Gather
 #cgo noescape cpu_Evens
 #cgo nocallback cpu_Evens
+#cgo noescape cpu_Walk
+#cgo nocallback cpu_Walk
 #include "kernels_gen.h"
 */
 import "C"
@@ -63,4 +65,14 @@ func c_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	}
 	return uint64(C.cpu_Evens(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(out)))))
+}
+
+func c_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_Walk(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(steps))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(next)))))
 }

@@ -23,3 +23,7 @@ func c_Gather(block *block_Gather, _record *abi.Record, out []int64, table []int
 func c_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	return abi.Declined
 }
+
+func c_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
+	return abi.Declined
+}
