@@ -195,7 +195,7 @@ func (e *estimate) mayTryCPU(deviceTime time.Duration, bytes int64) bool {
 // planTrial sets when the side that is not chosen is next tried. The caller holds mu.
 func (e *estimate) planTrial(onDevice bool) {
 	switch {
-	case !onDevice && e.cpu.routes > 0 && e.cpu.cost <= switchCost:
+	case !onDevice && e.cpu.cost <= switchCost: // or not yet known
 		e.nextTrial.Store(never)
 		return
 	case !onDevice && e.device.routes < warmUp:
