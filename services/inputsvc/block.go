@@ -2,40 +2,73 @@ package inputsvc
 
 import (
 	"fmt"
-	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/event/slot"
+	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/twin"
 )
 
-// A block holds consecutive events of one file. The reader fills it; from then until Release it
-// is only read.
+// A block holds consecutive events of one file. Each of its products is made once: ahead of the event loop if
+// it is in demand, and otherwise when an event reads it. An error is kept until then, so what nothing reads
+// cannot fail the job.
 type block struct {
-	plan  *plan
-	start int64 // entries in the files before
-	first int64 // within the file
-	len   int
+	reader  *reader
+	stretch *stretch
+	plan    *plan
+	index   int   // within the stretch
+	first   int64 // within the file
+	len     int
 
-	vectors  []*columnar.Vector // by the plan's columns, as stored
-	records  []records          // by the plan's products
-	numbered bool
+	vectors []*columnar.Vector // by the plan's columns, as stored
+	// supplies has an element for each of the plan's products, and then one for the IDs if the file has any.
+	supplies []supply
 	ids      []interfaces.EventID
 	numbers  *columnar.Vector // for making the ids
+	// input is the block as slots see it.
+	input slot.Input
+	_     cacheline.Pad
 
-	reader *reader
+	// users counts the loop, until it has released the block, and the tasks that are at work on it.
+	users atomic.Int32
+}
+
+var _ slot.Source = (*block)(nil)
+
+// A supply is one product of a block.
+type supply struct {
+	demand *demand
+	// used is set once an event has read it.
+	used atomic.Bool
+
+	mu   sync.Mutex // guards the rest until made is set
+	made atomic.Bool
+	err  error
+	records
 }
 
 // reset empties the block, and keeps what memory suits the plan.
-func (b *block) reset(p *plan, start, first int64, n int) {
-	b.plan, b.start, b.first, b.len = p, start, first, n
-	b.numbered = p.run >= 0 || p.lumi >= 0 || p.event >= 0
+func (b *block) reset() {
+	p := b.plan
 	b.vectors = slices.Grow(b.vectors[:0], len(p.columns))[:len(p.columns)]
-	for i, c := range p.columns {
-		b.vectors[i] = reuse(b.vectors[i], c.Type)
+	b.supplies = slices.Grow(b.supplies[:0], len(p.needs))[:len(p.needs)]
+	b.input = slot.Input{Source: b, Views: slices.Grow(b.input.Views[:0], len(p.productOf))[:len(p.productOf)]}
+	clear(b.input.Views)
+	for i := range b.supplies {
+		s := &b.supplies[i]
+		s.used.Store(false)
+		s.made.Store(false)
+		s.demand = &b.reader.numbers
+		if i < len(p.products) {
+			s.demand = &p.products[i].demand
+			b.input.Views[p.products[i].Key].Given = true
+		}
 	}
-	b.records = slices.Grow(b.records[:0], len(p.products))[:len(p.products)]
 }
 
 func reuse(v *columnar.Vector, t columnar.Type) *columnar.Vector {
@@ -46,14 +79,58 @@ func reuse(v *columnar.Vector, t columnar.Type) *columnar.Vector {
 	return v
 }
 
-// parts is the number of calls of assemble, which may run at once, that finish a decoded block.
-func (b *block) parts() int { return len(b.records) + 1 }
+func (b *block) bytes() int64 { return int64(b.len) * b.plan.eventBytes }
 
-func (b *block) assemble(part int) error {
-	if part == len(b.records) {
+// prepare makes the supplies that are wanted, with so many goroutines.
+func (b *block) prepare(atOnce int, wanted func(supply int) bool) {
+	var supplies, units []int
+	for i := range b.supplies {
+		if wanted(i) && !b.supplies[i].made.Load() {
+			supplies = append(supplies, i)
+			for _, column := range b.plan.needs[i] {
+				units = append(units, b.stretch.unitOf(column))
+			}
+		}
+	}
+	if atOnce > 1 {
+		slices.Sort(units)
+		units = slices.Compact(units)
+		_ = inParallel(len(units), atOnce, func(i int) error { return b.stretch.decode(units[i], b) }) // make gets the errors again
+	}
+	_ = inParallel(len(supplies), atOnce, func(i int) error { return b.make(supplies[i]) }) // use gets them again
+}
+
+func (b *block) make(i int) error {
+	s := &b.supplies[i]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.made.Load() {
+		return s.err
+	}
+	s.err = guard.Call(func() error { return b.assemble(i) })
+	if s.err != nil {
+		s.err = unreadable(b.plan.file + ": " + s.err.Error())
+	}
+	s.made.Store(true)
+	return s.err
+}
+
+// unreadable is an error that ends the job. It wraps no cause, as an io.EOF in that is no end of the input.
+type unreadable string
+
+func (u unreadable) Error() string { return string(u) }
+func (unreadable) Unwrap() []error { return []error{slot.ErrUnreadable, interfaces.ErrFatal} }
+
+func (b *block) assemble(i int) error {
+	for _, column := range b.plan.needs[i] {
+		if err := b.stretch.decode(b.stretch.unitOf(column), b); err != nil {
+			return err
+		}
+	}
+	if i == len(b.plan.products) {
 		return b.number()
 	}
-	p := b.plan.products[part]
+	p := b.plan.products[i]
 	for _, o := range p.origins {
 		if _, flat := o.Type.Flat(); flat && o.path == nil {
 			continue
@@ -62,85 +139,60 @@ func (b *block) assemble(part int) error {
 			return fmt.Errorf("column %s is damaged: %w", o.Name, err)
 		}
 	}
-	return b.records[part].fill(p, b.vectors, b.first)
+	return b.supplies[i].fill(p, b.vectors, b.first)
 }
 
-// number makes the events' IDs. What the file lacks is as for events with no numbers at all.
-func (b *block) number() error {
-	if !b.numbered {
-		return nil
+// use has a supply ready for an event that reads it.
+func (b *block) use(i int) error {
+	s := &b.supplies[i]
+	if !s.used.Load() {
+		b.useFirst(i)
 	}
-	for _, column := range []int{b.plan.run, b.plan.lumi, b.plan.event} {
-		if column >= 0 && len(b.vectors[column].Nulls) > 0 {
-			return fmt.Errorf("entry %d has no value in column %s, which numbers the events; set EventSelector.RunColumns, LumiColumns or EventColumns to another column, or to []",
-				b.first+int64(b.vectors[column].Nulls[0]), b.plan.columns[column].Name)
+	return s.err
+}
+
+func (b *block) useFirst(i int) {
+	s, products := &b.supplies[i], b.plan.products
+	isCopied := func(k int) bool { return k < len(products) && products[k].copied }
+	if !s.made.Load() {
+		// A stream that wants one of its columns is about to want the others.
+		wanted := func(k int) bool { return k == i || isCopied(i) && isCopied(k) }
+		for k := range b.supplies {
+			if wanted(k) {
+				b.reader.missed(b.supplies[k].demand)
+			}
 		}
+		b.prepare(b.reader.columnsAtOnce(b.stretch, 1), wanted)
 	}
-	b.ids = slices.Grow(b.ids[:0], b.len)[:b.len]
-	ids := b.ids
-	for i := range ids {
-		ids[i] = interfaces.EventID{Run: 1, Lumi: 1, Event: uint64(b.start + b.first + int64(i))}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.used.Load() && s.err == nil && i < len(products) {
+		s.open(&b.input.Views[products[i].Key])
 	}
-	var all uint64
-	for i, run := range b.integers(b.plan.run) {
-		ids[i].Run, all = uint32(run), all|run
-	}
-	if all > math.MaxUint32 {
-		return b.badNumber(b.plan.run, "RunColumns")
-	}
-	for i, lumi := range b.integers(b.plan.lumi) {
-		ids[i].Lumi, all = uint32(lumi), all|lumi
-	}
-	if all > math.MaxUint32 {
-		return b.badNumber(b.plan.lumi, "LumiColumns")
-	}
-	// Event numbers kept in an int32 wrap round, and are negative from 2³¹ on.
-	mask := uint64(math.MaxUint64)
-	if b.plan.event >= 0 && b.plan.columns[b.plan.event].Type.Required().Kind == columnar.Int32 {
-		mask = math.MaxUint32
-	}
-	for i, event := range b.integers(b.plan.event) {
-		ids[i].Event = event & mask
-	}
-	return nil
+	s.used.Store(true)
 }
 
-// integers gives a column's values until it is next called, and none for column -1.
-func (b *block) integers(column int) []uint64 {
-	if column < 0 {
-		return nil
+// Put implements slot.Source.
+func (b *block) Put(key, row int, cell any) bool {
+	i := b.plan.productOf[key]
+	if err := b.use(i); err != nil {
+		guard.Fail("%w", err)
 	}
-	b.numbers = reuse(b.numbers, columnar.Type{Kind: columnar.Uint64})
-	b.numbers.Convert(b.vectors[column].Required())
-	return columnar.Values[uint64](b.numbers)
-}
-
-func (b *block) badNumber(column int, property string) error {
-	values := b.integers(column)
-	i := slices.IndexFunc(values, func(x uint64) bool { return x > math.MaxUint32 })
-	return fmt.Errorf("entry %d has %d in column %s, which is outside 0 to %d; set EventSelector.%s to another column, or to []",
-		b.first+int64(i), int64(values[i]), b.plan.columns[column].Name, uint32(math.MaxUint32), property)
+	s := &b.supplies[i]
+	if !s.has(row) {
+		return false
+	}
+	s.put(row, cell)
+	return true
 }
 
 func (b *block) Len() int { return b.len }
 
 func (b *block) File() string { return b.plan.file }
 
-func (b *block) ID(i int) (interfaces.EventID, bool) {
-	if !b.numbered {
-		return interfaces.EventID{}, false
-	}
-	return b.ids[i], true
-}
-
 func (b *block) Load(i int, evt *interfaces.Event) error {
 	s := twin.Cursor(evt).Slot()
-	for k := range b.records {
-		r := &b.records[k]
-		if r.has(i) {
-			r.put(i, s.Supply(r.key))
-		}
-	}
+	s.Input, s.Row = &b.input, i
 	return nil
 }
 

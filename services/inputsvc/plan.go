@@ -11,6 +11,12 @@ import (
 	"github.com/athrun/athrun/internal/suggest"
 )
 
+// A block should stay in the cache between its decoding and its use.
+const (
+	blockBytes   = 1 << 20
+	longestBlock = 1 << 14
+)
+
 // A plan says how the products are made from one file. Blocks keep it after the file is closed.
 type plan struct {
 	file string
@@ -19,6 +25,10 @@ type plan struct {
 	columns []columnar.Column
 	// products leaves out the optional ones that the file lacks.
 	products []boundProduct
+	// productOf gives the place among those of each key that has one.
+	productOf []int
+	// needs has the columns behind each product, and then those behind the IDs if there are any.
+	needs [][]int
 	// The columns of the run, luminosity block and event numbers, or -1.
 	run, lumi, event int
 	// unnumbered says why such a column is there but not used.
@@ -51,16 +61,33 @@ func (s *selector) newPlan(file string, t columnar.Table, products []*product) (
 		}
 	}
 	p.run, p.lumi, p.event = p.bindNumber(t, s.RunColumns), p.bindNumber(t, s.LumiColumns), p.bindNumber(t, s.EventColumns)
+	p.listNeeds()
 
-	// A block should stay in the cache between its decoding and its use.
-	const blockBytes, shortest, longest = 1 << 20, 1, 2048
 	bytes := 0.0
 	for _, c := range p.columns {
 		bytes += float64(max(c.Bytes, 0))
 	}
 	p.eventBytes = int64(min(1+bytes/float64(max(t.Entries(), 1)), 1<<30))
-	p.blockLen = max(shortest, min(longest, blockBytes/p.eventBytes))
+	p.blockLen = max(1, min(longestBlock, blockBytes/p.eventBytes))
 	return p, errors.Join(errs...)
+}
+
+func (p *plan) listNeeds() {
+	for i, product := range p.products {
+		if missing := product.Key + 1 - len(p.productOf); missing > 0 {
+			p.productOf = append(p.productOf, make([]int, missing)...)
+		}
+		p.productOf[product.Key] = i
+		columns := make([]int, len(product.origins))
+		for k, o := range product.origins {
+			columns[k] = o.index
+		}
+		p.needs = append(p.needs, columns)
+	}
+	numbers := slices.DeleteFunc([]int{p.run, p.lumi, p.event}, func(column int) bool { return column < 0 })
+	if len(numbers) > 0 {
+		p.needs = append(p.needs, numbers)
+	}
 }
 
 // use adds a column of the file to those decoded.

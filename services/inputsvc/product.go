@@ -23,6 +23,7 @@ type product struct {
 	keys []interfaces.Key
 	// copied means that only a stream needs the product.
 	copied bool
+	demand demand
 }
 
 type field = columnar.ShapeLeaf

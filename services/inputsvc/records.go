@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // records holds one product for all the events of a block, laid out as its Go type is.
@@ -62,6 +63,14 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) 
 		r.typed = top.memory
 	}
 	return err
+}
+
+// open lets handles read the records where they are, if every event has one and they are plain.
+func (r *records) open(view *slot.View) {
+	if len(r.absent) == 0 && r.copied == nil && !r.typed.IsValid() {
+		view.Base, view.Size, view.Offsets = r.base, r.size, r.offsets
+		view.Open.Store(true)
+	}
 }
 
 // has reports whether event i has the product.

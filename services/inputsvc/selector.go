@@ -179,15 +179,15 @@ func (s *selector) Next(ctx context.Context) (interfaces.IEventBlock, error) {
 }
 
 // Finalize ends the reading ahead and closes the files.
-func (s *selector) Finalize() error {
+func (s *selector) Finalize() (err error) {
 	s.cancel()
 	if s.reader != nil {
-		s.reader.wait()
+		err = s.reader.stop()
 	}
 	if s.first != nil {
 		s.first.close()
 		s.first = nil
 	}
 	s.servers.Close()
-	return nil
+	return err
 }

@@ -124,7 +124,11 @@ func (s *selector) check(products []*product) error {
 
 // visit opens files, a few at a time, and reports the first few that fail.
 func (s *selector) visit(files []int, products []*product, use func(i int, f *openFile) error) error {
-	const atOnce, mostErrors = 4, 5
+	const leastAtOnce, mostErrors = 4, 5
+	atOnce := max(leastAtOnce, s.threads())
+	if len(s.sources) > 0 && storage.IsRemote(s.sources[0].name) {
+		atOnce = min(atOnce, remoteWidth)
+	}
 	errs := make([]error, len(files))
 	var failures atomic.Int32
 	panicked := inParallel(len(files), atOnce, func(k int) error {

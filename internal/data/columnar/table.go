@@ -48,8 +48,17 @@ type Table interface {
 	// between releases.
 	Fingerprint() uint64
 	// Decoders prepares to read distinct, readable columns from entry first
-	// onwards. Between them the decoders fill a vector for each column.
+	// onwards. Between them the decoders fill a vector for each column; if there
+	// are as many of them, decoder i fills vector i. Several calls, and their decoders,
+	// may run at the same time.
 	Decoders(columns []int, first int64) ([]Decoder, error)
+}
+
+// A Cutter is a Table that can be read in several stretches at once.
+type Cutter interface {
+	// Cut gives the end of a stretch of some columns that starts at the entry first: the
+	// first entry from least on at which new decoders would repeat little of its work.
+	Cut(columns []int, first, least int64) int64
 }
 
 // A Decoder reads some columns in entry order. Different decoders of a table

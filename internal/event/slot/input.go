@@ -13,15 +13,16 @@ var ErrUnreadable = errors.New("the input cannot be read")
 
 // Input is a block of events whose products are made only when something reads them.
 type Input struct {
-	// Views has an element for each of the job's products.
+	// Views is by product, and may end before the last.
 	Views  []View
 	Source Source
 }
 
 // Source makes the products of an Input. It is called for several events at once.
 type Source interface {
-	// Put stores a product of the block's event in a cell. It fails the event if it cannot.
-	Put(product, row int, cell any)
+	// Put stores a product of the block's event in a cell, unless it is absent there. It fails the event if
+	// the product cannot be read.
+	Put(product, row int, cell any) (present bool)
 	// Numbers returns the ID of the block's event, if the input has any.
 	Numbers(row int) (id ID, numbered bool, err error)
 }
@@ -41,7 +42,7 @@ type View struct {
 
 // View returns the open view of a product that has not been put, or nil.
 func (s *Slot) View(product int) *View {
-	if s.Input == nil || !s.Input.Views[product].Open.Load() {
+	if s.Input == nil || product >= len(s.Input.Views) || !s.Input.Views[product].Open.Load() {
 		return nil
 	}
 	return &s.Input.Views[product]
@@ -66,18 +67,26 @@ func (v *View) Slice(row int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(v.Base, uintptr(first)*v.Size)), n)
 }
 
-// fetch puts a product from the input, and reports whether that has it.
+func (s *Slot) isGiven(product int) bool {
+	return s.Input != nil && product < len(s.Input.Views) && s.Input.Views[product].Given
+}
+
+// Fetch puts a product of the input in a cell of the caller's, and reports whether the event has it there.
+func (s *Slot) Fetch(product int, cell any) bool {
+	return s.isGiven(product) && s.Input.Source.Put(product, s.Row, cell)
+}
+
+// fetch is Fetch for the product's own cell.
 func (s *Slot) fetch(product int) bool {
-	if s.Input == nil || !s.Input.Views[product].Given {
+	if !s.isGiven(product) {
 		return false
 	}
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
-	if !s.IsPut(product) {
-		s.Input.Source.Put(product, s.Row, s.Cells[product])
+	if !s.IsPut(product) && s.Fetch(product, s.Cells[product]) {
 		atomic.StoreUint64(&s.Written[product], s.Epoch)
 	}
-	return true
+	return s.IsPut(product)
 }
 
 // SetID gives the event the numbers that its input has for it.

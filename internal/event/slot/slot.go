@@ -113,13 +113,6 @@ func (s *Slot) Has(product int) bool { return s.IsPut(product) || s.fetch(produc
 // IsPut is Has without asking the input.
 func (s *Slot) IsPut(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
 
-// Supply marks a product as put, and returns its cell for the caller to fill. It serves the input,
-// which learns its products' types only at run time and puts them before any algorithm runs.
-func (s *Slot) Supply(product int) any {
-	s.Written[product] = s.Epoch
-	return s.Cells[product]
-}
-
 // Arena returns the slot's arena, making it on first use.
 func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
 	if a := s.arena.Load(); a != nil {

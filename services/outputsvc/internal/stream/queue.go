@@ -64,9 +64,11 @@ func (h *batches) Pop() any {
 type draft struct {
 	queue  *queue
 	buffer []byte
-	batch  *batch // has the last row, unless that has been written
-	run    int64
-	epoch  uint64
+	// cells take the input's columns, by source. The slot's own would need its lock.
+	cells []any
+	batch *batch // has the last row, unless that has been written
+	run   int64
+	epoch uint64
 }
 
 // add queues the row of the slot's event, which has been made in the draft's buffer.

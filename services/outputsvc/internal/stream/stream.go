@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 
@@ -122,11 +123,19 @@ func (s *Stream) Execute(evt *core.Event) error {
 	store := c.Slot()
 	d := store.Cells[s.cell].(*draft)
 	row := d.buffer
-	for _, source := range s.sources {
-		if !store.Has(source.Cell - 1) {
+	if d.cells == nil {
+		for _, source := range s.sources {
+			d.cells = append(d.cells, reflect.New(reflect.TypeOf(store.Cells[source.Cell-1]).Elem()).Interface())
+		}
+	}
+	for i, source := range s.sources {
+		cell := d.cells[i]
+		if store.IsPut(source.Cell - 1) {
+			cell = store.Cells[source.Cell-1]
+		} else if !store.Fetch(source.Cell-1, cell) {
 			return fmt.Errorf("it writes %q, which %s did not put in this event", source.Key, source.Producers)
 		}
-		row = source.encode(row, c, store.Cells[source.Cell-1])
+		row = source.encode(row, c, cell)
 	}
 	if len(row) > records.MaxRowBytes {
 		return fmt.Errorf("the event has %d bytes to write, and the limit is %d MiB", len(row), records.MaxRowBytes>>20)
