@@ -8,12 +8,10 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
 )
@@ -71,23 +69,6 @@ func Gzip(dst, src []byte) error {
 
 // Brotli decompresses a Brotli stream.
 func Brotli(dst, src []byte) error { return drain(dst, brotli.NewReader(bytes.NewReader(src))) }
-
-var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-})
-
-// Zstd decompresses a Zstandard frame.
-func Zstd(dst, src []byte) error {
-	d, err := zstdDecoder()
-	if err != nil {
-		return err
-	}
-	out, err := d.DecodeAll(src, dst[:0:len(dst)])
-	if err == nil && len(out) != len(dst) {
-		return ErrSize
-	}
-	return err
-}
 
 // XZ decompresses an xz stream of one block.
 func XZ(dst, src []byte) error {
