@@ -1,72 +1,37 @@
 package clue
 
 import (
-	"fmt"
+	"iter"
 
 	"github.com/athrun/athrun/core"
-	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/kmath"
 	"github.com/athrun/athrun/kernel/reduce"
 )
 
-func init() {
-	core.Declare("CLUE", func() *clueAlg { return &clueAlg{Dc: 5, DeltaC: 5, DeltaO: 10, RhoC: 8} })
-}
-
-type clueAlg struct {
-	core.Algorithm `doc:"clusters each layer's hits by their density"`
-
-	X       core.In[kernel.Array[float32]] `key:"Hit_x"`
-	Y       core.In[kernel.Array[float32]] `key:"Hit_y"`
-	Weight  core.In[kernel.Array[float32]] `key:"Hit_weight"`
-	Layer   core.In[kernel.Array[int32]]   `key:"Hit_layer"`
-	Cluster core.Out[kernel.Array[int32]]  `key:"Hit_cluster"`
-
-	Dc     float32 `doc:"distance within which hits add to the density"`
-	DeltaC float32 `doc:"distance within which a seed has no denser hit"`
-	DeltaO float32 `doc:"distance within which an outlier has no denser hit"`
-	RhoC   float32 `doc:"least density of a seed"`
-
-	KernelRunnerSvc interfaces.IKernelRunnerSvc
-}
-
-func (a *clueAlg) Validate() error {
-	if least := min(a.Dc, a.DeltaC, a.DeltaO, a.RhoC); !(least >= 0) {
-		return fmt.Errorf("one of Dc, DeltaC, DeltaO and RhoC is %v; each must be 0 or more", least)
-	}
-	return nil
-}
-
-func (a *clueAlg) Execute(evt *core.Event) error {
-	x, y, layer, runner := a.X.Get(evt), a.Y.Get(evt), a.Layer.Get(evt), a.KernelRunnerSvc
-	n := x.Len()
+func (a *clueAlg) Execute(evt *core.Event) (err error) {
+	n, runner := a.X.Get(evt).Len(), a.KernelRunnerSvc
 	numbers := func() kernel.Array[int32] { return kernel.MakeUnzeroed[int32](evt, n) }
-	tile, next, seed, cluster := numbers(), numbers(), numbers(), numbers()
-	hits, rho := kernel.MakeUnzeroed[hit](evt, n), kernel.MakeUnzeroed[float32](evt, n)
-	a.Cluster.Put(evt, cluster)
-
-	if err := runner.Execute(evt, findTileTask(n, tile, x, y, layer)); err != nil {
+	e := eventArrays{x: a.X.Get(evt), y: a.Y.Get(evt), weight: a.Weight.Get(evt), layer: a.Layer.Get(evt),
+		tile: numbers(), next: numbers(), seed: numbers(), cluster: numbers(), hits: kernel.MakeUnzeroed[hit](evt, n), rho: kernel.MakeUnzeroed[float32](evt, n)}
+	a.Cluster.Put(evt, e.cluster)
+	if err := runner.Execute(evt, e.findTileTask(n)); err != nil {
 		return err
 	}
-	starts, members, err := reduce.Group(evt, runner, tile, layers*side*side)
+	e.starts, e.members, err = reduce.Group(evt, runner, e.tile, layers*side*side)
 	if err != nil {
 		return err
 	}
-	if err := runner.Execute(evt, arrangeTask(n, hits, members, x, y, a.Weight.Get(evt), layer)); err != nil {
-		return err
+	for _, task := range [...]*kernel.Task{e.arrangeTask(n), e.densityTask(n, a.Dc), e.followTask(n, a.DeltaC, a.DeltaO, a.RhoC)} {
+		if err := runner.Execute(evt, task); err != nil {
+			return err
+		}
 	}
-	if err := runner.Execute(evt, densityTask(n, rho, hits, starts, a.Dc)); err != nil {
-		return err
-	}
-	if err := runner.Execute(evt, followTask(n, next, seed, rho, hits, starts, members, a.DeltaC, a.DeltaO, a.RhoC)); err != nil {
-		return err
-	}
-	seedsBefore, err := reduce.Offsets(evt, runner, seed)
+	seedsBefore, err := reduce.Offsets(evt, runner, e.seed)
 	if err != nil {
 		return err
 	}
-	return runner.Execute(evt, assignTask(n, cluster, next, seedsBefore))
+	return runner.Execute(evt, e.assignTask(n, seedsBefore))
 }
 
 // A layer has side by side tiles, 5 wide. Those at the edge also take what lies beyond.
@@ -74,77 +39,78 @@ const layers, side = 100, 100
 
 func bin(v float32) int32 { return max(0, min(side-1, int32((v+250)*0.2))) }
 
-// hit is an element of the hits in order of tile, where neighbours lie close together.
-type hit struct {
-	x, y, weight float32
-	layer        int32
+type hit struct{ x, y, weight float32 }
+
+// event numbers its hits in two ways: i as they arrive, and k in order of tile, where neighbours lie together.
+type event struct {
+	x, y, weight                     []float32 // by i
+	layer, tile, next, seed, cluster []int32   // by i; a seed or outlier is its own next
+	starts, members                  []int32   // the first k of each tile, and the i of each k
+	hits                             []hit     // by k
+	rho                              []float32 // by k
 }
 
-func (h hit) distance(to hit) float32 {
-	return kmath.Sqrt((h.x-to.x)*(h.x-to.x) + (h.y-to.y)*(h.y-to.y))
+// around yields the k of each hit within a radius of one, and its distance.
+func (e event) around(centre int, radius float32) iter.Seq2[int32, float32] {
+	h, layer := e.hits[centre], e.layer[e.members[centre]]
+	return func(yield func(int32, float32) bool) {
+		for column := bin(h.x - radius); column <= bin(h.x+radius); column++ {
+			row := (layer*side + column) * side
+			for k, end := e.starts[row+bin(h.y-radius)], e.starts[row+bin(h.y+radius)+1]; k < end; k++ {
+				dx, dy := h.x-e.hits[k].x, h.y-e.hits[k].y
+				if d := kmath.Sqrt(dx*dx + dy*dy); d <= radius && !yield(k, d) {
+					return
+				}
+			}
+		}
+	}
 }
 
 //athrun:kernel
-func findTile(i int, tile []int32, x, y []float32, layer []int32) {
-	if layer[i] < 0 || layer[i] >= layers {
+func (e event) findTile(i int) {
+	if e.layer[i] < 0 || e.layer[i] >= layers {
 		panic("a hit's layer must be from 0 to 99")
 	}
-	tile[i] = (layer[i]*side+bin(x[i]))*side + bin(y[i])
+	e.tile[i] = (e.layer[i]*side+bin(e.x[i]))*side + bin(e.y[i])
 }
 
 //athrun:kernel
-func arrange(k int, hits []hit, members []int32, x, y, weight []float32, layer []int32) {
-	i := members[k]
-	hits[k] = hit{x[i], y[i], weight[i], layer[i]}
+func (e event) arrange(k int) {
+	e.hits[k] = hit{e.x[e.members[k]], e.y[e.members[k]], e.weight[e.members[k]]}
 }
 
 //athrun:kernel
-func density(k int, rho []float32, hits []hit, starts []int32, dc float32) {
-	h, sum := hits[k], float32(0)
-	for column := bin(h.x - dc); column <= bin(h.x+dc); column++ {
-		row := (h.layer*side + column) * side
-		for _, other := range hits[starts[row+bin(h.y-dc)]:starts[row+bin(h.y+dc)+1]] {
-			if h.distance(other) <= dc {
-				sum += other.weight
-			}
+func (e event) density(k int, dc float32) {
+	var sum float32
+	for other := range e.around(k, dc) {
+		sum += e.hits[other].weight
+	}
+	e.rho[k] = sum
+}
+
+//athrun:kernel
+func (e event) follow(k int, deltaC, deltaO, rhoC float32) {
+	i, rho, delta, higher := e.members[k], e.rho[k], deltaO, e.members[k]
+	if rho >= rhoC {
+		delta = deltaC
+	}
+	for other, d := range e.around(k, delta) {
+		j := e.members[other]
+		if (e.rho[other] > rho || e.rho[other] == rho && j > i) && (d < delta || d == delta && (j < higher || higher == i)) {
+			delta, higher = d, j
 		}
 	}
-	rho[k] = sum
-}
-
-// follow finds the next hit on the way to a seed: itself for a seed, and -1 for an outlier.
-//
-//athrun:kernel
-func follow(k int, next, seed []int32, rho []float32, hits []hit, starts, members []int32, deltaC, deltaO, rhoC float32) {
-	h, i, higher := hits[k], members[k], int32(-1)
-	reach := deltaO
-	if rho[k] >= rhoC {
-		reach = deltaC
-	}
-	delta := reach
-	for column := bin(h.x - reach); column <= bin(h.x+reach); column++ {
-		row := (h.layer*side + column) * side
-		for m, end := starts[row+bin(h.y-reach)], starts[row+bin(h.y+reach)+1]; m < end; m++ {
-			j, d := members[m], h.distance(hits[m])
-			if (rho[m] > rho[k] || rho[m] == rho[k] && j > i) && (d < delta || d == delta && uint32(j) < uint32(higher)) {
-				delta, higher = d, j
-			}
-		}
-	}
-	next[i], seed[i] = higher, 0
-	if higher < 0 && rho[k] >= rhoC {
-		next[i], seed[i] = i, 1
+	e.next[i], e.seed[i] = higher, 0
+	if higher == i && rho >= rhoC {
+		e.seed[i] = 1
 	}
 }
 
 //athrun:kernel
-func assign(i int, cluster, next, seedsBefore []int32) {
+func (e event) assign(i int, seedsBefore []int32) {
 	j := int32(i)
-	for j >= 0 && next[j] != j {
-		j = next[j]
+	for e.next[j] != j {
+		j = e.next[j]
 	}
-	cluster[i] = -1
-	if j >= 0 {
-		cluster[i] = seedsBefore[j]
-	}
+	e.cluster[i] = e.seed[j]*(seedsBefore[j]+1) - 1 // -1 behind an outlier
 }

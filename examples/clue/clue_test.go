@@ -109,28 +109,28 @@ func TestPublishedAnswers(t *testing.T) {
 }
 
 // byDefinition compares every pair of hits, with the default cuts. It adds weights in the given order.
-func byDefinition(hits []hit, order []int) []int32 {
-	distance := func(a, b hit) float32 {
-		if a.layer != b.layer {
+func byDefinition(hits []hit, layer []int32, order []int) []int32 {
+	distance := func(i, j int) float32 {
+		if layer[i] != layer[j] {
 			return float32(math.Inf(1))
 		}
-		dx, dy := a.x-b.x, a.y-b.y
+		dx, dy := hits[i].x-hits[j].x, hits[i].y-hits[j].y
 		return float32(math.Sqrt(float64(float32(dx*dx) + float32(dy*dy))))
 	}
 	rho := make([]float32, len(hits))
-	for i, h := range hits {
+	for i := range hits {
 		for _, j := range order {
-			if distance(h, hits[j]) <= 5 {
+			if distance(i, j) <= 5 {
 				rho[i] += hits[j].weight
 			}
 		}
 	}
 	const follower = -2
 	clusters, higher, seeds := make([]int32, len(hits)), make([]int, len(hits)), int32(0)
-	for i, h := range hits {
+	for i := range hits {
 		delta := float32(math.Inf(1))
-		for j, other := range hits {
-			if d := distance(h, other); (rho[j] > rho[i] || rho[j] == rho[i] && j > i) && d <= 10 && d < delta {
+		for j := range hits {
+			if d := distance(i, j); (rho[j] > rho[i] || rho[j] == rho[i] && j > i) && d <= 10 && d < delta {
 				delta, higher[i] = d, j
 			}
 		}
@@ -165,11 +165,11 @@ func TestRandomWeights(t *testing.T) {
 		for i := range hits {
 			x[i], y[i] = float32(210+rng.IntN(70)), float32(rng.IntN(70)-280)
 			weight[i], layer[i] = float32(5+rng.IntN(4))/10, int32(99*rng.IntN(2))
-			hits[i], order[i] = hit{x[i], y[i], weight[i], layer[i]}, i
+			hits[i], order[i] = hit{x[i], y[i], weight[i]}, i
 		}
-		inIndexOrder := byDefinition(hits, order)
+		inIndexOrder := byDefinition(hits, layer, order)
 		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(bin(x[i])*side+bin(y[i]), bin(x[j])*side+bin(y[j])) })
-		inTileOrder := byDefinition(hits, order)
+		inTileOrder := byDefinition(hits, layer, order)
 		orderMatters = orderMatters || !slices.Equal(inIndexOrder, inTileOrder)
 		xs, ys, weights = append(xs, x), append(ys, y), append(weights, weight)
 		layerNumbers, want = append(layerNumbers, layer), append(want, inTileOrder)
@@ -193,7 +193,7 @@ func TestToyHits(t *testing.T) {
 	for i := range order {
 		order[i] = i
 	}
-	want := layers * float64(slices.Max(byDefinition(toys, order))+1)
+	want := layers * float64(slices.Max(byDefinition(toys, make([]int32, len(toys)), order))+1)
 	job := shippedJob(t, 1, "")
 	os.Unsetenv("CLUE_HITS")
 	if got := floats.Sum(athruntest.Run(t, job...).Histograms["cluster_size"].Counts); got != want || want == 0 {

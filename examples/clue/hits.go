@@ -105,7 +105,7 @@ func parseHits(text []byte) (hits []hit, err error) {
 			}
 			row[i] = float32(value)
 		}
-		hits = append(hits, hit{x: row[0], y: row[1], weight: row[3]})
+		hits = append(hits, hit{row[0], row[1], row[3]})
 	}
 }
 

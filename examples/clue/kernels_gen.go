@@ -7,6 +7,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/abi"
 )
@@ -17,417 +18,454 @@ var kernels_text string
 var kernels_sections = abi.Split(kernels_text)
 
 // findTileTask returns a task that runs findTile for every index below n.
-func findTileTask(n int, tile kernel.Array[int32], x kernel.Array[float32], y kernel.Array[float32], layer kernel.Array[int32]) *kernel.Task {
-	task, _ := kernel_findTile.NewTask(n, 1)
-	abi.Bind(task, 0, tile)
-	abi.Bind(task, 1, x)
-	abi.Bind(task, 2, y)
-	abi.Bind(task, 3, layer)
+func (e eventArrays) findTileTask(n int) *kernel.Task {
+	task, _ := kernel_event_findTile.NewTask(n, 1)
+	abi.Bind(task, 0, e.x)
+	abi.Bind(task, 1, e.y)
+	abi.Bind(task, 2, e.layer)
+	abi.Bind(task, 3, e.tile)
 	return task
 }
 
 // findTileCPU runs findTile for every index below n, at once and in the caller.
-func findTileCPU(n int, tile []int32, x []float32, y []float32, layer []int32) error {
-	var block block_findTile
+func (e event) findTileCPU(n int) error {
+	var block block_event_findTile
 	if !block.SetSpace(n, 1) {
-		return kernel_findTile.SpaceError(n, 1)
+		return kernel_event_findTile.SpaceError(n, 1)
 	}
-	block.tile.Len = int64(len(tile))
-	block.x.Len = int64(len(x))
-	block.y.Len = int64(len(y))
-	block.layer.Len = int64(len(layer))
+	block.e_x.Len = int64(len(e.x))
+	block.e_y.Len = int64(len(e.y))
+	block.e_layer.Len = int64(len(e.layer))
+	block.e_tile.Len = int64(len(e.tile))
 	_record := new(abi.Record)
-	return kernel_findTile.Outcome(_record, run_findTile(&block, _record, tile, x, y, layer), n, 1)
+	return kernel_event_findTile.Outcome(_record, run_event_findTile(&block, _record, e.x, e.y, e.layer, e.tile), n, 1)
 }
 
-type block_findTile struct {
+type block_event_findTile struct {
 	abi.Header
-	tile  abi.Span
-	x     abi.Span
-	y     abi.Span
-	layer abi.Span
-	_     abi.Skip
+	e_x     abi.Span
+	e_y     abi.Span
+	e_layer abi.Span
+	e_tile  abi.Span
+	_       abi.Skip
 }
 
-func run_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
-	if _fault := c_findTile(block, _record, tile, x, y, layer); _fault != abi.Declined {
+func run_event_findTile(block *block_event_findTile, _record *abi.Record, e_x []float32, e_y []float32, e_layer []int32, e_tile []int32) uint64 {
+	if _fault := c_event_findTile(block, _record, e_x, e_y, e_layer, e_tile); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_findTile[abi.Watched](abi.NewWatch(abi.Base(tile), abi.Base(x), abi.Base(y), abi.Base(layer)), block, _record, tile, x, y, layer)
+		return go_event_findTile[abi.Watched](abi.NewWatch(abi.Base(e_x), abi.Base(e_y), abi.Base(e_layer), abi.Base(e_tile)), block, _record, e_x, e_y, e_layer, e_tile)
 	}
-	return go_findTile[abi.Unwatched](nil, block, _record, tile, x, y, layer)
+	return go_event_findTile[abi.Unwatched](nil, block, _record, e_x, e_y, e_layer, e_tile)
 }
 
-func go_findTile[_M abi.Mode](watch *abi.Watch, block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func go_event_findTile[_M abi.Mode](watch *abi.Watch, block *block_event_findTile, _record *abi.Record, e_x []float32, e_y []float32, e_layer []int32, e_tile []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		i := flat
-		if uint64(i) >= uint64(len(layer)) {
-			return abi.Fail(_record, 0, flat, i, int64(len(layer)))
+		if uint64(i) >= uint64(len(e_layer)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(e_layer)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
 			return abi.Fail(_record, 6, flat, i, 0)
 		}
-		ok := layer[i] < 0
+		ok := e_layer[i] < 0
 		if !ok {
-			if uint64(i) >= uint64(len(layer)) {
-				return abi.Fail(_record, 0, flat, i, int64(len(layer)))
+			if uint64(i) >= uint64(len(e_layer)) {
+				return abi.Fail(_record, 0, flat, i, int64(len(e_layer)))
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
+			if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
 				return abi.Fail(_record, 6, flat, i, 0)
 			}
-			ok = layer[i] >= 100
+			ok = e_layer[i] >= 100
 		}
 		if ok {
 			if true {
 				return abi.Fail(_record, 1, flat, 0, 0)
 			}
 		}
-		if uint64(i) >= uint64(len(tile)) {
-			return abi.Fail(_record, 2, flat, i, int64(len(tile)))
+		if uint64(i) >= uint64(len(e_tile)) {
+			return abi.Fail(_record, 2, flat, i, int64(len(e_tile)))
 		}
-		if uint64(i) >= uint64(len(layer)) {
-			return abi.Fail(_record, 3, flat, i, int64(len(layer)))
+		if uint64(i) >= uint64(len(e_layer)) {
+			return abi.Fail(_record, 3, flat, i, int64(len(e_layer)))
 		}
-		if uint64(i) >= uint64(len(x)) {
-			return abi.Fail(_record, 4, flat, i, int64(len(x)))
+		if uint64(i) >= uint64(len(e_x)) {
+			return abi.Fail(_record, 4, flat, i, int64(len(e_x)))
 		}
-		if uint64(i) >= uint64(len(y)) {
-			return abi.Fail(_record, 5, flat, i, int64(len(y)))
+		if uint64(i) >= uint64(len(e_y)) {
+			return abi.Fail(_record, 5, flat, i, int64(len(e_y)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 3, layer, &layer[i], "read", flat) {
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
 			return abi.Fail(_record, 7, flat, i, 0)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 1, x, &x[i], "read", flat) {
+		if len(mode) > 0 && abi.Conflict(watch, 0, e_x, &e_x[i], "read", flat) {
 			return abi.Fail(_record, 8, flat, i, 0)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 2, y, &y[i], "read", flat) {
+		if len(mode) > 0 && abi.Conflict(watch, 1, e_y, &e_y[i], "read", flat) {
 			return abi.Fail(_record, 9, flat, i, 0)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 0, tile, &tile[i], "write", flat) {
+		if len(mode) > 0 && abi.Conflict(watch, 3, e_tile, &e_tile[i], "write", flat) {
 			return abi.Fail(_record, 10, flat, i, 0)
 		}
-		tile[i] = (((layer[i] * 100) + f_bin(x[i])) * 100) + f_bin(y[i])
+		e_tile[i] = (((e_layer[i] * 100) + f_bin(e_x[i])) * 100) + f_bin(e_y[i])
 	}
 	return 0
 }
 
-var _ = findTile // so that linters see it used
+var _ = (*event).findTile // so that linters see it used
 
-var kernel_findTile = abi.Register(abi.Spec{
+var kernel_event_findTile = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "clue.findTile",
-	CUDA:       kernels_sections.Unit("prelude max_i32 min_i32 f32_to_i32 f_bin cpu_findTile"),
+	Name:       "clue.event.findTile",
+	CUDA:       kernels_sections.Unit("prelude max_i32 min_i32 f32_to_i32 f_bin cpu_event_findTile"),
 	Dimensions: 1,
 	Slices: []abi.Slice{
-		{Name: "tile", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "x", Access: abi.Read | abi.Streams},
-		{Name: "y", Access: abi.Read | abi.Streams},
-		{Name: "layer", Access: abi.Read | abi.Streams},
+		{Name: "e.x", Access: abi.Read | abi.Streams},
+		{Name: "e.y", Access: abi.Read | abi.Streams},
+		{Name: "e.layer", Access: abi.Read | abi.Streams},
+		{Name: "e.tile", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"clue.go:89: index out of range: layer[{index}] with length {length}",
-		"clue.go:90: a hit's layer must be from 0 to 99",
-		"clue.go:92: index out of range: tile[{index}] with length {length}",
-		"clue.go:92: index out of range: layer[{index}] with length {length}",
-		"clue.go:92: index out of range: x[{index}] with length {length}",
-		"clue.go:92: index out of range: y[{index}] with length {length}",
-		"clue.go:89: another index touches layer[{index}] too, and one of them writes it",
-		"clue.go:92: another index touches layer[{index}] too, and one of them writes it",
-		"clue.go:92: another index touches x[{index}] too, and one of them writes it",
-		"clue.go:92: another index touches y[{index}] too, and one of them writes it",
-		"clue.go:92: another index touches tile[{index}] too, and one of them writes it",
+		"clue.go:71: index out of range: e.layer[{index}] with length {length}",
+		"clue.go:72: a hit's layer must be from 0 to 99",
+		"clue.go:74: index out of range: e.tile[{index}] with length {length}",
+		"clue.go:74: index out of range: e.layer[{index}] with length {length}",
+		"clue.go:74: index out of range: e.x[{index}] with length {length}",
+		"clue.go:74: index out of range: e.y[{index}] with length {length}",
+		"clue.go:71: another index touches e.layer[{index}] too, and one of them writes it",
+		"clue.go:74: another index touches e.layer[{index}] too, and one of them writes it",
+		"clue.go:74: another index touches e.x[{index}] too, and one of them writes it",
+		"clue.go:74: another index touches e.y[{index}] too, and one of them writes it",
+		"clue.go:74: another index touches e.tile[{index}] too, and one of them writes it",
 	},
-}, func(block *block_findTile) {
-	block.Report(run_findTile(block, block.Record(), abi.View[int32](block.tile), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[int32](block.layer)))
+}, func(block *block_event_findTile) {
+	block.Report(run_event_findTile(block, block.Record(), abi.View[float32](block.e_x), abi.View[float32](block.e_y), abi.View[int32](block.e_layer), abi.View[int32](block.e_tile)))
 })
 
 // arrangeTask returns a task that runs arrange for every index below n.
-func arrangeTask(n int, hits kernel.Array[hit], members kernel.Array[int32], x kernel.Array[float32], y kernel.Array[float32], weight kernel.Array[float32], layer kernel.Array[int32]) *kernel.Task {
-	task, _ := kernel_arrange.NewTask(n, 1)
-	abi.Bind(task, 0, hits)
-	abi.Bind(task, 1, members)
-	abi.Bind(task, 2, x)
-	abi.Bind(task, 3, y)
-	abi.Bind(task, 4, weight)
-	abi.Bind(task, 5, layer)
+func (e eventArrays) arrangeTask(n int) *kernel.Task {
+	task, _ := kernel_event_arrange.NewTask(n, 1)
+	abi.Bind(task, 0, e.x)
+	abi.Bind(task, 1, e.y)
+	abi.Bind(task, 2, e.weight)
+	abi.Bind(task, 3, e.members)
+	abi.Bind(task, 4, e.hits)
 	return task
 }
 
 // arrangeCPU runs arrange for every index below n, at once and in the caller.
-func arrangeCPU(n int, hits []hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) error {
-	var block block_arrange
+func (e event) arrangeCPU(n int) error {
+	var block block_event_arrange
 	if !block.SetSpace(n, 1) {
-		return kernel_arrange.SpaceError(n, 1)
+		return kernel_event_arrange.SpaceError(n, 1)
 	}
-	block.hits.Len = int64(len(hits))
-	block.members.Len = int64(len(members))
-	block.x.Len = int64(len(x))
-	block.y.Len = int64(len(y))
-	block.weight.Len = int64(len(weight))
-	block.layer.Len = int64(len(layer))
+	block.e_x.Len = int64(len(e.x))
+	block.e_y.Len = int64(len(e.y))
+	block.e_weight.Len = int64(len(e.weight))
+	block.e_members.Len = int64(len(e.members))
+	block.e_hits.Len = int64(len(e.hits))
 	_record := new(abi.Record)
-	return kernel_arrange.Outcome(_record, run_arrange(&block, _record, abi.Recast[t_hit](hits), members, x, y, weight, layer), n, 1)
+	return kernel_event_arrange.Outcome(_record, run_event_arrange(&block, _record, e.x, e.y, e.weight, e.members, abi.Recast[t_hit](e.hits)), n, 1)
 }
 
-type block_arrange struct {
+type block_event_arrange struct {
 	abi.Header
-	hits    abi.Span
-	members abi.Span
-	x       abi.Span
-	y       abi.Span
-	weight  abi.Span
-	layer   abi.Span
-	_       abi.Skip
+	e_x       abi.Span
+	e_y       abi.Span
+	e_weight  abi.Span
+	e_members abi.Span
+	e_hits    abi.Span
+	_         abi.Skip
 }
 
-func run_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
-	if _fault := c_arrange(block, _record, hits, members, x, y, weight, layer); _fault != abi.Declined {
+func run_event_arrange(block *block_event_arrange, _record *abi.Record, e_x []float32, e_y []float32, e_weight []float32, e_members []int32, e_hits []t_hit) uint64 {
+	if _fault := c_event_arrange(block, _record, e_x, e_y, e_weight, e_members, e_hits); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_arrange[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(members), abi.Base(x), abi.Base(y), abi.Base(weight), abi.Base(layer)), block, _record, hits, members, x, y, weight, layer)
+		return go_event_arrange[abi.Watched](abi.NewWatch(abi.Base(e_x), abi.Base(e_y), abi.Base(e_weight), abi.Base(e_members), abi.Base(e_hits)), block, _record, e_x, e_y, e_weight, e_members, e_hits)
 	}
-	return go_arrange[abi.Unwatched](nil, block, _record, hits, members, x, y, weight, layer)
+	return go_event_arrange[abi.Unwatched](nil, block, _record, e_x, e_y, e_weight, e_members, e_hits)
 }
 
-func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func go_event_arrange[_M abi.Mode](watch *abi.Watch, block *block_event_arrange, _record *abi.Record, e_x []float32, e_y []float32, e_weight []float32, e_members []int32, e_hits []t_hit) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
 		k := flat
-		if uint64(k) >= uint64(len(members)) {
-			return abi.Fail(_record, 0, flat, k, int64(len(members)))
-		}
-		if len(mode) > 0 && abi.Conflict(watch, 1, members, &members[k], "read", flat) {
-			return abi.Fail(_record, 6, flat, k, 0)
-		}
-		i := members[k]
-		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fail(_record, 1, flat, k, int64(len(hits)))
+		if uint64(k) >= uint64(len(e_hits)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(e_hits)))
 		}
 		var t t_hit
-		t2 := int64(i)
-		if uint64(t2) >= uint64(len(x)) {
-			return abi.Fail(_record, 2, flat, t2, int64(len(x)))
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 2, x, &x[t2], "read", flat) {
-			return abi.Fail(_record, 7, flat, t2, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 3, e_members, &e_members[k], "read", flat) {
+			return abi.Fail(_record, 5, flat, k, 0)
 		}
-		t.x = x[t2]
-		t3 := int64(i)
-		if uint64(t3) >= uint64(len(y)) {
-			return abi.Fail(_record, 3, flat, t3, int64(len(y)))
+		t2 := int64(e_members[k])
+		if uint64(t2) >= uint64(len(e_x)) {
+			return abi.Fail(_record, 2, flat, t2, int64(len(e_x)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 3, y, &y[t3], "read", flat) {
-			return abi.Fail(_record, 8, flat, t3, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 0, e_x, &e_x[t2], "read", flat) {
+			return abi.Fail(_record, 6, flat, t2, 0)
 		}
-		t.y = y[t3]
-		t4 := int64(i)
-		if uint64(t4) >= uint64(len(weight)) {
-			return abi.Fail(_record, 4, flat, t4, int64(len(weight)))
+		t.x = e_x[t2]
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 4, weight, &weight[t4], "read", flat) {
-			return abi.Fail(_record, 9, flat, t4, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 3, e_members, &e_members[k], "read", flat) {
+			return abi.Fail(_record, 5, flat, k, 0)
 		}
-		t.weight = weight[t4]
-		t5 := int64(i)
-		if uint64(t5) >= uint64(len(layer)) {
-			return abi.Fail(_record, 5, flat, t5, int64(len(layer)))
+		t3 := int64(e_members[k])
+		if uint64(t3) >= uint64(len(e_y)) {
+			return abi.Fail(_record, 3, flat, t3, int64(len(e_y)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 5, layer, &layer[t5], "read", flat) {
-			return abi.Fail(_record, 10, flat, t5, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 1, e_y, &e_y[t3], "read", flat) {
+			return abi.Fail(_record, 7, flat, t3, 0)
 		}
-		t.layer = layer[t5]
-		if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[k], "write", flat) {
-			return abi.Fail(_record, 11, flat, k, 0)
+		t.y = e_y[t3]
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
 		}
-		hits[k] = t
+		if len(mode) > 0 && abi.Conflict(watch, 3, e_members, &e_members[k], "read", flat) {
+			return abi.Fail(_record, 5, flat, k, 0)
+		}
+		t4 := int64(e_members[k])
+		if uint64(t4) >= uint64(len(e_weight)) {
+			return abi.Fail(_record, 4, flat, t4, int64(len(e_weight)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_weight, &e_weight[t4], "read", flat) {
+			return abi.Fail(_record, 8, flat, t4, 0)
+		}
+		t.weight = e_weight[t4]
+		if len(mode) > 0 && abi.Conflict(watch, 4, e_hits, &e_hits[k], "write", flat) {
+			return abi.Fail(_record, 9, flat, k, 0)
+		}
+		e_hits[k] = t
 	}
 	return 0
 }
 
-var _ = arrange // so that linters see it used
+var _ = (*event).arrange // so that linters see it used
 
-var kernel_arrange = abi.Register(abi.Spec{
+var kernel_event_arrange = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "clue.arrange",
-	CUDA:       kernels_sections.Unit("prelude t_hit cpu_arrange"),
+	Name:       "clue.event.arrange",
+	CUDA:       kernels_sections.Unit("prelude t_hit cpu_event_arrange"),
 	Dimensions: 1,
 	Slices: []abi.Slice{
-		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "members", Access: abi.Read | abi.Streams},
-		{Name: "x", Access: abi.Read},
-		{Name: "y", Access: abi.Read},
-		{Name: "weight", Access: abi.Read},
-		{Name: "layer", Access: abi.Read},
+		{Name: "e.x", Access: abi.Read},
+		{Name: "e.y", Access: abi.Read},
+		{Name: "e.weight", Access: abi.Read},
+		{Name: "e.members", Access: abi.Read | abi.Streams},
+		{Name: "e.hits", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"clue.go:97: index out of range: members[{index}] with length {length}",
-		"clue.go:98: index out of range: hits[{index}] with length {length}",
-		"clue.go:98: index out of range: x[{index}] with length {length}",
-		"clue.go:98: index out of range: y[{index}] with length {length}",
-		"clue.go:98: index out of range: weight[{index}] with length {length}",
-		"clue.go:98: index out of range: layer[{index}] with length {length}",
-		"clue.go:97: another index touches members[{index}] too, and one of them writes it",
-		"clue.go:98: another index touches x[{index}] too, and one of them writes it",
-		"clue.go:98: another index touches y[{index}] too, and one of them writes it",
-		"clue.go:98: another index touches weight[{index}] too, and one of them writes it",
-		"clue.go:98: another index touches layer[{index}] too, and one of them writes it",
-		"clue.go:98: another index touches hits[{index}] too, and one of them writes it",
+		"clue.go:79: index out of range: e.hits[{index}] with length {length}",
+		"clue.go:79: index out of range: e.members[{index}] with length {length}",
+		"clue.go:79: index out of range: e.x[{index}] with length {length}",
+		"clue.go:79: index out of range: e.y[{index}] with length {length}",
+		"clue.go:79: index out of range: e.weight[{index}] with length {length}",
+		"clue.go:79: another index touches e.members[{index}] too, and one of them writes it",
+		"clue.go:79: another index touches e.x[{index}] too, and one of them writes it",
+		"clue.go:79: another index touches e.y[{index}] too, and one of them writes it",
+		"clue.go:79: another index touches e.weight[{index}] too, and one of them writes it",
+		"clue.go:79: another index touches e.hits[{index}] too, and one of them writes it",
 	},
-}, func(block *block_arrange) {
-	block.Report(run_arrange(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.members), abi.View[float32](block.x), abi.View[float32](block.y), abi.View[float32](block.weight), abi.View[int32](block.layer)))
+}, func(block *block_event_arrange) {
+	block.Report(run_event_arrange(block, block.Record(), abi.View[float32](block.e_x), abi.View[float32](block.e_y), abi.View[float32](block.e_weight), abi.View[int32](block.e_members), abi.View[t_hit](block.e_hits)))
 })
 
 // densityTask returns a task that runs density for every index below n.
-func densityTask(n int, rho kernel.Array[float32], hits kernel.Array[hit], starts kernel.Array[int32], dc float32) *kernel.Task {
-	task, block := kernel_density.NewTask(n, 1)
-	abi.Bind(task, 0, rho)
-	abi.Bind(task, 1, hits)
-	abi.Bind(task, 2, starts)
+func (e eventArrays) densityTask(n int, dc float32) *kernel.Task {
+	task, block := kernel_event_density.NewTask(n, 1)
+	abi.Bind(task, 0, e.layer)
+	abi.Bind(task, 1, e.starts)
+	abi.Bind(task, 2, e.members)
+	abi.Bind(task, 3, e.hits)
+	abi.Bind(task, 4, e.rho)
 	block.dc = dc
 	return task
 }
 
 // densityCPU runs density for every index below n, at once and in the caller.
-func densityCPU(n int, rho []float32, hits []hit, starts []int32, dc float32) error {
-	var block block_density
+func (e event) densityCPU(n int, dc float32) error {
+	var block block_event_density
 	if !block.SetSpace(n, 1) {
-		return kernel_density.SpaceError(n, 1)
+		return kernel_event_density.SpaceError(n, 1)
 	}
-	block.rho.Len = int64(len(rho))
-	block.hits.Len = int64(len(hits))
-	block.starts.Len = int64(len(starts))
+	block.e_layer.Len = int64(len(e.layer))
+	block.e_starts.Len = int64(len(e.starts))
+	block.e_members.Len = int64(len(e.members))
+	block.e_hits.Len = int64(len(e.hits))
+	block.e_rho.Len = int64(len(e.rho))
 	block.dc = dc
 	_record := new(abi.Record)
-	return kernel_density.Outcome(_record, run_density(&block, _record, rho, abi.Recast[t_hit](hits), starts), n, 1)
+	return kernel_event_density.Outcome(_record, run_event_density(&block, _record, e.layer, e.starts, e.members, abi.Recast[t_hit](e.hits), e.rho), n, 1)
 }
 
-type block_density struct {
+type block_event_density struct {
 	abi.Header
-	rho    abi.Span
-	hits   abi.Span
-	starts abi.Span
-	_      abi.Skip
-	dc     float32
+	e_layer   abi.Span
+	e_starts  abi.Span
+	e_members abi.Span
+	e_hits    abi.Span
+	e_rho     abi.Span
+	_         abi.Skip
+	dc        float32
 }
 
-func run_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
-	if _fault := c_density(block, _record, rho, hits, starts); _fault != abi.Declined {
+func run_event_density(block *block_event_density, _record *abi.Record, e_layer []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
+	if _fault := c_event_density(block, _record, e_layer, e_starts, e_members, e_hits, e_rho); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_density[abi.Watched](abi.NewWatch(abi.Base(rho), abi.Base(hits), abi.Base(starts)), block, _record, rho, hits, starts)
+		return go_event_density[abi.Watched](abi.NewWatch(abi.Base(e_layer), abi.Base(e_starts), abi.Base(e_members), abi.Base(e_hits), abi.Base(e_rho)), block, _record, e_layer, e_starts, e_members, e_hits, e_rho)
 	}
-	return go_density[abi.Unwatched](nil, block, _record, rho, hits, starts)
+	return go_event_density[abi.Unwatched](nil, block, _record, e_layer, e_starts, e_members, e_hits, e_rho)
 }
 
-func go_density[_M abi.Mode](watch *abi.Watch, block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
+func go_event_density[_M abi.Mode](watch *abi.Watch, block *block_event_density, _record *abi.Record, e_layer []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	var mode _M
 	_ = mode
 	dc := block.dc
 	for flat := range block.NX {
 		k := flat
-		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fail(_record, 0, flat, k, int64(len(hits)))
+		var sum float32
+		if uint64(k) >= uint64(len(e_hits)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(e_hits)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[k], "read", flat) {
-			return abi.Fail(_record, 5, flat, k, 0)
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
 		}
-		t := hits[k]
-		sum := float32(0)
-		column := f_bin(t.x - dc)
-		for column <= f_bin(t.x+dc) {
-			row := ((t.layer * 100) + column) * 100
-			t2 := int64(row + f_bin(t.y-dc))
-			if uint64(t2) >= uint64(len(starts)) {
-				return abi.Fail(_record, 1, flat, t2, int64(len(starts)))
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_members, &e_members[k], "read", flat) {
+			return abi.Fail(_record, 7, flat, k, 0)
+		}
+		t := int64(e_members[k])
+		if uint64(t) >= uint64(len(e_layer)) {
+			return abi.Fail(_record, 2, flat, t, int64(len(e_layer)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 3, e_hits, &e_hits[k], "read", flat) {
+			return abi.Fail(_record, 8, flat, k, 0)
+		}
+		t2 := e_hits[k]
+		if len(mode) > 0 && abi.Conflict(watch, 0, e_layer, &e_layer[t], "read", flat) {
+			return abi.Fail(_record, 9, flat, t, 0)
+		}
+		t3 := e_layer[t]
+		column := f_bin(t2.x - dc)
+		for column <= f_bin(t2.x+dc) {
+			row := ((t3 * 100) + column) * 100
+			t4 := int64(row + f_bin(t2.y-dc))
+			if uint64(t4) >= uint64(len(e_starts)) {
+				return abi.Fail(_record, 3, flat, t4, int64(len(e_starts)))
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, starts, &starts[t2], "read", flat) {
-				return abi.Fail(_record, 6, flat, t2, 0)
+			t5 := int64((row + f_bin(t2.y+dc)) + 1)
+			if uint64(t5) >= uint64(len(e_starts)) {
+				return abi.Fail(_record, 3, flat, t5, int64(len(e_starts)))
 			}
-			t3 := int64(starts[t2])
-			t4 := int64((row + f_bin(t.y+dc)) + 1)
-			if uint64(t4) >= uint64(len(starts)) {
-				return abi.Fail(_record, 1, flat, t4, int64(len(starts)))
+			if len(mode) > 0 && abi.Conflict(watch, 1, e_starts, &e_starts[t4], "read", flat) {
+				return abi.Fail(_record, 10, flat, t4, 0)
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, starts, &starts[t4], "read", flat) {
-				return abi.Fail(_record, 6, flat, t4, 0)
+			t6 := e_starts[t4]
+			if len(mode) > 0 && abi.Conflict(watch, 1, e_starts, &e_starts[t5], "read", flat) {
+				return abi.Fail(_record, 10, flat, t5, 0)
 			}
-			t5 := int64(starts[t4])
-			if uint64(t5) > uint64(len(hits)) {
-				return abi.Fail(_record, 2, flat, t5, int64(len(hits)))
-			}
-			if uint64(t3) > uint64(t5) {
-				return abi.Fail(_record, 3, flat, t3, t5)
-			}
-			t6 := t5 - t3
-			t7 := int64(len(hits)) - t3
-			_ = t7
-			k2 := int64(0)
-			for k2 < t6 {
-				if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t3+k2], "read", flat) {
-					return abi.Fail(_record, 7, flat, t3+k2, 0)
+			t7 := e_starts[t5]
+			k2 := t6
+			for k2 < t7 {
+				t8 := int64(k2)
+				if uint64(t8) >= uint64(len(e_hits)) {
+					return abi.Fail(_record, 4, flat, t8, int64(len(e_hits)))
 				}
-				other := hits[t3+k2]
-				if f_hit_distance(t, other) <= dc {
-					sum = sum + other.weight
+				t9 := int64(k2)
+				if uint64(t9) >= uint64(len(e_hits)) {
+					return abi.Fail(_record, 4, flat, t9, int64(len(e_hits)))
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 3, e_hits, &e_hits[t8].x, "read", flat) {
+					return abi.Fail(_record, 11, flat, t8, 0)
+				}
+				t10 := t2.x - e_hits[t8].x
+				if len(mode) > 0 && abi.Conflict(watch, 3, e_hits, &e_hits[t9].y, "read", flat) {
+					return abi.Fail(_record, 11, flat, t9, 0)
+				}
+				t11 := t2.y - e_hits[t9].y
+				d := f_kmath_Sqrt_f32(float32(t10*t10) + float32(t11*t11))
+				if d <= dc {
+					other := k2
+					t12 := int64(other)
+					if uint64(t12) >= uint64(len(e_hits)) {
+						return abi.Fail(_record, 5, flat, t12, int64(len(e_hits)))
+					}
+					if len(mode) > 0 && abi.Conflict(watch, 3, e_hits, &e_hits[t12].weight, "read", flat) {
+						return abi.Fail(_record, 12, flat, t12, 0)
+					}
+					sum = sum + e_hits[t12].weight
 				}
 				k2 = k2 + 1
 			}
 			column = column + 1
 		}
-		if uint64(k) >= uint64(len(rho)) {
-			return abi.Fail(_record, 4, flat, k, int64(len(rho)))
+		if uint64(k) >= uint64(len(e_rho)) {
+			return abi.Fail(_record, 6, flat, k, int64(len(e_rho)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 0, rho, &rho[k], "write", flat) {
-			return abi.Fail(_record, 8, flat, k, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 4, e_rho, &e_rho[k], "write", flat) {
+			return abi.Fail(_record, 13, flat, k, 0)
 		}
-		rho[k] = sum
+		e_rho[k] = sum
 	}
 	return 0
 }
 
-var _ = density // so that linters see it used
+var _ = (*event).density // so that linters see it used
 
-var kernel_density = abi.Register(abi.Spec{
+var kernel_event_density = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "clue.density",
-	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_density"),
+	Name:       "clue.event.density",
+	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 cpu_event_density"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at clue.go:104",
+	Scalar:     "the data decide the length of the loop at clue.go:57",
 	Slices: []abi.Slice{
-		{Name: "rho", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "hits", Access: abi.Read},
-		{Name: "starts", Access: abi.Read},
+		{Name: "e.layer", Access: abi.Read},
+		{Name: "e.starts", Access: abi.Read},
+		{Name: "e.members", Access: abi.Read | abi.Streams},
+		{Name: "e.hits", Access: abi.Read},
+		{Name: "e.rho", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"clue.go:103: index out of range: hits[{index}] with length {length}",
-		"clue.go:106: index out of range: starts[{index}] with length {length}",
-		"clue.go:106: slice bounds out of range: hits[:{index}] with capacity {length}",
-		"clue.go:106: slice bounds out of range: hits[{index}:{length}]",
-		"clue.go:112: index out of range: rho[{index}] with length {length}",
-		"clue.go:103: another index touches hits[{index}] too, and one of them writes it",
-		"clue.go:106: another index touches starts[{index}] too, and one of them writes it",
-		"clue.go:106: another index touches hits[{index}] too, and one of them writes it",
-		"clue.go:112: another index touches rho[{index}] too, and one of them writes it",
+		"clue.go:55: index out of range: e.hits[{index}] with length {length}, in around called at clue.go:85",
+		"clue.go:55: index out of range: e.members[{index}] with length {length}, in around called at clue.go:85",
+		"clue.go:55: index out of range: e.layer[{index}] with length {length}, in around called at clue.go:85",
+		"clue.go:59: index out of range: e.starts[{index}] with length {length}, in func in around called at clue.go:85",
+		"clue.go:60: index out of range: e.hits[{index}] with length {length}, in func in around called at clue.go:85",
+		"clue.go:86: index out of range: e.hits[{index}] with length {length}",
+		"clue.go:88: index out of range: e.rho[{index}] with length {length}",
+		"clue.go:55: another index touches e.members[{index}] too, and one of them writes it, in around called at clue.go:85",
+		"clue.go:55: another index touches e.hits[{index}] too, and one of them writes it, in around called at clue.go:85",
+		"clue.go:55: another index touches e.layer[{index}] too, and one of them writes it, in around called at clue.go:85",
+		"clue.go:59: another index touches e.starts[{index}] too, and one of them writes it, in func in around called at clue.go:85",
+		"clue.go:60: another index touches e.hits[{index}] too, and one of them writes it, in func in around called at clue.go:85",
+		"clue.go:86: another index touches e.hits[{index}] too, and one of them writes it",
+		"clue.go:88: another index touches e.rho[{index}] too, and one of them writes it",
 	},
-}, func(block *block_density) {
-	block.Report(run_density(block, block.Record(), abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts)))
+}, func(block *block_event_density) {
+	block.Report(run_event_density(block, block.Record(), abi.View[int32](block.e_layer), abi.View[int32](block.e_starts), abi.View[int32](block.e_members), abi.View[t_hit](block.e_hits), abi.View[float32](block.e_rho)))
 })
 
 // followTask returns a task that runs follow for every index below n.
-func followTask(n int, next kernel.Array[int32], seed kernel.Array[int32], rho kernel.Array[float32], hits kernel.Array[hit], starts kernel.Array[int32], members kernel.Array[int32], deltaC float32, deltaO float32, rhoC float32) *kernel.Task {
-	task, block := kernel_follow.NewTask(n, 1)
-	abi.Bind(task, 0, next)
-	abi.Bind(task, 1, seed)
-	abi.Bind(task, 2, rho)
-	abi.Bind(task, 3, hits)
-	abi.Bind(task, 4, starts)
-	abi.Bind(task, 5, members)
+func (e eventArrays) followTask(n int, deltaC float32, deltaO float32, rhoC float32) *kernel.Task {
+	task, block := kernel_event_follow.NewTask(n, 1)
+	abi.Bind(task, 0, e.layer)
+	abi.Bind(task, 1, e.next)
+	abi.Bind(task, 2, e.seed)
+	abi.Bind(task, 3, e.starts)
+	abi.Bind(task, 4, e.members)
+	abi.Bind(task, 5, e.hits)
+	abi.Bind(task, 6, e.rho)
 	block.deltaC = deltaC
 	block.deltaO = deltaO
 	block.rhoC = rhoC
@@ -435,49 +473,51 @@ func followTask(n int, next kernel.Array[int32], seed kernel.Array[int32], rho k
 }
 
 // followCPU runs follow for every index below n, at once and in the caller.
-func followCPU(n int, next []int32, seed []int32, rho []float32, hits []hit, starts []int32, members []int32, deltaC float32, deltaO float32, rhoC float32) error {
-	var block block_follow
+func (e event) followCPU(n int, deltaC float32, deltaO float32, rhoC float32) error {
+	var block block_event_follow
 	if !block.SetSpace(n, 1) {
-		return kernel_follow.SpaceError(n, 1)
+		return kernel_event_follow.SpaceError(n, 1)
 	}
-	block.next.Len = int64(len(next))
-	block.seed.Len = int64(len(seed))
-	block.rho.Len = int64(len(rho))
-	block.hits.Len = int64(len(hits))
-	block.starts.Len = int64(len(starts))
-	block.members.Len = int64(len(members))
+	block.e_layer.Len = int64(len(e.layer))
+	block.e_next.Len = int64(len(e.next))
+	block.e_seed.Len = int64(len(e.seed))
+	block.e_starts.Len = int64(len(e.starts))
+	block.e_members.Len = int64(len(e.members))
+	block.e_hits.Len = int64(len(e.hits))
+	block.e_rho.Len = int64(len(e.rho))
 	block.deltaC = deltaC
 	block.deltaO = deltaO
 	block.rhoC = rhoC
 	_record := new(abi.Record)
-	return kernel_follow.Outcome(_record, run_follow(&block, _record, next, seed, rho, abi.Recast[t_hit](hits), starts, members), n, 1)
+	return kernel_event_follow.Outcome(_record, run_event_follow(&block, _record, e.layer, e.next, e.seed, e.starts, e.members, abi.Recast[t_hit](e.hits), e.rho), n, 1)
 }
 
-type block_follow struct {
+type block_event_follow struct {
 	abi.Header
-	next    abi.Span
-	seed    abi.Span
-	rho     abi.Span
-	hits    abi.Span
-	starts  abi.Span
-	members abi.Span
-	_       abi.Skip
-	deltaC  float32
-	deltaO  float32
-	rhoC    float32
+	e_layer   abi.Span
+	e_next    abi.Span
+	e_seed    abi.Span
+	e_starts  abi.Span
+	e_members abi.Span
+	e_hits    abi.Span
+	e_rho     abi.Span
+	_         abi.Skip
+	deltaC    float32
+	deltaO    float32
+	rhoC      float32
 }
 
-func run_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
-	if _fault := c_follow(block, _record, next, seed, rho, hits, starts, members); _fault != abi.Declined {
+func run_event_follow(block *block_event_follow, _record *abi.Record, e_layer []int32, e_next []int32, e_seed []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
+	if _fault := c_event_follow(block, _record, e_layer, e_next, e_seed, e_starts, e_members, e_hits, e_rho); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_follow[abi.Watched](abi.NewWatch(abi.Base(next), abi.Base(seed), abi.Base(rho), abi.Base(hits), abi.Base(starts), abi.Base(members)), block, _record, next, seed, rho, hits, starts, members)
+		return go_event_follow[abi.Watched](abi.NewWatch(abi.Base(e_layer), abi.Base(e_next), abi.Base(e_seed), abi.Base(e_starts), abi.Base(e_members), abi.Base(e_hits), abi.Base(e_rho)), block, _record, e_layer, e_next, e_seed, e_starts, e_members, e_hits, e_rho)
 	}
-	return go_follow[abi.Unwatched](nil, block, _record, next, seed, rho, hits, starts, members)
+	return go_event_follow[abi.Unwatched](nil, block, _record, e_layer, e_next, e_seed, e_starts, e_members, e_hits, e_rho)
 }
 
-func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _record *abi.Record, e_layer []int32, e_next []int32, e_seed []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	var mode _M
 	_ = mode
 	deltaC := block.deltaC
@@ -485,243 +525,251 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.
 	rhoC := block.rhoC
 	for flat := range block.NX {
 		k := flat
-		if uint64(k) >= uint64(len(hits)) {
-			return abi.Fail(_record, 0, flat, k, int64(len(hits)))
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(e_members)))
 		}
-		if uint64(k) >= uint64(len(members)) {
-			return abi.Fail(_record, 1, flat, k, int64(len(members)))
+		if uint64(k) >= uint64(len(e_rho)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(e_rho)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 3, hits, &hits[k], "read", flat) {
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(e_members)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
 			return abi.Fail(_record, 12, flat, k, 0)
 		}
-		t := hits[k]
-		if len(mode) > 0 && abi.Conflict(watch, 5, members, &members[k], "read", flat) {
+		t := e_members[k]
+		if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[k], "read", flat) {
 			return abi.Fail(_record, 13, flat, k, 0)
 		}
-		t2 := members[k]
-		higher := int32(-1)
-		reach := deltaO
-		if uint64(k) >= uint64(len(rho)) {
-			return abi.Fail(_record, 2, flat, k, int64(len(rho)))
+		t2 := e_rho[k]
+		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
+			return abi.Fail(_record, 12, flat, k, 0)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
+		t3 := e_members[k]
+		delta := deltaO
+		higher := t3
+		if t2 >= rhoC {
+			delta = deltaC
+		}
+		radius := delta
+		if uint64(k) >= uint64(len(e_hits)) {
+			return abi.Fail(_record, 2, flat, k, int64(len(e_hits)))
+		}
+		if uint64(k) >= uint64(len(e_members)) {
+			return abi.Fail(_record, 3, flat, k, int64(len(e_members)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
 			return abi.Fail(_record, 14, flat, k, 0)
 		}
-		if rho[k] >= rhoC {
-			reach = deltaC
+		t4 := int64(e_members[k])
+		if uint64(t4) >= uint64(len(e_layer)) {
+			return abi.Fail(_record, 4, flat, t4, int64(len(e_layer)))
 		}
-		delta := reach
-		column := f_bin(t.x - reach)
-		for column <= f_bin(t.x+reach) {
-			row := ((t.layer * 100) + column) * 100
-			t3 := int64(row + f_bin(t.y-reach))
-			if uint64(t3) >= uint64(len(starts)) {
-				return abi.Fail(_record, 3, flat, t3, int64(len(starts)))
+		if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[k], "read", flat) {
+			return abi.Fail(_record, 15, flat, k, 0)
+		}
+		t5 := e_hits[k]
+		if len(mode) > 0 && abi.Conflict(watch, 0, e_layer, &e_layer[t4], "read", flat) {
+			return abi.Fail(_record, 16, flat, t4, 0)
+		}
+		t6 := e_layer[t4]
+		column := f_bin(t5.x - radius)
+		for column <= f_bin(t5.x+radius) {
+			row := ((t6 * 100) + column) * 100
+			t7 := int64(row + f_bin(t5.y-radius))
+			if uint64(t7) >= uint64(len(e_starts)) {
+				return abi.Fail(_record, 5, flat, t7, int64(len(e_starts)))
 			}
-			t4 := int64((row + f_bin(t.y+reach)) + 1)
-			if uint64(t4) >= uint64(len(starts)) {
-				return abi.Fail(_record, 3, flat, t4, int64(len(starts)))
+			t8 := int64((row + f_bin(t5.y+radius)) + 1)
+			if uint64(t8) >= uint64(len(e_starts)) {
+				return abi.Fail(_record, 5, flat, t8, int64(len(e_starts)))
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 4, starts, &starts[t3], "read", flat) {
-				return abi.Fail(_record, 15, flat, t3, 0)
+			if len(mode) > 0 && abi.Conflict(watch, 3, e_starts, &e_starts[t7], "read", flat) {
+				return abi.Fail(_record, 17, flat, t7, 0)
 			}
-			t5 := starts[t3]
-			if len(mode) > 0 && abi.Conflict(watch, 4, starts, &starts[t4], "read", flat) {
-				return abi.Fail(_record, 15, flat, t4, 0)
+			t9 := e_starts[t7]
+			if len(mode) > 0 && abi.Conflict(watch, 3, e_starts, &e_starts[t8], "read", flat) {
+				return abi.Fail(_record, 17, flat, t8, 0)
 			}
-			t6 := starts[t4]
-			m := t5
-			for m < t6 {
-				t7 := int64(m)
-				if uint64(t7) >= uint64(len(members)) {
-					return abi.Fail(_record, 4, flat, t7, int64(len(members)))
+			t10 := e_starts[t8]
+			k2 := t9
+			for k2 < t10 {
+				t11 := int64(k2)
+				if uint64(t11) >= uint64(len(e_hits)) {
+					return abi.Fail(_record, 6, flat, t11, int64(len(e_hits)))
 				}
-				t8 := int64(m)
-				if uint64(t8) >= uint64(len(hits)) {
-					return abi.Fail(_record, 5, flat, t8, int64(len(hits)))
+				t12 := int64(k2)
+				if uint64(t12) >= uint64(len(e_hits)) {
+					return abi.Fail(_record, 6, flat, t12, int64(len(e_hits)))
 				}
-				if len(mode) > 0 && abi.Conflict(watch, 5, members, &members[t7], "read", flat) {
-					return abi.Fail(_record, 16, flat, t7, 0)
-				}
-				t9 := members[t7]
-				if len(mode) > 0 && abi.Conflict(watch, 3, hits, &hits[t8], "read", flat) {
-					return abi.Fail(_record, 17, flat, t8, 0)
-				}
-				t10 := f_hit_distance(t, hits[t8])
-				t11 := int64(m)
-				if uint64(t11) >= uint64(len(rho)) {
-					return abi.Fail(_record, 6, flat, t11, int64(len(rho)))
-				}
-				if uint64(k) >= uint64(len(rho)) {
-					return abi.Fail(_record, 6, flat, k, int64(len(rho)))
-				}
-				if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[t11], "read", flat) {
+				if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[t11].x, "read", flat) {
 					return abi.Fail(_record, 18, flat, t11, 0)
 				}
-				if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-					return abi.Fail(_record, 18, flat, k, 0)
+				t13 := t5.x - e_hits[t11].x
+				if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[t12].y, "read", flat) {
+					return abi.Fail(_record, 18, flat, t12, 0)
 				}
-				ok := rho[t11] > rho[k]
-				if !ok {
-					t12 := int64(m)
-					if uint64(t12) >= uint64(len(rho)) {
-						return abi.Fail(_record, 6, flat, t12, int64(len(rho)))
+				t14 := t5.y - e_hits[t12].y
+				d := f_kmath_Sqrt_f32(float32(t13*t13) + float32(t14*t14))
+				if d <= radius {
+					other := k2
+					t15 := int64(other)
+					if uint64(t15) >= uint64(len(e_members)) {
+						return abi.Fail(_record, 7, flat, t15, int64(len(e_members)))
 					}
-					if uint64(k) >= uint64(len(rho)) {
-						return abi.Fail(_record, 6, flat, k, int64(len(rho)))
+					if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[t15], "read", flat) {
+						return abi.Fail(_record, 19, flat, t15, 0)
 					}
-					if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[t12], "read", flat) {
-						return abi.Fail(_record, 18, flat, t12, 0)
+					j := e_members[t15]
+					t16 := int64(other)
+					if uint64(t16) >= uint64(len(e_rho)) {
+						return abi.Fail(_record, 8, flat, t16, int64(len(e_rho)))
 					}
-					if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-						return abi.Fail(_record, 18, flat, k, 0)
+					if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[t16], "read", flat) {
+						return abi.Fail(_record, 20, flat, t16, 0)
 					}
-					ok = (rho[t12] == rho[k]) && (t9 > t2)
+					ok := e_rho[t16] > t2
+					if !ok {
+						t17 := int64(other)
+						if uint64(t17) >= uint64(len(e_rho)) {
+							return abi.Fail(_record, 8, flat, t17, int64(len(e_rho)))
+						}
+						if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[t17], "read", flat) {
+							return abi.Fail(_record, 20, flat, t17, 0)
+						}
+						ok = (e_rho[t17] == t2) && (j > t)
+					}
+					if ok && ((d < delta) || ((d == delta) && ((j < higher) || (higher == t)))) {
+						delta = d
+						higher = j
+					}
 				}
-				if ok && ((t10 < delta) || ((t10 == delta) && (uint32(t9) < uint32(higher)))) {
-					delta = t10
-					higher = t9
-				}
-				m = m + 1
+				k2 = k2 + 1
 			}
 			column = column + 1
 		}
-		t13 := int64(t2)
-		if uint64(t13) >= uint64(len(next)) {
-			return abi.Fail(_record, 7, flat, t13, int64(len(next)))
+		t18 := int64(t)
+		if uint64(t18) >= uint64(len(e_next)) {
+			return abi.Fail(_record, 9, flat, t18, int64(len(e_next)))
 		}
-		t14 := int64(t2)
-		if uint64(t14) >= uint64(len(seed)) {
-			return abi.Fail(_record, 8, flat, t14, int64(len(seed)))
+		t19 := int64(t)
+		if uint64(t19) >= uint64(len(e_seed)) {
+			return abi.Fail(_record, 10, flat, t19, int64(len(e_seed)))
 		}
-		t15 := higher
-		if len(mode) > 0 && abi.Conflict(watch, 0, next, &next[t13], "write", flat) {
-			return abi.Fail(_record, 19, flat, t13, 0)
+		t20 := higher
+		if len(mode) > 0 && abi.Conflict(watch, 1, e_next, &e_next[t18], "write", flat) {
+			return abi.Fail(_record, 21, flat, t18, 0)
 		}
-		next[t13] = t15
-		if len(mode) > 0 && abi.Conflict(watch, 1, seed, &seed[t14], "write", flat) {
-			return abi.Fail(_record, 20, flat, t14, 0)
+		e_next[t18] = t20
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_seed, &e_seed[t19], "write", flat) {
+			return abi.Fail(_record, 22, flat, t19, 0)
 		}
-		seed[t14] = 0
-		ok2 := higher < 0
-		if ok2 {
-			if uint64(k) >= uint64(len(rho)) {
-				return abi.Fail(_record, 9, flat, k, int64(len(rho)))
+		e_seed[t19] = 0
+		if (higher == t) && (t2 >= rhoC) {
+			t21 := int64(t)
+			if uint64(t21) >= uint64(len(e_seed)) {
+				return abi.Fail(_record, 11, flat, t21, int64(len(e_seed)))
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, rho, &rho[k], "read", flat) {
-				return abi.Fail(_record, 21, flat, k, 0)
+			if len(mode) > 0 && abi.Conflict(watch, 2, e_seed, &e_seed[t21], "write", flat) {
+				return abi.Fail(_record, 23, flat, t21, 0)
 			}
-			ok2 = rho[k] >= rhoC
-		}
-		if ok2 {
-			t16 := int64(t2)
-			if uint64(t16) >= uint64(len(next)) {
-				return abi.Fail(_record, 10, flat, t16, int64(len(next)))
-			}
-			t17 := int64(t2)
-			if uint64(t17) >= uint64(len(seed)) {
-				return abi.Fail(_record, 11, flat, t17, int64(len(seed)))
-			}
-			if len(mode) > 0 && abi.Conflict(watch, 0, next, &next[t16], "write", flat) {
-				return abi.Fail(_record, 22, flat, t16, 0)
-			}
-			next[t16] = t2
-			if len(mode) > 0 && abi.Conflict(watch, 1, seed, &seed[t17], "write", flat) {
-				return abi.Fail(_record, 23, flat, t17, 0)
-			}
-			seed[t17] = 1
+			e_seed[t21] = 1
 		}
 	}
 	return 0
 }
 
-var _ = follow // so that linters see it used
+var _ = (*event).follow // so that linters see it used
 
-var kernel_follow = abi.Register(abi.Spec{
+var kernel_event_follow = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "clue.follow",
-	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 f_hit_distance cpu_follow"),
+	Name:       "clue.event.follow",
+	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 cpu_event_follow"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at clue.go:125",
+	Scalar:     "the data decide the length of the loop at clue.go:57",
 	Slices: []abi.Slice{
-		{Name: "next", Access: abi.Write},
-		{Name: "seed", Access: abi.Write},
-		{Name: "rho", Access: abi.Read},
-		{Name: "hits", Access: abi.Read},
-		{Name: "starts", Access: abi.Read},
-		{Name: "members", Access: abi.Read},
+		{Name: "e.layer", Access: abi.Read},
+		{Name: "e.next", Access: abi.Write},
+		{Name: "e.seed", Access: abi.Write},
+		{Name: "e.starts", Access: abi.Read},
+		{Name: "e.members", Access: abi.Read},
+		{Name: "e.hits", Access: abi.Read},
+		{Name: "e.rho", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:119: index out of range: hits[{index}] with length {length}",
-		"clue.go:119: index out of range: members[{index}] with length {length}",
-		"clue.go:121: index out of range: rho[{index}] with length {length}",
-		"clue.go:127: index out of range: starts[{index}] with length {length}",
-		"clue.go:128: index out of range: members[{index}] with length {length}",
-		"clue.go:128: index out of range: hits[{index}] with length {length}",
-		"clue.go:129: index out of range: rho[{index}] with length {length}",
-		"clue.go:134: index out of range: next[{index}] with length {length}",
-		"clue.go:134: index out of range: seed[{index}] with length {length}",
-		"clue.go:135: index out of range: rho[{index}] with length {length}",
-		"clue.go:136: index out of range: next[{index}] with length {length}",
-		"clue.go:136: index out of range: seed[{index}] with length {length}",
-		"clue.go:119: another index touches hits[{index}] too, and one of them writes it",
-		"clue.go:119: another index touches members[{index}] too, and one of them writes it",
-		"clue.go:121: another index touches rho[{index}] too, and one of them writes it",
-		"clue.go:127: another index touches starts[{index}] too, and one of them writes it",
-		"clue.go:128: another index touches members[{index}] too, and one of them writes it",
-		"clue.go:128: another index touches hits[{index}] too, and one of them writes it",
-		"clue.go:129: another index touches rho[{index}] too, and one of them writes it",
-		"clue.go:134: another index touches next[{index}] too, and one of them writes it",
-		"clue.go:134: another index touches seed[{index}] too, and one of them writes it",
-		"clue.go:135: another index touches rho[{index}] too, and one of them writes it",
-		"clue.go:136: another index touches next[{index}] too, and one of them writes it",
-		"clue.go:136: another index touches seed[{index}] too, and one of them writes it",
+		"clue.go:93: index out of range: e.members[{index}] with length {length}",
+		"clue.go:93: index out of range: e.rho[{index}] with length {length}",
+		"clue.go:55: index out of range: e.hits[{index}] with length {length}, in around called at clue.go:97",
+		"clue.go:55: index out of range: e.members[{index}] with length {length}, in around called at clue.go:97",
+		"clue.go:55: index out of range: e.layer[{index}] with length {length}, in around called at clue.go:97",
+		"clue.go:59: index out of range: e.starts[{index}] with length {length}, in func in around called at clue.go:97",
+		"clue.go:60: index out of range: e.hits[{index}] with length {length}, in func in around called at clue.go:97",
+		"clue.go:98: index out of range: e.members[{index}] with length {length}",
+		"clue.go:99: index out of range: e.rho[{index}] with length {length}",
+		"clue.go:103: index out of range: e.next[{index}] with length {length}",
+		"clue.go:103: index out of range: e.seed[{index}] with length {length}",
+		"clue.go:105: index out of range: e.seed[{index}] with length {length}",
+		"clue.go:93: another index touches e.members[{index}] too, and one of them writes it",
+		"clue.go:93: another index touches e.rho[{index}] too, and one of them writes it",
+		"clue.go:55: another index touches e.members[{index}] too, and one of them writes it, in around called at clue.go:97",
+		"clue.go:55: another index touches e.hits[{index}] too, and one of them writes it, in around called at clue.go:97",
+		"clue.go:55: another index touches e.layer[{index}] too, and one of them writes it, in around called at clue.go:97",
+		"clue.go:59: another index touches e.starts[{index}] too, and one of them writes it, in func in around called at clue.go:97",
+		"clue.go:60: another index touches e.hits[{index}] too, and one of them writes it, in func in around called at clue.go:97",
+		"clue.go:98: another index touches e.members[{index}] too, and one of them writes it",
+		"clue.go:99: another index touches e.rho[{index}] too, and one of them writes it",
+		"clue.go:103: another index touches e.next[{index}] too, and one of them writes it",
+		"clue.go:103: another index touches e.seed[{index}] too, and one of them writes it",
+		"clue.go:105: another index touches e.seed[{index}] too, and one of them writes it",
 	},
-}, func(block *block_follow) {
-	block.Report(run_follow(block, block.Record(), abi.View[int32](block.next), abi.View[int32](block.seed), abi.View[float32](block.rho), abi.View[t_hit](block.hits), abi.View[int32](block.starts), abi.View[int32](block.members)))
+}, func(block *block_event_follow) {
+	block.Report(run_event_follow(block, block.Record(), abi.View[int32](block.e_layer), abi.View[int32](block.e_next), abi.View[int32](block.e_seed), abi.View[int32](block.e_starts), abi.View[int32](block.e_members), abi.View[t_hit](block.e_hits), abi.View[float32](block.e_rho)))
 })
 
 // assignTask returns a task that runs assign for every index below n.
-func assignTask(n int, cluster kernel.Array[int32], next kernel.Array[int32], seedsBefore kernel.Array[int32]) *kernel.Task {
-	task, _ := kernel_assign.NewTask(n, 1)
-	abi.Bind(task, 0, cluster)
-	abi.Bind(task, 1, next)
-	abi.Bind(task, 2, seedsBefore)
+func (e eventArrays) assignTask(n int, seedsBefore kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_event_assign.NewTask(n, 1)
+	abi.Bind(task, 0, e.next)
+	abi.Bind(task, 1, e.seed)
+	abi.Bind(task, 2, e.cluster)
+	abi.Bind(task, 3, seedsBefore)
 	return task
 }
 
 // assignCPU runs assign for every index below n, at once and in the caller.
-func assignCPU(n int, cluster []int32, next []int32, seedsBefore []int32) error {
-	var block block_assign
+func (e event) assignCPU(n int, seedsBefore []int32) error {
+	var block block_event_assign
 	if !block.SetSpace(n, 1) {
-		return kernel_assign.SpaceError(n, 1)
+		return kernel_event_assign.SpaceError(n, 1)
 	}
-	block.cluster.Len = int64(len(cluster))
-	block.next.Len = int64(len(next))
+	block.e_next.Len = int64(len(e.next))
+	block.e_seed.Len = int64(len(e.seed))
+	block.e_cluster.Len = int64(len(e.cluster))
 	block.seedsBefore.Len = int64(len(seedsBefore))
 	_record := new(abi.Record)
-	return kernel_assign.Outcome(_record, run_assign(&block, _record, cluster, next, seedsBefore), n, 1)
+	return kernel_event_assign.Outcome(_record, run_event_assign(&block, _record, e.next, e.seed, e.cluster, seedsBefore), n, 1)
 }
 
-type block_assign struct {
+type block_event_assign struct {
 	abi.Header
-	cluster     abi.Span
-	next        abi.Span
+	e_next      abi.Span
+	e_seed      abi.Span
+	e_cluster   abi.Span
 	seedsBefore abi.Span
 	_           abi.Skip
 }
 
-func run_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
-	if _fault := c_assign(block, _record, cluster, next, seedsBefore); _fault != abi.Declined {
+func run_event_assign(block *block_event_assign, _record *abi.Record, e_next []int32, e_seed []int32, e_cluster []int32, seedsBefore []int32) uint64 {
+	if _fault := c_event_assign(block, _record, e_next, e_seed, e_cluster, seedsBefore); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_assign[abi.Watched](abi.NewWatch(abi.Base(cluster), abi.Base(next), abi.Base(seedsBefore)), block, _record, cluster, next, seedsBefore)
+		return go_event_assign[abi.Watched](abi.NewWatch(abi.Base(e_next), abi.Base(e_seed), abi.Base(e_cluster), abi.Base(seedsBefore)), block, _record, e_next, e_seed, e_cluster, seedsBefore)
 	}
-	return go_assign[abi.Unwatched](nil, block, _record, cluster, next, seedsBefore)
+	return go_event_assign[abi.Unwatched](nil, block, _record, e_next, e_seed, e_cluster, seedsBefore)
 }
 
-func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func go_event_assign[_M abi.Mode](watch *abi.Watch, block *block_event_assign, _record *abi.Record, e_next []int32, e_seed []int32, e_cluster []int32, seedsBefore []int32) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
@@ -729,86 +777,81 @@ func go_assign[_M abi.Mode](watch *abi.Watch, block *block_assign, _record *abi.
 		j := int32(i)
 		{
 			for {
-				ok := j >= 0
-				if ok {
-					t := int64(j)
-					if uint64(t) >= uint64(len(next)) {
-						return abi.Fail(_record, 0, flat, t, int64(len(next)))
-					}
-					if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[t], "read", flat) {
-						return abi.Fail(_record, 5, flat, t, 0)
-					}
-					ok = next[t] != j
+				t := int64(j)
+				if uint64(t) >= uint64(len(e_next)) {
+					return abi.Fail(_record, 0, flat, t, int64(len(e_next)))
 				}
-				if !ok {
+				if len(mode) > 0 && abi.Conflict(watch, 0, e_next, &e_next[t], "read", flat) {
+					return abi.Fail(_record, 5, flat, t, 0)
+				}
+				if !(e_next[t] != j) {
 					goto stop
 				}
 				t2 := int64(j)
-				if uint64(t2) >= uint64(len(next)) {
-					return abi.Fail(_record, 1, flat, t2, int64(len(next)))
+				if uint64(t2) >= uint64(len(e_next)) {
+					return abi.Fail(_record, 1, flat, t2, int64(len(e_next)))
 				}
-				if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[t2], "read", flat) {
+				if len(mode) > 0 && abi.Conflict(watch, 0, e_next, &e_next[t2], "read", flat) {
 					return abi.Fail(_record, 6, flat, t2, 0)
 				}
-				j = next[t2]
+				j = e_next[t2]
 			}
 		}
 	stop:
 		;
-		if uint64(i) >= uint64(len(cluster)) {
-			return abi.Fail(_record, 2, flat, i, int64(len(cluster)))
+		if uint64(i) >= uint64(len(e_cluster)) {
+			return abi.Fail(_record, 2, flat, i, int64(len(e_cluster)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 0, cluster, &cluster[i], "write", flat) {
-			return abi.Fail(_record, 7, flat, i, 0)
+		t3 := int64(j)
+		if uint64(t3) >= uint64(len(e_seed)) {
+			return abi.Fail(_record, 3, flat, t3, int64(len(e_seed)))
 		}
-		cluster[i] = -1
-		if j >= 0 {
-			if uint64(i) >= uint64(len(cluster)) {
-				return abi.Fail(_record, 3, flat, i, int64(len(cluster)))
-			}
-			t3 := int64(j)
-			if uint64(t3) >= uint64(len(seedsBefore)) {
-				return abi.Fail(_record, 4, flat, t3, int64(len(seedsBefore)))
-			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, seedsBefore, &seedsBefore[t3], "read", flat) {
-				return abi.Fail(_record, 8, flat, t3, 0)
-			}
-			if len(mode) > 0 && abi.Conflict(watch, 0, cluster, &cluster[i], "write", flat) {
-				return abi.Fail(_record, 9, flat, i, 0)
-			}
-			cluster[i] = seedsBefore[t3]
+		t4 := int64(j)
+		if uint64(t4) >= uint64(len(seedsBefore)) {
+			return abi.Fail(_record, 4, flat, t4, int64(len(seedsBefore)))
 		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, e_seed, &e_seed[t3], "read", flat) {
+			return abi.Fail(_record, 7, flat, t3, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 3, seedsBefore, &seedsBefore[t4], "read", flat) {
+			return abi.Fail(_record, 8, flat, t4, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, e_cluster, &e_cluster[i], "write", flat) {
+			return abi.Fail(_record, 9, flat, i, 0)
+		}
+		e_cluster[i] = (e_seed[t3] * (seedsBefore[t4] + 1)) - 1
 	}
 	return 0
 }
 
-var _ = assign // so that linters see it used
+var _ = (*event).assign // so that linters see it used
 
-var kernel_assign = abi.Register(abi.Spec{
+var kernel_event_assign = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "clue.assign",
-	CUDA:       kernels_sections.Unit("prelude cpu_assign"),
+	Name:       "clue.event.assign",
+	CUDA:       kernels_sections.Unit("prelude cpu_event_assign"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at clue.go:143",
+	Scalar:     "the data decide the length of the loop at clue.go:112",
 	Slices: []abi.Slice{
-		{Name: "cluster", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "next", Access: abi.Read},
+		{Name: "e.next", Access: abi.Read},
+		{Name: "e.seed", Access: abi.Read},
+		{Name: "e.cluster", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seedsBefore", Access: abi.Read},
 	},
 	Faults: []string{
-		"clue.go:143: index out of range: next[{index}] with length {length}",
-		"clue.go:144: index out of range: next[{index}] with length {length}",
-		"clue.go:146: index out of range: cluster[{index}] with length {length}",
-		"clue.go:148: index out of range: cluster[{index}] with length {length}",
-		"clue.go:148: index out of range: seedsBefore[{index}] with length {length}",
-		"clue.go:143: another index touches next[{index}] too, and one of them writes it",
-		"clue.go:144: another index touches next[{index}] too, and one of them writes it",
-		"clue.go:146: another index touches cluster[{index}] too, and one of them writes it",
-		"clue.go:148: another index touches seedsBefore[{index}] too, and one of them writes it",
-		"clue.go:148: another index touches cluster[{index}] too, and one of them writes it",
+		"clue.go:112: index out of range: e.next[{index}] with length {length}",
+		"clue.go:113: index out of range: e.next[{index}] with length {length}",
+		"clue.go:115: index out of range: e.cluster[{index}] with length {length}",
+		"clue.go:115: index out of range: e.seed[{index}] with length {length}",
+		"clue.go:115: index out of range: seedsBefore[{index}] with length {length}",
+		"clue.go:112: another index touches e.next[{index}] too, and one of them writes it",
+		"clue.go:113: another index touches e.next[{index}] too, and one of them writes it",
+		"clue.go:115: another index touches e.seed[{index}] too, and one of them writes it",
+		"clue.go:115: another index touches seedsBefore[{index}] too, and one of them writes it",
+		"clue.go:115: another index touches e.cluster[{index}] too, and one of them writes it",
 	},
-}, func(block *block_assign) {
-	block.Report(run_assign(block, block.Record(), abi.View[int32](block.cluster), abi.View[int32](block.next), abi.View[int32](block.seedsBefore)))
+}, func(block *block_event_assign) {
+	block.Report(run_event_assign(block, block.Record(), abi.View[int32](block.e_next), abi.View[int32](block.e_seed), abi.View[int32](block.e_cluster), abi.View[int32](block.seedsBefore)))
 })
 
 // countHitsTask returns a task that runs countHits for every index below n.
@@ -983,6 +1026,109 @@ var kernel_hasHits = abi.Register(abi.Spec{
 	block.Report(run_hasHits(block, block.Record(), abi.View[bool](block.exists), abi.View[int32](block.size)))
 })
 
+// eventArrays is event as a task takes it, with an array for each slice.
+type eventArrays struct {
+	x       kernel.Array[float32]
+	y       kernel.Array[float32]
+	weight  kernel.Array[float32]
+	layer   kernel.Array[int32]
+	tile    kernel.Array[int32]
+	next    kernel.Array[int32]
+	seed    kernel.Array[int32]
+	cluster kernel.Array[int32]
+	starts  kernel.Array[int32]
+	members kernel.Array[int32]
+	hits    kernel.Array[hit]
+	rho     kernel.Array[float32]
+}
+
+// makeEventArrays returns arrays of n zeroed elements each, as kernel.Make does.
+func makeEventArrays(evt *interfaces.Event, n int) (arrays eventArrays) {
+	arrays.x = kernel.Make[float32](evt, n)
+	arrays.y = kernel.Make[float32](evt, n)
+	arrays.weight = kernel.Make[float32](evt, n)
+	arrays.layer = kernel.Make[int32](evt, n)
+	arrays.tile = kernel.Make[int32](evt, n)
+	arrays.next = kernel.Make[int32](evt, n)
+	arrays.seed = kernel.Make[int32](evt, n)
+	arrays.cluster = kernel.Make[int32](evt, n)
+	arrays.starts = kernel.Make[int32](evt, n)
+	arrays.members = kernel.Make[int32](evt, n)
+	arrays.hits = kernel.Make[hit](evt, n)
+	arrays.rho = kernel.Make[float32](evt, n)
+	return arrays
+}
+
+// wrapEventArrays makes each slice an array, as kernel.Wrap does.
+func wrapEventArrays(evt *interfaces.Event, values event) (arrays eventArrays) {
+	arrays.x = kernel.Wrap(evt, values.x)
+	arrays.y = kernel.Wrap(evt, values.y)
+	arrays.weight = kernel.Wrap(evt, values.weight)
+	arrays.layer = kernel.Wrap(evt, values.layer)
+	arrays.tile = kernel.Wrap(evt, values.tile)
+	arrays.next = kernel.Wrap(evt, values.next)
+	arrays.seed = kernel.Wrap(evt, values.seed)
+	arrays.cluster = kernel.Wrap(evt, values.cluster)
+	arrays.starts = kernel.Wrap(evt, values.starts)
+	arrays.members = kernel.Wrap(evt, values.members)
+	arrays.hits = kernel.Wrap(evt, values.hits)
+	arrays.rho = kernel.Wrap(evt, values.rho)
+	return arrays
+}
+
+// Host returns the elements of all the arrays, as kernel.Array.Host does.
+func (arrays eventArrays) Host(evt *interfaces.Event) (values event, err error) {
+	values.x, err = arrays.x.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.y, err = arrays.y.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.weight, err = arrays.weight.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.layer, err = arrays.layer.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.tile, err = arrays.tile.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.next, err = arrays.next.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.seed, err = arrays.seed.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.cluster, err = arrays.cluster.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.starts, err = arrays.starts.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.members, err = arrays.members.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.hits, err = arrays.hits.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	values.rho, err = arrays.rho.Host(evt)
+	if err != nil {
+		return event{}, err
+	}
+	return values, nil
+}
+
 func f_bin(v float32) int32 {
 	return max(0, min(99, abi.Saturate[int32](float32((v+250)*0.2))))
 }
@@ -991,14 +1137,9 @@ type t_hit struct {
 	x      float32
 	y      float32
 	weight float32
-	layer  int32
 }
 
-var _ [16]byte = [unsafe.Sizeof(*new(hit))]byte{} // if this fails, run go generate
-
-func f_hit_distance(h t_hit, to t_hit) float32 {
-	return f_kmath_Sqrt_f32(float32((h.x-to.x)*(h.x-to.x)) + float32((h.y-to.y)*(h.y-to.y)))
-}
+var _ [12]byte = [unsafe.Sizeof(*new(hit))]byte{} // if this fails, run go generate
 
 func f_kmath_Sqrt_f32(x float32) float32 {
 	return float32(math.Sqrt(float64(x)))
@@ -1006,14 +1147,15 @@ func f_kmath_Sqrt_f32(x float32) float32 {
 
 // What this code was made from, by which athruntest notices a change.
 
-//athrun:source . arrange 25ba98a08601
-//athrun:source . assign 6c18be527f88
 //athrun:source . bin 60a58aa0d606
 //athrun:source . countHits 307f773a791a
-//athrun:source . density d8323f368987
-//athrun:source . findTile 1aa45f470caf
-//athrun:source . follow 1a46776f0d1a
+//athrun:source . event f1dc311abff1
+//athrun:source . event.around ab1f6480d944
+//athrun:source . event.arrange e0668dfa8feb
+//athrun:source . event.assign 67d126c00e86
+//athrun:source . event.density 1f2b91f49163
+//athrun:source . event.findTile 00cde86b358c
+//athrun:source . event.follow 34b4129b728d
 //athrun:source . hasHits 47f953ba7698
-//athrun:source . hit cb030adb21e1
-//athrun:source . hit.distance 0544510a0108
+//athrun:source . hit 2fd058ab3081
 //athrun:source . layers b3f7012170ce

@@ -161,51 +161,51 @@ INLINE i32 f_bin(f32 v_) {
   return max_i32(0, min_i32(99, f32_to_i32(ROUNDED((v_ + 250.0f) * 0.2f))));
 }
 
-//// cpu_findTile
+//// cpu_event_findTile
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span tile_;
-  span x_;
-  span y_;
-  span layer_;
+  span e_x_;
+  span e_y_;
+  span e_layer_;
+  span e_tile_;
   u64 skip;
-} block_findTile;
-INLINE boolean fits_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_) {
-  return ((u64)b->nx - 1 < (u64)b->layer_.len) &
-         ((u64)b->nx - 1 < (u64)b->tile_.len) &
-         ((u64)b->nx - 1 < (u64)b->x_.len) &
-         ((u64)b->nx - 1 < (u64)b->y_.len);
+} block_event_findTile;
+INLINE boolean fits_event_findTile(const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_) {
+  return ((u64)b->nx - 1 < (u64)b->e_layer_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_tile_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_x_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_y_.len);
 }
-INLINE boolean apart_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_) {
-  return apart(tile_, b->tile_.len * 4, x_, b->x_.len * 4) &
-         apart(tile_, b->tile_.len * 4, y_, b->y_.len * 4) &
-         apart(tile_, b->tile_.len * 4, layer_, b->layer_.len * 4);
+INLINE boolean apart_event_findTile(const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_) {
+  return apart(e_x_, b->e_x_.len * 4, e_tile_, b->e_tile_.len * 4) &
+         apart(e_y_, b->e_y_.len * 4, e_tile_, b->e_tile_.len * 4) &
+         apart(e_layer_, b->e_layer_.len * 4, e_tile_, b->e_tile_.len * 4);
 }
-INLINE u32 body_findTile(const int mode, const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, record *why, i64 i_) {
+INLINE u32 body_event_findTile(const int mode, const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_, record *why, i64 i_) {
   u32 odd = 0;
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 1, i_, b->layer_.len);
-  boolean ok_ = layer_[i_] < 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 1, i_, b->e_layer_.len);
+  boolean ok_ = e_layer_[i_] < 0;
   if (!ok_) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 1, i_, b->layer_.len);
-    ok_ = layer_[i_] >= 100;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 1, i_, b->e_layer_.len);
+    ok_ = e_layer_[i_] >= 100;
   }
   if (ok_) {
     if (mode != SURE && 1) return failure(mode, why, 2, 0, 0);
   }
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->tile_.len)) return failure(mode, why, 3, i_, b->tile_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->layer_.len)) return failure(mode, why, 4, i_, b->layer_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->x_.len)) return failure(mode, why, 5, i_, b->x_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->y_.len)) return failure(mode, why, 6, i_, b->y_.len);
-  if (mode != PROBE) tile_[i_] = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, layer_[i_], *, 100), +, f_bin(x_[i_])), *, 100), +, f_bin(y_[i_]));
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_tile_.len)) return failure(mode, why, 3, i_, b->e_tile_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 4, i_, b->e_layer_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_x_.len)) return failure(mode, why, 5, i_, b->e_x_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_y_.len)) return failure(mode, why, 6, i_, b->e_y_.len);
+  if (mode != PROBE) e_tile_[i_] = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, e_layer_[i_], *, 100), +, f_bin(e_x_[i_])), *, 100), +, f_bin(e_y_[i_]));
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, i64 flat, i64 n) {
+INLINE i64 fast_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, why, flat);
+    const u32 site = body_event_findTile(FAST, b, e_x_, e_y_, e_layer_, e_tile_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -213,11 +213,11 @@ INLINE i64 fast_findTile(const block_findTile *b, i32 *__restrict__ tile_, const
   }
   return n;
 }
-INLINE i64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, i64 flat, i64 n) {
+INLINE i64 checked_event_findTile(const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, why, flat);
+    const u32 site = body_event_findTile(CHECKED, b, e_x_, e_y_, e_layer_, e_tile_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -225,74 +225,74 @@ INLINE i64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, 
   }
   return n;
 }
-INLINE void gpu_findTile(const block_findTile *b) {
+INLINE void gpu_event_findTile(const block_event_findTile *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
-  i32 *tile_ = GLOBAL(i32, b->tile_);
-  f32 *x_ = GLOBAL(f32, b->x_);
-  f32 *y_ = GLOBAL(f32, b->y_);
-  i32 *layer_ = GLOBAL(i32, b->layer_);
-  if (fits_findTile(b, tile_, x_, y_, layer_) & apart_findTile(b, tile_, x_, y_, layer_)) flat = fast_findTile(b, tile_, x_, y_, layer_, flat, n);
-  checked_findTile(b, tile_, x_, y_, layer_, flat, n);
+  f32 *e_x_ = GLOBAL(f32, b->e_x_);
+  f32 *e_y_ = GLOBAL(f32, b->e_y_);
+  i32 *e_layer_ = GLOBAL(i32, b->e_layer_);
+  i32 *e_tile_ = GLOBAL(i32, b->e_tile_);
+  if (fits_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_) & apart_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_)) flat = fast_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, flat, n);
+  checked_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_findTile b) { gpu_findTile(&b); }
-extern "C" __global__ void athrun_many(const block_findTile *table) {
-  __shared__ union { block_findTile b; u64 words[12]; } mine;
+extern "C" __global__ void athrun_one(const __grid_constant__ block_event_findTile b) { gpu_event_findTile(&b); }
+extern "C" __global__ void athrun_many(const block_event_findTile *table) {
+  __shared__ union { block_event_findTile b; u64 words[12]; } mine;
   for (u32 w = threadIdx.x; w < 12; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_findTile(&mine.b);
+  gpu_event_findTile(&mine.b);
 }
 #else
-NARROW u64 scalar_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y, i64 from, i64 to) {
-  const block_findTile copy = *b;
+NARROW u64 scalar_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_findTile(FAST, b, tile_, x_, y_, layer_, why, x);
+    const u32 site = body_event_findTile(FAST, b, e_x_, e_y_, e_layer_, e_tile_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) {
-  const block_findTile copy = *b;
+INLINE u64 vector_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) {
+  const block_event_findTile copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_findTile(PROBE, b, tile_, x_, y_, layer_, why, x);
+    for (i64 x = from; x < to; x++) odd |= body_event_findTile(PROBE, b, e_x_, e_y_, e_layer_, e_tile_, why, x);
     if (odd) {
-      const u64 failed = scalar_findTile(b, tile_, x_, y_, layer_, why, y, from, to);
+      const u64 failed = scalar_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, from, to);
       if (failed) return failed;
     } else {
       // vector
-      for (i64 x = from; x < to; x++) body_findTile(SURE, b, tile_, x_, y_, layer_, why, x);
+      for (i64 x = from; x < to; x++) body_event_findTile(SURE, b, e_x_, e_y_, e_layer_, e_tile_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, why, y); }
-WIDE u64 wide_findTile(const block_findTile *b, i32 *__restrict__ tile_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_findTile(b, tile_, x_, y_, layer_, why, y); }
-NARROW u64 checked_findTile(const block_findTile *b, i32 *tile_, const f32 *x_, const f32 *y_, const i32 *layer_, record *why, i64 y, i64 from, i64 to) {
-  const block_findTile copy = *b;
+NARROW u64 narrow_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y); }
+WIDE u64 wide_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y); }
+NARROW u64 checked_event_findTile(const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_findTile(CHECKED, b, tile_, x_, y_, layer_, why, x);
+    const u32 site = body_event_findTile(CHECKED, b, e_x_, e_y_, e_layer_, e_tile_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_findTile(int wide, char *block, char *outcome, char *tile_at, char *x_at, char *y_at, char *layer_at) {
-  const block_findTile *b = (const block_findTile *)block;
+static u64 cpu_event_findTile(int wide, char *block, char *outcome, char *e_x_at, char *e_y_at, char *e_layer_at, char *e_tile_at) {
+  const block_event_findTile *b = (const block_event_findTile *)block;
   record *why = (record *)outcome;
-  i32 *tile_ = (i32 *)tile_at;
-  f32 *x_ = (f32 *)x_at;
-  f32 *y_ = (f32 *)y_at;
-  i32 *layer_ = (i32 *)layer_at;
-  const boolean fast = fits_findTile(b, tile_, x_, y_, layer_) && apart_findTile(b, tile_, x_, y_, layer_);
+  f32 *e_x_ = (f32 *)e_x_at;
+  f32 *e_y_ = (f32 *)e_y_at;
+  i32 *e_layer_ = (i32 *)e_layer_at;
+  i32 *e_tile_ = (i32 *)e_tile_at;
+  const boolean fast = fits_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_) && apart_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findTile(b, tile_, x_, y_, layer_, why, y, 0, b->nx) : wide ? wide_findTile(b, tile_, x_, y_, layer_, why, y) : narrow_findTile(b, tile_, x_, y_, layer_, why, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, 0, b->nx) : wide ? wide_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y) : narrow_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y);
   return failed;
 }
 #endif
@@ -302,61 +302,55 @@ typedef struct t_hit {
   f32 x_;
   f32 y_;
   f32 weight_;
-  i32 layer_;
-  COPY(t_hit, x_ = o.x_; y_ = o.y_; weight_ = o.weight_; layer_ = o.layer_)
+  COPY(t_hit, x_ = o.x_; y_ = o.y_; weight_ = o.weight_)
 } t_hit;
 
-//// cpu_arrange
+//// cpu_event_arrange
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span hits_;
-  span members_;
-  span x_;
-  span y_;
-  span weight_;
-  span layer_;
+  span e_x_;
+  span e_y_;
+  span e_weight_;
+  span e_members_;
+  span e_hits_;
   u64 skip;
-} block_arrange;
-INLINE boolean fits_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_) {
-  return ((u64)b->nx - 1 < (u64)b->members_.len) &
-         ((u64)b->nx - 1 < (u64)b->hits_.len);
+} block_event_arrange;
+INLINE boolean fits_event_arrange(const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_) {
+  return ((u64)b->nx - 1 < (u64)b->e_hits_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_members_.len);
 }
-INLINE boolean apart_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_) {
-  return apart(hits_, b->hits_.len * 16, members_, b->members_.len * 4) &
-         apart(hits_, b->hits_.len * 16, x_, b->x_.len * 4) &
-         apart(hits_, b->hits_.len * 16, y_, b->y_.len * 4) &
-         apart(hits_, b->hits_.len * 16, weight_, b->weight_.len * 4) &
-         apart(hits_, b->hits_.len * 16, layer_, b->layer_.len * 4);
+INLINE boolean apart_event_arrange(const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_) {
+  return apart(e_x_, b->e_x_.len * 4, e_hits_, b->e_hits_.len * 12) &
+         apart(e_y_, b->e_y_.len * 4, e_hits_, b->e_hits_.len * 12) &
+         apart(e_weight_, b->e_weight_.len * 4, e_hits_, b->e_hits_.len * 12) &
+         apart(e_members_, b->e_members_.len * 4, e_hits_, b->e_hits_.len * 12);
 }
-INLINE u32 body_arrange(const int mode, const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, record *why, i64 k_) {
+INLINE u32 body_event_arrange(const int mode, const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_, record *why, i64 k_) {
   u32 odd = 0;
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 1, k_, b->members_.len);
-  i32 i_ = members_[k_];
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 2, k_, b->hits_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_hits_.len)) return failure(mode, why, 1, k_, b->e_hits_.len);
   t_hit t_ = {};
-  i64 t2_ = (i64)i_;
-  if (mode != SURE && ((u64)t2_ >= (u64)b->x_.len)) return failure(mode, why, 3, t2_, b->x_.len);
-  t_.x_ = x_[t2_];
-  i64 t3_ = (i64)i_;
-  if (mode != SURE && ((u64)t3_ >= (u64)b->y_.len)) return failure(mode, why, 4, t3_, b->y_.len);
-  t_.y_ = y_[t3_];
-  i64 t4_ = (i64)i_;
-  if (mode != SURE && ((u64)t4_ >= (u64)b->weight_.len)) return failure(mode, why, 5, t4_, b->weight_.len);
-  t_.weight_ = weight_[t4_];
-  i64 t5_ = (i64)i_;
-  if (mode != SURE && ((u64)t5_ >= (u64)b->layer_.len)) return failure(mode, why, 6, t5_, b->layer_.len);
-  t_.layer_ = layer_[t5_];
-  if (mode != PROBE) hits_[k_] = t_;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
+  i64 t2_ = (i64)e_members_[k_];
+  if (mode != SURE && ((u64)t2_ >= (u64)b->e_x_.len)) return failure(mode, why, 3, t2_, b->e_x_.len);
+  t_.x_ = e_x_[t2_];
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
+  i64 t3_ = (i64)e_members_[k_];
+  if (mode != SURE && ((u64)t3_ >= (u64)b->e_y_.len)) return failure(mode, why, 4, t3_, b->e_y_.len);
+  t_.y_ = e_y_[t3_];
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
+  i64 t4_ = (i64)e_members_[k_];
+  if (mode != SURE && ((u64)t4_ >= (u64)b->e_weight_.len)) return failure(mode, why, 5, t4_, b->e_weight_.len);
+  t_.weight_ = e_weight_[t4_];
+  if (mode != PROBE) e_hits_[k_] = t_;
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, i64 flat, i64 n) {
+INLINE i64 fast_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
-  hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, why, flat);
+    const u32 site = body_event_arrange(FAST, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -364,11 +358,11 @@ INLINE i64 fast_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const
   }
   return n;
 }
-INLINE i64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, i64 flat, i64 n) {
+INLINE i64 checked_event_arrange(const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, why, flat);
+    const u32 site = body_event_arrange(CHECKED, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -376,78 +370,76 @@ INLINE i64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *memb
   }
   return n;
 }
-INLINE void gpu_arrange(const block_arrange *b) {
+INLINE void gpu_event_arrange(const block_event_arrange *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
-  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *members_ = GLOBAL(i32, b->members_);
-  f32 *x_ = GLOBAL(f32, b->x_);
-  f32 *y_ = GLOBAL(f32, b->y_);
-  f32 *weight_ = GLOBAL(f32, b->weight_);
-  i32 *layer_ = GLOBAL(i32, b->layer_);
-  if (fits_arrange(b, hits_, members_, x_, y_, weight_, layer_) & apart_arrange(b, hits_, members_, x_, y_, weight_, layer_) & ((u64)hits_ % 16 == 0)) flat = fast_arrange(b, hits_, members_, x_, y_, weight_, layer_, flat, n);
-  checked_arrange(b, hits_, members_, x_, y_, weight_, layer_, flat, n);
+  f32 *e_x_ = GLOBAL(f32, b->e_x_);
+  f32 *e_y_ = GLOBAL(f32, b->e_y_);
+  f32 *e_weight_ = GLOBAL(f32, b->e_weight_);
+  i32 *e_members_ = GLOBAL(i32, b->e_members_);
+  t_hit *e_hits_ = GLOBAL(t_hit, b->e_hits_);
+  if (fits_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_) & apart_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_)) flat = fast_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, flat, n);
+  checked_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_arrange b) { gpu_arrange(&b); }
-extern "C" __global__ void athrun_many(const block_arrange *table) {
-  __shared__ union { block_arrange b; u64 words[16]; } mine;
-  for (u32 w = threadIdx.x; w < 16; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+extern "C" __global__ void athrun_one(const __grid_constant__ block_event_arrange b) { gpu_event_arrange(&b); }
+extern "C" __global__ void athrun_many(const block_event_arrange *table) {
+  __shared__ union { block_event_arrange b; u64 words[14]; } mine;
+  for (u32 w = threadIdx.x; w < 14; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_arrange(&mine.b);
+  gpu_event_arrange(&mine.b);
 }
 #else
-NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y, i64 from, i64 to) {
-  const block_arrange copy = *b;
+NARROW u64 scalar_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_arrange(FAST, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+    const u32 site = body_event_arrange(FAST, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) {
-  const block_arrange copy = *b;
+INLINE u64 vector_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) {
+  const block_event_arrange copy = *b;
   b = &copy;
   const i64 nx = b->nx;
   for (i64 from = 0; from < nx; from += RUN) {
     const i64 to = nx - from > RUN ? from + RUN : nx;
     u32 odd = 0;
-    for (i64 x = from; x < to; x++) odd |= body_arrange(PROBE, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+    for (i64 x = from; x < to; x++) odd |= body_event_arrange(PROBE, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, x);
     if (odd) {
-      const u64 failed = scalar_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y, from, to);
+      const u64 failed = scalar_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, from, to);
       if (failed) return failed;
     } else {
       // vector
-      for (i64 x = from; x < to; x++) body_arrange(SURE, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+      for (i64 x = from; x < to; x++) body_event_arrange(SURE, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, x);
     }
   }
   return 0;
 }
-NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y); }
-WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const f32 *__restrict__ x_, const f32 *__restrict__ y_, const f32 *__restrict__ weight_, const i32 *__restrict__ layer_, record *why, i64 y) { return vector_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y); }
-NARROW u64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const f32 *x_, const f32 *y_, const f32 *weight_, const i32 *layer_, record *why, i64 y, i64 from, i64 to) {
-  const block_arrange copy = *b;
+NARROW u64 narrow_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y); }
+WIDE u64 wide_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y); }
+NARROW u64 checked_event_arrange(const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_arrange(CHECKED, b, hits_, members_, x_, y_, weight_, layer_, why, x);
+    const u32 site = body_event_arrange(CHECKED, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_arrange(int wide, char *block, char *outcome, char *hits_at, char *members_at, char *x_at, char *y_at, char *weight_at, char *layer_at) {
-  const block_arrange *b = (const block_arrange *)block;
+static u64 cpu_event_arrange(int wide, char *block, char *outcome, char *e_x_at, char *e_y_at, char *e_weight_at, char *e_members_at, char *e_hits_at) {
+  const block_event_arrange *b = (const block_event_arrange *)block;
   record *why = (record *)outcome;
-  t_hit *hits_ = (t_hit *)hits_at;
-  i32 *members_ = (i32 *)members_at;
-  f32 *x_ = (f32 *)x_at;
-  f32 *y_ = (f32 *)y_at;
-  f32 *weight_ = (f32 *)weight_at;
-  i32 *layer_ = (i32 *)layer_at;
-  const boolean fast = fits_arrange(b, hits_, members_, x_, y_, weight_, layer_) && apart_arrange(b, hits_, members_, x_, y_, weight_, layer_);
+  f32 *e_x_ = (f32 *)e_x_at;
+  f32 *e_y_ = (f32 *)e_y_at;
+  f32 *e_weight_ = (f32 *)e_weight_at;
+  i32 *e_members_ = (i32 *)e_members_at;
+  t_hit *e_hits_ = (t_hit *)e_hits_at;
+  const boolean fast = fits_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_) && apart_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y, 0, b->nx) : wide ? wide_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y) : narrow_arrange(b, hits_, members_, x_, y_, weight_, layer_, why, y);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, 0, b->nx) : wide ? wide_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y) : narrow_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y);
   return failed;
 }
 #endif
@@ -457,68 +449,76 @@ INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
   return sqrtf(x_);
 }
 
-//// f_hit_distance
-INLINE f32 f_hit_distance(t_hit h_, t_hit to_) {
-  return f_kmath_Sqrt_f32(ROUNDED((h_.x_ - to_.x_) * (h_.x_ - to_.x_)) + ROUNDED((h_.y_ - to_.y_) * (h_.y_ - to_.y_)));
-}
-
-//// cpu_density
+//// cpu_event_density
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span rho_;
-  span hits_;
-  span starts_;
+  span e_layer_;
+  span e_starts_;
+  span e_members_;
+  span e_hits_;
+  span e_rho_;
   u64 skip;
   f32 dc_;
-} block_density;
-INLINE boolean fits_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
-  return ((u64)b->nx - 1 < (u64)b->hits_.len) &
-         ((u64)b->nx - 1 < (u64)b->rho_.len);
+} block_event_density;
+INLINE boolean fits_event_density(const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_) {
+  return ((u64)b->nx - 1 < (u64)b->e_hits_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_members_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_rho_.len);
 }
-INLINE boolean apart_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_) {
-  return apart(rho_, b->rho_.len * 4, hits_, b->hits_.len * 16) &
-         apart(rho_, b->rho_.len * 4, starts_, b->starts_.len * 4);
+INLINE boolean apart_event_density(const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_) {
+  return apart(e_layer_, b->e_layer_.len * 4, e_rho_, b->e_rho_.len * 4) &
+         apart(e_starts_, b->e_starts_.len * 4, e_rho_, b->e_rho_.len * 4) &
+         apart(e_members_, b->e_members_.len * 4, e_rho_, b->e_rho_.len * 4) &
+         apart(e_hits_, b->e_hits_.len * 12, e_rho_, b->e_rho_.len * 4);
 }
-INLINE u32 body_density(const int mode, const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, record *why, i64 k_) {
+INLINE u32 body_event_density(const int mode, const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_, record *why, i64 k_) {
   u32 odd = 0;
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 1, k_, b->hits_.len);
-  t_hit t_ = hits_[k_];
-  f32 sum_ = 0.0f;
-  i32 column_ = f_bin(t_.x_ - b->dc_);
-  while (column_ <= f_bin(t_.x_ + b->dc_)) {
-    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t_.layer_, *, 100), +, column_), *, 100);
-    i64 t2_ = (i64)WRAP32(i32, row_, +, f_bin(t_.y_ - b->dc_));
-    if (mode != SURE && ((u64)t2_ >= (u64)b->starts_.len)) return failure(mode, why, 2, t2_, b->starts_.len);
-    i64 t3_ = (i64)starts_[t2_];
-    i64 t4_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t_.y_ + b->dc_)), +, 1);
-    if (mode != SURE && ((u64)t4_ >= (u64)b->starts_.len)) return failure(mode, why, 2, t4_, b->starts_.len);
-    i64 t5_ = (i64)starts_[t4_];
-    if (mode != SURE && ((u64)t5_ > (u64)b->hits_.len)) return failure(mode, why, 3, t5_, b->hits_.len);
-    if (mode != SURE && ((u64)t3_ > (u64)t5_)) return failure(mode, why, 4, t3_, t5_);
-    i64 t6_ = WRAP64(i64, t5_, -, t3_);
-    i64 t7_ = WRAP64(i64, b->hits_.len, -, t3_);
-    i64 k2_ = 0LL;
-    while (k2_ < t6_) {
-      t_hit other_ = hits_[WRAP64(i64, t3_, +, k2_)];
-      if (f_hit_distance(t_, other_) <= b->dc_) {
-        sum_ = sum_ + other_.weight_;
+  f32 sum_ = 0;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_hits_.len)) return failure(mode, why, 1, k_, b->e_hits_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
+  i64 t_ = (i64)e_members_[k_];
+  if (mode != SURE && ((u64)t_ >= (u64)b->e_layer_.len)) return failure(mode, why, 3, t_, b->e_layer_.len);
+  t_hit t2_ = e_hits_[k_];
+  i32 t3_ = e_layer_[t_];
+  i32 column_ = f_bin(t2_.x_ - b->dc_);
+  while (column_ <= f_bin(t2_.x_ + b->dc_)) {
+    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t3_, *, 100), +, column_), *, 100);
+    i64 t4_ = (i64)WRAP32(i32, row_, +, f_bin(t2_.y_ - b->dc_));
+    if (mode != SURE && ((u64)t4_ >= (u64)b->e_starts_.len)) return failure(mode, why, 4, t4_, b->e_starts_.len);
+    i64 t5_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t2_.y_ + b->dc_)), +, 1);
+    if (mode != SURE && ((u64)t5_ >= (u64)b->e_starts_.len)) return failure(mode, why, 4, t5_, b->e_starts_.len);
+    i32 t6_ = e_starts_[t4_];
+    i32 t7_ = e_starts_[t5_];
+    i32 k2_ = t6_;
+    while (k2_ < t7_) {
+      i64 t8_ = (i64)k2_;
+      if (mode != SURE && ((u64)t8_ >= (u64)b->e_hits_.len)) return failure(mode, why, 5, t8_, b->e_hits_.len);
+      i64 t9_ = (i64)k2_;
+      if (mode != SURE && ((u64)t9_ >= (u64)b->e_hits_.len)) return failure(mode, why, 5, t9_, b->e_hits_.len);
+      f32 t10_ = t2_.x_ - e_hits_[t8_].x_;
+      f32 t11_ = t2_.y_ - e_hits_[t9_].y_;
+      f32 d_ = f_kmath_Sqrt_f32(ROUNDED(t10_ * t10_) + ROUNDED(t11_ * t11_));
+      if (d_ <= b->dc_) {
+        i32 other_ = k2_;
+        i64 t12_ = (i64)other_;
+        if (mode != SURE && ((u64)t12_ >= (u64)b->e_hits_.len)) return failure(mode, why, 6, t12_, b->e_hits_.len);
+        sum_ = sum_ + e_hits_[t12_].weight_;
       }
-      k2_ = WRAP64(i64, k2_, +, 1LL);
+      k2_ = WRAP32(i32, k2_, +, 1);
     }
     column_ = WRAP32(i32, column_, +, 1);
   }
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 5, k_, b->rho_.len);
-  rho_[k_] = sum_;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_rho_.len)) return failure(mode, why, 7, k_, b->e_rho_.len);
+  e_rho_[k_] = sum_;
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_density(const block_density *b, f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, i64 flat, i64 n) {
+INLINE i64 fast_event_density(const block_event_density *b, const i32 *__restrict__ e_layer_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, f32 *__restrict__ e_rho_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
-  hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_density(FAST, b, rho_, hits_, starts_, why, flat);
+    const u32 site = body_event_density(FAST, b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -526,11 +526,11 @@ INLINE i64 fast_density(const block_density *b, f32 *__restrict__ rho_, const t_
   }
   return n;
 }
-INLINE i64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, i64 flat, i64 n) {
+INLINE i64 checked_event_density(const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, why, flat);
+    const u32 site = body_event_density(CHECKED, b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -538,164 +538,174 @@ INLINE i64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_
   }
   return n;
 }
-INLINE void gpu_density(const block_density *b) {
+INLINE void gpu_event_density(const block_event_density *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
-  f32 *rho_ = GLOBAL(f32, b->rho_);
-  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *starts_ = GLOBAL(i32, b->starts_);
-  if (fits_density(b, rho_, hits_, starts_) & apart_density(b, rho_, hits_, starts_) & ((u64)hits_ % 16 == 0)) flat = fast_density(b, rho_, hits_, starts_, flat, n);
-  checked_density(b, rho_, hits_, starts_, flat, n);
+  i32 *e_layer_ = GLOBAL(i32, b->e_layer_);
+  i32 *e_starts_ = GLOBAL(i32, b->e_starts_);
+  i32 *e_members_ = GLOBAL(i32, b->e_members_);
+  t_hit *e_hits_ = GLOBAL(t_hit, b->e_hits_);
+  f32 *e_rho_ = GLOBAL(f32, b->e_rho_);
+  if (fits_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_) & apart_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_)) flat = fast_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, flat, n);
+  checked_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_density b) { gpu_density(&b); }
-extern "C" __global__ void athrun_many(const block_density *table) {
-  __shared__ union { block_density b; u64 words[11]; } mine;
-  for (u32 w = threadIdx.x; w < 11; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+extern "C" __global__ void athrun_one(const __grid_constant__ block_event_density b) { gpu_event_density(&b); }
+extern "C" __global__ void athrun_many(const block_event_density *table) {
+  __shared__ union { block_event_density b; u64 words[15]; } mine;
+  for (u32 w = threadIdx.x; w < 15; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_density(&mine.b);
+  gpu_event_density(&mine.b);
 }
 #else
-NARROW u64 scalar_density(const block_density *b, f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, record *why, i64 y, i64 from, i64 to) {
-  const block_density copy = *b;
+NARROW u64 scalar_event_density(const block_event_density *b, const i32 *__restrict__ e_layer_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, f32 *__restrict__ e_rho_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_density(FAST, b, rho_, hits_, starts_, why, x);
+    const u32 site = body_event_density(FAST, b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_density(const block_density *b, f32 *rho_, const t_hit *hits_, const i32 *starts_, record *why, i64 y, i64 from, i64 to) {
-  const block_density copy = *b;
+NARROW u64 checked_event_density(const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_density(CHECKED, b, rho_, hits_, starts_, why, x);
+    const u32 site = body_event_density(CHECKED, b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_density(int wide, char *block, char *outcome, char *rho_at, char *hits_at, char *starts_at) {
-  const block_density *b = (const block_density *)block;
+static u64 cpu_event_density(int wide, char *block, char *outcome, char *e_layer_at, char *e_starts_at, char *e_members_at, char *e_hits_at, char *e_rho_at) {
+  const block_event_density *b = (const block_event_density *)block;
   record *why = (record *)outcome;
-  f32 *rho_ = (f32 *)rho_at;
-  t_hit *hits_ = (t_hit *)hits_at;
-  i32 *starts_ = (i32 *)starts_at;
-  const boolean fast = fits_density(b, rho_, hits_, starts_) && apart_density(b, rho_, hits_, starts_);
+  i32 *e_layer_ = (i32 *)e_layer_at;
+  i32 *e_starts_ = (i32 *)e_starts_at;
+  i32 *e_members_ = (i32 *)e_members_at;
+  t_hit *e_hits_ = (t_hit *)e_hits_at;
+  f32 *e_rho_ = (f32 *)e_rho_at;
+  const boolean fast = fits_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_) && apart_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_density(b, rho_, hits_, starts_, why, y, 0, b->nx) : scalar_density(b, rho_, hits_, starts_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx) : scalar_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx);
   return failed;
 }
 #endif
 
-//// cpu_follow
+//// cpu_event_follow
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span next_;
-  span seed_;
-  span rho_;
-  span hits_;
-  span starts_;
-  span members_;
+  span e_layer_;
+  span e_next_;
+  span e_seed_;
+  span e_starts_;
+  span e_members_;
+  span e_hits_;
+  span e_rho_;
   u64 skip;
   f32 deltaC_;
   f32 deltaO_;
   f32 rhoC_;
-} block_follow;
-INLINE boolean fits_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_) {
-  return ((u64)b->nx - 1 < (u64)b->hits_.len) &
-         ((u64)b->nx - 1 < (u64)b->members_.len) &
-         ((u64)b->nx - 1 < (u64)b->rho_.len);
+} block_event_follow;
+INLINE boolean fits_event_follow(const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_) {
+  return ((u64)b->nx - 1 < (u64)b->e_members_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_rho_.len) &
+         ((u64)b->nx - 1 < (u64)b->e_hits_.len);
 }
-INLINE boolean apart_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_) {
-  return apart(next_, b->next_.len * 4, seed_, b->seed_.len * 4) &
-         apart(next_, b->next_.len * 4, rho_, b->rho_.len * 4) &
-         apart(next_, b->next_.len * 4, hits_, b->hits_.len * 16) &
-         apart(next_, b->next_.len * 4, starts_, b->starts_.len * 4) &
-         apart(next_, b->next_.len * 4, members_, b->members_.len * 4) &
-         apart(seed_, b->seed_.len * 4, rho_, b->rho_.len * 4) &
-         apart(seed_, b->seed_.len * 4, hits_, b->hits_.len * 16) &
-         apart(seed_, b->seed_.len * 4, starts_, b->starts_.len * 4) &
-         apart(seed_, b->seed_.len * 4, members_, b->members_.len * 4);
+INLINE boolean apart_event_follow(const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_) {
+  return apart(e_layer_, b->e_layer_.len * 4, e_next_, b->e_next_.len * 4) &
+         apart(e_layer_, b->e_layer_.len * 4, e_seed_, b->e_seed_.len * 4) &
+         apart(e_next_, b->e_next_.len * 4, e_seed_, b->e_seed_.len * 4) &
+         apart(e_next_, b->e_next_.len * 4, e_starts_, b->e_starts_.len * 4) &
+         apart(e_next_, b->e_next_.len * 4, e_members_, b->e_members_.len * 4) &
+         apart(e_next_, b->e_next_.len * 4, e_hits_, b->e_hits_.len * 12) &
+         apart(e_next_, b->e_next_.len * 4, e_rho_, b->e_rho_.len * 4) &
+         apart(e_seed_, b->e_seed_.len * 4, e_starts_, b->e_starts_.len * 4) &
+         apart(e_seed_, b->e_seed_.len * 4, e_members_, b->e_members_.len * 4) &
+         apart(e_seed_, b->e_seed_.len * 4, e_hits_, b->e_hits_.len * 12) &
+         apart(e_seed_, b->e_seed_.len * 4, e_rho_, b->e_rho_.len * 4);
 }
-INLINE u32 body_follow(const int mode, const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, record *why, i64 k_) {
+INLINE u32 body_event_follow(const int mode, const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_, record *why, i64 k_) {
   u32 odd = 0;
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 1, k_, b->hits_.len);
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 2, k_, b->members_.len);
-  t_hit t_ = hits_[k_];
-  i32 t2_ = members_[k_];
-  i32 higher_ = -1;
-  f32 reach_ = b->deltaO_;
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 3, k_, b->rho_.len);
-  if (rho_[k_] >= b->rhoC_) {
-    reach_ = b->deltaC_;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 1, k_, b->e_members_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_rho_.len)) return failure(mode, why, 2, k_, b->e_rho_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 1, k_, b->e_members_.len);
+  i32 t_ = e_members_[k_];
+  f32 t2_ = e_rho_[k_];
+  i32 t3_ = e_members_[k_];
+  f32 delta_ = b->deltaO_;
+  i32 higher_ = t3_;
+  if (t2_ >= b->rhoC_) {
+    delta_ = b->deltaC_;
   }
-  f32 delta_ = reach_;
-  i32 column_ = f_bin(t_.x_ - reach_);
-  while (column_ <= f_bin(t_.x_ + reach_)) {
-    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t_.layer_, *, 100), +, column_), *, 100);
-    i64 t3_ = (i64)WRAP32(i32, row_, +, f_bin(t_.y_ - reach_));
-    if (mode != SURE && ((u64)t3_ >= (u64)b->starts_.len)) return failure(mode, why, 4, t3_, b->starts_.len);
-    i64 t4_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t_.y_ + reach_)), +, 1);
-    if (mode != SURE && ((u64)t4_ >= (u64)b->starts_.len)) return failure(mode, why, 4, t4_, b->starts_.len);
-    i32 t5_ = starts_[t3_];
-    i32 t6_ = starts_[t4_];
-    i32 m_ = t5_;
-    while (m_ < t6_) {
-      i64 t7_ = (i64)m_;
-      if (mode != SURE && ((u64)t7_ >= (u64)b->members_.len)) return failure(mode, why, 5, t7_, b->members_.len);
-      i64 t8_ = (i64)m_;
-      if (mode != SURE && ((u64)t8_ >= (u64)b->hits_.len)) return failure(mode, why, 6, t8_, b->hits_.len);
-      i32 t9_ = members_[t7_];
-      f32 t10_ = f_hit_distance(t_, hits_[t8_]);
-      i64 t11_ = (i64)m_;
-      if (mode != SURE && ((u64)t11_ >= (u64)b->rho_.len)) return failure(mode, why, 7, t11_, b->rho_.len);
-      if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 7, k_, b->rho_.len);
-      boolean ok_ = rho_[t11_] > rho_[k_];
-      if (!ok_) {
-        i64 t12_ = (i64)m_;
-        if (mode != SURE && ((u64)t12_ >= (u64)b->rho_.len)) return failure(mode, why, 7, t12_, b->rho_.len);
-        if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 7, k_, b->rho_.len);
-        ok_ = (rho_[t12_] == rho_[k_]) & (t9_ > t2_);
+  f32 radius_ = delta_;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_hits_.len)) return failure(mode, why, 3, k_, b->e_hits_.len);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 4, k_, b->e_members_.len);
+  i64 t4_ = (i64)e_members_[k_];
+  if (mode != SURE && ((u64)t4_ >= (u64)b->e_layer_.len)) return failure(mode, why, 5, t4_, b->e_layer_.len);
+  t_hit t5_ = e_hits_[k_];
+  i32 t6_ = e_layer_[t4_];
+  i32 column_ = f_bin(t5_.x_ - radius_);
+  while (column_ <= f_bin(t5_.x_ + radius_)) {
+    i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t6_, *, 100), +, column_), *, 100);
+    i64 t7_ = (i64)WRAP32(i32, row_, +, f_bin(t5_.y_ - radius_));
+    if (mode != SURE && ((u64)t7_ >= (u64)b->e_starts_.len)) return failure(mode, why, 6, t7_, b->e_starts_.len);
+    i64 t8_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t5_.y_ + radius_)), +, 1);
+    if (mode != SURE && ((u64)t8_ >= (u64)b->e_starts_.len)) return failure(mode, why, 6, t8_, b->e_starts_.len);
+    i32 t9_ = e_starts_[t7_];
+    i32 t10_ = e_starts_[t8_];
+    i32 k2_ = t9_;
+    while (k2_ < t10_) {
+      i64 t11_ = (i64)k2_;
+      if (mode != SURE && ((u64)t11_ >= (u64)b->e_hits_.len)) return failure(mode, why, 7, t11_, b->e_hits_.len);
+      i64 t12_ = (i64)k2_;
+      if (mode != SURE && ((u64)t12_ >= (u64)b->e_hits_.len)) return failure(mode, why, 7, t12_, b->e_hits_.len);
+      f32 t13_ = t5_.x_ - e_hits_[t11_].x_;
+      f32 t14_ = t5_.y_ - e_hits_[t12_].y_;
+      f32 d_ = f_kmath_Sqrt_f32(ROUNDED(t13_ * t13_) + ROUNDED(t14_ * t14_));
+      if (d_ <= radius_) {
+        i32 other_ = k2_;
+        i64 t15_ = (i64)other_;
+        if (mode != SURE && ((u64)t15_ >= (u64)b->e_members_.len)) return failure(mode, why, 8, t15_, b->e_members_.len);
+        i32 j_ = e_members_[t15_];
+        i64 t16_ = (i64)other_;
+        if (mode != SURE && ((u64)t16_ >= (u64)b->e_rho_.len)) return failure(mode, why, 9, t16_, b->e_rho_.len);
+        boolean ok_ = e_rho_[t16_] > t2_;
+        if (!ok_) {
+          i64 t17_ = (i64)other_;
+          if (mode != SURE && ((u64)t17_ >= (u64)b->e_rho_.len)) return failure(mode, why, 9, t17_, b->e_rho_.len);
+          ok_ = (e_rho_[t17_] == t2_) & (j_ > t_);
+        }
+        if (ok_ & ((d_ < delta_) | ((d_ == delta_) & ((j_ < higher_) | (higher_ == t_))))) {
+          delta_ = d_;
+          higher_ = j_;
+        }
       }
-      if (ok_ & ((t10_ < delta_) | ((t10_ == delta_) & ((u32)t9_ < (u32)higher_)))) {
-        delta_ = t10_;
-        higher_ = t9_;
-      }
-      m_ = WRAP32(i32, m_, +, 1);
+      k2_ = WRAP32(i32, k2_, +, 1);
     }
     column_ = WRAP32(i32, column_, +, 1);
   }
-  i64 t13_ = (i64)t2_;
-  if (mode != SURE && ((u64)t13_ >= (u64)b->next_.len)) return failure(mode, why, 8, t13_, b->next_.len);
-  i64 t14_ = (i64)t2_;
-  if (mode != SURE && ((u64)t14_ >= (u64)b->seed_.len)) return failure(mode, why, 9, t14_, b->seed_.len);
-  i32 t15_ = higher_;
-  next_[t13_] = t15_;
-  seed_[t14_] = 0;
-  boolean ok2_ = higher_ < 0;
-  if (ok2_) {
-    if (mode == CHECKED && ((u64)k_ >= (u64)b->rho_.len)) return failure(mode, why, 10, k_, b->rho_.len);
-    ok2_ = rho_[k_] >= b->rhoC_;
-  }
-  if (ok2_) {
-    i64 t16_ = (i64)t2_;
-    if (mode != SURE && ((u64)t16_ >= (u64)b->next_.len)) return failure(mode, why, 11, t16_, b->next_.len);
-    i64 t17_ = (i64)t2_;
-    if (mode != SURE && ((u64)t17_ >= (u64)b->seed_.len)) return failure(mode, why, 12, t17_, b->seed_.len);
-    next_[t16_] = t2_;
-    seed_[t17_] = 1;
+  i64 t18_ = (i64)t_;
+  if (mode != SURE && ((u64)t18_ >= (u64)b->e_next_.len)) return failure(mode, why, 10, t18_, b->e_next_.len);
+  i64 t19_ = (i64)t_;
+  if (mode != SURE && ((u64)t19_ >= (u64)b->e_seed_.len)) return failure(mode, why, 11, t19_, b->e_seed_.len);
+  i32 t20_ = higher_;
+  e_next_[t18_] = t20_;
+  e_seed_[t19_] = 0;
+  if ((higher_ == t_) & (t2_ >= b->rhoC_)) {
+    i64 t21_ = (i64)t_;
+    if (mode != SURE && ((u64)t21_ >= (u64)b->e_seed_.len)) return failure(mode, why, 12, t21_, b->e_seed_.len);
+    e_seed_[t21_] = 1;
   }
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__restrict__ seed_, const f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, const i32 *__restrict__ members_, i64 flat, i64 n) {
+INLINE i64 fast_event_follow(const block_event_follow *b, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_next_, i32 *__restrict__ e_seed_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, const f32 *__restrict__ e_rho_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
-  hits_ = (t_hit *)__builtin_assume_aligned(hits_, 16);
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, why, flat);
+    const u32 site = body_event_follow(FAST, b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -703,11 +713,11 @@ INLINE i64 fast_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__re
   }
   return n;
 }
-INLINE i64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, i64 flat, i64 n) {
+INLINE i64 checked_event_follow(const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, why, flat);
+    const u32 site = body_event_follow(CHECKED, b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -715,113 +725,111 @@ INLINE i64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f
   }
   return n;
 }
-INLINE void gpu_follow(const block_follow *b) {
+INLINE void gpu_event_follow(const block_event_follow *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
-  i32 *next_ = GLOBAL(i32, b->next_);
-  i32 *seed_ = GLOBAL(i32, b->seed_);
-  f32 *rho_ = GLOBAL(f32, b->rho_);
-  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *starts_ = GLOBAL(i32, b->starts_);
-  i32 *members_ = GLOBAL(i32, b->members_);
-  if (fits_follow(b, next_, seed_, rho_, hits_, starts_, members_) & apart_follow(b, next_, seed_, rho_, hits_, starts_, members_) & ((u64)hits_ % 16 == 0)) flat = fast_follow(b, next_, seed_, rho_, hits_, starts_, members_, flat, n);
-  checked_follow(b, next_, seed_, rho_, hits_, starts_, members_, flat, n);
+  i32 *e_layer_ = GLOBAL(i32, b->e_layer_);
+  i32 *e_next_ = GLOBAL(i32, b->e_next_);
+  i32 *e_seed_ = GLOBAL(i32, b->e_seed_);
+  i32 *e_starts_ = GLOBAL(i32, b->e_starts_);
+  i32 *e_members_ = GLOBAL(i32, b->e_members_);
+  t_hit *e_hits_ = GLOBAL(t_hit, b->e_hits_);
+  f32 *e_rho_ = GLOBAL(f32, b->e_rho_);
+  if (fits_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_) & apart_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_)) flat = fast_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, flat, n);
+  checked_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_follow b) { gpu_follow(&b); }
-extern "C" __global__ void athrun_many(const block_follow *table) {
-  __shared__ union { block_follow b; u64 words[18]; } mine;
-  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+extern "C" __global__ void athrun_one(const __grid_constant__ block_event_follow b) { gpu_event_follow(&b); }
+extern "C" __global__ void athrun_many(const block_event_follow *table) {
+  __shared__ union { block_event_follow b; u64 words[20]; } mine;
+  for (u32 w = threadIdx.x; w < 20; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_follow(&mine.b);
+  gpu_event_follow(&mine.b);
 }
 #else
-NARROW u64 scalar_follow(const block_follow *b, i32 *__restrict__ next_, i32 *__restrict__ seed_, const f32 *__restrict__ rho_, const t_hit *__restrict__ hits_, const i32 *__restrict__ starts_, const i32 *__restrict__ members_, record *why, i64 y, i64 from, i64 to) {
-  const block_follow copy = *b;
+NARROW u64 scalar_event_follow(const block_event_follow *b, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_next_, i32 *__restrict__ e_seed_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, const f32 *__restrict__ e_rho_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_follow(FAST, b, next_, seed_, rho_, hits_, starts_, members_, why, x);
+    const u32 site = body_event_follow(FAST, b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_follow(const block_follow *b, i32 *next_, i32 *seed_, const f32 *rho_, const t_hit *hits_, const i32 *starts_, const i32 *members_, record *why, i64 y, i64 from, i64 to) {
-  const block_follow copy = *b;
+NARROW u64 checked_event_follow(const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_follow(CHECKED, b, next_, seed_, rho_, hits_, starts_, members_, why, x);
+    const u32 site = body_event_follow(CHECKED, b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_follow(int wide, char *block, char *outcome, char *next_at, char *seed_at, char *rho_at, char *hits_at, char *starts_at, char *members_at) {
-  const block_follow *b = (const block_follow *)block;
+static u64 cpu_event_follow(int wide, char *block, char *outcome, char *e_layer_at, char *e_next_at, char *e_seed_at, char *e_starts_at, char *e_members_at, char *e_hits_at, char *e_rho_at) {
+  const block_event_follow *b = (const block_event_follow *)block;
   record *why = (record *)outcome;
-  i32 *next_ = (i32 *)next_at;
-  i32 *seed_ = (i32 *)seed_at;
-  f32 *rho_ = (f32 *)rho_at;
-  t_hit *hits_ = (t_hit *)hits_at;
-  i32 *starts_ = (i32 *)starts_at;
-  i32 *members_ = (i32 *)members_at;
-  const boolean fast = fits_follow(b, next_, seed_, rho_, hits_, starts_, members_) && apart_follow(b, next_, seed_, rho_, hits_, starts_, members_);
+  i32 *e_layer_ = (i32 *)e_layer_at;
+  i32 *e_next_ = (i32 *)e_next_at;
+  i32 *e_seed_ = (i32 *)e_seed_at;
+  i32 *e_starts_ = (i32 *)e_starts_at;
+  i32 *e_members_ = (i32 *)e_members_at;
+  t_hit *e_hits_ = (t_hit *)e_hits_at;
+  f32 *e_rho_ = (f32 *)e_rho_at;
+  const boolean fast = fits_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_) && apart_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, next_, seed_, rho_, hits_, starts_, members_, why, y, 0, b->nx) : scalar_follow(b, next_, seed_, rho_, hits_, starts_, members_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx) : scalar_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx);
   return failed;
 }
 #endif
 
-//// cpu_assign
+//// cpu_event_assign
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span cluster_;
-  span next_;
+  span e_next_;
+  span e_seed_;
+  span e_cluster_;
   span seedsBefore_;
   u64 skip;
-} block_assign;
-INLINE boolean fits_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_) {
-  return ((u64)b->nx - 1 < (u64)b->cluster_.len);
+} block_event_assign;
+INLINE boolean fits_event_assign(const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_) {
+  return ((u64)b->nx - 1 < (u64)b->e_cluster_.len);
 }
-INLINE boolean apart_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_) {
-  return apart(cluster_, b->cluster_.len * 4, next_, b->next_.len * 4) &
-         apart(cluster_, b->cluster_.len * 4, seedsBefore_, b->seedsBefore_.len * 4);
+INLINE boolean apart_event_assign(const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_) {
+  return apart(e_next_, b->e_next_.len * 4, e_cluster_, b->e_cluster_.len * 4) &
+         apart(e_seed_, b->e_seed_.len * 4, e_cluster_, b->e_cluster_.len * 4) &
+         apart(e_cluster_, b->e_cluster_.len * 4, seedsBefore_, b->seedsBefore_.len * 4);
 }
-INLINE u32 body_assign(const int mode, const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, record *why, i64 i_) {
+INLINE u32 body_event_assign(const int mode, const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_, record *why, i64 i_) {
   u32 odd = 0;
   i32 j_ = (i32)i_;
   {
     for (;;) {
-      boolean ok_ = j_ >= 0;
-      if (ok_) {
-        i64 t_ = (i64)j_;
-        if (mode != SURE && ((u64)t_ >= (u64)b->next_.len)) return failure(mode, why, 1, t_, b->next_.len);
-        ok_ = next_[t_] != j_;
-      }
-      if (!ok_) {
+      i64 t_ = (i64)j_;
+      if (mode != SURE && ((u64)t_ >= (u64)b->e_next_.len)) return failure(mode, why, 1, t_, b->e_next_.len);
+      if (!(e_next_[t_] != j_)) {
         goto stop_;
       }
       i64 t2_ = (i64)j_;
-      if (mode != SURE && ((u64)t2_ >= (u64)b->next_.len)) return failure(mode, why, 2, t2_, b->next_.len);
-      j_ = next_[t2_];
+      if (mode != SURE && ((u64)t2_ >= (u64)b->e_next_.len)) return failure(mode, why, 2, t2_, b->e_next_.len);
+      j_ = e_next_[t2_];
     }
   } stop_:;
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 3, i_, b->cluster_.len);
-  cluster_[i_] = -1;
-  if (j_ >= 0) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 4, i_, b->cluster_.len);
-    i64 t3_ = (i64)j_;
-    if (mode != SURE && ((u64)t3_ >= (u64)b->seedsBefore_.len)) return failure(mode, why, 5, t3_, b->seedsBefore_.len);
-    cluster_[i_] = seedsBefore_[t3_];
-  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_cluster_.len)) return failure(mode, why, 3, i_, b->e_cluster_.len);
+  i64 t3_ = (i64)j_;
+  if (mode != SURE && ((u64)t3_ >= (u64)b->e_seed_.len)) return failure(mode, why, 4, t3_, b->e_seed_.len);
+  i64 t4_ = (i64)j_;
+  if (mode != SURE && ((u64)t4_ >= (u64)b->seedsBefore_.len)) return failure(mode, why, 5, t4_, b->seedsBefore_.len);
+  e_cluster_[i_] = WRAP32(i32, WRAP32(i32, e_seed_[t3_], *, WRAP32(i32, seedsBefore_[t4_], +, 1)), -, 1);
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_assign(const block_assign *b, i32 *__restrict__ cluster_, const i32 *__restrict__ next_, const i32 *__restrict__ seedsBefore_, i64 flat, i64 n) {
+INLINE i64 fast_event_assign(const block_event_assign *b, const i32 *__restrict__ e_next_, const i32 *__restrict__ e_seed_, i32 *__restrict__ e_cluster_, const i32 *__restrict__ seedsBefore_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, why, flat);
+    const u32 site = body_event_assign(FAST, b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -829,11 +837,11 @@ INLINE i64 fast_assign(const block_assign *b, i32 *__restrict__ cluster_, const 
   }
   return n;
 }
-INLINE i64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, i64 flat, i64 n) {
+INLINE i64 checked_event_assign(const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, why, flat);
+    const u32 site = body_event_assign(CHECKED, b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -841,52 +849,54 @@ INLINE i64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_
   }
   return n;
 }
-INLINE void gpu_assign(const block_assign *b) {
+INLINE void gpu_event_assign(const block_event_assign *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
-  i32 *cluster_ = GLOBAL(i32, b->cluster_);
-  i32 *next_ = GLOBAL(i32, b->next_);
+  i32 *e_next_ = GLOBAL(i32, b->e_next_);
+  i32 *e_seed_ = GLOBAL(i32, b->e_seed_);
+  i32 *e_cluster_ = GLOBAL(i32, b->e_cluster_);
   i32 *seedsBefore_ = GLOBAL(i32, b->seedsBefore_);
-  if (fits_assign(b, cluster_, next_, seedsBefore_) & apart_assign(b, cluster_, next_, seedsBefore_)) flat = fast_assign(b, cluster_, next_, seedsBefore_, flat, n);
-  checked_assign(b, cluster_, next_, seedsBefore_, flat, n);
+  if (fits_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_) & apart_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_)) flat = fast_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, flat, n);
+  checked_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_assign b) { gpu_assign(&b); }
-extern "C" __global__ void athrun_many(const block_assign *table) {
-  __shared__ union { block_assign b; u64 words[10]; } mine;
-  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+extern "C" __global__ void athrun_one(const __grid_constant__ block_event_assign b) { gpu_event_assign(&b); }
+extern "C" __global__ void athrun_many(const block_event_assign *table) {
+  __shared__ union { block_event_assign b; u64 words[12]; } mine;
+  for (u32 w = threadIdx.x; w < 12; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_assign(&mine.b);
+  gpu_event_assign(&mine.b);
 }
 #else
-NARROW u64 scalar_assign(const block_assign *b, i32 *__restrict__ cluster_, const i32 *__restrict__ next_, const i32 *__restrict__ seedsBefore_, record *why, i64 y, i64 from, i64 to) {
-  const block_assign copy = *b;
+NARROW u64 scalar_event_assign(const block_event_assign *b, const i32 *__restrict__ e_next_, const i32 *__restrict__ e_seed_, i32 *__restrict__ e_cluster_, const i32 *__restrict__ seedsBefore_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_assign(FAST, b, cluster_, next_, seedsBefore_, why, x);
+    const u32 site = body_event_assign(FAST, b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_assign(const block_assign *b, i32 *cluster_, const i32 *next_, const i32 *seedsBefore_, record *why, i64 y, i64 from, i64 to) {
-  const block_assign copy = *b;
+NARROW u64 checked_event_assign(const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_, record *why, i64 y, i64 from, i64 to) {
+  const block_event_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_assign(CHECKED, b, cluster_, next_, seedsBefore_, why, x);
+    const u32 site = body_event_assign(CHECKED, b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_assign(int wide, char *block, char *outcome, char *cluster_at, char *next_at, char *seedsBefore_at) {
-  const block_assign *b = (const block_assign *)block;
+static u64 cpu_event_assign(int wide, char *block, char *outcome, char *e_next_at, char *e_seed_at, char *e_cluster_at, char *seedsBefore_at) {
+  const block_event_assign *b = (const block_event_assign *)block;
   record *why = (record *)outcome;
-  i32 *cluster_ = (i32 *)cluster_at;
-  i32 *next_ = (i32 *)next_at;
+  i32 *e_next_ = (i32 *)e_next_at;
+  i32 *e_seed_ = (i32 *)e_seed_at;
+  i32 *e_cluster_ = (i32 *)e_cluster_at;
   i32 *seedsBefore_ = (i32 *)seedsBefore_at;
-  const boolean fast = fits_assign(b, cluster_, next_, seedsBefore_) && apart_assign(b, cluster_, next_, seedsBefore_);
+  const boolean fast = fits_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_) && apart_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_assign(b, cluster_, next_, seedsBefore_, why, y, 0, b->nx) : scalar_assign(b, cluster_, next_, seedsBefore_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, 0, b->nx) : scalar_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, 0, b->nx);
   return failed;
 }
 #endif

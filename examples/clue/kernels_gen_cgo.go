@@ -7,16 +7,16 @@ package clue
 /*
 #cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
-#cgo noescape cpu_findTile
-#cgo nocallback cpu_findTile
-#cgo noescape cpu_arrange
-#cgo nocallback cpu_arrange
-#cgo noescape cpu_density
-#cgo nocallback cpu_density
-#cgo noescape cpu_follow
-#cgo nocallback cpu_follow
-#cgo noescape cpu_assign
-#cgo nocallback cpu_assign
+#cgo noescape cpu_event_findTile
+#cgo nocallback cpu_event_findTile
+#cgo noescape cpu_event_arrange
+#cgo nocallback cpu_event_arrange
+#cgo noescape cpu_event_density
+#cgo nocallback cpu_event_density
+#cgo noescape cpu_event_follow
+#cgo nocallback cpu_event_follow
+#cgo noescape cpu_event_assign
+#cgo nocallback cpu_event_assign
 #cgo noescape cpu_countHits
 #cgo nocallback cpu_countHits
 #cgo noescape cpu_hasHits
@@ -33,65 +33,68 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/clue", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func c_event_findTile(block *block_event_findTile, _record *abi.Record, e_x []float32, e_y []float32, e_layer []int32, e_tile []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 6 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_findTile(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(tile))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(x))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(y))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(layer)))))
+	return uint64(C.cpu_event_findTile(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_x))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_y))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_layer))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_tile)))))
 }
 
-func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func c_event_arrange(block *block_event_arrange, _record *abi.Record, e_x []float32, e_y []float32, e_weight []float32, e_members []int32, e_hits []t_hit) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 11 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_arrange(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(members))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(x))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(y))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(weight))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(layer)))))
+	return uint64(C.cpu_event_arrange(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_x))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_y))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_weight))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_members))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_hits)))))
 }
 
-func c_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
+func c_event_density(block *block_event_density, _record *abi.Record, e_layer []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_density(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(rho))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(starts)))))
+	return uint64(C.cpu_event_density(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_layer))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_starts))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_members))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_rho)))))
 }
 
-func c_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func c_event_follow(block *block_event_follow, _record *abi.Record, e_layer []int32, e_next []int32, e_seed []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(next))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(seed))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(rho))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(starts))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(members)))))
+	return uint64(C.cpu_event_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_layer))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_next))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_seed))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_starts))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_members))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_rho)))))
 }
 
-func c_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func c_event_assign(block *block_event_assign, _record *abi.Record, e_next []int32, e_seed []int32, e_cluster []int32, seedsBefore []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_assign(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(next))),
+	return uint64(C.cpu_event_assign(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_next))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_seed))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_cluster))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seedsBefore)))))
 }
 

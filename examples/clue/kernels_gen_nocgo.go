@@ -8,23 +8,23 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_findTile(block *block_findTile, _record *abi.Record, tile []int32, x []float32, y []float32, layer []int32) uint64 {
+func c_event_findTile(block *block_event_findTile, _record *abi.Record, e_x []float32, e_y []float32, e_layer []int32, e_tile []int32) uint64 {
 	return abi.Declined
 }
 
-func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, x []float32, y []float32, weight []float32, layer []int32) uint64 {
+func c_event_arrange(block *block_event_arrange, _record *abi.Record, e_x []float32, e_y []float32, e_weight []float32, e_members []int32, e_hits []t_hit) uint64 {
 	return abi.Declined
 }
 
-func c_density(block *block_density, _record *abi.Record, rho []float32, hits []t_hit, starts []int32) uint64 {
+func c_event_density(block *block_event_density, _record *abi.Record, e_layer []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	return abi.Declined
 }
 
-func c_follow(block *block_follow, _record *abi.Record, next []int32, seed []int32, rho []float32, hits []t_hit, starts []int32, members []int32) uint64 {
+func c_event_follow(block *block_event_follow, _record *abi.Record, e_layer []int32, e_next []int32, e_seed []int32, e_starts []int32, e_members []int32, e_hits []t_hit, e_rho []float32) uint64 {
 	return abi.Declined
 }
 
-func c_assign(block *block_assign, _record *abi.Record, cluster []int32, next []int32, seedsBefore []int32) uint64 {
+func c_event_assign(block *block_event_assign, _record *abi.Record, e_next []int32, e_seed []int32, e_cluster []int32, seedsBefore []int32) uint64 {
 	return abi.Declined
 }
 

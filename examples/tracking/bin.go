@@ -1,12 +1,14 @@
 package tracking
 
 import (
+	"iter"
 	"math"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/kmath"
+	"github.com/athrun/athrun/kernel/reduce"
 )
 
 func init() { core.Declare("BinHits", func() *binAlg { return &binAlg{} }) }
@@ -14,8 +16,7 @@ func init() { core.Declare("BinHits", func() *binAlg { return &binAlg{} }) }
 // bins is how many divisions in phi a layer has.
 const bins = 256
 
-// hit is a digit that fired. Like digits, hits are in one row for each layer, but in order of bin,
-// and the end of a row is unused.
+// hit is a digit that fired. Hits are in order of layer and bin, and the end of their array is unused.
 type hit struct {
 	phi, z float32
 	column int32 // of its digit
@@ -30,55 +31,66 @@ type binAlg struct {
 
 	Digits core.In[kernel.Array[digit]] `key:"Digits"`
 	Hits   core.Out[kernel.Array[hit]]  `key:"Hits"`
-	// Edges has bins+1 positions in Hits for each layer: where each bin starts and the last ends.
+	// Edges has the position in Hits where each bin of each layer starts, and where the last ends.
 	Edges core.Out[kernel.Array[int32]] `key:"HitBinEdges"`
 
 	KernelRunnerSvc interfaces.IKernelRunnerSvc
 }
 
 func (a *binAlg) Execute(evt *core.Event) error {
-	digits := a.Digits.Get(evt)
-	hits, edges := kernel.MakeUnzeroed[hit](evt, digits.Len()), kernel.Make[int32](evt, layers*(bins+1))
+	digits, runner := a.Digits.Get(evt), a.KernelRunnerSvc
+	n := digits.Len()
+	bin, hits := kernel.MakeUnzeroed[int32](evt, n), kernel.MakeUnzeroed[hit](evt, n)
+	if err := runner.Execute(evt, findBinTask(n, bin, digits)); err != nil {
+		return err
+	}
+	edges, members, err := reduce.Group(evt, runner, bin, layers*bins)
+	if err != nil {
+		return err
+	}
 	a.Hits.Put(evt, hits)
 	a.Edges.Put(evt, edges)
-	return a.KernelRunnerSvc.Execute(evt, sortLayerTask(layers, hits, edges, digits))
+	return runner.Execute(evt, arrangeTask(n, hits, members, digits))
 }
 
 // binAt counts bins from phi = 0, and on past a whole turn; bin&(bins-1) is the one meant.
 func binAt(phi float32) int { return int(int32(kmath.Floor(phi * (bins / (2 * math.Pi))))) }
 
-// window returns the first and last bin within reach of phi.
-func window(phi, reach float32) (first, last int) {
-	first = binAt(phi - reach)
-	return first, min(binAt(phi+reach), first+bins-1)
-}
-
-// hitsIn returns the range of hits in one bin.
-func hitsIn(edges []int32, layer, bin int) (from, to int32) {
-	at := layer*(bins+1) + bin&(bins-1)
-	return edges[at], edges[at+1]
-}
-
-// sortLayer is a counting sort. One index does a whole layer, which keeps the order within a bin the
-// same on every device; a GPU gets its parallelism from the other events in the launch.
+// findBin counts the digits from the last. That sets the order within a bin, and so which of two tracks
+// is the duplicate.
 //
 //athrun:kernel
-func sortLayer(layer int, hits []hit, edges []int32, digits []digit) {
-	width := len(digits) / layers
-	row, edge := digits[layer*width:(layer+1)*width], edges[layer*(bins+1):(layer+1)*(bins+1)]
-	for _, d := range row {
-		edge[binAt(d.phi)&(bins-1)] += d.fired
+func findBin(i int, bin []int32, digits []digit) {
+	at := int32(len(digits) - 1 - i)
+	bin[i] = -1
+	if d := digits[at]; d.fired != 0 {
+		bin[i] = at/int32(len(digits)/layers)*bins + int32(binAt(d.phi)&(bins-1))
 	}
-	end := int32(layer * width)
-	for bin := range edge {
-		end += edge[bin]
-		edge[bin] = end
-	}
-	for column, d := range row {
-		if d.fired != 0 {
-			bin := binAt(d.phi) & (bins - 1)
-			at := edge[bin] - 1
-			edge[bin], hits[at] = at, hit{d.phi, d.z, int32(column)}
+}
+
+//athrun:kernel
+func arrange(k int, hits []hit, members []int32, digits []digit) {
+	at := int32(len(digits)-1) - members[k]
+	hits[k] = hit{digits[at].phi, digits[at].z, at % int32(len(digits)/layers)}
+}
+
+// binned is what binAlg produces.
+type binned struct {
+	hits  []hit
+	edges []int32
+}
+
+// near yields the hits of a layer whose bins are within reach of phi, with their positions.
+func (b binned) near(layer int, phi, reach float32) iter.Seq2[int32, hit] {
+	return func(yield func(int32, hit) bool) {
+		first := binAt(phi - reach)
+		for bin, last := first, min(binAt(phi+reach), first+bins-1); bin <= last; bin++ {
+			edge := layer*bins + bin&(bins-1)
+			for at, end := b.edges[edge], b.edges[edge+1]; at < end; at++ {
+				if !yield(at, b.hits[at]) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -38,13 +38,13 @@ func (a *followAlg) Execute(evt *core.Event) error {
 	candidates := kernel.MakeUnzeroed[candidate](evt, seeds.Len())
 	a.Candidates.Put(evt, candidates)
 	return a.KernelRunnerSvc.Execute(evt,
-		followTask(seeds.Len(), candidates, seeds, a.Hits.Get(evt), a.Edges.Get(evt), a.BarrelSvc.barrel(), int32(a.MaxHoles)))
+		followTask(seeds.Len(), candidates, seeds, binnedArrays{a.Hits.Get(evt), a.Edges.Get(evt)}, a.BarrelSvc.barrel(), int32(a.MaxHoles)))
 }
 
 // follow runs a Kalman filter outward, taking in each layer the hit that fits its prediction best.
 //
 //athrun:kernel
-func follow(i int, candidates []candidate, seeds []seed, hits []hit, edges []int32, b barrel, maxHoles int32) {
+func follow(i int, candidates []candidate, seeds []seed, all binned, b barrel, maxHoles int32) {
 	candidates[i] = candidate{}
 	s := seeds[i]
 	if s.hits[0] == noHit {
@@ -66,11 +66,11 @@ func follow(i int, candidates []candidate, seeds []seed, hits []hit, edges []int
 			at = s.hits[l]
 		} else {
 			variancePhi, varianceZ := f.spread(&b, r)
-			at, _ = nearest(hits, edges, l, f.at.phi, f.at.z, variancePhi, varianceZ)
+			at, _ = all.nearest(l, f.at.phi, f.at.z, variancePhi, varianceZ)
 		}
 		candidates[i].hits[l] = at
 		if at != noHit {
-			f.measure(&b, r, hits[at])
+			f.measure(&b, r, all.hits[at])
 		} else {
 			holes++
 			if holes > maxHoles {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/abi"
 )
@@ -16,182 +17,213 @@ var kernels_text string
 
 var kernels_sections = abi.Split(kernels_text)
 
-// sortLayerTask returns a task that runs sortLayer for every index below n.
-func sortLayerTask(n int, hits kernel.Array[hit], edges kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
-	task, _ := kernel_sortLayer.NewTask(n, 1)
-	abi.Bind(task, 0, hits)
-	abi.Bind(task, 1, edges)
-	abi.Bind(task, 2, digits)
+// findBinTask returns a task that runs findBin for every index below n.
+func findBinTask(n int, bin kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
+	task, _ := kernel_findBin.NewTask(n, 1)
+	abi.Bind(task, 0, bin)
+	abi.Bind(task, 1, digits)
 	return task
 }
 
-// sortLayerCPU runs sortLayer for every index below n, at once and in the caller.
-func sortLayerCPU(n int, hits []hit, edges []int32, digits []digit) error {
-	var block block_sortLayer
+// findBinCPU runs findBin for every index below n, at once and in the caller.
+func findBinCPU(n int, bin []int32, digits []digit) error {
+	var block block_findBin
 	if !block.SetSpace(n, 1) {
-		return kernel_sortLayer.SpaceError(n, 1)
+		return kernel_findBin.SpaceError(n, 1)
 	}
-	block.hits.Len = int64(len(hits))
-	block.edges.Len = int64(len(edges))
+	block.bin.Len = int64(len(bin))
 	block.digits.Len = int64(len(digits))
 	_record := new(abi.Record)
-	return kernel_sortLayer.Outcome(_record, run_sortLayer(&block, _record, abi.Recast[t_hit](hits), edges, abi.Recast[t_digit](digits)), n, 1)
+	return kernel_findBin.Outcome(_record, run_findBin(&block, _record, bin, abi.Recast[t_digit](digits)), n, 1)
 }
 
-type block_sortLayer struct {
+type block_findBin struct {
 	abi.Header
-	hits   abi.Span
-	edges  abi.Span
+	bin    abi.Span
 	digits abi.Span
 	_      abi.Skip
 }
 
-func run_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
-	if _fault := c_sortLayer(block, _record, hits, edges, digits); _fault != abi.Declined {
+func run_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	if _fault := c_findBin(block, _record, bin, digits); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_sortLayer[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(edges), abi.Base(digits)), block, _record, hits, edges, digits)
+		return go_findBin[abi.Watched](abi.NewWatch(abi.Base(bin), abi.Base(digits)), block, _record, bin, digits)
 	}
-	return go_sortLayer[abi.Unwatched](nil, block, _record, hits, edges, digits)
+	return go_findBin[abi.Unwatched](nil, block, _record, bin, digits)
 }
 
-func go_sortLayer[_M abi.Mode](watch *abi.Watch, block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func go_findBin[_M abi.Mode](watch *abi.Watch, block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
 	for flat := range block.NX {
-		layer := flat
-		width := int64(len(digits)) / 10
-		t := layer * width
-		t2 := (layer + 1) * width
-		if uint64(t2) > uint64(len(digits)) {
-			return abi.Fail(_record, 0, flat, t2, int64(len(digits)))
+		i := flat
+		at := int32((int64(len(digits)) - 1) - i)
+		if uint64(i) >= uint64(len(bin)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(bin)))
 		}
-		if uint64(t) > uint64(t2) {
-			return abi.Fail(_record, 1, flat, t, t2)
+		if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "write", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
 		}
-		t3 := layer * 257
-		t4 := (layer + 1) * 257
-		if uint64(t4) > uint64(len(edges)) {
-			return abi.Fail(_record, 2, flat, t4, int64(len(edges)))
+		bin[i] = -1
+		t := int64(at)
+		if uint64(t) >= uint64(len(digits)) {
+			return abi.Fail(_record, 1, flat, t, int64(len(digits)))
 		}
-		if uint64(t3) > uint64(t4) {
-			return abi.Fail(_record, 3, flat, t3, t4)
+		if len(mode) > 0 && abi.Conflict(watch, 1, digits, &digits[t], "read", flat) {
+			return abi.Fail(_record, 5, flat, t, 0)
 		}
-		t5 := t2 - t
-		t6 := int64(len(digits)) - t
-		_ = t6
-		t7 := t4 - t3
-		t8 := int64(len(edges)) - t3
-		_ = t8
-		k := int64(0)
-		for k < t5 {
-			if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t+k], "read", flat) {
-				return abi.Fail(_record, 8, flat, t+k, 0)
+		d := digits[t]
+		if d.fired != 0 {
+			if uint64(i) >= uint64(len(bin)) {
+				return abi.Fail(_record, 2, flat, i, int64(len(bin)))
 			}
-			d := digits[t+k]
-			t9 := f_binAt(d.phi) & 255
-			if uint64(t9) >= uint64(t7) {
-				return abi.Fail(_record, 4, flat, t9, t7)
+			t2 := int32(int64(len(digits)) / 10)
+			if t2 == 0 {
+				return abi.Fail(_record, 3, flat, 0, 0)
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+t9], "read", flat) {
-				return abi.Fail(_record, 9, flat, t3+t9, 0)
+			if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "write", flat) {
+				return abi.Fail(_record, 6, flat, i, 0)
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+t9], "write", flat) {
-				return abi.Fail(_record, 9, flat, t3+t9, 0)
-			}
-			edges[t3+t9] = edges[t3+t9] + d.fired
-			k = k + 1
-		}
-		end := int32(layer * width)
-		bin := int64(0)
-		for bin < t7 {
-			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin], "read", flat) {
-				return abi.Fail(_record, 10, flat, t3+bin, 0)
-			}
-			end = end + edges[t3+bin]
-			if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin], "write", flat) {
-				return abi.Fail(_record, 11, flat, t3+bin, 0)
-			}
-			edges[t3+bin] = end
-			bin = bin + 1
-		}
-		column := int64(0)
-		for column < t5 {
-			if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t+column], "read", flat) {
-				return abi.Fail(_record, 12, flat, t+column, 0)
-			}
-			d2 := digits[t+column]
-			if d2.fired != 0 {
-				bin2 := f_binAt(d2.phi) & 255
-				if uint64(bin2) >= uint64(t7) {
-					return abi.Fail(_record, 5, flat, bin2, t7)
-				}
-				if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t3+bin2], "read", flat) {
-					return abi.Fail(_record, 13, flat, t3+bin2, 0)
-				}
-				at := edges[t3+bin2] - 1
-				if uint64(bin2) >= uint64(t7) {
-					return abi.Fail(_record, 6, flat, bin2, t7)
-				}
-				t10 := t3 + bin2
-				t11 := int64(at)
-				if uint64(t11) >= uint64(len(hits)) {
-					return abi.Fail(_record, 7, flat, t11, int64(len(hits)))
-				}
-				var t12 t_hit
-				t12.phi = d2.phi
-				t12.z = d2.z
-				t12.column = int32(column)
-				t13 := t12
-				if len(mode) > 0 && abi.Conflict(watch, 1, edges, &edges[t10], "write", flat) {
-					return abi.Fail(_record, 14, flat, t10, 0)
-				}
-				edges[t10] = at
-				if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[t11], "write", flat) {
-					return abi.Fail(_record, 15, flat, t11, 0)
-				}
-				hits[t11] = t13
-			}
-			column = column + 1
+			bin[i] = ((at / t2) * 256) + int32(f_binAt(d.phi)&255)
 		}
 	}
 	return 0
 }
 
-var _ = sortLayer // so that linters see it used
+var _ = findBin // so that linters see it used
 
-var kernel_sortLayer = abi.Register(abi.Spec{
+var kernel_findBin = abi.Register(abi.Spec{
 	Version:    2,
-	Name:       "tracking.sortLayer",
-	CUDA:       kernels_sections.Unit("prelude t_hit t_digit f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_sortLayer"),
+	Name:       "tracking.findBin",
+	CUDA:       kernels_sections.Unit("prelude t_digit div_i32 f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_findBin"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at bin.go:69",
 	Slices: []abi.Slice{
-		{Name: "hits", Access: abi.Write},
-		{Name: "edges", Access: abi.Read | abi.Write},
+		{Name: "bin", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "digits", Access: abi.Read},
 	},
 	Faults: []string{
-		"bin.go:68: slice bounds out of range: digits[:{index}] with capacity {length}",
-		"bin.go:68: slice bounds out of range: digits[{index}:{length}]",
-		"bin.go:68: slice bounds out of range: edges[:{index}] with capacity {length}",
-		"bin.go:68: slice bounds out of range: edges[{index}:{length}]",
-		"bin.go:70: index out of range: edge[{index}] with length {length} (from the argument edges)",
-		"bin.go:80: index out of range: edge[{index}] with length {length} (from the argument edges)",
-		"bin.go:81: index out of range: edge[{index}] with length {length} (from the argument edges)",
-		"bin.go:81: index out of range: hits[{index}] with length {length}",
-		"bin.go:69: another index touches digits[{index}] too, and one of them writes it",
-		"bin.go:70: another index touches edges[{index}] too, and one of them writes it",
-		"bin.go:74: another index touches edges[{index}] too, and one of them writes it",
-		"bin.go:75: another index touches edges[{index}] too, and one of them writes it",
-		"bin.go:77: another index touches digits[{index}] too, and one of them writes it",
-		"bin.go:80: another index touches edges[{index}] too, and one of them writes it",
-		"bin.go:81: another index touches edges[{index}] too, and one of them writes it",
-		"bin.go:81: another index touches hits[{index}] too, and one of them writes it",
+		"bin.go:65: index out of range: bin[{index}] with length {length}",
+		"bin.go:66: index out of range: digits[{index}] with length {length}",
+		"bin.go:67: index out of range: bin[{index}] with length {length}",
+		"bin.go:67: integer division by zero",
+		"bin.go:65: another index touches bin[{index}] too, and one of them writes it",
+		"bin.go:66: another index touches digits[{index}] too, and one of them writes it",
+		"bin.go:67: another index touches bin[{index}] too, and one of them writes it",
 	},
-}, func(block *block_sortLayer) {
-	block.Report(run_sortLayer(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.edges), abi.View[t_digit](block.digits)))
+}, func(block *block_findBin) {
+	block.Report(run_findBin(block, block.Record(), abi.View[int32](block.bin), abi.View[t_digit](block.digits)))
+})
+
+// arrangeTask returns a task that runs arrange for every index below n.
+func arrangeTask(n int, hits kernel.Array[hit], members kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
+	task, _ := kernel_arrange.NewTask(n, 1)
+	abi.Bind(task, 0, hits)
+	abi.Bind(task, 1, members)
+	abi.Bind(task, 2, digits)
+	return task
+}
+
+// arrangeCPU runs arrange for every index below n, at once and in the caller.
+func arrangeCPU(n int, hits []hit, members []int32, digits []digit) error {
+	var block block_arrange
+	if !block.SetSpace(n, 1) {
+		return kernel_arrange.SpaceError(n, 1)
+	}
+	block.hits.Len = int64(len(hits))
+	block.members.Len = int64(len(members))
+	block.digits.Len = int64(len(digits))
+	_record := new(abi.Record)
+	return kernel_arrange.Outcome(_record, run_arrange(&block, _record, abi.Recast[t_hit](hits), members, abi.Recast[t_digit](digits)), n, 1)
+}
+
+type block_arrange struct {
+	abi.Header
+	hits    abi.Span
+	members abi.Span
+	digits  abi.Span
+	_       abi.Skip
+}
+
+func run_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	if _fault := c_arrange(block, _record, hits, members, digits); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_arrange[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(members), abi.Base(digits)), block, _record, hits, members, digits)
+	}
+	return go_arrange[abi.Unwatched](nil, block, _record, hits, members, digits)
+}
+
+func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		k := flat
+		if uint64(k) >= uint64(len(members)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(members)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, members, &members[k], "read", flat) {
+			return abi.Fail(_record, 4, flat, k, 0)
+		}
+		at := int32(int64(len(digits))-1) - members[k]
+		if uint64(k) >= uint64(len(hits)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(hits)))
+		}
+		var t t_hit
+		t2 := int64(at)
+		if uint64(t2) >= uint64(len(digits)) {
+			return abi.Fail(_record, 2, flat, t2, int64(len(digits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t2].phi, "read", flat) {
+			return abi.Fail(_record, 5, flat, t2, 0)
+		}
+		t.phi = digits[t2].phi
+		t3 := int64(at)
+		if uint64(t3) >= uint64(len(digits)) {
+			return abi.Fail(_record, 2, flat, t3, int64(len(digits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t3].z, "read", flat) {
+			return abi.Fail(_record, 5, flat, t3, 0)
+		}
+		t.z = digits[t3].z
+		t4 := int32(int64(len(digits)) / 10)
+		if t4 == 0 {
+			return abi.Fail(_record, 3, flat, 0, 0)
+		}
+		t.column = at % t4
+		if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[k], "write", flat) {
+			return abi.Fail(_record, 6, flat, k, 0)
+		}
+		hits[k] = t
+	}
+	return 0
+}
+
+var _ = arrange // so that linters see it used
+
+var kernel_arrange = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.arrange",
+	CUDA:       kernels_sections.Unit("prelude t_hit t_digit rem_i32 cpu_arrange"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "members", Access: abi.Read | abi.Streams},
+		{Name: "digits", Access: abi.Read},
+	},
+	Faults: []string{
+		"bin.go:73: index out of range: members[{index}] with length {length}",
+		"bin.go:74: index out of range: hits[{index}] with length {length}",
+		"bin.go:74: index out of range: digits[{index}] with length {length}",
+		"bin.go:74: integer division by zero",
+		"bin.go:73: another index touches members[{index}] too, and one of them writes it",
+		"bin.go:74: another index touches digits[{index}] too, and one of them writes it",
+		"bin.go:74: another index touches hits[{index}] too, and one of them writes it",
+	},
+}, func(block *block_arrange) {
+	block.Report(run_arrange(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.members), abi.View[t_digit](block.digits)))
 })
 
 // matchTrackTask returns a task that runs matchTrack for every index below n.
@@ -941,55 +973,55 @@ var kernel_fit = abi.Register(abi.Spec{
 })
 
 // followTask returns a task that runs follow for every index below n.
-func followTask(n int, candidates kernel.Array[candidate], seeds kernel.Array[seed], hits kernel.Array[hit], edges kernel.Array[int32], b barrel, maxHoles int32) *kernel.Task {
+func followTask(n int, candidates kernel.Array[candidate], seeds kernel.Array[seed], all binnedArrays, b barrel, maxHoles int32) *kernel.Task {
 	task, block := kernel_follow.NewTask(n, 1)
 	abi.Bind(task, 0, candidates)
 	abi.Bind(task, 1, seeds)
-	abi.Bind(task, 2, hits)
-	abi.Bind(task, 3, edges)
+	abi.Bind(task, 2, all.hits)
+	abi.Bind(task, 3, all.edges)
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.maxHoles = maxHoles
 	return task
 }
 
 // followCPU runs follow for every index below n, at once and in the caller.
-func followCPU(n int, candidates []candidate, seeds []seed, hits []hit, edges []int32, b barrel, maxHoles int32) error {
+func followCPU(n int, candidates []candidate, seeds []seed, all binned, b barrel, maxHoles int32) error {
 	var block block_follow
 	if !block.SetSpace(n, 1) {
 		return kernel_follow.SpaceError(n, 1)
 	}
 	block.candidates.Len = int64(len(candidates))
 	block.seeds.Len = int64(len(seeds))
-	block.hits.Len = int64(len(hits))
-	block.edges.Len = int64(len(edges))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.maxHoles = maxHoles
 	_record := new(abi.Record)
-	return kernel_follow.Outcome(_record, run_follow(&block, _record, abi.Recast[t_candidate](candidates), abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges), n, 1)
+	return kernel_follow.Outcome(_record, run_follow(&block, _record, abi.Recast[t_candidate](candidates), abi.Recast[t_seed](seeds), abi.Recast[t_hit](all.hits), all.edges), n, 1)
 }
 
 type block_follow struct {
 	abi.Header
 	candidates abi.Span
 	seeds      abi.Span
-	hits       abi.Span
-	edges      abi.Span
+	all_hits   abi.Span
+	all_edges  abi.Span
 	_          abi.Skip
 	b          t_barrel
 	maxHoles   int32
 }
 
-func run_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
-	if _fault := c_follow(block, _record, candidates, seeds, hits, edges); _fault != abi.Declined {
+func run_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_follow(block, _record, candidates, seeds, all_hits, all_edges); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_follow[abi.Watched](abi.NewWatch(abi.Base(candidates), abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, _record, candidates, seeds, hits, edges)
+		return go_follow[abi.Watched](abi.NewWatch(abi.Base(candidates), abi.Base(seeds), abi.Base(all_hits), abi.Base(all_edges)), block, _record, candidates, seeds, all_hits, all_edges)
 	}
-	return go_follow[abi.Unwatched](nil, block, _record, candidates, seeds, hits, edges)
+	return go_follow[abi.Unwatched](nil, block, _record, candidates, seeds, all_hits, all_edges)
 }
 
-func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -1143,49 +1175,46 @@ _index:
 				least = 20
 				t39 := float32(1 / t37)
 				t40 := float32(1 / t38)
-				t41 := f_window(phi2, f_kmath_Sqrt_f32(float32(20*t37)))
-				bin := t41.r0
-				for bin <= t41.r1 {
-					bin2 := bin
-					var from2 int32
-					_ = from2
-					var to int32
-					_ = to
-					at2 := (l * 257) + (bin2 & 255)
-					if uint64(at2) >= uint64(len(edges)) {
-						return abi.Fail(_record, 2, flat, at2, int64(len(edges)))
+				t41 := f_kmath_Sqrt_f32(float32(20 * t37))
+				first := f_binAt(phi2 - t41)
+				t42 := min(f_binAt(phi2+t41), (first+256)-1)
+				bin := first
+				for bin <= t42 {
+					edge := (l * 256) + (bin & 255)
+					if uint64(edge) >= uint64(len(all_edges)) {
+						return abi.Fail(_record, 2, flat, edge, int64(len(all_edges)))
 					}
-					t42 := at2 + 1
-					if uint64(t42) >= uint64(len(edges)) {
-						return abi.Fail(_record, 2, flat, t42, int64(len(edges)))
+					t43 := edge + 1
+					if uint64(t43) >= uint64(len(all_edges)) {
+						return abi.Fail(_record, 2, flat, t43, int64(len(all_edges)))
 					}
-					if len(mode) > 0 && abi.Conflict(watch, 3, edges, &edges[at2], "read", flat) {
-						return abi.Fail(_record, 9, flat, at2, 0)
+					if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[edge], "read", flat) {
+						return abi.Fail(_record, 9, flat, edge, 0)
 					}
-					t43 := edges[at2]
-					if len(mode) > 0 && abi.Conflict(watch, 3, edges, &edges[t42], "read", flat) {
-						return abi.Fail(_record, 9, flat, t42, 0)
+					t44 := all_edges[edge]
+					if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t43], "read", flat) {
+						return abi.Fail(_record, 9, flat, t43, 0)
 					}
-					t44 := edges[t42]
-					at3 := t43
-					for at3 < t44 {
-						t45 := int64(at3)
-						if uint64(t45) >= uint64(len(hits)) {
-							return abi.Fail(_record, 3, flat, t45, int64(len(hits)))
+					t45 := all_edges[t43]
+					at2 := t44
+					for at2 < t45 {
+						t46 := int64(at2)
+						if uint64(t46) >= uint64(len(all_hits)) {
+							return abi.Fail(_record, 3, flat, t46, int64(len(all_hits)))
 						}
-						if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t45], "read", flat) {
-							return abi.Fail(_record, 10, flat, t45, 0)
+						at3 := at2
+						if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t46], "read", flat) {
+							return abi.Fail(_record, 10, flat, t46, 0)
 						}
-						h := hits[t45]
-						t46 := f_wrap(h.phi - phi2)
-						t47 := h.z - z2
-						chi2 := float32(float32(t46*t46)*t39) + float32(float32(t47*t47)*t40)
+						h := all_hits[t46]
+						t47 := f_wrap(h.phi - phi2)
+						t48 := h.z - z2
+						chi2 := float32(float32(t47*t47)*t39) + float32(float32(t48*t48)*t40)
 						if chi2 < least {
-							t48 := at3
-							best = t48
+							best = at3
 							least = chi2
 						}
-						at3 = at3 + 1
+						at2 = at2 + 1
 					}
 					bin = bin + 1
 				}
@@ -1203,13 +1232,13 @@ _index:
 			candidates[i].hits[l] = at
 			if at != (-1) {
 				t51 := int64(at)
-				if uint64(t51) >= uint64(len(hits)) {
-					return abi.Fail(_record, 5, flat, t51, int64(len(hits)))
+				if uint64(t51) >= uint64(len(all_hits)) {
+					return abi.Fail(_record, 5, flat, t51, int64(len(all_hits)))
 				}
-				if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t51], "read", flat) {
+				if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t51], "read", flat) {
 					return abi.Fail(_record, 12, flat, t51, 0)
 				}
-				h2 := hits[t51]
+				h2 := all_hits[t51]
 				var phi3 float32
 				_ = phi3
 				var z3 float32
@@ -1295,82 +1324,82 @@ var _ = follow // so that linters see it used
 var kernel_follow = abi.Register(abi.Spec{
 	Version:    2,
 	Name:       "tracking.follow",
-	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_state_plus cpu_follow"),
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_state_plus cpu_follow"),
 	Dimensions: 1,
 	Scalar:     "the loop at follow.go:55 is too long to unroll (over 36 trips, or too much in them)",
 	Slices: []abi.Slice{
 		{Name: "candidates", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seeds", Access: abi.Read | abi.Streams},
-		{Name: "hits", Access: abi.Read},
-		{Name: "edges", Access: abi.Read},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
 	},
 	Faults: []string{
 		"follow.go:48: index out of range: candidates[{index}] with length {length}",
 		"follow.go:49: index out of range: seeds[{index}] with length {length}",
-		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:94, in nearest called at follow.go:69",
-		"seed.go:95: index out of range: hits[{index}] with length {length}, in nearest called at follow.go:69",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at follow.go:69",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at follow.go:69",
 		"follow.go:71: index out of range: candidates[{index}] with length {length}",
-		"follow.go:73: index out of range: hits[{index}] with length {length}",
+		"follow.go:73: index out of range: all.hits[{index}] with length {length}",
 		"follow.go:81: index out of range: candidates[{index}] with length {length}",
 		"follow.go:48: another index touches candidates[{index}] too, and one of them writes it",
 		"follow.go:49: another index touches seeds[{index}] too, and one of them writes it",
-		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:94, in nearest called at follow.go:69",
-		"seed.go:95: another index touches hits[{index}] too, and one of them writes it, in nearest called at follow.go:69",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at follow.go:69",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at follow.go:69",
 		"follow.go:71: another index touches candidates[{index}] too, and one of them writes it",
-		"follow.go:73: another index touches hits[{index}] too, and one of them writes it",
+		"follow.go:73: another index touches all.hits[{index}] too, and one of them writes it",
 		"follow.go:81: another index touches candidates[{index}] too, and one of them writes it",
 	},
 }, func(block *block_follow) {
-	block.Report(run_follow(block, block.Record(), abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
+	block.Report(run_follow(block, block.Record(), abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
 })
 
 // findSeedTask returns a task that runs findSeed for every index below n.
-func findSeedTask(n int, seeds kernel.Array[seed], hits kernel.Array[hit], edges kernel.Array[int32], b barrel, minPt float32) *kernel.Task {
+func findSeedTask(n int, seeds kernel.Array[seed], all binnedArrays, b barrel, minPt float32) *kernel.Task {
 	task, block := kernel_findSeed.NewTask(n, 1)
 	abi.Bind(task, 0, seeds)
-	abi.Bind(task, 1, hits)
-	abi.Bind(task, 2, edges)
+	abi.Bind(task, 1, all.hits)
+	abi.Bind(task, 2, all.edges)
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.minPt = minPt
 	return task
 }
 
 // findSeedCPU runs findSeed for every index below n, at once and in the caller.
-func findSeedCPU(n int, seeds []seed, hits []hit, edges []int32, b barrel, minPt float32) error {
+func findSeedCPU(n int, seeds []seed, all binned, b barrel, minPt float32) error {
 	var block block_findSeed
 	if !block.SetSpace(n, 1) {
 		return kernel_findSeed.SpaceError(n, 1)
 	}
 	block.seeds.Len = int64(len(seeds))
-	block.hits.Len = int64(len(hits))
-	block.edges.Len = int64(len(edges))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
 	block.b = *(*t_barrel)(unsafe.Pointer(&b))
 	block.minPt = minPt
 	_record := new(abi.Record)
-	return kernel_findSeed.Outcome(_record, run_findSeed(&block, _record, abi.Recast[t_seed](seeds), abi.Recast[t_hit](hits), edges), n, 1)
+	return kernel_findSeed.Outcome(_record, run_findSeed(&block, _record, abi.Recast[t_seed](seeds), abi.Recast[t_hit](all.hits), all.edges), n, 1)
 }
 
 type block_findSeed struct {
 	abi.Header
-	seeds abi.Span
-	hits  abi.Span
-	edges abi.Span
-	_     abi.Skip
-	b     t_barrel
-	minPt float32
+	seeds     abi.Span
+	all_hits  abi.Span
+	all_edges abi.Span
+	_         abi.Skip
+	b         t_barrel
+	minPt     float32
 }
 
-func run_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
-	if _fault := c_findSeed(block, _record, seeds, hits, edges); _fault != abi.Declined {
+func run_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_findSeed(block, _record, seeds, all_hits, all_edges); _fault != abi.Declined {
 		return _fault
 	}
 	if abi.Checking() {
-		return go_findSeed[abi.Watched](abi.NewWatch(abi.Base(seeds), abi.Base(hits), abi.Base(edges)), block, _record, seeds, hits, edges)
+		return go_findSeed[abi.Watched](abi.NewWatch(abi.Base(seeds), abi.Base(all_hits), abi.Base(all_edges)), block, _record, seeds, all_hits, all_edges)
 	}
-	return go_findSeed[abi.Unwatched](nil, block, _record, seeds, hits, edges)
+	return go_findSeed[abi.Unwatched](nil, block, _record, seeds, all_hits, all_edges)
 }
 
-func go_findSeed[_M abi.Mode](watch *abi.Watch, block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func go_findSeed[_M abi.Mode](watch *abi.Watch, block *block_findSeed, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	var mode _M
 	_ = mode
 	b := block.b
@@ -1387,204 +1416,187 @@ _index:
 		t3 := t
 		best := t3
 		least := float32(20)
-		middleAt := int32(int64(len(seeds)) + i)
-		layer := int64(1)
-		bin := int64(255)
-		var from int32
-		_ = from
-		var to int32
-		_ = to
-		at := (layer * 257) + (bin & 255)
-		if uint64(at) >= uint64(len(edges)) {
-			return abi.Fail(_record, 0, flat, at, int64(len(edges)))
+		if 256 >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 0, flat, 256, int64(len(all_edges)))
 		}
-		t4 := at + 1
-		if uint64(t4) >= uint64(len(edges)) {
-			return abi.Fail(_record, 0, flat, t4, int64(len(edges)))
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[256], "read", flat) {
+			return abi.Fail(_record, 9, flat, 256, 0)
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at], "read", flat) {
-			return abi.Fail(_record, 8, flat, at, 0)
+		middleAt := all_edges[256] + int32(i)
+		if 512 >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 1, flat, 512, int64(len(all_edges)))
 		}
-		t5 := edges[at]
-		_ = t5
-		if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t4], "read", flat) {
-			return abi.Fail(_record, 8, flat, t4, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[512], "read", flat) {
+			return abi.Fail(_record, 10, flat, 512, 0)
 		}
-		t6 := edges[t4]
-		if middleAt >= t6 {
+		if middleAt >= all_edges[512] {
 			if uint64(i) >= uint64(len(seeds)) {
-				return abi.Fail(_record, 1, flat, i, int64(len(seeds)))
+				return abi.Fail(_record, 2, flat, i, int64(len(seeds)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[i], "write", flat) {
-				return abi.Fail(_record, 9, flat, i, 0)
+				return abi.Fail(_record, 11, flat, i, 0)
 			}
 			seeds[i] = best
 			continue _index
 		}
-		t7 := int64(middleAt)
-		if uint64(t7) >= uint64(len(hits)) {
-			return abi.Fail(_record, 2, flat, t7, int64(len(hits)))
+		t4 := int64(middleAt)
+		if uint64(t4) >= uint64(len(all_hits)) {
+			return abi.Fail(_record, 3, flat, t4, int64(len(all_hits)))
 		}
-		if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t7], "read", flat) {
-			return abi.Fail(_record, 10, flat, t7, 0)
+		if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t4], "read", flat) {
+			return abi.Fail(_record, 12, flat, t4, 0)
 		}
-		middle := hits[t7]
-		t8 := b.radius[0]
-		t9 := b.radius[1]
-		t10 := b.radius[2]
-		t11 := float32(1 / (t9 - t8))
-		t12 := float32((t10 - t9) / (t9 - t8))
-		beam := float32(0.03 * ((float32(1/t10) - float32((1+t12)/t9)) + float32(t12/t8)))
-		fixedPhi := float32(beam*beam) + float32(float32(b.sigmaRPhi*b.sigmaRPhi)*((float32(1/float32(t10*t10))+float32(float32((1+t12)*(1+t12))/float32(t9*t9)))+float32(float32(t12*t12)/float32(t8*t8))))
-		fixedZ := float32(float32(b.sigmaZ*b.sigmaZ) * ((1 + float32((1+t12)*(1+t12))) + float32(t12*t12)))
-		reach := float32(float32(float32(0.5*(t9-t8))*b.bend)/minPt) + float32(float32(3*(0.03+b.sigmaRPhi))/t8)
-		t13 := f_window(middle.phi, reach)
-		bin2 := t13.r0
-		for bin2 <= t13.r1 {
-			layer2 := int64(0)
-			bin3 := bin2
-			var from2 int32
-			_ = from2
-			var to2 int32
-			_ = to2
-			at2 := (layer2 * 257) + (bin3 & 255)
-			if uint64(at2) >= uint64(len(edges)) {
-				return abi.Fail(_record, 3, flat, at2, int64(len(edges)))
+		middle := all_hits[t4]
+		t5 := b.radius[0]
+		t6 := b.radius[1]
+		t7 := b.radius[2]
+		t8 := float32(1 / (t6 - t5))
+		t9 := float32((t7 - t6) / (t6 - t5))
+		beam := float32(0.03 * ((float32(1/t7) - float32((1+t9)/t6)) + float32(t9/t5)))
+		fixedPhi := float32(beam*beam) + float32(float32(b.sigmaRPhi*b.sigmaRPhi)*((float32(1/float32(t7*t7))+float32(float32((1+t9)*(1+t9))/float32(t6*t6)))+float32(float32(t9*t9)/float32(t5*t5))))
+		fixedZ := float32(float32(b.sigmaZ*b.sigmaZ) * ((1 + float32((1+t9)*(1+t9))) + float32(t9*t9)))
+		reach := float32(float32(float32(0.5*(t6-t5))*b.bend)/minPt) + float32(float32(3*(0.03+b.sigmaRPhi))/t5)
+		layer := int64(0)
+		first := f_binAt(middle.phi - reach)
+		t10 := min(f_binAt(middle.phi+reach), (first+256)-1)
+		bin := first
+		for bin <= t10 {
+			edge := (layer * 256) + (bin & 255)
+			if uint64(edge) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 4, flat, edge, int64(len(all_edges)))
 			}
-			t14 := at2 + 1
-			if uint64(t14) >= uint64(len(edges)) {
-				return abi.Fail(_record, 3, flat, t14, int64(len(edges)))
+			t11 := edge + 1
+			if uint64(t11) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 4, flat, t11, int64(len(all_edges)))
 			}
-			if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at2], "read", flat) {
-				return abi.Fail(_record, 11, flat, at2, 0)
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[edge], "read", flat) {
+				return abi.Fail(_record, 13, flat, edge, 0)
 			}
-			t15 := edges[at2]
-			if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t14], "read", flat) {
-				return abi.Fail(_record, 11, flat, t14, 0)
+			t12 := all_edges[edge]
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t11], "read", flat) {
+				return abi.Fail(_record, 13, flat, t11, 0)
 			}
-			t16 := edges[t14]
-			innerAt := t15
-			for innerAt < t16 {
+			t13 := all_edges[t11]
+			at := t12
+			for at < t13 {
+				t14 := int64(at)
+				if uint64(t14) >= uint64(len(all_hits)) {
+					return abi.Fail(_record, 5, flat, t14, int64(len(all_hits)))
+				}
+				innerAt := at
+				if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t14], "read", flat) {
+					return abi.Fail(_record, 14, flat, t14, 0)
+				}
+				inner := all_hits[t14]
 				{
-					t17 := int64(innerAt)
-					if uint64(t17) >= uint64(len(hits)) {
-						return abi.Fail(_record, 4, flat, t17, int64(len(hits)))
-					}
-					if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t17], "read", flat) {
-						return abi.Fail(_record, 12, flat, t17, 0)
-					}
-					inner := hits[t17]
-					t18 := f_wrap(middle.phi - inner.phi)
-					t19 := float32((middle.z - inner.z) * t11)
-					if ((f_kmath_Abs_f32(t18) > reach) || (f_kmath_Abs_f32(inner.z-float32(t19*t8)) > 160)) || (f_kmath_Abs_f32(t19) > 2) {
+					t15 := f_wrap(middle.phi - inner.phi)
+					t16 := float32((middle.z - inner.z) * t8)
+					if ((f_kmath_Abs_f32(t15) > reach) || (f_kmath_Abs_f32(inner.z-float32(t16*t5)) > 160)) || (f_kmath_Abs_f32(t16) > 2) {
 						goto next
 					}
-					var t20 t_state
-					t20.phi = inner.phi
-					t20.z = inner.z
-					t20.sin = float32(float32(t18*t11) * t8)
-					t20.slope = t19
-					t20.curvature = float32(float32(2*t18) * t11)
-					guess := t20
+					var t17 t_state
+					t17.phi = inner.phi
+					t17.z = inner.z
+					t17.sin = float32(float32(t15*t8) * t5)
+					t17.slope = t16
+					t17.curvature = float32(float32(2*t15) * t8)
+					guess := t17
 					var sideways t_state
 					_ = sideways
 					var along t_state
 					_ = along
-					t21 := f_cosine(guess.sin)
-					t22 := f_kmath_Sqrt_f32(1 + float32(guess.slope*guess.slope))
-					angle := float32(float32(float32(0.0136*guess.curvature)/float32(b.bend*t22)) * f_kmath_Sqrt_f32(float32(float32(b.material*t22)/t21)))
-					var t23 t_state
-					t23.sin = float32(float32(angle*t22) * t21)
-					var t24 t_state
-					t24.slope = float32(float32(angle*t22) * t22)
-					t24.curvature = float32(float32(angle*guess.slope) * guess.curvature)
-					t25 := t23
-					t26 := t24
-					t27 := float32(float32(float32(1.3*t25.sin)*(t10-t9)) / t10)
-					t28 := float32(t26.slope * (t10 - t9))
-					layer3 := int64(2)
-					phi := middle.phi + float32(t12*t18)
-					z := middle.z + float32(t19*(t10-t9))
-					variancePhi := fixedPhi + float32(t27*t27)
-					varianceZ := fixedZ + float32(t28*t28)
+					t18 := f_cosine(guess.sin)
+					t19 := f_kmath_Sqrt_f32(1 + float32(guess.slope*guess.slope))
+					angle := float32(float32(float32(0.0136*guess.curvature)/float32(b.bend*t19)) * f_kmath_Sqrt_f32(float32(float32(b.material*t19)/t18)))
+					var t20 t_state
+					t20.sin = float32(float32(angle*t19) * t18)
+					var t21 t_state
+					t21.slope = float32(float32(angle*t19) * t19)
+					t21.curvature = float32(float32(angle*guess.slope) * guess.curvature)
+					t22 := t20
+					t23 := t21
+					t24 := float32(float32(float32(1.3*t22.sin)*(t7-t6)) / t7)
+					t25 := float32(t23.slope * (t7 - t6))
+					layer2 := int64(2)
+					phi := middle.phi + float32(t9*t15)
+					z := middle.z + float32(t16*(t7-t6))
+					variancePhi := fixedPhi + float32(t24*t24)
+					varianceZ := fixedZ + float32(t25*t25)
 					var best2 int32
 					var least2 float32
 					best2 = -1
 					least2 = 20
-					t29 := float32(1 / variancePhi)
-					t30 := float32(1 / varianceZ)
-					t31 := f_window(phi, f_kmath_Sqrt_f32(float32(20*variancePhi)))
-					bin4 := t31.r0
-					for bin4 <= t31.r1 {
-						bin5 := bin4
-						var from3 int32
-						_ = from3
-						var to3 int32
-						_ = to3
-						at3 := (layer3 * 257) + (bin5 & 255)
-						if uint64(at3) >= uint64(len(edges)) {
-							return abi.Fail(_record, 5, flat, at3, int64(len(edges)))
+					t26 := float32(1 / variancePhi)
+					t27 := float32(1 / varianceZ)
+					t28 := f_kmath_Sqrt_f32(float32(20 * variancePhi))
+					first2 := f_binAt(phi - t28)
+					t29 := min(f_binAt(phi+t28), (first2+256)-1)
+					bin2 := first2
+					for bin2 <= t29 {
+						edge2 := (layer2 * 256) + (bin2 & 255)
+						if uint64(edge2) >= uint64(len(all_edges)) {
+							return abi.Fail(_record, 6, flat, edge2, int64(len(all_edges)))
 						}
-						t32 := at3 + 1
-						if uint64(t32) >= uint64(len(edges)) {
-							return abi.Fail(_record, 5, flat, t32, int64(len(edges)))
+						t30 := edge2 + 1
+						if uint64(t30) >= uint64(len(all_edges)) {
+							return abi.Fail(_record, 6, flat, t30, int64(len(all_edges)))
 						}
-						if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[at3], "read", flat) {
-							return abi.Fail(_record, 13, flat, at3, 0)
+						if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[edge2], "read", flat) {
+							return abi.Fail(_record, 15, flat, edge2, 0)
 						}
-						t33 := edges[at3]
-						if len(mode) > 0 && abi.Conflict(watch, 2, edges, &edges[t32], "read", flat) {
-							return abi.Fail(_record, 13, flat, t32, 0)
+						t31 := all_edges[edge2]
+						if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t30], "read", flat) {
+							return abi.Fail(_record, 15, flat, t30, 0)
 						}
-						t34 := edges[t32]
-						at4 := t33
-						for at4 < t34 {
-							t35 := int64(at4)
-							if uint64(t35) >= uint64(len(hits)) {
-								return abi.Fail(_record, 6, flat, t35, int64(len(hits)))
+						t32 := all_edges[t30]
+						at2 := t31
+						for at2 < t32 {
+							t33 := int64(at2)
+							if uint64(t33) >= uint64(len(all_hits)) {
+								return abi.Fail(_record, 7, flat, t33, int64(len(all_hits)))
 							}
-							if len(mode) > 0 && abi.Conflict(watch, 1, hits, &hits[t35], "read", flat) {
-								return abi.Fail(_record, 14, flat, t35, 0)
+							at3 := at2
+							if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t33], "read", flat) {
+								return abi.Fail(_record, 16, flat, t33, 0)
 							}
-							h := hits[t35]
-							t36 := f_wrap(h.phi - phi)
-							t37 := h.z - z
-							chi2 := float32(float32(t36*t36)*t29) + float32(float32(t37*t37)*t30)
+							h := all_hits[t33]
+							t34 := f_wrap(h.phi - phi)
+							t35 := h.z - z
+							chi2 := float32(float32(t34*t34)*t26) + float32(float32(t35*t35)*t27)
 							if chi2 < least2 {
-								t38 := at4
-								best2 = t38
+								best2 = at3
 								least2 = chi2
 							}
-							at4 = at4 + 1
+							at2 = at2 + 1
 						}
-						bin4 = bin4 + 1
+						bin2 = bin2 + 1
 					}
-					t39 := best2
-					t40 := least2
-					if t40 < least {
-						var t41 t_seed
-						var t42 [3]int32
-						t42[0] = innerAt
-						t42[1] = middleAt
-						t42[2] = t39
-						t41.hits = t42
-						t41.guess = guess
-						t43 := t41
-						best = t43
-						least = t40
+					t36 := best2
+					t37 := least2
+					if t37 < least {
+						var t38 t_seed
+						var t39 [3]int32
+						t39[0] = innerAt
+						t39[1] = middleAt
+						t39[2] = t36
+						t38.hits = t39
+						t38.guess = guess
+						t40 := t38
+						best = t40
+						least = t37
 					}
 				}
 			next:
 				;
-				innerAt = innerAt + 1
+				at = at + 1
 			}
-			bin2 = bin2 + 1
+			bin = bin + 1
 		}
 		if uint64(i) >= uint64(len(seeds)) {
-			return abi.Fail(_record, 7, flat, i, int64(len(seeds)))
+			return abi.Fail(_record, 8, flat, i, int64(len(seeds)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[i], "write", flat) {
-			return abi.Fail(_record, 15, flat, i, 0)
+			return abi.Fail(_record, 17, flat, i, 0)
 		}
 		seeds[i] = best
 	}
@@ -1596,34 +1608,36 @@ var _ = findSeed // so that linters see it used
 var kernel_findSeed = abi.Register(abi.Spec{
 	Version:    2,
 	Name:       "tracking.findSeed",
-	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit t_window_results f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_window f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at seed.go:68",
+	Scalar:     "the data decide the length of the loop at bin.go:87",
 	Slices: []abi.Slice{
 		{Name: "seeds", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "hits", Access: abi.Read},
-		{Name: "edges", Access: abi.Read},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
 	},
 	Faults: []string{
-		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:53",
+		"seed.go:52: index out of range: all.edges[{index}] with length {length}",
+		"seed.go:53: index out of range: all.edges[{index}] with length {length}",
 		"seed.go:54: index out of range: seeds[{index}] with length {length}",
-		"seed.go:57: index out of range: hits[{index}] with length {length}",
-		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:69",
-		"seed.go:70: index out of range: hits[{index}] with length {length}",
-		"bin.go:59: index out of range: edges[{index}] with length {length}, in hitsIn called at seed.go:94, in nearest called at seed.go:79",
-		"seed.go:95: index out of range: hits[{index}] with length {length}, in nearest called at seed.go:79",
-		"seed.go:85: index out of range: seeds[{index}] with length {length}",
-		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:53",
+		"seed.go:57: index out of range: all.hits[{index}] with length {length}",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:67",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:67",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at seed.go:76",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at seed.go:76",
+		"seed.go:81: index out of range: seeds[{index}] with length {length}",
+		"seed.go:52: another index touches all.edges[{index}] too, and one of them writes it",
+		"seed.go:53: another index touches all.edges[{index}] too, and one of them writes it",
 		"seed.go:54: another index touches seeds[{index}] too, and one of them writes it",
-		"seed.go:57: another index touches hits[{index}] too, and one of them writes it",
-		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:69",
-		"seed.go:70: another index touches hits[{index}] too, and one of them writes it",
-		"bin.go:59: another index touches edges[{index}] too, and one of them writes it, in hitsIn called at seed.go:94, in nearest called at seed.go:79",
-		"seed.go:95: another index touches hits[{index}] too, and one of them writes it, in nearest called at seed.go:79",
-		"seed.go:85: another index touches seeds[{index}] too, and one of them writes it",
+		"seed.go:57: another index touches all.hits[{index}] too, and one of them writes it",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:67",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:67",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at seed.go:76",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at seed.go:76",
+		"seed.go:81: another index touches seeds[{index}] too, and one of them writes it",
 	},
 }, func(block *block_findSeed) {
-	block.Report(run_findSeed(block, block.Record(), abi.View[t_seed](block.seeds), abi.View[t_hit](block.hits), abi.View[int32](block.edges)))
+	block.Report(run_findSeed(block, block.Record(), abi.View[t_seed](block.seeds), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
 })
 
 // drawTask returns a task that runs draw for every index below n.
@@ -2213,14 +2227,6 @@ var kernel_shoot = abi.Register(abi.Spec{
 	block.Report(run_shoot(block, block.Record(), abi.View[t_perigee](block.particles), abi.View[t_digit](block.digits), abi.View[t_chance](block.chances)))
 })
 
-type t_hit struct {
-	phi    float32
-	z      float32
-	column int32
-}
-
-var _ [12]byte = [unsafe.Sizeof(*new(hit))]byte{} // if this fails, run go generate
-
 type t_digit struct {
 	phi   float32
 	z     float32
@@ -2232,6 +2238,14 @@ var _ [12]byte = [unsafe.Sizeof(*new(digit))]byte{} // if this fails, run go gen
 func f_binAt(phi float32) int64 {
 	return int64(abi.Saturate[int32](f_kmath_Floor_f32(float32(phi * 40.743664))))
 }
+
+type t_hit struct {
+	phi    float32
+	z      float32
+	column int32
+}
+
+var _ [12]byte = [unsafe.Sizeof(*new(hit))]byte{} // if this fails, run go generate
 
 type t_track struct {
 	value   t_perigee
@@ -2403,25 +2417,45 @@ func f_state_origin(s t_state, r float32) t_state_origin_results {
 	return results
 }
 
+// binnedArrays is binned as a task takes it, with an array for each slice.
+type binnedArrays struct {
+	hits  kernel.Array[hit]
+	edges kernel.Array[int32]
+}
+
+// makeBinnedArrays returns arrays of n zeroed elements each, as kernel.Make does.
+func makeBinnedArrays(evt *interfaces.Event, n int) (arrays binnedArrays) {
+	arrays.hits = kernel.Make[hit](evt, n)
+	arrays.edges = kernel.Make[int32](evt, n)
+	return arrays
+}
+
+// wrapBinnedArrays makes each slice an array, as kernel.Wrap does.
+func wrapBinnedArrays(evt *interfaces.Event, values binned) (arrays binnedArrays) {
+	arrays.hits = kernel.Wrap(evt, values.hits)
+	arrays.edges = kernel.Wrap(evt, values.edges)
+	return arrays
+}
+
+// Host returns the elements of all the arrays, as kernel.Array.Host does.
+func (arrays binnedArrays) Host(evt *interfaces.Event) (values binned, err error) {
+	values.hits, err = arrays.hits.Host(evt)
+	if err != nil {
+		return binned{}, err
+	}
+	values.edges, err = arrays.edges.Host(evt)
+	if err != nil {
+		return binned{}, err
+	}
+	return values, nil
+}
+
 type t_seed struct {
 	hits  [3]int32
 	guess t_state
 }
 
 var _ [32]byte = [unsafe.Sizeof(*new(seed))]byte{} // if this fails, run go generate
-
-func f_window(phi float32, reach float32) t_window_results {
-	var first int64
-	var last int64
-	_ = last
-	first = f_binAt(phi - reach)
-	t := first
-	t2 := min(f_binAt(phi+reach), (first+256)-1)
-	var results t_window_results
-	results.r0 = t
-	results.r1 = t2
-	return results
-}
 
 type t_chance struct {
 	phi      float32
@@ -2626,11 +2660,6 @@ func f_asinRatio(x float32) float32 {
 type t_state_origin_results struct {
 	r0 t_perigee
 	r1 float32
-}
-
-type t_window_results struct {
-	r0 int64
-	r1 int64
 }
 
 type t_random_Stream struct {
@@ -2958,11 +2987,15 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 // What this code was made from, by which athruntest notices a change.
 
 //athrun:source . arc cbd932a0118c
+//athrun:source . arrange 48e286c3616f
 //athrun:source . asinRatio 0b1acc49256c
 //athrun:source . barrel e1b6ecbf9fbb
 //athrun:source . barrel.kicks 1c16222f300e
 //athrun:source . beamWidth 7f8e313d4b31
 //athrun:source . binAt 3d581220dec8
+//athrun:source . binned c1f42d35e44e
+//athrun:source . binned.near 803efb0de014
+//athrun:source . binned.nearest 9c11bc36846c
 //athrun:source . bins 6c58207e630b
 //athrun:source . candidate 4b199275a489
 //athrun:source . chance 8305e1c00e61
@@ -2978,11 +3011,11 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . filter.scatter 5a882cb7fa02
 //athrun:source . filter.spread a0ad2a4bded1
 //athrun:source . filter.update 1925bd1b9e20
-//athrun:source . findSeed d4d91d1f4502
+//athrun:source . findBin cdfcfdebda02
+//athrun:source . findSeed a1a007236e1d
 //athrun:source . fit 56cf7c8acc78
-//athrun:source . follow a7639aa1fe7e
+//athrun:source . follow 725337b957df
 //athrun:source . hit ebf83504cc7e
-//athrun:source . hitsIn 31c0c1ebda58
 //athrun:source . jacobian 15ad5641fe6d
 //athrun:source . jacobian.times e50ae41f8202
 //athrun:source . judgeTrack 165e34e6dda8
@@ -2990,7 +3023,6 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . matchTrack f0a261f18488
 //athrun:source . maxChi2 0ca4e02996ee
 //athrun:source . maxEta 8f39f44897be
-//athrun:source . nearest 4bfef9f03a50
 //athrun:source . noHit 1b253cec9323
 //athrun:source . noTrack b4462ca13d53
 //athrun:source . normals 60ec32053a14
@@ -2999,7 +3031,6 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . ptRow dbb0ac756798
 //athrun:source . seed fdd671f161a6
 //athrun:source . shoot fb6c32b56b87
-//athrun:source . sortLayer 652c3a421298
 //athrun:source . startFilter a95157b99b64
 //athrun:source . state ffdecd7355d6
 //athrun:source . state.origin 7271c84c323f
@@ -3007,5 +3038,4 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . state.step 56a57635b73f
 //athrun:source . track f2cd80e980ac
 //athrun:source . verdicts be29e49f23bb
-//athrun:source . window 6c279e9c37be
 //athrun:source . wrap 9fa4608343ee

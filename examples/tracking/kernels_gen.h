@@ -147,14 +147,6 @@ INLINE f64 frombits_f64(u64 a) { return (union { u64 from; f64 to; }){a}.to; }
 #endif
 INLINE u64 bound_mul(u64 a, u64 b) { return mulhi(a, b) ? ~0ULL : a * b; }
 
-//// t_hit
-typedef struct t_hit {
-  f32 phi_;
-  f32 z_;
-  i32 column_;
-  COPY(t_hit, phi_ = o.phi_; z_ = o.z_; column_ = o.column_)
-} t_hit;
-
 //// t_digit
 typedef struct t_digit {
   f32 phi_;
@@ -162,6 +154,9 @@ typedef struct t_digit {
   i32 fired_;
   COPY(t_digit, phi_ = o.phi_; z_ = o.z_; fired_ = o.fired_)
 } t_digit;
+
+//// div_i32
+INLINE i32 div_i32(i32 a, i32 b) { return b == -1 ? WRAP32(i32, 0, -, a) : a / b; }
 
 //// f32_to_i32
 INLINE i32 f32_to_i32(f32 a) { return a >= 2.1474836e+09f ? 2147483647 : a > -2.1474836e+09f ? (i32)a : a <= -2.1474836e+09f ? (-2147483647 - 1) : 0; }
@@ -176,82 +171,42 @@ INLINE i64 f_binAt(f32 phi_) {
   return (i64)f32_to_i32(f_kmath_Floor_f32(ROUNDED(phi_ * 40.743664f)));
 }
 
-//// cpu_sortLayer
+//// cpu_findBin
 typedef struct {
   i64 nx, ny;
   u64 fault;
-  span hits_;
-  span edges_;
+  span bin_;
   span digits_;
   u64 skip;
-} block_sortLayer;
-INLINE boolean fits_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
-  return 1;
+} block_findBin;
+INLINE boolean fits_findBin(const block_findBin *b, i32 *bin_, const t_digit *digits_) {
+  return ((u64)b->nx - 1 < (u64)b->bin_.len);
 }
-INLINE boolean apart_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_) {
-  return apart(hits_, b->hits_.len * 12, edges_, b->edges_.len * 4) &
-         apart(hits_, b->hits_.len * 12, digits_, b->digits_.len * 12) &
-         apart(edges_, b->edges_.len * 4, digits_, b->digits_.len * 12);
+INLINE boolean apart_findBin(const block_findBin *b, i32 *bin_, const t_digit *digits_) {
+  return apart(bin_, b->bin_.len * 4, digits_, b->digits_.len * 12);
 }
-INLINE u32 body_sortLayer(const int mode, const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, record *why, i64 layer_) {
+INLINE u32 body_findBin(const int mode, const block_findBin *b, i32 *bin_, const t_digit *digits_, record *why, i64 i_) {
   u32 odd = 0;
-  i64 width_ = b->digits_.len / 10LL;
-  i64 t_ = WRAP64(i64, layer_, *, width_);
-  i64 t2_ = WRAP64(i64, WRAP64(i64, layer_, +, 1LL), *, width_);
-  if (mode != SURE && ((u64)t2_ > (u64)b->digits_.len)) return failure(mode, why, 1, t2_, b->digits_.len);
-  if (mode != SURE && ((u64)t_ > (u64)t2_)) return failure(mode, why, 2, t_, t2_);
-  i64 t3_ = WRAP64(i64, layer_, *, 257LL);
-  i64 t4_ = WRAP64(i64, WRAP64(i64, layer_, +, 1LL), *, 257LL);
-  if (mode != SURE && ((u64)t4_ > (u64)b->edges_.len)) return failure(mode, why, 3, t4_, b->edges_.len);
-  if (mode != SURE && ((u64)t3_ > (u64)t4_)) return failure(mode, why, 4, t3_, t4_);
-  i64 t5_ = WRAP64(i64, t2_, -, t_);
-  i64 t6_ = WRAP64(i64, b->digits_.len, -, t_);
-  i64 t7_ = WRAP64(i64, t4_, -, t3_);
-  i64 t8_ = WRAP64(i64, b->edges_.len, -, t3_);
-  i64 k_ = 0LL;
-  while (k_ < t5_) {
-    t_digit d_ = digits_[WRAP64(i64, t_, +, k_)];
-    i64 t9_ = f_binAt(d_.phi_) & 255LL;
-    if (mode != SURE && ((u64)t9_ >= (u64)t7_)) return failure(mode, why, 5, t9_, t7_);
-    edges_[WRAP64(i64, t3_, +, t9_)] = WRAP32(i32, edges_[WRAP64(i64, t3_, +, t9_)], +, d_.fired_);
-    k_ = WRAP64(i64, k_, +, 1LL);
-  }
-  i32 end_ = (i32)WRAP64(i64, layer_, *, width_);
-  i64 bin_ = 0LL;
-  while (bin_ < t7_) {
-    end_ = WRAP32(i32, end_, +, edges_[WRAP64(i64, t3_, +, bin_)]);
-    edges_[WRAP64(i64, t3_, +, bin_)] = end_;
-    bin_ = WRAP64(i64, bin_, +, 1LL);
-  }
-  i64 column_ = 0LL;
-  while (column_ < t5_) {
-    t_digit d2_ = digits_[WRAP64(i64, t_, +, column_)];
-    if (d2_.fired_ != 0) {
-      i64 bin2_ = f_binAt(d2_.phi_) & 255LL;
-      if (mode != SURE && ((u64)bin2_ >= (u64)t7_)) return failure(mode, why, 6, bin2_, t7_);
-      i32 at_ = WRAP32(i32, edges_[WRAP64(i64, t3_, +, bin2_)], -, 1);
-      if (mode != SURE && ((u64)bin2_ >= (u64)t7_)) return failure(mode, why, 7, bin2_, t7_);
-      i64 t10_ = WRAP64(i64, t3_, +, bin2_);
-      i64 t11_ = (i64)at_;
-      if (mode != SURE && ((u64)t11_ >= (u64)b->hits_.len)) return failure(mode, why, 8, t11_, b->hits_.len);
-      t_hit t12_ = {};
-      t12_.phi_ = d2_.phi_;
-      t12_.z_ = d2_.z_;
-      t12_.column_ = (i32)column_;
-      t_hit t13_ = t12_;
-      edges_[t10_] = at_;
-      hits_[t11_] = t13_;
-    }
-    column_ = WRAP64(i64, column_, +, 1LL);
+  i32 at_ = (i32)WRAP64(i64, WRAP64(i64, b->digits_.len, -, 1LL), -, i_);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->bin_.len)) return failure(mode, why, 1, i_, b->bin_.len);
+  if (mode != PROBE) bin_[i_] = -1;
+  i64 t_ = (i64)at_;
+  if (mode != SURE && ((u64)t_ >= (u64)b->digits_.len)) return failure(mode, why, 2, t_, b->digits_.len);
+  t_digit d_ = digits_[t_];
+  if (d_.fired_ != 0) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->bin_.len)) return failure(mode, why, 3, i_, b->bin_.len);
+    i32 t2_ = (i32)(b->digits_.len / 10LL);
+    if (mode != SURE && (t2_ == 0)) return failure(mode, why, 4, 0, 0);
+    if (mode != PROBE) bin_[i_] = WRAP32(i32, WRAP32(i32, div_i32(at_, t2_), *, 256), +, (i32)(f_binAt(d_.phi_) & 255LL));
   }
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
+INLINE i64 fast_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, why, flat);
+    const u32 site = body_findBin(FAST, b, bin_, digits_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -259,11 +214,11 @@ INLINE i64 fast_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i
   }
   return n;
 }
-INLINE i64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, i64 flat, i64 n) {
+INLINE i64 checked_findBin(const block_findBin *b, i32 *bin_, const t_digit *digits_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, why, flat);
+    const u32 site = body_findBin(CHECKED, b, bin_, digits_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -271,52 +226,211 @@ INLINE i64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_
   }
   return n;
 }
-INLINE void gpu_sortLayer(const block_sortLayer *b) {
+INLINE void gpu_findBin(const block_findBin *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i32 *bin_ = GLOBAL(i32, b->bin_);
+  t_digit *digits_ = GLOBAL(t_digit, b->digits_);
+  if (fits_findBin(b, bin_, digits_) & apart_findBin(b, bin_, digits_)) flat = fast_findBin(b, bin_, digits_, flat, n);
+  checked_findBin(b, bin_, digits_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_findBin b) { gpu_findBin(&b); }
+extern "C" __global__ void athrun_many(const block_findBin *table) {
+  __shared__ union { block_findBin b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_findBin(&mine.b);
+}
+#else
+NARROW u64 scalar_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_findBin copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findBin(FAST, b, bin_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+INLINE u64 vector_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+  const block_findBin copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_findBin(PROBE, b, bin_, digits_, why, x);
+    if (odd) {
+      const u64 failed = scalar_findBin(b, bin_, digits_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_findBin(SURE, b, bin_, digits_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findBin(b, bin_, digits_, why, y); }
+WIDE u64 wide_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findBin(b, bin_, digits_, why, y); }
+NARROW u64 checked_findBin(const block_findBin *b, i32 *bin_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_findBin copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findBin(CHECKED, b, bin_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_findBin(int wide, char *block, char *outcome, char *bin_at, char *digits_at) {
+  const block_findBin *b = (const block_findBin *)block;
+  record *why = (record *)outcome;
+  i32 *bin_ = (i32 *)bin_at;
+  t_digit *digits_ = (t_digit *)digits_at;
+  const boolean fast = fits_findBin(b, bin_, digits_) && apart_findBin(b, bin_, digits_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findBin(b, bin_, digits_, why, y, 0, b->nx) : wide ? wide_findBin(b, bin_, digits_, why, y) : narrow_findBin(b, bin_, digits_, why, y);
+  return failed;
+}
+#endif
+
+//// t_hit
+typedef struct t_hit {
+  f32 phi_;
+  f32 z_;
+  i32 column_;
+  COPY(t_hit, phi_ = o.phi_; z_ = o.z_; column_ = o.column_)
+} t_hit;
+
+//// rem_i32
+INLINE i32 rem_i32(i32 a, i32 b) { return b == -1 ? 0 : a % b; }
+
+//// cpu_arrange
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span hits_;
+  span members_;
+  span digits_;
+  u64 skip;
+} block_arrange;
+INLINE boolean fits_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_) {
+  return ((u64)b->nx - 1 < (u64)b->members_.len) &
+         ((u64)b->nx - 1 < (u64)b->hits_.len);
+}
+INLINE boolean apart_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_) {
+  return apart(hits_, b->hits_.len * 12, members_, b->members_.len * 4) &
+         apart(hits_, b->hits_.len * 12, digits_, b->digits_.len * 12);
+}
+INLINE u32 body_arrange(const int mode, const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 k_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 1, k_, b->members_.len);
+  i32 at_ = WRAP32(i32, (i32)WRAP64(i64, b->digits_.len, -, 1LL), -, members_[k_]);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 2, k_, b->hits_.len);
+  t_hit t_ = {};
+  i64 t2_ = (i64)at_;
+  if (mode != SURE && ((u64)t2_ >= (u64)b->digits_.len)) return failure(mode, why, 3, t2_, b->digits_.len);
+  t_.phi_ = digits_[t2_].phi_;
+  i64 t3_ = (i64)at_;
+  if (mode != SURE && ((u64)t3_ >= (u64)b->digits_.len)) return failure(mode, why, 3, t3_, b->digits_.len);
+  t_.z_ = digits_[t3_].z_;
+  i32 t4_ = (i32)(b->digits_.len / 10LL);
+  if (mode != SURE && (t4_ == 0)) return failure(mode, why, 4, 0, 0);
+  t_.column_ = rem_i32(at_, t4_);
+  if (mode != PROBE) hits_[k_] = t_;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_arrange(FAST, b, hits_, members_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_arrange(CHECKED, b, hits_, members_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_arrange(const block_arrange *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *edges_ = GLOBAL(i32, b->edges_);
+  i32 *members_ = GLOBAL(i32, b->members_);
   t_digit *digits_ = GLOBAL(t_digit, b->digits_);
-  if (fits_sortLayer(b, hits_, edges_, digits_) & apart_sortLayer(b, hits_, edges_, digits_)) flat = fast_sortLayer(b, hits_, edges_, digits_, flat, n);
-  checked_sortLayer(b, hits_, edges_, digits_, flat, n);
+  if (fits_arrange(b, hits_, members_, digits_) & apart_arrange(b, hits_, members_, digits_)) flat = fast_arrange(b, hits_, members_, digits_, flat, n);
+  checked_arrange(b, hits_, members_, digits_, flat, n);
 }
-extern "C" __global__ void athrun_one(const __grid_constant__ block_sortLayer b) { gpu_sortLayer(&b); }
-extern "C" __global__ void athrun_many(const block_sortLayer *table) {
-  __shared__ union { block_sortLayer b; u64 words[10]; } mine;
+extern "C" __global__ void athrun_one(const __grid_constant__ block_arrange b) { gpu_arrange(&b); }
+extern "C" __global__ void athrun_many(const block_arrange *table) {
+  __shared__ union { block_arrange b; u64 words[10]; } mine;
   for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
-  gpu_sortLayer(&mine.b);
+  gpu_arrange(&mine.b);
 }
 #else
-NARROW u64 scalar_sortLayer(const block_sortLayer *b, t_hit *__restrict__ hits_, i32 *__restrict__ edges_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
-  const block_sortLayer copy = *b;
+NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_sortLayer(FAST, b, hits_, edges_, digits_, why, x);
+    const u32 site = body_arrange(FAST, b, hits_, members_, digits_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_sortLayer(const block_sortLayer *b, t_hit *hits_, i32 *edges_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
-  const block_sortLayer copy = *b;
+INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+  const block_arrange copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_arrange(PROBE, b, hits_, members_, digits_, why, x);
+    if (odd) {
+      const u64 failed = scalar_arrange(b, hits_, members_, digits_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_arrange(SURE, b, hits_, members_, digits_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrange(b, hits_, members_, digits_, why, y); }
+WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrange(b, hits_, members_, digits_, why, y); }
+NARROW u64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_sortLayer(CHECKED, b, hits_, edges_, digits_, why, x);
+    const u32 site = body_arrange(CHECKED, b, hits_, members_, digits_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_sortLayer(int wide, char *block, char *outcome, char *hits_at, char *edges_at, char *digits_at) {
-  const block_sortLayer *b = (const block_sortLayer *)block;
+static u64 cpu_arrange(int wide, char *block, char *outcome, char *hits_at, char *members_at, char *digits_at) {
+  const block_arrange *b = (const block_arrange *)block;
   record *why = (record *)outcome;
   t_hit *hits_ = (t_hit *)hits_at;
-  i32 *edges_ = (i32 *)edges_at;
+  i32 *members_ = (i32 *)members_at;
   t_digit *digits_ = (t_digit *)digits_at;
-  const boolean fast = apart_sortLayer(b, hits_, edges_, digits_);
+  const boolean fast = fits_arrange(b, hits_, members_, digits_) && apart_arrange(b, hits_, members_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_sortLayer(b, hits_, edges_, digits_, why, y, 0, b->nx) : scalar_sortLayer(b, hits_, edges_, digits_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrange(b, hits_, members_, digits_, why, y, 0, b->nx) : wide ? wide_arrange(b, hits_, members_, digits_, why, y) : narrow_arrange(b, hits_, members_, digits_, why, y);
   return failed;
 }
 #endif
@@ -1305,28 +1419,8 @@ typedef struct t_seed {
   COPY(t_seed, hits_ = o.hits_; guess_ = o.guess_)
 } t_seed;
 
-//// t_window_results
-typedef struct t_window_results {
-  i64 r0_;
-  i64 r1_;
-  COPY(t_window_results, r0_ = o.r0_; r1_ = o.r1_)
-} t_window_results;
-
 //// min_i64
 INLINE i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-//// f_window
-INLINE t_window_results f_window(f32 phi_, f32 reach_) {
-  i64 first_ = 0;
-  i64 last_ = 0;
-  first_ = f_binAt(phi_ - reach_);
-  i64 t_ = first_;
-  i64 t2_ = min_i64(f_binAt(phi_ + reach_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
-  t_window_results results_ = {};
-  results_.r0_ = t_;
-  results_.r1_ = t2_;
-  return results_;
-}
 
 //// cpu_follow
 typedef struct {
@@ -1334,22 +1428,22 @@ typedef struct {
   u64 fault;
   span candidates_;
   span seeds_;
-  span hits_;
-  span edges_;
+  span all_hits_;
+  span all_edges_;
   u64 skip;
   t_barrel b_;
   i32 maxHoles_;
 } block_follow;
-INLINE boolean fits_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+INLINE boolean fits_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
   return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
          ((u64)b->nx - 1 < (u64)b->seeds_.len);
 }
-INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
+INLINE boolean apart_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
   return apart(candidates_, b->candidates_.len * 64, seeds_, b->seeds_.len * 32) &
-         apart(candidates_, b->candidates_.len * 64, hits_, b->hits_.len * 12) &
-         apart(candidates_, b->candidates_.len * 64, edges_, b->edges_.len * 4);
+         apart(candidates_, b->candidates_.len * 64, all_hits_, b->all_hits_.len * 12) &
+         apart(candidates_, b->candidates_.len * 64, all_edges_, b->all_edges_.len * 4);
 }
-INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 i_) {
+INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
   u32 odd = 0;
   if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 1, i_, b->candidates_.len);
   t_candidate t_ = {};
@@ -1483,32 +1577,31 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       least_ = 20.0f;
       f32 t39_ = ROUNDED(1.0f / t37_);
       f32 t40_ = ROUNDED(1.0f / t38_);
-      t_window_results t41_ = f_window(phi2_, f_kmath_Sqrt_f32(ROUNDED(20.0f * t37_)));
-      i64 bin_ = t41_.r0_;
-      while (bin_ <= t41_.r1_) {
-        i64 bin2_ = bin_;
-        i32 from2_ = 0;
-        i32 to_ = 0;
-        i64 at2_ = WRAP64(i64, WRAP64(i64, l_, *, 257LL), +, bin2_ & 255LL);
-        if (mode != SURE && ((u64)at2_ >= (u64)b->edges_.len)) return failure(mode, why, 3, at2_, b->edges_.len);
-        i64 t42_ = WRAP64(i64, at2_, +, 1LL);
-        if (mode != SURE && ((u64)t42_ >= (u64)b->edges_.len)) return failure(mode, why, 3, t42_, b->edges_.len);
-        i32 t43_ = edges_[at2_];
-        i32 t44_ = edges_[t42_];
-        i32 at3_ = t43_;
-        while (at3_ < t44_) {
-          i64 t45_ = (i64)at3_;
-          if (mode != SURE && ((u64)t45_ >= (u64)b->hits_.len)) return failure(mode, why, 4, t45_, b->hits_.len);
-          t_hit h_ = hits_[t45_];
-          f32 t46_ = f_wrap(h_.phi_ - phi2_);
-          f32 t47_ = h_.z_ - z2_;
-          f32 chi2_ = ROUNDED(ROUNDED(t46_ * t46_) * t39_) + ROUNDED(ROUNDED(t47_ * t47_) * t40_);
+      f32 t41_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * t37_));
+      i64 first_ = f_binAt(phi2_ - t41_);
+      i64 t42_ = min_i64(f_binAt(phi2_ + t41_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+      i64 bin_ = first_;
+      while (bin_ <= t42_) {
+        i64 edge_ = WRAP64(i64, WRAP64(i64, l_, *, 256LL), +, bin_ & 255LL);
+        if (mode != SURE && ((u64)edge_ >= (u64)b->all_edges_.len)) return failure(mode, why, 3, edge_, b->all_edges_.len);
+        i64 t43_ = WRAP64(i64, edge_, +, 1LL);
+        if (mode != SURE && ((u64)t43_ >= (u64)b->all_edges_.len)) return failure(mode, why, 3, t43_, b->all_edges_.len);
+        i32 t44_ = all_edges_[edge_];
+        i32 t45_ = all_edges_[t43_];
+        i32 at2_ = t44_;
+        while (at2_ < t45_) {
+          i64 t46_ = (i64)at2_;
+          if (mode != SURE && ((u64)t46_ >= (u64)b->all_hits_.len)) return failure(mode, why, 4, t46_, b->all_hits_.len);
+          i32 at3_ = at2_;
+          t_hit h_ = all_hits_[t46_];
+          f32 t47_ = f_wrap(h_.phi_ - phi2_);
+          f32 t48_ = h_.z_ - z2_;
+          f32 chi2_ = ROUNDED(ROUNDED(t47_ * t47_) * t39_) + ROUNDED(ROUNDED(t48_ * t48_) * t40_);
           if (chi2_ < least_) {
-            i32 t48_ = at3_;
-            best_ = t48_;
+            best_ = at3_;
             least_ = chi2_;
           }
-          at3_ = WRAP32(i32, at3_, +, 1);
+          at2_ = WRAP32(i32, at2_, +, 1);
         }
         bin_ = WRAP64(i64, bin_, +, 1LL);
       }
@@ -1520,8 +1613,8 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     candidates_[i_].hits_.e[l_] = at_;
     if (at_ != (-1)) {
       i64 t51_ = (i64)at_;
-      if (mode != SURE && ((u64)t51_ >= (u64)b->hits_.len)) return failure(mode, why, 6, t51_, b->hits_.len);
-      t_hit h2_ = hits_[t51_];
+      if (mode != SURE && ((u64)t51_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t51_, b->all_hits_.len);
+      t_hit h2_ = all_hits_[t51_];
       f32 phi3_ = 0;
       f32 z3_ = 0;
       f32 sigmaPhi2_ = ROUNDED(b->b_.sigmaRPhi_ / r2_);
@@ -1585,13 +1678,13 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
+INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, why, flat);
+    const u32 site = body_follow(FAST, b, candidates_, seeds_, all_hits_, all_edges_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -1599,11 +1692,11 @@ INLINE i64 fast_follow(const block_follow *b, t_candidate *__restrict__ candidat
   }
   return n;
 }
-INLINE i64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
+INLINE i64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, why, flat);
+    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, all_hits_, all_edges_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -1616,10 +1709,10 @@ INLINE void gpu_follow(const block_follow *b) {
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
-  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *edges_ = GLOBAL(i32, b->edges_);
-  if (fits_follow(b, candidates_, seeds_, hits_, edges_) & apart_follow(b, candidates_, seeds_, hits_, edges_) & ((u64)candidates_ % 16 == 0) & ((u64)seeds_ % 16 == 0)) flat = fast_follow(b, candidates_, seeds_, hits_, edges_, flat, n);
-  checked_follow(b, candidates_, seeds_, hits_, edges_, flat, n);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_follow(b, candidates_, seeds_, all_hits_, all_edges_) & apart_follow(b, candidates_, seeds_, all_hits_, all_edges_) & ((u64)candidates_ % 16 == 0) & ((u64)seeds_ % 16 == 0)) flat = fast_follow(b, candidates_, seeds_, all_hits_, all_edges_, flat, n);
+  checked_follow(b, candidates_, seeds_, all_hits_, all_edges_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_follow b) { gpu_follow(&b); }
 extern "C" __global__ void athrun_many(const block_follow *table) {
@@ -1629,36 +1722,36 @@ extern "C" __global__ void athrun_many(const block_follow *table) {
   gpu_follow(&mine.b);
 }
 #else
-NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, record *why, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_follow(FAST, b, candidates_, seeds_, hits_, edges_, why, x);
+    const u32 site = body_follow(FAST, b, candidates_, seeds_, all_hits_, all_edges_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 y, i64 from, i64 to) {
+NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, hits_, edges_, why, x);
+    const u32 site = body_follow(CHECKED, b, candidates_, seeds_, all_hits_, all_edges_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_follow(int wide, char *block, char *outcome, char *candidates_at, char *seeds_at, char *hits_at, char *edges_at) {
+static u64 cpu_follow(int wide, char *block, char *outcome, char *candidates_at, char *seeds_at, char *all_hits_at, char *all_edges_at) {
   const block_follow *b = (const block_follow *)block;
   record *why = (record *)outcome;
   t_candidate *candidates_ = (t_candidate *)candidates_at;
   t_seed *seeds_ = (t_seed *)seeds_at;
-  t_hit *hits_ = (t_hit *)hits_at;
-  i32 *edges_ = (i32 *)edges_at;
-  const boolean fast = fits_follow(b, candidates_, seeds_, hits_, edges_) && apart_follow(b, candidates_, seeds_, hits_, edges_);
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = fits_follow(b, candidates_, seeds_, all_hits_, all_edges_) && apart_follow(b, candidates_, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, hits_, edges_, why, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, hits_, edges_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
   return failed;
 }
 #endif
@@ -1668,21 +1761,21 @@ typedef struct {
   i64 nx, ny;
   u64 fault;
   span seeds_;
-  span hits_;
-  span edges_;
+  span all_hits_;
+  span all_edges_;
   u64 skip;
   t_barrel b_;
   f32 minPt_;
 } block_findSeed;
-INLINE boolean fits_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return ((u64)512ULL < (u64)b->edges_.len) &
-         ((u64)513ULL < (u64)b->edges_.len);
+INLINE boolean fits_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return ((u64)256ULL < (u64)b->all_edges_.len) &
+         ((u64)512ULL < (u64)b->all_edges_.len);
 }
-INLINE boolean apart_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_) {
-  return apart(seeds_, b->seeds_.len * 32, hits_, b->hits_.len * 12) &
-         apart(seeds_, b->seeds_.len * 32, edges_, b->edges_.len * 4);
+INLINE boolean apart_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return apart(seeds_, b->seeds_.len * 32, all_hits_, b->all_hits_.len * 12) &
+         apart(seeds_, b->seeds_.len * 32, all_edges_, b->all_edges_.len * 4);
 }
-INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 i_) {
+INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
   u32 odd = 0;
   t_seed t_ = {};
   t_i32x3 t2_ = {};
@@ -1693,149 +1786,139 @@ INLINE u32 body_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_
   t_seed t3_ = t_;
   t_seed best_ = t3_;
   f32 least_ = 20.0f;
-  i32 middleAt_ = (i32)WRAP64(i64, b->seeds_.len, +, i_);
-  i64 layer_ = 1LL;
-  i64 bin_ = 255LL;
-  i32 from_ = 0;
-  i32 to_ = 0;
-  i64 at_ = WRAP64(i64, WRAP64(i64, layer_, *, 257LL), +, bin_ & 255LL);
-  if (mode == CHECKED && ((u64)at_ >= (u64)b->edges_.len)) return failure(mode, why, 1, at_, b->edges_.len);
-  i64 t4_ = WRAP64(i64, at_, +, 1LL);
-  if (mode == CHECKED && ((u64)t4_ >= (u64)b->edges_.len)) return failure(mode, why, 1, t4_, b->edges_.len);
-  i32 t5_ = edges_[at_];
-  i32 t6_ = edges_[t4_];
-  if (middleAt_ >= t6_) {
-    if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 2, i_, b->seeds_.len);
+  if (mode == CHECKED && (256ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 1, 256LL, b->all_edges_.len);
+  i32 middleAt_ = WRAP32(i32, all_edges_[256LL], +, (i32)i_);
+  if (mode == CHECKED && (512ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 2, 512LL, b->all_edges_.len);
+  if (middleAt_ >= all_edges_[512LL]) {
+    if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 3, i_, b->seeds_.len);
     seeds_[i_] = best_;
     return odd;
   }
-  i64 t7_ = (i64)middleAt_;
-  if (mode != SURE && ((u64)t7_ >= (u64)b->hits_.len)) return failure(mode, why, 3, t7_, b->hits_.len);
-  t_hit middle_ = hits_[t7_];
-  f32 t8_ = b->b_.radius_.e[0LL];
-  f32 t9_ = b->b_.radius_.e[1LL];
-  f32 t10_ = b->b_.radius_.e[2LL];
-  f32 t11_ = ROUNDED(1.0f / (t9_ - t8_));
-  f32 t12_ = ROUNDED((t10_ - t9_) / (t9_ - t8_));
-  f32 beam_ = ROUNDED(0.03f * ((ROUNDED(1.0f / t10_) - ROUNDED((1.0f + t12_) / t9_)) + ROUNDED(t12_ / t8_)));
-  f32 fixedPhi_ = ROUNDED(beam_ * beam_) + ROUNDED(ROUNDED(b->b_.sigmaRPhi_ * b->b_.sigmaRPhi_) * ((ROUNDED(1.0f / ROUNDED(t10_ * t10_)) + ROUNDED(ROUNDED((1.0f + t12_) * (1.0f + t12_)) / ROUNDED(t9_ * t9_))) + ROUNDED(ROUNDED(t12_ * t12_) / ROUNDED(t8_ * t8_))));
-  f32 fixedZ_ = ROUNDED(ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_) * ((1.0f + ROUNDED((1.0f + t12_) * (1.0f + t12_))) + ROUNDED(t12_ * t12_)));
-  f32 reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * (t9_ - t8_)) * b->b_.bend_) / b->minPt_) + ROUNDED(ROUNDED(3.0f * (0.03f + b->b_.sigmaRPhi_)) / t8_);
-  t_window_results t13_ = f_window(middle_.phi_, reach_);
-  i64 bin2_ = t13_.r0_;
-  while (bin2_ <= t13_.r1_) {
-    i64 layer2_ = 0LL;
-    i64 bin3_ = bin2_;
-    i32 from2_ = 0;
-    i32 to2_ = 0;
-    i64 at2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 257LL), +, bin3_ & 255LL);
-    if (mode != SURE && ((u64)at2_ >= (u64)b->edges_.len)) return failure(mode, why, 4, at2_, b->edges_.len);
-    i64 t14_ = WRAP64(i64, at2_, +, 1LL);
-    if (mode != SURE && ((u64)t14_ >= (u64)b->edges_.len)) return failure(mode, why, 4, t14_, b->edges_.len);
-    i32 t15_ = edges_[at2_];
-    i32 t16_ = edges_[t14_];
-    i32 innerAt_ = t15_;
-    while (innerAt_ < t16_) {
+  i64 t4_ = (i64)middleAt_;
+  if (mode != SURE && ((u64)t4_ >= (u64)b->all_hits_.len)) return failure(mode, why, 4, t4_, b->all_hits_.len);
+  t_hit middle_ = all_hits_[t4_];
+  f32 t5_ = b->b_.radius_.e[0LL];
+  f32 t6_ = b->b_.radius_.e[1LL];
+  f32 t7_ = b->b_.radius_.e[2LL];
+  f32 t8_ = ROUNDED(1.0f / (t6_ - t5_));
+  f32 t9_ = ROUNDED((t7_ - t6_) / (t6_ - t5_));
+  f32 beam_ = ROUNDED(0.03f * ((ROUNDED(1.0f / t7_) - ROUNDED((1.0f + t9_) / t6_)) + ROUNDED(t9_ / t5_)));
+  f32 fixedPhi_ = ROUNDED(beam_ * beam_) + ROUNDED(ROUNDED(b->b_.sigmaRPhi_ * b->b_.sigmaRPhi_) * ((ROUNDED(1.0f / ROUNDED(t7_ * t7_)) + ROUNDED(ROUNDED((1.0f + t9_) * (1.0f + t9_)) / ROUNDED(t6_ * t6_))) + ROUNDED(ROUNDED(t9_ * t9_) / ROUNDED(t5_ * t5_))));
+  f32 fixedZ_ = ROUNDED(ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_) * ((1.0f + ROUNDED((1.0f + t9_) * (1.0f + t9_))) + ROUNDED(t9_ * t9_)));
+  f32 reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * (t6_ - t5_)) * b->b_.bend_) / b->minPt_) + ROUNDED(ROUNDED(3.0f * (0.03f + b->b_.sigmaRPhi_)) / t5_);
+  i64 layer_ = 0LL;
+  i64 first_ = f_binAt(middle_.phi_ - reach_);
+  i64 t10_ = min_i64(f_binAt(middle_.phi_ + reach_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+  i64 bin_ = first_;
+  while (bin_ <= t10_) {
+    i64 edge_ = WRAP64(i64, WRAP64(i64, layer_, *, 256LL), +, bin_ & 255LL);
+    if (mode != SURE && ((u64)edge_ >= (u64)b->all_edges_.len)) return failure(mode, why, 5, edge_, b->all_edges_.len);
+    i64 t11_ = WRAP64(i64, edge_, +, 1LL);
+    if (mode != SURE && ((u64)t11_ >= (u64)b->all_edges_.len)) return failure(mode, why, 5, t11_, b->all_edges_.len);
+    i32 t12_ = all_edges_[edge_];
+    i32 t13_ = all_edges_[t11_];
+    i32 at_ = t12_;
+    while (at_ < t13_) {
+      i64 t14_ = (i64)at_;
+      if (mode != SURE && ((u64)t14_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t14_, b->all_hits_.len);
+      i32 innerAt_ = at_;
+      t_hit inner_ = all_hits_[t14_];
       {
-        i64 t17_ = (i64)innerAt_;
-        if (mode != SURE && ((u64)t17_ >= (u64)b->hits_.len)) return failure(mode, why, 5, t17_, b->hits_.len);
-        t_hit inner_ = hits_[t17_];
-        f32 t18_ = f_wrap(middle_.phi_ - inner_.phi_);
-        f32 t19_ = ROUNDED((middle_.z_ - inner_.z_) * t11_);
-        if (((f_kmath_Abs_f32(t18_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - ROUNDED(t19_ * t8_)) > 160.0f)) | (f_kmath_Abs_f32(t19_) > 2.0f)) {
+        f32 t15_ = f_wrap(middle_.phi_ - inner_.phi_);
+        f32 t16_ = ROUNDED((middle_.z_ - inner_.z_) * t8_);
+        if (((f_kmath_Abs_f32(t15_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - ROUNDED(t16_ * t5_)) > 160.0f)) | (f_kmath_Abs_f32(t16_) > 2.0f)) {
           goto next_;
         }
-        t_state t20_ = {};
-        t20_.phi_ = inner_.phi_;
-        t20_.z_ = inner_.z_;
-        t20_.sin_ = ROUNDED(ROUNDED(t18_ * t11_) * t8_);
-        t20_.slope_ = t19_;
-        t20_.curvature_ = ROUNDED(ROUNDED(2.0f * t18_) * t11_);
-        t_state guess_ = t20_;
+        t_state t17_ = {};
+        t17_.phi_ = inner_.phi_;
+        t17_.z_ = inner_.z_;
+        t17_.sin_ = ROUNDED(ROUNDED(t15_ * t8_) * t5_);
+        t17_.slope_ = t16_;
+        t17_.curvature_ = ROUNDED(ROUNDED(2.0f * t15_) * t8_);
+        t_state guess_ = t17_;
         t_state sideways_ = {};
         t_state along_ = {};
-        f32 t21_ = f_cosine(guess_.sin_);
-        f32 t22_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(guess_.slope_ * guess_.slope_));
-        f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * guess_.curvature_) / ROUNDED(b->b_.bend_ * t22_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t22_) / t21_)));
-        t_state t23_ = {};
-        t23_.sin_ = ROUNDED(ROUNDED(angle_ * t22_) * t21_);
-        t_state t24_ = {};
-        t24_.slope_ = ROUNDED(ROUNDED(angle_ * t22_) * t22_);
-        t24_.curvature_ = ROUNDED(ROUNDED(angle_ * guess_.slope_) * guess_.curvature_);
-        t_state t25_ = t23_;
-        t_state t26_ = t24_;
-        f32 t27_ = ROUNDED(ROUNDED(ROUNDED(1.3f * t25_.sin_) * (t10_ - t9_)) / t10_);
-        f32 t28_ = ROUNDED(t26_.slope_ * (t10_ - t9_));
-        i64 layer3_ = 2LL;
-        f32 phi_ = middle_.phi_ + ROUNDED(t12_ * t18_);
-        f32 z_ = middle_.z_ + ROUNDED(t19_ * (t10_ - t9_));
-        f32 variancePhi_ = fixedPhi_ + ROUNDED(t27_ * t27_);
-        f32 varianceZ_ = fixedZ_ + ROUNDED(t28_ * t28_);
+        f32 t18_ = f_cosine(guess_.sin_);
+        f32 t19_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(guess_.slope_ * guess_.slope_));
+        f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * guess_.curvature_) / ROUNDED(b->b_.bend_ * t19_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t19_) / t18_)));
+        t_state t20_ = {};
+        t20_.sin_ = ROUNDED(ROUNDED(angle_ * t19_) * t18_);
+        t_state t21_ = {};
+        t21_.slope_ = ROUNDED(ROUNDED(angle_ * t19_) * t19_);
+        t21_.curvature_ = ROUNDED(ROUNDED(angle_ * guess_.slope_) * guess_.curvature_);
+        t_state t22_ = t20_;
+        t_state t23_ = t21_;
+        f32 t24_ = ROUNDED(ROUNDED(ROUNDED(1.3f * t22_.sin_) * (t7_ - t6_)) / t7_);
+        f32 t25_ = ROUNDED(t23_.slope_ * (t7_ - t6_));
+        i64 layer2_ = 2LL;
+        f32 phi_ = middle_.phi_ + ROUNDED(t9_ * t15_);
+        f32 z_ = middle_.z_ + ROUNDED(t16_ * (t7_ - t6_));
+        f32 variancePhi_ = fixedPhi_ + ROUNDED(t24_ * t24_);
+        f32 varianceZ_ = fixedZ_ + ROUNDED(t25_ * t25_);
         i32 best2_ = 0;
         f32 least2_ = 0;
         best2_ = -1;
         least2_ = 20.0f;
-        f32 t29_ = ROUNDED(1.0f / variancePhi_);
-        f32 t30_ = ROUNDED(1.0f / varianceZ_);
-        t_window_results t31_ = f_window(phi_, f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_)));
-        i64 bin4_ = t31_.r0_;
-        while (bin4_ <= t31_.r1_) {
-          i64 bin5_ = bin4_;
-          i32 from3_ = 0;
-          i32 to3_ = 0;
-          i64 at3_ = WRAP64(i64, WRAP64(i64, layer3_, *, 257LL), +, bin5_ & 255LL);
-          if (mode != SURE && ((u64)at3_ >= (u64)b->edges_.len)) return failure(mode, why, 6, at3_, b->edges_.len);
-          i64 t32_ = WRAP64(i64, at3_, +, 1LL);
-          if (mode != SURE && ((u64)t32_ >= (u64)b->edges_.len)) return failure(mode, why, 6, t32_, b->edges_.len);
-          i32 t33_ = edges_[at3_];
-          i32 t34_ = edges_[t32_];
-          i32 at4_ = t33_;
-          while (at4_ < t34_) {
-            i64 t35_ = (i64)at4_;
-            if (mode != SURE && ((u64)t35_ >= (u64)b->hits_.len)) return failure(mode, why, 7, t35_, b->hits_.len);
-            t_hit h_ = hits_[t35_];
-            f32 t36_ = f_wrap(h_.phi_ - phi_);
-            f32 t37_ = h_.z_ - z_;
-            f32 chi2_ = ROUNDED(ROUNDED(t36_ * t36_) * t29_) + ROUNDED(ROUNDED(t37_ * t37_) * t30_);
+        f32 t26_ = ROUNDED(1.0f / variancePhi_);
+        f32 t27_ = ROUNDED(1.0f / varianceZ_);
+        f32 t28_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_));
+        i64 first2_ = f_binAt(phi_ - t28_);
+        i64 t29_ = min_i64(f_binAt(phi_ + t28_), WRAP64(i64, WRAP64(i64, first2_, +, 256LL), -, 1LL));
+        i64 bin2_ = first2_;
+        while (bin2_ <= t29_) {
+          i64 edge2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 256LL), +, bin2_ & 255LL);
+          if (mode != SURE && ((u64)edge2_ >= (u64)b->all_edges_.len)) return failure(mode, why, 7, edge2_, b->all_edges_.len);
+          i64 t30_ = WRAP64(i64, edge2_, +, 1LL);
+          if (mode != SURE && ((u64)t30_ >= (u64)b->all_edges_.len)) return failure(mode, why, 7, t30_, b->all_edges_.len);
+          i32 t31_ = all_edges_[edge2_];
+          i32 t32_ = all_edges_[t30_];
+          i32 at2_ = t31_;
+          while (at2_ < t32_) {
+            i64 t33_ = (i64)at2_;
+            if (mode != SURE && ((u64)t33_ >= (u64)b->all_hits_.len)) return failure(mode, why, 8, t33_, b->all_hits_.len);
+            i32 at3_ = at2_;
+            t_hit h_ = all_hits_[t33_];
+            f32 t34_ = f_wrap(h_.phi_ - phi_);
+            f32 t35_ = h_.z_ - z_;
+            f32 chi2_ = ROUNDED(ROUNDED(t34_ * t34_) * t26_) + ROUNDED(ROUNDED(t35_ * t35_) * t27_);
             if (chi2_ < least2_) {
-              i32 t38_ = at4_;
-              best2_ = t38_;
+              best2_ = at3_;
               least2_ = chi2_;
             }
-            at4_ = WRAP32(i32, at4_, +, 1);
+            at2_ = WRAP32(i32, at2_, +, 1);
           }
-          bin4_ = WRAP64(i64, bin4_, +, 1LL);
+          bin2_ = WRAP64(i64, bin2_, +, 1LL);
         }
-        i32 t39_ = best2_;
-        f32 t40_ = least2_;
-        if (t40_ < least_) {
-          t_seed t41_ = {};
-          t_i32x3 t42_ = {};
-          t42_.e[0LL] = innerAt_;
-          t42_.e[1LL] = middleAt_;
-          t42_.e[2LL] = t39_;
-          t41_.hits_ = t42_;
-          t41_.guess_ = guess_;
-          t_seed t43_ = t41_;
-          best_ = t43_;
-          least_ = t40_;
+        i32 t36_ = best2_;
+        f32 t37_ = least2_;
+        if (t37_ < least_) {
+          t_seed t38_ = {};
+          t_i32x3 t39_ = {};
+          t39_.e[0LL] = innerAt_;
+          t39_.e[1LL] = middleAt_;
+          t39_.e[2LL] = t36_;
+          t38_.hits_ = t39_;
+          t38_.guess_ = guess_;
+          t_seed t40_ = t38_;
+          best_ = t40_;
+          least_ = t37_;
         }
       } next_:;
-      innerAt_ = WRAP32(i32, innerAt_, +, 1);
+      at_ = WRAP32(i32, at_, +, 1);
     }
-    bin2_ = WRAP64(i64, bin2_, +, 1LL);
+    bin_ = WRAP64(i64, bin_, +, 1LL);
   }
-  if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 8, i_, b->seeds_.len);
+  if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 9, i_, b->seeds_.len);
   seeds_[i_] = best_;
   return odd;
 }
 #ifdef __CUDACC__
-INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, i64 flat, i64 n) {
+INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, why, flat);
+    const u32 site = body_findSeed(FAST, b, seeds_, all_hits_, all_edges_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -1843,11 +1926,11 @@ INLINE i64 fast_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, c
   }
   return n;
 }
-INLINE i64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, i64 flat, i64 n) {
+INLINE i64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
   const i64 stride = (i64)gridDim.x * blockDim.x;
   record details = {}, *why = &details;
   _Pragma("unroll 1") for (; flat < n; flat += stride) {
-    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, why, flat);
+    const u32 site = body_findSeed(CHECKED, b, seeds_, all_hits_, all_edges_, why, flat);
     if (site) {
       report(b->fault, b->skip, site, flat, why);
       return n;
@@ -1859,10 +1942,10 @@ INLINE void gpu_findSeed(const block_findSeed *b) {
   i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
   if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
   t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
-  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
-  i32 *edges_ = GLOBAL(i32, b->edges_);
-  if (fits_findSeed(b, seeds_, hits_, edges_) & apart_findSeed(b, seeds_, hits_, edges_) & ((u64)seeds_ % 16 == 0)) flat = fast_findSeed(b, seeds_, hits_, edges_, flat, n);
-  checked_findSeed(b, seeds_, hits_, edges_, flat, n);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_findSeed(b, seeds_, all_hits_, all_edges_) & apart_findSeed(b, seeds_, all_hits_, all_edges_) & ((u64)seeds_ % 16 == 0)) flat = fast_findSeed(b, seeds_, all_hits_, all_edges_, flat, n);
+  checked_findSeed(b, seeds_, all_hits_, all_edges_, flat, n);
 }
 extern "C" __global__ void athrun_one(const __grid_constant__ block_findSeed b) { gpu_findSeed(&b); }
 extern "C" __global__ void athrun_many(const block_findSeed *table) {
@@ -1872,35 +1955,35 @@ extern "C" __global__ void athrun_many(const block_findSeed *table) {
   gpu_findSeed(&mine.b);
 }
 #else
-NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ hits_, const i32 *__restrict__ edges_, record *why, i64 y, i64 from, i64 to) {
+NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_findSeed(FAST, b, seeds_, hits_, edges_, why, x);
+    const u32 site = body_findSeed(FAST, b, seeds_, all_hits_, all_edges_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *hits_, const i32 *edges_, record *why, i64 y, i64 from, i64 to) {
+NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
     const i64 flat = y * b->nx + x;
-    const u32 site = body_findSeed(CHECKED, b, seeds_, hits_, edges_, why, x);
+    const u32 site = body_findSeed(CHECKED, b, seeds_, all_hits_, all_edges_, why, x);
     if (site) return fault(site, flat);
   }
   return 0;
 }
-static u64 cpu_findSeed(int wide, char *block, char *outcome, char *seeds_at, char *hits_at, char *edges_at) {
+static u64 cpu_findSeed(int wide, char *block, char *outcome, char *seeds_at, char *all_hits_at, char *all_edges_at) {
   const block_findSeed *b = (const block_findSeed *)block;
   record *why = (record *)outcome;
   t_seed *seeds_ = (t_seed *)seeds_at;
-  t_hit *hits_ = (t_hit *)hits_at;
-  i32 *edges_ = (i32 *)edges_at;
-  const boolean fast = fits_findSeed(b, seeds_, hits_, edges_) && apart_findSeed(b, seeds_, hits_, edges_);
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = fits_findSeed(b, seeds_, all_hits_, all_edges_) && apart_findSeed(b, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, hits_, edges_, why, y, 0, b->nx) : scalar_findSeed(b, seeds_, hits_, edges_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
   return failed;
 }
 #endif

@@ -7,8 +7,10 @@ package tracking
 /*
 #cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
-#cgo noescape cpu_sortLayer
-#cgo nocallback cpu_sortLayer
+#cgo noescape cpu_findBin
+#cgo nocallback cpu_findBin
+#cgo noescape cpu_arrange
+#cgo nocallback cpu_arrange
 #cgo noescape cpu_matchTrack
 #cgo nocallback cpu_matchTrack
 #cgo noescape cpu_judgeTrack
@@ -35,14 +37,24 @@ import (
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/tracking", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
 
-func c_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func c_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	_wide, _ok := kernels_native.Use()
-	if !_ok || block.NX*block.NY <= 0 {
+	if !_ok || block.NX*block.NY <= 8 {
 		return abi.Declined
 	}
-	return uint64(C.cpu_sortLayer(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+	return uint64(C.cpu_findBin(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(bin))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
+}
+
+func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 10 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_arrange(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(members))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
 }
 
@@ -85,7 +97,7 @@ func c_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates [
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits)))))
 }
 
-func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
@@ -93,19 +105,19 @@ func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate
 	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges)))))
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
 }
 
-func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	_wide, _ok := kernels_native.Use()
 	if !_ok || block.NX*block.NY <= 0 {
 		return abi.Declined
 	}
 	return uint64(C.cpu_findSeed(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
-		(*C.char)(unsafe.Pointer(unsafe.SliceData(edges)))))
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
 }
 
 func c_draw(block *block_draw, _record *abi.Record, chances []t_chance) uint64 {

@@ -8,7 +8,11 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
-func c_sortLayer(block *block_sortLayer, _record *abi.Record, hits []t_hit, edges []int32, digits []t_digit) uint64 {
+func c_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	return abi.Declined
+}
+
+func c_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
 	return abi.Declined
 }
 
@@ -24,11 +28,11 @@ func c_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates [
 	return abi.Declined
 }
 
-func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	return abi.Declined
 }
 
-func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, hits []t_hit, edges []int32) uint64 {
+func c_findSeed(block *block_findSeed, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
 	return abi.Declined
 }
 

@@ -39,7 +39,7 @@ func (a *seedAlg) Execute(evt *core.Event) error {
 	// Only the device knows how many hits there are, so there is a place for as many as could be.
 	seeds := kernel.MakeUnzeroed[seed](evt, hits.Len()/layers)
 	a.Seeds.Put(evt, seeds)
-	return a.KernelRunnerSvc.Execute(evt, findSeedTask(seeds.Len(), seeds, hits, a.Edges.Get(evt), a.BarrelSvc.barrel(), a.MinPt))
+	return a.KernelRunnerSvc.Execute(evt, findSeedTask(seeds.Len(), seeds, binnedArrays{hits, a.Edges.Get(evt)}, a.BarrelSvc.barrel(), a.MinPt))
 }
 
 // findSeed pairs a middle hit with each inner one that points to the collisions, and looks for an
@@ -47,14 +47,14 @@ func (a *seedAlg) Execute(evt *core.Event) error {
 // almost linear in the radius. It keeps the triplet that agrees best.
 //
 //athrun:kernel
-func findSeed(i int, seeds []seed, hits []hit, edges []int32, b barrel, minPt float32) {
+func findSeed(i int, seeds []seed, all binned, b barrel, minPt float32) {
 	best, least := seed{hits: [3]int32{noHit, noHit, noHit}}, float32(maxChi2)
-	middleAt := int32(len(seeds) + i)
-	if _, end := hitsIn(edges, 1, bins-1); middleAt >= end {
+	middleAt := all.edges[bins] + int32(i)
+	if middleAt >= all.edges[2*bins] {
 		seeds[i] = best
 		return
 	}
-	middle := hits[middleAt]
+	middle := all.hits[middleAt]
 	r0, r1, r2 := b.radius[0], b.radius[1], b.radius[2]
 	perGap, lever := 1/(r1-r0), (r2-r1)/(r1-r0)
 
@@ -64,39 +64,31 @@ func findSeed(i int, seeds []seed, hits []hit, edges []int32, b barrel, minPt fl
 	fixedZ := b.sigmaZ * b.sigmaZ * (1 + (1+lever)*(1+lever) + lever*lever)
 
 	reach := 0.5*(r1-r0)*b.bend/minPt + 3*(beamWidth+b.sigmaRPhi)/r0
-	first, last := window(middle.phi, reach)
-	for bin := first; bin <= last; bin++ {
-		for innerAt, end := hitsIn(edges, 0, bin); innerAt < end; innerAt++ {
-			inner := hits[innerAt]
-			turn, slope := wrap(middle.phi-inner.phi), (middle.z-inner.z)*perGap
-			if kmath.Abs(turn) > reach || kmath.Abs(inner.z-slope*r0) > 4*beamLength || kmath.Abs(slope) > 2 {
-				continue
-			}
-			guess := state{inner.phi, inner.z, turn * perGap * r0, slope, 2 * turn * perGap}
-			sideways, along := b.kicks(guess)
-			// Scattering in the first layer mimics curvature, and adds about a third in phi.
-			shiftPhi, shiftZ := 1.3*sideways.sin*(r2-r1)/r2, along.slope*(r2-r1)
-			outerAt, chi2 := nearest(hits, edges, 2, middle.phi+lever*turn, middle.z+slope*(r2-r1), fixedPhi+shiftPhi*shiftPhi, fixedZ+shiftZ*shiftZ)
-			if chi2 < least {
-				best, least = seed{[3]int32{innerAt, middleAt, outerAt}, guess}, chi2
-			}
+	for innerAt, inner := range all.near(0, middle.phi, reach) {
+		turn, slope := wrap(middle.phi-inner.phi), (middle.z-inner.z)*perGap
+		if kmath.Abs(turn) > reach || kmath.Abs(inner.z-slope*r0) > 4*beamLength || kmath.Abs(slope) > 2 {
+			continue
+		}
+		guess := state{inner.phi, inner.z, turn * perGap * r0, slope, 2 * turn * perGap}
+		sideways, along := b.kicks(guess)
+		// Scattering in the first layer mimics curvature, and adds about a third in phi.
+		shiftPhi, shiftZ := 1.3*sideways.sin*(r2-r1)/r2, along.slope*(r2-r1)
+		outerAt, chi2 := all.nearest(2, middle.phi+lever*turn, middle.z+slope*(r2-r1), fixedPhi+shiftPhi*shiftPhi, fixedZ+shiftZ*shiftZ)
+		if chi2 < least {
+			best, least = seed{[3]int32{innerAt, middleAt, outerAt}, guess}, chi2
 		}
 	}
 	seeds[i] = best
 }
 
 // nearest returns the hit of a layer that best fits a prediction, or noHit and maxChi2.
-func nearest(hits []hit, edges []int32, layer int, phi, z, variancePhi, varianceZ float32) (best int32, least float32) {
+func (b binned) nearest(layer int, phi, z, variancePhi, varianceZ float32) (best int32, least float32) {
 	best, least = noHit, maxChi2
 	weightPhi, weightZ := 1/variancePhi, 1/varianceZ
-	first, last := window(phi, kmath.Sqrt(maxChi2*variancePhi))
-	for bin := first; bin <= last; bin++ {
-		for at, end := hitsIn(edges, layer, bin); at < end; at++ {
-			h := hits[at]
-			dPhi, dZ := wrap(h.phi-phi), h.z-z
-			if chi2 := dPhi*dPhi*weightPhi + dZ*dZ*weightZ; chi2 < least {
-				best, least = at, chi2
-			}
+	for at, h := range b.near(layer, phi, kmath.Sqrt(maxChi2*variancePhi)) {
+		dPhi, dZ := wrap(h.phi-phi), h.z-z
+		if chi2 := dPhi*dPhi*weightPhi + dZ*dZ*weightZ; chi2 < least {
+			best, least = at, chi2
 		}
 	}
 	return best, least

@@ -1,5 +1,5 @@
 // Sums an array of fills exactly. summary.go describes the result, and sumkernel.go has the same in Go.
-constexpr int kThreads = 256, kTile = 2048, kSmallWords = 1 << 14;
+constexpr int kThreads = 256, kTile = 512, kSmallFills = 2048, kSmallWords = 1 << 14;
 constexpr int kLimbs = 67, kSumWords = kLimbs + 1, kSharedCounts = 4096;
 
 struct EqualBins {
@@ -13,7 +13,7 @@ struct Args : Header {
   EqualBins axes[2];
   i64 moments, sums, counts;
 
-  INLINE bool small() const { return n <= kTile && summary.len <= kSmallWords; }
+  INLINE bool small() const { return n <= kSmallFills && summary.len <= kSmallWords; }
   INLINE u64* sum(i64 i) const { return work.as<u64>() + i * kSumWords; }
 };
 
@@ -117,7 +117,8 @@ INLINE void finish_from(const Args& a, i64 first, i64 stride) {
 PASS(fill, kThreads) {
   __shared__ u32 near_counts[kSharedCounts];
   const Args a = launch.mine();
-  if (i64(blockIdx.x) * kTile >= a.n) return;
+  const i64 blocks = a.small() ? 1 : min(i64(gridDim.x), tiles(a.n, kTile));
+  if (blockIdx.x >= blocks) return;
   const bool weighted = a.sums > a.moments, two_axes = a.moments > 2;
   const int near = min(a.counts, i64(kSharedCounts));
   u64* counts = a.sum(a.sums);
@@ -126,7 +127,7 @@ PASS(fill, kThreads) {
   __syncthreads();
 
   Share shares[5] = {};
-  for (i64 begin = i64(blockIdx.x) * kTile; begin < a.n; begin += i64(gridDim.x) * kTile) {
+  for (i64 begin = i64(blockIdx.x) * kTile; begin < a.n; begin += blocks * kTile) {
     for (i64 i = begin + threadIdx.x; i < min(begin + kTile, a.n); i += kThreads) {
       if (a.keep.len && !a.keep.as<u8>()[i]) continue;
       const double x = element(a.columns[0], a.types[0], i), y = element(a.columns[1], a.types[1], i);

@@ -15,7 +15,8 @@ var sumCUDA string
 // These sizes are those of the CUDA.
 const (
 	sumThreads = 256
-	sumTile    = 2048
+	sumTile    = 512
+	smallFills = 2048
 	smallWords = 1 << 14
 )
 
@@ -41,7 +42,7 @@ type sumArgs struct {
 
 // unlessSmall gives 0 for a task that one thread block does from start to end.
 func (a *sumArgs) unlessSmall(n int64) int64 {
-	if a.N <= sumTile && a.summary.Len <= smallWords {
+	if a.N <= smallFills && a.summary.Len <= smallWords {
 		return 0
 	}
 	return n
@@ -56,7 +57,7 @@ var sumKernel = builtin.Register(builtin.Spec[sumArgs]{
 	Faults: []string{"a histogram is filled with a weight that is not finite"},
 	Passes: []builtin.Pass[sumArgs]{
 		builtin.Clear(func(a *sumArgs) int64 { return a.unlessSmall(8 * a.work.Len) }),
-		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return min(builtin.Tiles(a.N, sumTile), 1024) }},
+		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return max(1, a.unlessSmall(min(builtin.Tiles(a.N, sumTile), 512))) }},
 		{Entry: "finish", Threads: sumThreads, Blocks: func(a *sumArgs) int64 {
 			return a.unlessSmall(builtin.Tiles(a.shape.sums+a.shape.counts, sumThreads))
 		}},

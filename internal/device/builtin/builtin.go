@@ -79,6 +79,13 @@ func Clear[B any](bytes func(*B) int64) Pass[B] {
 // Tiles is how many tiles of a size cover n elements.
 func Tiles(n, size int64) int64 { return (n + size - 1) / size }
 
+// block ends a parameter block with what launch.Kernel.SkipOffset describes. A built-in kernel sets that
+// word, but need not look at it: it is safe on any input.
+type block[B any] struct {
+	args B
+	skip gpu.Addr
+}
+
 // Kernel is a registered Spec.
 type Kernel[B any] struct{ kernel launch.Kernel }
 
@@ -86,8 +93,9 @@ type Kernel[B any] struct{ kernel launch.Kernel }
 func Register[B any](spec Spec[B]) *Kernel[B] {
 	k := &Kernel[B]{launch.Kernel{
 		Name: spec.Name, CUDA: prelude + spec.CUDA, Slices: spec.Arrays, Faults: spec.Faults,
-		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[B]()) },
-		BlockBytes: int(unsafe.Sizeof(*new(B))),
+		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[block[B]]()) },
+		BlockBytes: int(unsafe.Sizeof(block[B]{})),
+		SkipOffset: int(unsafe.Offsetof(block[B]{}.skip)),
 		CPU:        func(block unsafe.Pointer) { spec.CPU((*B)(block)) },
 	}}
 	for _, pass := range spec.Passes {

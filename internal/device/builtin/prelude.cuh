@@ -11,9 +11,14 @@ typedef long long i64;
 constexpr u32 kAllLanes = ~0u;
 
 struct Header {
-  i64 n, unused;
+  i64 n;
+  u64 skip;  // put here by Launch::mine, in a word that is otherwise unused
   u64 fault;
-  INLINE void fail(int site, i64 index) const { *(volatile u64*)fault = u64(site + 1) << 48 | index; }
+
+  INLINE void fail(int site, i64 index) const {
+    *(volatile u64*)fault = u64(site + 1) << 48 | index;
+    if (skip) *(volatile u32*)skip = 1;
+  }
 };
 
 struct Span {
@@ -29,12 +34,19 @@ struct NumberType {
 };
 
 template <class Args> struct Launch {
-  const Args* table;
+  struct Block {
+    Args args;
+    u64 skip;
+  };
+  const Block* table;
   int step;
-  Args only;
+  Block only;
+
   INLINE Args mine() const {
-    if (table) return table[blockIdx.y];
-    return only;
+    Block block = only;
+    if (table) block = table[blockIdx.y];
+    block.args.skip = block.skip;
+    return block.args;
   }
 };
 
