@@ -11,6 +11,7 @@ import (
 	"github.com/athrun/athrun/internal/draw/figure"
 	"github.com/athrun/athrun/internal/draw/plotting"
 	"github.com/athrun/athrun/internal/suggest"
+	"github.com/athrun/athrun/internal/wiring"
 	"github.com/athrun/athrun/services/internal/glob"
 )
 
@@ -55,12 +56,11 @@ func (s *service) Plot(h interfaces.IHistogram) plotting.Plot {
 
 // checkLegend warns of labels for processes that the job lacks.
 func (s *service) checkLegend() {
-	if len(s.Legend) == 0 {
-		return
-	}
 	var processes []string
-	for _, part := range plotting.Of(s.histograms[0]).Split.Parts {
-		processes = append(processes, part.Process)
+	if table := wiring.AnalysisOf(s.ApplicationMgr); table != nil {
+		for _, sample := range table.Samples {
+			processes = append(processes, sample.Process)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Legend)) {
 		if !slices.Contains(processes, name) {
