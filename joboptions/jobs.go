@@ -13,6 +13,7 @@ import (
 	_ "github.com/athrun/athrun/examples/muon_scale"
 	_ "github.com/athrun/athrun/examples/tiled_gemm"
 	_ "github.com/athrun/athrun/examples/tracking"
+	_ "github.com/athrun/athrun/examples/ttbar"
 	options "github.com/athrun/athrun/internal/job/joboptions"
 )
 

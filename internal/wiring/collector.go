@@ -25,6 +25,12 @@ type Collector interface {
 	Reserve(layout *slot.Layout)
 }
 
+// SampleCollector is a Collector whose inputs differ from sample to sample.
+type SampleCollector interface {
+	// Copies reports whether it needs a key in the sample that has the given index.
+	Copies(sample, key int) bool
+}
+
 // IsCollector reports whether a node's algorithm is a Collector.
 func IsCollector(node interfaces.Node) bool {
 	if len(node.Instances) == 0 {

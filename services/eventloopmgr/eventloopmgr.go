@@ -122,7 +122,7 @@ func columnsOf(graph *interfaces.Graph) (columns []interfaces.Column) {
 		}
 	}
 	for k, key := range graph.Keys {
-		if len(key.Producers) == 0 {
+		if len(key.Producers) == 0 && len(key.Consumers) > 0 { // the source knows of the keys that only it reads
 			column := interfaces.Column{Name: key.Name, Type: key.Type, Key: k, Reader: required[k]}
 			if column.Reader == "" {
 				column.Reader, column.Optional = graph.Nodes[key.Consumers[0]].Name, true

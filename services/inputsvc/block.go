@@ -193,6 +193,9 @@ func (b *block) File() string { return b.plan.file }
 func (b *block) Load(i int, evt *interfaces.Event) error {
 	s := twin.Cursor(evt).Slot()
 	s.Input, s.Row = &b.input, i
+	if b.reader.sample != nil {
+		return b.reader.sample.draw(evt)
+	}
 	return nil
 }
 

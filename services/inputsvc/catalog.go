@@ -51,11 +51,15 @@ func (s *selector) useCatalog() error {
 	if err != nil {
 		return err
 	}
+	s.adopt(catalog)
+	return nil
+}
+
+func (s *selector) adopt(catalog *inputcatalog.Catalog) {
 	for _, f := range catalog.Files {
 		s.sources, s.files = append(s.sources, source{f.Path, f.Tree}), append(s.files, f.InputFile)
 	}
 	s.catalog = catalog
-	return nil
 }
 
 func (s *selector) cataloguedColumns() (columns []columnar.Column) {

@@ -31,28 +31,36 @@ type lumiMaskFilter struct {
 
 	OutputSvc interfaces.IOutputSvc
 
-	good []lumiRange // in order, and apart
+	good lumiMask
 
 	sawListedRun atomic.Bool
 	otherRun     atomic.Pointer[int64] // some run that was seen, and that the mask does not list
 }
 
+// A lumiMask has the good luminosity blocks, in ranges that are in order and apart.
+type lumiMask []lumiRange
+
 // A lumiRange runs from first to last, each being run<<32 | luminosity block.
 type lumiRange struct{ first, last uint64 }
 
 // Validate reads the mask.
-func (a *lumiMaskFilter) Validate() error {
+func (a *lumiMaskFilter) Validate() (err error) {
 	if a.Mask == "" {
 		return errors.New("set Mask to the path of a JSON file of good luminosity blocks")
 	}
-	text, err := readText(a.Mask)
+	a.good, err = readMask(a.Mask)
+	return err
+}
+
+func readMask(path string) (mask lumiMask, err error) {
+	text, err := readText(path)
 	if err == nil {
-		a.good, err = parseMask(text)
+		mask, err = parseMask(text)
 	}
 	if err != nil {
-		return fmt.Errorf("the Mask %s: %w", a.Mask, err)
+		return nil, fmt.Errorf("the Mask %s: %w", path, err)
 	}
-	return nil
+	return mask, nil
 }
 
 // Initialize ties the job's results to the mask's contents.
@@ -115,20 +123,24 @@ func (a *lumiMaskFilter) Execute(evt *core.Event) error {
 	if !a.sawListedRun.Load() {
 		a.noteRun(run)
 	}
-	if run|lumi > math.MaxUint32 || !a.overlaps(lumiRange{run<<32 | lumi, run<<32 | lumi}) {
+	if !a.good.has(run, lumi) {
 		return evt.Reject()
 	}
 	return nil
 }
 
+func (m lumiMask) has(run, lumi uint64) bool {
+	return run|lumi <= math.MaxUint32 && m.overlaps(lumiRange{run<<32 | lumi, run<<32 | lumi})
+}
+
 // overlaps reports whether any block of a range is good.
-func (a *lumiMaskFilter) overlaps(blocks lumiRange) bool {
-	i, _ := slices.BinarySearchFunc(a.good, blocks.first, func(r lumiRange, at uint64) int { return cmp.Compare(r.last, at) })
-	return i < len(a.good) && a.good[i].first <= blocks.last
+func (m lumiMask) overlaps(blocks lumiRange) bool {
+	i, _ := slices.BinarySearchFunc(m, blocks.first, func(r lumiRange, at uint64) int { return cmp.Compare(r.last, at) })
+	return i < len(m) && m[i].first <= blocks.last
 }
 
 func (a *lumiMaskFilter) noteRun(run uint64) {
-	if run <= math.MaxUint32 && a.overlaps(lumiRange{run << 32, run<<32 | math.MaxUint32}) {
+	if run <= math.MaxUint32 && a.good.overlaps(lumiRange{run << 32, run<<32 | math.MaxUint32}) {
 		a.sawListedRun.Store(true)
 	} else if a.otherRun.Load() == nil {
 		a.otherRun.Store(new(int64(run)))

@@ -69,7 +69,7 @@ func (s *selector) newPlan(file string, t columnar.Table, products []*product) (
 	}
 	p.eventBytes = int64(min(1+bytes/float64(max(t.Entries(), 1)), 1<<30))
 	p.blockLen = max(1, min(longestBlock, blockBytes/p.eventBytes))
-	return p, errors.Join(errs...)
+	return p, errors.Join(append(errs, s.sample.checkNumbers(p))...)
 }
 
 func (p *plan) listNeeds() {

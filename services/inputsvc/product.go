@@ -116,9 +116,15 @@ type origin struct {
 	path  []int // the field to take in each record
 }
 
+// columnList is the part of a table that names its columns.
+type columnList interface {
+	Columns() []columnar.Column
+	Find(name string) int
+}
+
 // find gives the origin of a field: a column or leaf that has one of its names, or else the only one that
 // resembles it.
-func (p *product) find(t columnar.Table, f field) (origin, bool) {
+func (p *product) find(t columnList, f field) (origin, bool) {
 	names := p.columnNames(f)
 	for _, name := range names {
 		if i := t.Find(name); i >= 0 {

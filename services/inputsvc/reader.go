@@ -163,6 +163,10 @@ func (r *reader) drop(b *block) {
 func (r *reader) keep(b *block) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(r.inputs) == 0 && len(r.stretches) == 0 {
+		r.spare = nil // the job may go on to many other samples
+		return
+	}
 	// Blocks of large events are too rare, or too slow, to be worth their memory.
 	if len(r.spare) < 4*r.width+8 && b.bytes() <= 2*blockBytes {
 		r.spare = append(r.spare, b)

@@ -40,14 +40,17 @@ type selector struct {
 	EventDataSvc   interfaces.IEventDataSvc
 	ApplicationMgr interfaces.IApplicationMgr
 
+	// sample is nil unless the selector reads one for SampleSvc.
+	sample *sample
+
 	sources []source               // Input, expanded
 	servers storage.Session        // what is known of the servers that have them
 	lists   []string               // the files in Input that list others
 	files   []interfaces.InputFile // nil until they have been surveyed
 	// catalog is what Catalog holds, or nil.
 	catalog *inputcatalog.Catalog
-	// samples has the first file with each distinct set of columns.
-	samples []int
+	// specimens has the first file with each distinct set of columns.
+	specimens []int
 	// first stays open from the survey until it is read, as most jobs have one file.
 	first *openFile
 
@@ -128,32 +131,49 @@ func (s *selector) Open(request interfaces.InputRequest) (entries int64, err err
 		}
 		return s.Fallback.Open(request)
 	}
-	products := make([]*product, len(request.Columns))
+	products, entries, err := s.prepare(request.Columns)
+	if err != nil {
+		return 0, err
+	}
+	s.Log(nil).Info().Msgf("Input: %d entries in %d file(s), starting with %s", entries, len(s.files), s.files[0].Name)
+	if request.Skip > 0 && request.Skip >= entries {
+		s.Log(nil).Warn().Msgf("Skipping %d events leaves none of the %d", request.Skip, entries)
+	}
+	s.startReading(products, request.Skip, request.Max)
+	return entries, nil
+}
+
+// prepare checks that every file has the columns, and counts the entries.
+func (s *selector) prepare(columns []interfaces.Column) (products []*product, entries int64, err error) {
+	products = make([]*product, len(columns))
 	stored := sync.OnceValues(s.storedColumns)
-	for i, column := range request.Columns {
+	for i, column := range columns {
 		var problem error
 		products[i], problem = newProduct(column, s.ApplicationMgr.Graph(), stored)
 		err = errors.Join(err, problem)
 	}
+	if err == nil && s.sample != nil {
+		err = s.sample.excuse(products, stored)
+	}
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	if err := s.survey(products); err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	if err := s.check(products); err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	for _, f := range s.files {
 		entries += f.Entries
 	}
-	s.Log(nil).Info().Msgf("Input: %d entries in %d file(s), starting with %s", entries, len(s.files), s.files[0].Name)
 	s.warnOfRepeats()
-	if request.Skip > 0 && request.Skip >= entries {
-		s.Log(nil).Warn().Msgf("Skipping %d events leaves none of the %d", request.Skip, entries)
-	}
-	s.reader = s.startReader(products, request.Skip, request.Max)
-	return entries, nil
+	return products, entries, nil
+}
+
+// startReading begins to read ahead, for Next.
+func (s *selector) startReading(products []*product, skip, most int64) {
+	s.reader = s.startReader(products, skip, most)
 }
 
 func (s *selector) warnOfRepeats() {
@@ -184,10 +204,14 @@ func (s *selector) Finalize() (err error) {
 	if s.reader != nil {
 		err = s.reader.stop()
 	}
+	s.closeFirst()
+	s.servers.Close()
+	return err
+}
+
+func (s *selector) closeFirst() {
 	if s.first != nil {
 		s.first.close()
 		s.first = nil
 	}
-	s.servers.Close()
-	return err
 }

@@ -86,7 +86,7 @@ func (s *selector) survey(products []*product) error {
 		if f.file.ROOT != nil && f.file.ROOT.Recovered() {
 			s.Log(nil).Warn().Msgf("%s was not closed by its writer; reading the %d entries that it had saved", files[i].Name, f.Entries())
 		}
-		return nil
+		return s.sample.survey(files[i].Name, f)
 	})
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (s *selector) survey(products []*product) error {
 	seen := map[uint64]bool{}
 	for i, schema := range schemas {
 		if !seen[schema] {
-			seen[schema], s.samples = true, append(s.samples, i)
+			seen[schema], s.specimens = true, append(s.specimens, i)
 		}
 	}
 	return nil
@@ -113,7 +113,7 @@ func schemaOf(f *openFile) uint64 {
 
 // check makes sure that every file has the products.
 func (s *selector) check(products []*product) error {
-	return s.visit(s.samples, products, func(i int, f *openFile) error {
+	return s.visit(s.specimens, products, func(i int, f *openFile) error {
 		p, err := s.newPlan(s.files[i].Name, f.Table, products)
 		if err == nil && p.unnumbered != "" {
 			s.Log(nil).Warn().Msg(p.unnumbered)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/jobfiles"
@@ -127,6 +128,7 @@ func (s *service) Start() error {
 		Work: work, Job: &s.job, Outputs: outputs, Streams: s.streams, First: s.first, End: s.end,
 		Resume: s.Resume, Merge: s.Merge, AllowModuleChange: s.AllowModuleChange,
 	}
+	s.checkpoints.Sampled, _ = s.EventSelector.(inputcatalog.Sampled)
 	return s.checkpoints.Find()
 }
 

@@ -1,5 +1,5 @@
 // Package variationsvc declares VariationSvc, with which a job file chooses among the variations that its
-// algorithms declare.
+// algorithms declare, and ConstantWeight.
 package variationsvc
 
 import (

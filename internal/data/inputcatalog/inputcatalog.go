@@ -40,6 +40,10 @@ type File struct {
 	Path string `json:"path"`
 	// Tree is the tree that the input's name asked for, if any.
 	Tree string `json:"tree,omitempty"`
+	// The rest is set only in a job with samples. Unread counts the entries outside the sample's range.
+	Sample       string  `json:"sample,omitempty"`
+	SumOfWeights float64 `json:"sum_of_weights,omitempty"`
+	Unread       int64   `json:"unread,omitempty"`
 }
 
 // Column is a readable column.
@@ -47,8 +51,10 @@ type Column struct {
 	Name string        `json:"name"`
 	Type columnar.Type `json:"type"`
 	// Counter is as in interfaces.Column.
-	Counter string              `json:"counter,omitempty"`
-	Also    columnar.OtherNames `json:"also,omitzero"`
+	Counter string `json:"counter,omitempty"`
+	// Sample names the one whose first file has the column, in a job with samples.
+	Sample string              `json:"sample,omitempty"`
+	Also   columnar.OtherNames `json:"also,omitzero"`
 }
 
 type stored struct {
@@ -93,7 +99,7 @@ func (s stored) check() error {
 	var entries int64
 	for _, f := range s.Files {
 		entries += f.Entries
-		if f.Entries < 0 || entries < 0 || f.Path == "" {
+		if f.Entries < 0 || entries < 0 || f.Path == "" || f.Unread < 0 || f.Unread > f.Entries {
 			return fmt.Errorf("its record of %q is damaged", f.Name)
 		}
 	}

@@ -12,6 +12,14 @@ type Typed interface {
 	StoredColumns() ([]columnar.Column, error)
 }
 
+// Sampled is an interfaces.IInputCatalog whose files belong to samples.
+type Sampled interface {
+	// SampleColumns gives the StoredColumns of each sample, in the order of their names.
+	SampleColumns() ([][]columnar.Column, error)
+	// Entries counts those in the samples' ranges, once the input is open. The files may have more.
+	Entries() int64
+}
+
 // GoColumns gives the InputColumns that go with some StoredColumns.
 func GoColumns(stored []columnar.Column) (columns []interfaces.Column) {
 	for _, c := range stored {

@@ -22,7 +22,7 @@ type unit struct {
 	isTime bool
 }
 
-// units has GeV, mm, s, rad, T and the byte equal to 1.
+// units has GeV, mm, s, rad, T, the picobarn and the byte equal to 1.
 var units = map[string]unit{
 	"eV": {factor: "1e-9"}, "keV": {factor: "1e-6"}, "MeV": {factor: "1e-3"},
 	"GeV": {factor: "1"}, "TeV": {factor: "1e3"}, "PeV": {factor: "1e6"},
@@ -36,6 +36,9 @@ var units = map[string]unit{
 	"rad": {factor: "1"}, "mrad": {factor: "1e-3"}, "deg": {factor: "0.01745329251994329576923690768488612713"},
 	"tesla": {factor: "1"}, "gauss": {factor: "1e-4"}, "perCent": {factor: "1e-2"},
 
+	"ab": {factor: "1e-6"}, "fb": {factor: "1e-3"}, "pb": {factor: "1"}, "nb": {factor: "1e3"},
+	"ub": {factor: "1e6"}, "µb": {factor: "1e6"}, "mb": {factor: "1e9"}, "barn": {factor: "1e12"},
+
 	"B": {factor: "1"}, "kB": {factor: "1e3"}, "MB": {factor: "1e6"}, "GB": {factor: "1e9"}, "TB": {factor: "1e12"},
 	"KiB": {factor: "1024"}, "MiB": {factor: "1048576"}, "GiB": {factor: "1073741824"}, "TiB": {factor: "1099511627776"},
 }
@@ -44,12 +47,12 @@ var units = map[string]unit{
 const decimalSyntax = `[-+]?(?:\d+(?:_\d+)*\.?(?:\d+(?:_\d+)*)?|\.\d+)(?:[eE][-+]?\d{1,4})?`
 
 var quantitySyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(` + decimalSyntax + `)(?:\s*\*?\s*([a-zA-Zµ]+))?$`)
+	return regexp.MustCompile(`^(` + decimalSyntax + `)(?:\s*([*/]?)\s*([a-zA-Zµ]+))?$`)
 })
 
 const maxNumberLength = 400
 
-// quantity reads a number with an optional unit. what names the wanted kind in the error.
+// quantity reads a number with an optional unit, by which it may also be divided. what names the wanted kind in the error.
 func (v Value) quantity(what string) (*big.Rat, unit, error) {
 	text := strings.TrimSpace(v.text)
 	if !v.scalar() || len(text) > maxNumberLength {
@@ -68,17 +71,20 @@ func (v Value) quantity(what string) (*big.Rat, unit, error) {
 	if !ok {
 		return nil, unit{}, v.want(what)
 	}
-	if m[2] == "" {
+	if m[3] == "" {
 		return x, unit{}, nil
 	}
 	if v.onlyDuration {
-		return nil, unit{}, undefinedUnit(m[2])
+		return nil, unit{}, undefinedUnit(m[3])
 	}
-	u, ok := units[m[2]]
+	u, ok := units[m[3]]
 	if !ok {
-		return nil, u, fmt.Errorf("%w: unknown unit %q%s", v.want(what), m[2], suggest.Nearest(m[2], slices.Sorted(maps.Keys(units))))
+		return nil, u, fmt.Errorf("%w: unknown unit %q%s", v.want(what), m[3], suggest.Nearest(m[3], slices.Sorted(maps.Keys(units))))
 	}
 	factor, _ := new(big.Rat).SetString(u.factor)
+	if m[2] == "/" {
+		return x.Quo(x, factor), unit{}, nil
+	}
 	return x.Mul(x, factor), u, nil
 }
 

@@ -30,7 +30,7 @@ func indexInputs(catalog *inputcatalog.Catalog) (x inputIndex) {
 	}
 	var end int64
 	for _, file := range catalog.Files {
-		end += file.Entries
+		end += file.Entries - file.Unread
 		x.ends = append(x.ends, end)
 	}
 	x.files = catalog.Files
@@ -48,8 +48,8 @@ func inputLink(file int) string { return path.Join(inputsName, strconv.Itoa(file
 // links lists those of the local files that hold the entries from first up to end.
 func (x inputIndex) links(first, end int64) (links []string) {
 	from := sort.Search(len(x.ends), func(i int) bool { return x.ends[i] > first })
-	for i := from; i < len(x.files) && x.ends[i]-x.files[i].Entries < end; i++ {
-		if x.files[i].Entries > 0 && !storage.IsRemote(x.files[i].Path) {
+	for i := from; i < len(x.files) && x.ends[i]-x.files[i].Entries+x.files[i].Unread < end; i++ {
+		if x.files[i].Entries > x.files[i].Unread && !storage.IsRemote(x.files[i].Path) {
 			links = append(links, inputLink(i))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/services/outputsvc/internal/identity"
 	"github.com/athrun/athrun/services/outputsvc/internal/workfolder"
 )
@@ -23,6 +24,7 @@ type Keeper struct {
 	Job     *identity.Identity
 	Outputs []string // the job's files, as their components named them
 	Streams []interfaces.IOutputStream
+	Sampled inputcatalog.Sampled // nil in a job without samples
 	// The run, with any that it continues, covers the entries from First up to End.
 	First, End int64
 	// These are the service's properties of the same names.

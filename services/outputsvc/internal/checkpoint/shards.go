@@ -42,7 +42,9 @@ func (k *Keeper) findShards() error {
 // checkLastShard needs the input, whose end may be the job's.
 func (k *Keeper) checkLastShard() error {
 	end := k.End
-	if len(k.Job.Inputs) > 0 {
+	if k.Sampled != nil {
+		end = min(end, k.Sampled.Entries())
+	} else if len(k.Job.Inputs) > 0 {
 		var entries int64
 		for _, file := range k.Job.Inputs {
 			entries += file.Entries

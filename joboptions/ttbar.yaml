@@ -1,0 +1,26 @@
+# A top-pair analysis with samples, weights and systematic variations; see docs/analysis.md.
+#
+#   TTBAR=FOLDER athrun joboptions/ttbar.yaml --output-dir out
+ApplicationMgr:
+  TopAlg: [Sequencer/Analysis]
+Analysis:
+  Sequential: true
+  Members: [OneLepton, ElectronWeight, VaryJets, FourJets, BTagWeight, ConstantWeight/Scale, TopRegions]
+ElectronWeight:
+  Factor: {File: $TTBAR/corrections.json, Name: electron}
+BTagWeight:
+  Factor: {File: $TTBAR/corrections.json, Name: btag}
+Scale:
+  Samples: [wjets]
+  Variations: {scale_up: 1.025, scale_down: 0.975}
+SampleSvc:
+  Luminosity: 3378/pb
+  Samples:
+    ttbar:      {Input: ["$TTBAR/ttbar/*.root"], CrossSection: 729.84*pb}
+    ttbar_ME:   {Input: ["$TTBAR/ttbar_ME/*.root"], CrossSection: 729.84*pb, Process: ttbar, Variation: ME_var}
+    wjets_low:  {Input: ["$TTBAR/wjets_low/*.root"], CrossSection: 15*nb, Process: wjets}
+    wjets_high: {Input: ["$TTBAR/wjets_high/*.root"], CrossSection: 487.164*pb, Process: wjets}
+    single_top: {Input: ["$TTBAR/single_top/*.root"], CrossSection: 211*pb}
+    data:       {Input: ["$TTBAR/data/*.root"], Mask: $TTBAR/golden.json}
+HistogramSvc:
+  Legend: {ttbar: "t#bar{t}", wjets: W + jets, single_top: Single top, data: Data}
