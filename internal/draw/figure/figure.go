@@ -55,6 +55,8 @@ type Text struct {
 	Characters string
 	Face       label.Face
 	X, Y, Size float64
+	// Length is what it takes in its face, for a viewer that has another font.
+	Length float64
 	// Upward turns it to read from bottom to top.
 	Upward bool
 }
@@ -91,7 +93,7 @@ func (f *Figure) Write(pen Pen, x, y float64, text string) {
 		return x + along, y - above
 	}
 	for _, run := range l.Runs {
-		t := &Text{Characters: run.Text, Face: run.Face, Size: size * run.Size, Upward: pen.Upward}
+		t := &Text{Characters: run.Text, Face: run.Face, Size: size * run.Size, Length: size * run.Width, Upward: pen.Upward}
 		t.X, t.Y = at(run.X, run.Y)
 		f.Shapes = append(f.Shapes, Shape{Colour: pen.Colour, Text: t})
 	}

@@ -25,12 +25,11 @@ type Label struct {
 
 // Run is characters of one face and size.
 type Run struct {
-	Text       string
-	Face       Face
-	X, Y, Size float64
+	Text              string
+	Face              Face
+	X, Y, Size, Width float64
 	// Barred marks the characters of an antiparticle, for a writer that cannot draw the rules.
 	Barred bool
-	width  float64
 }
 
 // Rule is a horizontal line, such as the bar of an antiparticle.
@@ -50,13 +49,13 @@ func plain(text string, face Face) Label {
 		return Label{}
 	}
 	width, top := face.measure(text)
-	return Label{Runs: []Run{{Text: text, Face: face, Size: 1, width: width}}, Width: width, top: top}
+	return Label{Runs: []Run{{Text: text, Face: face, Size: 1, Width: width}}, Width: width, top: top}
 }
 
 // place adds another label at a position, scaled.
 func (l *Label) place(other Label, x, y, scale float64) {
 	for _, r := range other.Runs {
-		l.Runs = append(l.Runs, Run{r.Text, r.Face, x + scale*r.X, y + scale*r.Y, scale * r.Size, r.Barred, scale * r.width})
+		l.Runs = append(l.Runs, Run{r.Text, r.Face, x + scale*r.X, y + scale*r.Y, scale * r.Size, scale * r.Width, r.Barred})
 	}
 	for _, r := range other.Rules {
 		l.Rules = append(l.Rules, Rule{x + scale*r.From, x + scale*r.To, y + scale*r.Y})
@@ -69,9 +68,9 @@ func (l *Label) append(other Label) {
 	isText := func(r Run) bool { return r.Y == 0 && r.Size == 1 && !r.Barred }
 	if last := len(l.Runs) - 1; last >= 0 && len(other.Runs) == 1 && len(other.Rules) == 0 {
 		a, b := &l.Runs[last], other.Runs[0]
-		if isText(*a) && isText(b) && a.Face == b.Face && a.X+a.width == l.Width {
-			a.Text, a.width = a.Text+b.Text, a.width+b.width
-			l.Width, l.top = a.X+a.width, max(l.top, other.top)
+		if isText(*a) && isText(b) && a.Face == b.Face && a.X+a.Width == l.Width {
+			a.Text, a.Width = a.Text+b.Text, a.Width+b.Width
+			l.Width, l.top = a.X+a.Width, max(l.top, other.top)
 			return
 		}
 	}

@@ -235,6 +235,14 @@ func TestAStackSaysWhatItShows(t *testing.T) {
 	}
 }
 
+func TestDataWithoutAPredictionIsMarkedInTheRatio(t *testing.T) {
+	a := interfaces.Axis{Bins: 3, High: 3}
+	p := stackOf(part("a", "", a, func(x float64) float64 { return x - 1 }), part("data", "", a, func(float64) float64 { return 1 }))
+	if text := textOf(p.Inline()); strings.Count(text, "▲") != 1 {
+		t.Errorf("want one arrow in %s", text)
+	}
+}
+
 func TestAViewerReadsThePDF(t *testing.T) {
 	file := encode(t, analysis().Standalone().WritePDF)
 	for range 5 {

@@ -65,6 +65,10 @@ func rangeScale(values []float64, log bool, margin float64) Scale {
 func headroomScale(values []float64, log bool, free float64) Scale {
 	s := ContentScale(values, log, 0)
 	if !s.Log {
+		const negligible = 0.03 // negative weights leave a few bins just below zero
+		if -s.Low < negligible*s.High {
+			s.Low = 0
+		}
 		return Scale{Low: s.Low, High: s.Low + (s.High-s.Low)/(1-free)}
 	}
 	s.Low = max(s.Low, s.High*1e-7)

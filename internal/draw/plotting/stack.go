@@ -104,6 +104,11 @@ func (c *canvas) stack(plot Plot, title string) {
 		lower.grid()
 		lower.hatch(columns, band, lightHatch)
 		lower.Fill(Note, line(lower.Left, lower.atY(1), lower.Right, lower.atY(1)))
+		for cell, n := range observed.value {
+			if n > 0 && predicted.value[cell] <= 0 {
+				ratio.value[cell] = math.Inf(1) // an arrow marks data where nothing is predicted
+			}
+		}
 		lower.points(columns, ratio, Ink)
 	}
 	c.frames(main, lower)
