@@ -163,7 +163,11 @@ func (k *Keeper) Restore() error {
 }
 
 func (k *Keeper) absorb(c *checkpoint) error {
-	if err := cmp.Or(k.setupDifferenceFrom(c.Job), k.Job.DataDifferenceFrom(c.Job)); err != nil {
+	if err := cmp.Or(k.setupDifferenceFrom(c.Job), k.Job.InputDifferenceFrom(c.Job)); err != nil {
+		return err
+	}
+	k.narrowStreams(c)
+	if err := k.Job.DataDifferenceFrom(c.Job); err != nil {
 		return err
 	}
 	accumulators := k.App.Accumulators()

@@ -94,6 +94,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	var names, unreadable, decimals []string
 	var errs []error
 	var origins []origin
+	s.copied = map[string]bool{}
 	for _, p := range candidates(input, products) {
 		names = append(names, p.spellings()...)
 		if !s.keeps(p) {
@@ -119,6 +120,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			continue
 		}
 		origins = append(origins, from...)
+		s.copied[p.Key] = !p.Produced && len(columns) == 1
 		link := &wiring.Link{Key: p.Key}
 		s.columns = append(s.columns, columns...)
 		s.sources = append(s.sources, source{link, encode})

@@ -50,6 +50,9 @@ type Stream struct {
 	cell    int // of each slot's *draft
 	queue   queue
 	spool   spool
+	// copied has the names of the columns that are the input's.
+	copied    map[string]bool
+	narrowing narrowing
 }
 
 // source is one product that the stream writes.
@@ -155,7 +158,7 @@ func (s *Stream) blame(err error) error {
 func (s *Stream) Columns() []string {
 	described := make([]string, len(s.columns))
 	for i, c := range s.columns {
-		described[i] = c.Name + " " + c.Type.Plain().String()
+		described[i] = describe(c)
 	}
 	return described
 }
@@ -180,6 +183,9 @@ func (s *Stream) AdoptSegment(saved interfaces.Segment) error {
 		return err
 	}
 	s.spool.closed = append(s.spool.closed, segment)
+	if n := &s.narrowing; n.adopted != nil {
+		n.ofSegment[segment.Path] = n.adopted
+	}
 	return nil
 }
 
@@ -198,6 +204,9 @@ func (s *Stream) Finalize() error {
 func (s *Stream) writeFile(file *os.File) error {
 	defer s.spool.release()
 	segments, err := s.CloseSegments()
+	if err == nil {
+		err = s.narrowSegments()
+	}
 	if err != nil {
 		return err
 	}
