@@ -107,7 +107,11 @@ func (c *Chunk) take(row []byte, n int, hasNulls bool) (rest []byte, ok bool) {
 	if size > len(row) {
 		return nil, false
 	}
-	c.Data = append(c.Data, row[:size]...)
+	if size >= columnar.LargeBytes && len(c.Data) == 0 {
+		c.Data = row[:size:size] // a frame of this size is not reused
+	} else {
+		c.Data = append(c.Data, row[:size]...)
+	}
 	return row[size:], true
 }
 

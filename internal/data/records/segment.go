@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/athrun/athrun/internal/data/columnar"
 )
 
 const (
@@ -96,7 +98,9 @@ func (s Segment) frames(each func(block []byte, hasNulls bool) error) error {
 		if checksum(buffer) != sum {
 			return s.damaged("a checksum is wrong")
 		}
-		if err := each(buffer, hasNulls); err != nil {
+		block := buffer
+		columnar.DropIfLarge(&buffer, 1) // so that it lasts only as long as each needs it
+		if err := each(block, hasNulls); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package records
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
@@ -232,6 +233,10 @@ func (x *transposer) emit() error {
 	x.held = 0
 	// Two clusters with large rows would take too much memory.
 	if x.Threads == 1 || held > 2*x.ClusterBytes {
+		if held >= columnar.LargeBytes {
+			x.cluster = newCluster(x.Columns)
+			debug.FreeOSMemory() // of the compressed frame, and of the last such cluster
+		}
 		defer c.reset()
 		return x.each(c)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/athrun/athrun/internal/data/columnar"
 )
 
 // mostFrames bounds the frames that a writer has under way, of which it allows four for each processor.
@@ -87,8 +89,11 @@ func (w *Writer) AppendRows(rows []byte, n int) error {
 	if len(rows) >= frameBytes {
 		// These are not copied, so they must be written before the caller has them back.
 		err := w.flush()
-		w.send(&frame{rows: rows})
-		return cmp.Or(err, w.wait())
+		large := &frame{rows: rows}
+		w.send(large)
+		err = cmp.Or(err, w.wait())
+		columnar.DropIfLarge(&large.packed, 1)
+		return err
 	}
 	w.filling.rows = append(w.filling.rows, rows...)
 	if len(w.filling.rows) < frameBytes {

@@ -97,6 +97,9 @@ func (c *cursor) readRows(end int64, v *columnar.Vector) error {
 			if err == nil && v != nil {
 				err = c.spend((before - c.levels) * c.levelBytes)
 			}
+			if c.levels == 0 {
+				c.endPage()
+			}
 		} else if v != nil {
 			_, err = c.next(0)
 		} else {

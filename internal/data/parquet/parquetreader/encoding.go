@@ -23,7 +23,7 @@ func sizeOf(physical format.Type) int {
 	return 0
 }
 
-// decodeNumbers fills out with the bits of the numbers in the values section of a page.
+// decodeNumbers fills out with the bits of the booleans or encoded numbers in the values section of a page.
 func decodeNumbers(out []uint64, data []byte, encoding format.Encoding, physical format.Type) (err error) {
 	size := sizeOf(physical)
 	boolean := physical == format.Boolean
@@ -32,8 +32,6 @@ func decodeNumbers(out []uint64, data []byte, encoding format.Encoding, physical
 		return nil
 	case encoding == format.Plain && boolean:
 		return unpackBits(out, data, 1)
-	case encoding == format.Plain:
-		return decodePlain(out, data, size)
 	case encoding == format.RLE && boolean:
 		runs, _, err := lengthPrefixed(data)
 		if err != nil {
@@ -61,34 +59,16 @@ func decodeNumbers(out []uint64, data []byte, encoding format.Encoding, physical
 	return fmt.Errorf("its encoding %v is not supported for %v", encoding, physical)
 }
 
-func decodePlain(out []uint64, data []byte, size int) error {
-	if len(data) < size*len(out) {
-		return errValues
-	}
-	if size == 4 {
-		for i := range out {
-			out[i] = uint64(binary.LittleEndian.Uint32(data[4*i : 4*i+4 : len(data)]))
-		}
-		return nil
-	}
-	for i := range out {
-		out[i] = binary.LittleEndian.Uint64(data[8*i : 8*i+8 : len(data)])
-	}
-	return nil
-}
-
-func decodeIndices(out []uint64, data []byte, dictionary []uint64) error {
+// decodeIndices fills out with places in a dictionary of some length.
+func decodeIndices(out []uint32, data []byte, length int) error {
 	if len(data) == 0 || data[0] > 32 {
 		return errValues
 	}
 	if err := decodeRuns(out, data[1:], int(data[0])); err != nil {
 		return err
 	}
-	for i, index := range out {
-		if index >= uint64(len(dictionary)) {
-			return errors.New("a value is not in the dictionary")
-		}
-		out[i] = dictionary[index]
+	if int(slices.Max(out)) >= length {
+		return errors.New("a value is not in the dictionary")
 	}
 	return nil
 }
@@ -140,7 +120,7 @@ func passDeltas(data []byte, count uint64) (rest []byte, err error) {
 
 // decodeRuns fills out from a mixture of repeated values and of groups of eight
 // packed ones, each of the given width in bits.
-func decodeRuns[T uint8 | uint64](out []T, data []byte, width int) error {
+func decodeRuns[T uint8 | uint32 | uint64](out []T, data []byte, width int) error {
 	for len(out) > 0 {
 		header, n := binary.Uvarint(data)
 		if n <= 0 || header>>1 == 0 || header>>1 > maxPageValues {
@@ -172,7 +152,7 @@ func decodeRuns[T uint8 | uint64](out []T, data []byte, width int) error {
 	return nil
 }
 
-func unpackBits[T uint8 | uint64](out []T, data []byte, width int) error {
+func unpackBits[T uint8 | uint32 | uint64](out []T, data []byte, width int) error {
 	if len(out)*width > 8*len(data) {
 		return errValues
 	}

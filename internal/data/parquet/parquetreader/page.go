@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/unpack"
 )
 
@@ -27,21 +28,22 @@ type pageReader struct {
 	leaf
 	file *File
 
-	chunk          *chunkMeta
-	at, end        int64 // the unread part of the chunk
-	levelsLeft     int64 // in that part
-	dictionary     []uint64
-	dictionaryText text
+	chunk         *chunkMeta
+	at, end       int64 // the unread part of the chunk
+	levelsLeft    int64 // in that part
+	dictionaryLen int
 
 	// The unread part of the current page. Each level stands for a value, a
 	// null or an empty list. A column has repetition levels if it is a list,
 	// and definition levels if it is a list or may be null.
 	levels                 int
 	repetition, definition []uint8
-	// Numbers that need no decoding are in plain. Any other values are in values, and their bytes in text.
-	plain  []byte
-	values []uint64
-	text   text
+	// Numbers that need no decoding are in plain, and places in the dictionary in indices. Any other
+	// values are in values. The bytes of byte arrays are in text.
+	indices []uint32
+	plain   []byte
+	values  []uint64
+	text    text
 
 	memory *buffers
 }
@@ -51,7 +53,12 @@ type pageReader struct {
 type buffers struct {
 	record, plain          []byte
 	repetition, definition []uint8
-	values, dictionary     []uint64
+	indices                []uint32
+	values                 []uint64
+	// dictionaryText is the dictionary's page, and dictionary has its spans if it is of byte arrays.
+	dictionaryText text
+	dictionary     []uint64
+	gathered       []byte
 }
 
 var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
@@ -61,7 +68,7 @@ func (p *pageReader) start(chunk *columnChunk) error {
 	if chunk.FilePath != "" {
 		return fmt.Errorf("its data is in another file, %s", chunk.FilePath)
 	}
-	p.chunk, p.at, p.levelsLeft, p.levels, p.dictionary = meta, meta.DataPageOffset, meta.NumValues, 0, p.dictionary[:0]
+	p.chunk, p.at, p.levelsLeft, p.levels, p.dictionaryLen = meta, meta.DataPageOffset, meta.NumValues, 0, 0
 	if at := meta.DictionaryPageOffset; at > 0 && at < p.at {
 		p.at = at
 	}
@@ -171,6 +178,7 @@ func (p *pageReader) body(h *format.PageHeader, at int64, bare int) (data []byte
 	if err := decompress(data[bare:], record[bare:]); err != nil {
 		return nil, fmt.Errorf("%v: %w", p.chunk.Codec, err)
 	}
+	columnar.DropIfLarge(&p.memory.record, 1)
 	return data, nil
 }
 
@@ -183,13 +191,18 @@ func (p *pageReader) readDictionary(h *format.PageHeader, at int64) error {
 	if n < 0 || n > len(data) {
 		return errValues
 	}
-	p.memory.dictionary = resize(p.memory.dictionary, n)
-	p.dictionary = p.memory.dictionary
-	if holdsBytes(p.physical) {
-		p.dictionaryText, err = decodeBytes(p.dictionary, bytes.Clone(data), format.Plain, p.width)
-		return err
+	p.dictionaryLen = n
+	p.memory.dictionaryText, p.memory.dictionary = append(p.memory.dictionaryText[:0], data...), p.memory.dictionary[:0]
+	size := len(data)
+	p.memory.dropPage()
+	switch {
+	case holdsBytes(p.physical):
+		p.memory.dictionary = resize(p.memory.dictionary, n)
+		_, err = decodeBytes(p.memory.dictionary, p.memory.dictionaryText, format.Plain, p.width)
+	case p.physical == format.Boolean || size < n*sizeOf(p.physical):
+		err = errValues
 	}
-	return decodeNumbers(p.dictionary, data, format.Plain, p.physical)
+	return err
 }
 
 // sections splits a page of either version into its levels and values.
@@ -256,26 +269,52 @@ func (p *pageReader) readData(h *format.PageHeader, at int64, levels int) error 
 
 // decode gives the page its n values.
 func (p *pageReader) decode(n int, data []byte, encoding format.Encoding) (err error) {
-	p.plain = nil
-	if size := sizeOf(p.physical); encoding == format.Plain && size > 0 && n > 0 {
+	m := p.memory
+	p.plain, p.indices, p.values = nil, nil, nil
+	switch size := sizeOf(p.physical); {
+	case n == 0:
+	case encoding == format.Plain && size > 0:
 		if len(data) < n*size {
 			return errValues
 		}
 		p.plain = data
-		return nil
-	}
-	p.memory.values = resize(p.memory.values, n)
-	p.values = p.memory.values
-	switch {
-	case n == 0:
 	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // old files have it
-		p.text, err = p.dictionaryText, decodeIndices(p.values, data, p.dictionary)
+		m.indices = resize(m.indices, n)
+		p.indices, p.text = m.indices, m.dictionaryText
+		err = decodeIndices(p.indices, data, p.dictionaryLen)
+		m.dropPage()
 	case holdsBytes(p.physical):
+		m.values = resize(m.values, n)
+		p.values = m.values
 		p.text, err = decodeBytes(p.values, data, encoding, p.width)
 	default:
+		m.values = resize(m.values, n)
+		p.values = m.values
 		err = decodeNumbers(p.values, data, encoding, p.physical)
+		m.dropPage()
 	}
 	return err
+}
+
+// dropPage lets go of the bytes of a large page.
+func (m *buffers) dropPage() {
+	columnar.DropIfLarge(&m.record, 1)
+	columnar.DropIfLarge(&m.plain, 1)
+}
+
+// endPage lets go of a large page that has been read, and of a large dictionary after its last page.
+func (p *pageReader) endPage() {
+	m := p.memory
+	p.repetition, p.definition, p.plain, p.indices, p.values, p.text = nil, nil, nil, nil, nil, nil
+	m.dropPage()
+	columnar.DropIfLarge(&m.repetition, 2) // as it comes with as many definition levels
+	columnar.DropIfLarge(&m.definition, 2)
+	columnar.DropIfLarge(&m.indices, 4)
+	columnar.DropIfLarge(&m.values, 8)
+	if p.levelsLeft == 0 {
+		columnar.DropIfLarge(&m.dictionaryText, 1)
+		columnar.DropIfLarge(&m.dictionary, 8)
+	}
 }
 
 // passLevels takes levels off the current page.

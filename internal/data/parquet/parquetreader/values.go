@@ -3,6 +3,7 @@ package parquetreader
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -10,11 +11,22 @@ import (
 )
 
 func (p *pageReader) passValues(n int) {
-	if p.plain != nil {
+	switch {
+	case p.plain != nil:
 		p.plain = p.plain[n*sizeOf(p.physical):]
-	} else {
+	case p.indices != nil:
+		p.indices = p.indices[n:]
+	default:
 		p.values = p.values[n:]
 	}
+}
+
+// bytesAt gives the i-th of the page's unread byte arrays.
+func (p *pageReader) bytesAt(i int) []byte {
+	if p.indices != nil {
+		return p.text.at(p.memory.dictionary[p.indices[i]])
+	}
+	return p.text.at(p.values[i])
 }
 
 // takeValues moves the page's next n values to a vector of numbers or strings.
@@ -23,8 +35,8 @@ func (c *cursor) takeValues(n int, v *columnar.Vector) error {
 	case c.plain != nil:
 		appendPlain(v, c.plain[:n*sizeOf(c.physical)])
 	case v.Type.Kind == columnar.String:
-		for _, span := range c.values[:n] {
-			text := c.text.at(span)
+		for i := range n {
+			text := c.bytesAt(i)
 			if err := c.spend(len(text)); err != nil {
 				return err
 			}
@@ -32,14 +44,37 @@ func (c *cursor) takeValues(n int, v *columnar.Vector) error {
 		}
 	case c.physical == format.FixedLenByteArray:
 		out := columnar.Extend[float32](v, n)
-		for i, span := range c.values[:n] {
-			out[i] = fromHalf(binary.LittleEndian.Uint16(c.text.at(span)))
+		for i := range out {
+			out[i] = fromHalf(binary.LittleEndian.Uint16(c.bytesAt(i)))
 		}
+	case c.indices != nil:
+		c.appendFromDictionary(v, c.indices[:n])
 	default:
 		appendBits(v, c.values[:n])
 	}
 	c.passValues(n)
 	return nil
+}
+
+// appendFromDictionary looks up numbers, a few at a time so that they stay in the cache.
+func (p *pageReader) appendFromDictionary(v *columnar.Vector, indices []uint32) {
+	const atOnce = 2048
+	v.Slice().Grow(len(indices))
+	m, size := p.memory, sizeOf(p.physical)
+	for some := range slices.Chunk(indices, atOnce) {
+		m.gathered = resize(m.gathered, size*len(some))
+		out, dictionary := m.gathered, m.dictionaryText
+		if size == 4 {
+			for i, index := range some {
+				*(*[4]byte)(out[4*i:]) = [4]byte(dictionary[4*int(index):])
+			}
+		} else {
+			for i, index := range some {
+				*(*[8]byte)(out[8*i:]) = [8]byte(dictionary[8*int(index):])
+			}
+		}
+		appendPlain(v, out)
+	}
 }
 
 // fromHalf converts the bits of a float16.
