@@ -55,6 +55,8 @@ type reader struct {
 	heldEvents, heldBytes int64
 	heldInputs            int
 	spare                 []*block
+	// ended means that the loop has had the last block.
+	ended bool
 	// untold is an error that could not be returned where it arose.
 	untold error
 }
@@ -114,6 +116,7 @@ func (r *reader) deliver(mayWiden bool) (*block, error) {
 	case r.untold != nil:
 		return nil, r.takeUntold()
 	case len(r.stretches) == 0 && len(r.inputs) == 0:
+		r.ended, r.spare = true, nil
 		return nil, io.EOF
 	case r.holdsTooMuch():
 		return nil, nil
@@ -168,7 +171,7 @@ func (r *reader) keep(b *block) {
 		return
 	}
 	// Blocks of large events are too rare, or too slow, to be worth their memory.
-	if len(r.spare) < 4*r.width+8 && b.bytes() <= 2*blockBytes {
+	if !r.ended && len(r.spare) < 4*r.width+8 && b.bytes() <= 2*blockBytes {
 		r.spare = append(r.spare, b)
 	}
 }
