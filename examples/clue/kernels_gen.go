@@ -69,15 +69,12 @@ func go_event_findTile[_M abi.Mode](watch *abi.Watch, block *block_event_findTil
 			return abi.Fail(_record, 0, flat, i, int64(len(e_layer)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
-			return abi.Fail(_record, 6, flat, i, 0)
+			return abi.Fail(_record, 5, flat, i, 0)
 		}
 		ok := e_layer[i] < 0
 		if !ok {
-			if uint64(i) >= uint64(len(e_layer)) {
-				return abi.Fail(_record, 0, flat, i, int64(len(e_layer)))
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
-				return abi.Fail(_record, 6, flat, i, 0)
+				return abi.Fail(_record, 5, flat, i, 0)
 			}
 			ok = e_layer[i] >= 100
 		}
@@ -89,26 +86,23 @@ func go_event_findTile[_M abi.Mode](watch *abi.Watch, block *block_event_findTil
 		if uint64(i) >= uint64(len(e_tile)) {
 			return abi.Fail(_record, 2, flat, i, int64(len(e_tile)))
 		}
-		if uint64(i) >= uint64(len(e_layer)) {
-			return abi.Fail(_record, 3, flat, i, int64(len(e_layer)))
-		}
 		if uint64(i) >= uint64(len(e_x)) {
-			return abi.Fail(_record, 4, flat, i, int64(len(e_x)))
+			return abi.Fail(_record, 3, flat, i, int64(len(e_x)))
 		}
 		if uint64(i) >= uint64(len(e_y)) {
-			return abi.Fail(_record, 5, flat, i, int64(len(e_y)))
+			return abi.Fail(_record, 4, flat, i, int64(len(e_y)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 2, e_layer, &e_layer[i], "read", flat) {
-			return abi.Fail(_record, 7, flat, i, 0)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, e_x, &e_x[i], "read", flat) {
-			return abi.Fail(_record, 8, flat, i, 0)
+			return abi.Fail(_record, 7, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, e_y, &e_y[i], "read", flat) {
-			return abi.Fail(_record, 9, flat, i, 0)
+			return abi.Fail(_record, 8, flat, i, 0)
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, e_tile, &e_tile[i], "write", flat) {
-			return abi.Fail(_record, 10, flat, i, 0)
+			return abi.Fail(_record, 9, flat, i, 0)
 		}
 		e_tile[i] = (((e_layer[i] * 100) + f_bin(e_x[i])) * 100) + f_bin(e_y[i])
 	}
@@ -132,7 +126,6 @@ var kernel_event_findTile = abi.Register(abi.Spec{
 		"clue.go:71: index out of range: e.layer[{index}] with length {length}",
 		"clue.go:72: a hit's layer must be from 0 to 99",
 		"clue.go:74: index out of range: e.tile[{index}] with length {length}",
-		"clue.go:74: index out of range: e.layer[{index}] with length {length}",
 		"clue.go:74: index out of range: e.x[{index}] with length {length}",
 		"clue.go:74: index out of range: e.y[{index}] with length {length}",
 		"clue.go:71: another index touches e.layer[{index}] too, and one of them writes it",
@@ -214,9 +207,6 @@ func go_event_arrange[_M abi.Mode](watch *abi.Watch, block *block_event_arrange,
 			return abi.Fail(_record, 6, flat, t2, 0)
 		}
 		t.x = e_x[t2]
-		if uint64(k) >= uint64(len(e_members)) {
-			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, e_members, &e_members[k], "read", flat) {
 			return abi.Fail(_record, 5, flat, k, 0)
 		}
@@ -228,9 +218,6 @@ func go_event_arrange[_M abi.Mode](watch *abi.Watch, block *block_event_arrange,
 			return abi.Fail(_record, 7, flat, t3, 0)
 		}
 		t.y = e_y[t3]
-		if uint64(k) >= uint64(len(e_members)) {
-			return abi.Fail(_record, 1, flat, k, int64(len(e_members)))
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 3, e_members, &e_members[k], "read", flat) {
 			return abi.Fail(_record, 5, flat, k, 0)
 		}
@@ -531,19 +518,16 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 		if uint64(k) >= uint64(len(e_rho)) {
 			return abi.Fail(_record, 1, flat, k, int64(len(e_rho)))
 		}
-		if uint64(k) >= uint64(len(e_members)) {
-			return abi.Fail(_record, 0, flat, k, int64(len(e_members)))
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
-			return abi.Fail(_record, 12, flat, k, 0)
+			return abi.Fail(_record, 11, flat, k, 0)
 		}
 		t := e_members[k]
 		if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[k], "read", flat) {
-			return abi.Fail(_record, 13, flat, k, 0)
+			return abi.Fail(_record, 12, flat, k, 0)
 		}
 		t2 := e_rho[k]
 		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
-			return abi.Fail(_record, 12, flat, k, 0)
+			return abi.Fail(_record, 11, flat, k, 0)
 		}
 		t3 := e_members[k]
 		delta := deltaO
@@ -555,22 +539,19 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 		if uint64(k) >= uint64(len(e_hits)) {
 			return abi.Fail(_record, 2, flat, k, int64(len(e_hits)))
 		}
-		if uint64(k) >= uint64(len(e_members)) {
-			return abi.Fail(_record, 3, flat, k, int64(len(e_members)))
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[k], "read", flat) {
-			return abi.Fail(_record, 14, flat, k, 0)
+			return abi.Fail(_record, 13, flat, k, 0)
 		}
 		t4 := int64(e_members[k])
 		if uint64(t4) >= uint64(len(e_layer)) {
-			return abi.Fail(_record, 4, flat, t4, int64(len(e_layer)))
+			return abi.Fail(_record, 3, flat, t4, int64(len(e_layer)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[k], "read", flat) {
-			return abi.Fail(_record, 15, flat, k, 0)
+			return abi.Fail(_record, 14, flat, k, 0)
 		}
 		t5 := e_hits[k]
 		if len(mode) > 0 && abi.Conflict(watch, 0, e_layer, &e_layer[t4], "read", flat) {
-			return abi.Fail(_record, 16, flat, t4, 0)
+			return abi.Fail(_record, 15, flat, t4, 0)
 		}
 		t6 := e_layer[t4]
 		column := f_bin(t5.x - radius)
@@ -578,36 +559,36 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 			row := ((t6 * 100) + column) * 100
 			t7 := int64(row + f_bin(t5.y-radius))
 			if uint64(t7) >= uint64(len(e_starts)) {
-				return abi.Fail(_record, 5, flat, t7, int64(len(e_starts)))
+				return abi.Fail(_record, 4, flat, t7, int64(len(e_starts)))
 			}
 			t8 := int64((row + f_bin(t5.y+radius)) + 1)
 			if uint64(t8) >= uint64(len(e_starts)) {
-				return abi.Fail(_record, 5, flat, t8, int64(len(e_starts)))
+				return abi.Fail(_record, 4, flat, t8, int64(len(e_starts)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 3, e_starts, &e_starts[t7], "read", flat) {
-				return abi.Fail(_record, 17, flat, t7, 0)
+				return abi.Fail(_record, 16, flat, t7, 0)
 			}
 			t9 := e_starts[t7]
 			if len(mode) > 0 && abi.Conflict(watch, 3, e_starts, &e_starts[t8], "read", flat) {
-				return abi.Fail(_record, 17, flat, t8, 0)
+				return abi.Fail(_record, 16, flat, t8, 0)
 			}
 			t10 := e_starts[t8]
 			k2 := t9
 			for k2 < t10 {
 				t11 := int64(k2)
 				if uint64(t11) >= uint64(len(e_hits)) {
-					return abi.Fail(_record, 6, flat, t11, int64(len(e_hits)))
+					return abi.Fail(_record, 5, flat, t11, int64(len(e_hits)))
 				}
 				t12 := int64(k2)
 				if uint64(t12) >= uint64(len(e_hits)) {
-					return abi.Fail(_record, 6, flat, t12, int64(len(e_hits)))
+					return abi.Fail(_record, 5, flat, t12, int64(len(e_hits)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[t11].x, "read", flat) {
-					return abi.Fail(_record, 18, flat, t11, 0)
+					return abi.Fail(_record, 17, flat, t11, 0)
 				}
 				t13 := t5.x - e_hits[t11].x
 				if len(mode) > 0 && abi.Conflict(watch, 5, e_hits, &e_hits[t12].y, "read", flat) {
-					return abi.Fail(_record, 18, flat, t12, 0)
+					return abi.Fail(_record, 17, flat, t12, 0)
 				}
 				t14 := t5.y - e_hits[t12].y
 				d := f_kmath_Sqrt_f32(float32(t13*t13) + float32(t14*t14))
@@ -615,27 +596,27 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 					other := k2
 					t15 := int64(other)
 					if uint64(t15) >= uint64(len(e_members)) {
-						return abi.Fail(_record, 7, flat, t15, int64(len(e_members)))
+						return abi.Fail(_record, 6, flat, t15, int64(len(e_members)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 4, e_members, &e_members[t15], "read", flat) {
-						return abi.Fail(_record, 19, flat, t15, 0)
+						return abi.Fail(_record, 18, flat, t15, 0)
 					}
 					j := e_members[t15]
 					t16 := int64(other)
 					if uint64(t16) >= uint64(len(e_rho)) {
-						return abi.Fail(_record, 8, flat, t16, int64(len(e_rho)))
+						return abi.Fail(_record, 7, flat, t16, int64(len(e_rho)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[t16], "read", flat) {
-						return abi.Fail(_record, 20, flat, t16, 0)
+						return abi.Fail(_record, 19, flat, t16, 0)
 					}
 					ok := e_rho[t16] > t2
 					if !ok {
 						t17 := int64(other)
 						if uint64(t17) >= uint64(len(e_rho)) {
-							return abi.Fail(_record, 8, flat, t17, int64(len(e_rho)))
+							return abi.Fail(_record, 7, flat, t17, int64(len(e_rho)))
 						}
 						if len(mode) > 0 && abi.Conflict(watch, 6, e_rho, &e_rho[t17], "read", flat) {
-							return abi.Fail(_record, 20, flat, t17, 0)
+							return abi.Fail(_record, 19, flat, t17, 0)
 						}
 						ok = (e_rho[t17] == t2) && (j > t)
 					}
@@ -650,28 +631,28 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 		}
 		t18 := int64(t)
 		if uint64(t18) >= uint64(len(e_next)) {
-			return abi.Fail(_record, 9, flat, t18, int64(len(e_next)))
+			return abi.Fail(_record, 8, flat, t18, int64(len(e_next)))
 		}
 		t19 := int64(t)
 		if uint64(t19) >= uint64(len(e_seed)) {
-			return abi.Fail(_record, 10, flat, t19, int64(len(e_seed)))
+			return abi.Fail(_record, 9, flat, t19, int64(len(e_seed)))
 		}
 		t20 := higher
 		if len(mode) > 0 && abi.Conflict(watch, 1, e_next, &e_next[t18], "write", flat) {
-			return abi.Fail(_record, 21, flat, t18, 0)
+			return abi.Fail(_record, 20, flat, t18, 0)
 		}
 		e_next[t18] = t20
 		if len(mode) > 0 && abi.Conflict(watch, 2, e_seed, &e_seed[t19], "write", flat) {
-			return abi.Fail(_record, 22, flat, t19, 0)
+			return abi.Fail(_record, 21, flat, t19, 0)
 		}
 		e_seed[t19] = 0
 		if (higher == t) && (t2 >= rhoC) {
 			t21 := int64(t)
 			if uint64(t21) >= uint64(len(e_seed)) {
-				return abi.Fail(_record, 11, flat, t21, int64(len(e_seed)))
+				return abi.Fail(_record, 10, flat, t21, int64(len(e_seed)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 2, e_seed, &e_seed[t21], "write", flat) {
-				return abi.Fail(_record, 23, flat, t21, 0)
+				return abi.Fail(_record, 22, flat, t21, 0)
 			}
 			e_seed[t21] = 1
 		}
@@ -700,7 +681,6 @@ var kernel_event_follow = abi.Register(abi.Spec{
 		"clue.go:93: index out of range: e.members[{index}] with length {length}",
 		"clue.go:93: index out of range: e.rho[{index}] with length {length}",
 		"clue.go:55: index out of range: e.hits[{index}] with length {length}, in around called at clue.go:97",
-		"clue.go:55: index out of range: e.members[{index}] with length {length}, in around called at clue.go:97",
 		"clue.go:55: index out of range: e.layer[{index}] with length {length}, in around called at clue.go:97",
 		"clue.go:59: index out of range: e.starts[{index}] with length {length}, in func in around called at clue.go:97",
 		"clue.go:60: index out of range: e.hits[{index}] with length {length}, in func in around called at clue.go:97",
@@ -900,21 +880,18 @@ func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, _record
 			return abi.Fail(_record, 0, flat, i, int64(len(cluster)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
-			return abi.Fail(_record, 3, flat, i, 0)
+			return abi.Fail(_record, 2, flat, i, 0)
 		}
 		if cluster[i] >= 0 {
-			if uint64(i) >= uint64(len(cluster)) {
-				return abi.Fail(_record, 1, flat, i, int64(len(cluster)))
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
-				return abi.Fail(_record, 4, flat, i, 0)
+				return abi.Fail(_record, 3, flat, i, 0)
 			}
 			t := int64(cluster[i])
 			if uint64(t) >= uint64(len(size)) {
-				return abi.Fail(_record, 2, flat, t, int64(len(size)))
+				return abi.Fail(_record, 1, flat, t, int64(len(size)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, size, &size[t], "Add", flat) {
-				return abi.Fail(_record, 5, flat, t, 0)
+				return abi.Fail(_record, 4, flat, t, 0)
 			}
 			size[t] = size[t] + 1
 		}
@@ -936,7 +913,6 @@ var kernel_countHits = abi.Register(abi.Spec{
 	},
 	Faults: []string{
 		"sizes.go:51: index out of range: cluster[{index}] with length {length}",
-		"sizes.go:52: index out of range: cluster[{index}] with length {length}",
 		"sizes.go:52: index out of range: size[{index}] with length {length}",
 		"sizes.go:51: another index touches cluster[{index}] too, and one of them writes it",
 		"sizes.go:52: another index touches cluster[{index}] too, and one of them writes it",

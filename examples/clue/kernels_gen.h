@@ -154,7 +154,11 @@ INLINE i32 max_i32(i32 a, i32 b) { return a > b ? a : b; }
 INLINE i32 min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 //// f32_to_i32
+#ifdef __CUDACC__
+INLINE i32 f32_to_i32(f32 a) { return __float2int_rz(a); }
+#else
 INLINE i32 f32_to_i32(f32 a) { return a >= 2.1474836e+09f ? 2147483647 : a > -2.1474836e+09f ? (i32)a : a <= -2.1474836e+09f ? (-2147483647 - 1) : 0; }
+#endif
 
 //// f_bin
 INLINE i32 f_bin(f32 v_) {
@@ -187,16 +191,14 @@ INLINE u32 body_event_findTile(const int mode, const block_event_findTile *b, co
   if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 1, i_, b->e_layer_.len);
   boolean ok_ = e_layer_[i_] < 0;
   if (!ok_) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 1, i_, b->e_layer_.len);
     ok_ = e_layer_[i_] >= 100;
   }
   if (ok_) {
     if (mode != SURE && 1) return failure(mode, why, 2, 0, 0);
   }
   if (mode == CHECKED && ((u64)i_ >= (u64)b->e_tile_.len)) return failure(mode, why, 3, i_, b->e_tile_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_layer_.len)) return failure(mode, why, 4, i_, b->e_layer_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_x_.len)) return failure(mode, why, 5, i_, b->e_x_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_y_.len)) return failure(mode, why, 6, i_, b->e_y_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_x_.len)) return failure(mode, why, 4, i_, b->e_x_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->e_y_.len)) return failure(mode, why, 5, i_, b->e_y_.len);
   if (mode != PROBE) e_tile_[i_] = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, e_layer_[i_], *, 100), +, f_bin(e_x_[i_])), *, 100), +, f_bin(e_y_[i_]));
   return odd;
 }
@@ -334,11 +336,9 @@ INLINE u32 body_event_arrange(const int mode, const block_event_arrange *b, cons
   i64 t2_ = (i64)e_members_[k_];
   if (mode != SURE && ((u64)t2_ >= (u64)b->e_x_.len)) return failure(mode, why, 3, t2_, b->e_x_.len);
   t_.x_ = e_x_[t2_];
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
   i64 t3_ = (i64)e_members_[k_];
   if (mode != SURE && ((u64)t3_ >= (u64)b->e_y_.len)) return failure(mode, why, 4, t3_, b->e_y_.len);
   t_.y_ = e_y_[t3_];
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 2, k_, b->e_members_.len);
   i64 t4_ = (i64)e_members_[k_];
   if (mode != SURE && ((u64)t4_ >= (u64)b->e_weight_.len)) return failure(mode, why, 5, t4_, b->e_weight_.len);
   t_.weight_ = e_weight_[t4_];
@@ -630,7 +630,6 @@ INLINE u32 body_event_follow(const int mode, const block_event_follow *b, const 
   u32 odd = 0;
   if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 1, k_, b->e_members_.len);
   if (mode == CHECKED && ((u64)k_ >= (u64)b->e_rho_.len)) return failure(mode, why, 2, k_, b->e_rho_.len);
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 1, k_, b->e_members_.len);
   i32 t_ = e_members_[k_];
   f32 t2_ = e_rho_[k_];
   i32 t3_ = e_members_[k_];
@@ -641,40 +640,39 @@ INLINE u32 body_event_follow(const int mode, const block_event_follow *b, const 
   }
   f32 radius_ = delta_;
   if (mode == CHECKED && ((u64)k_ >= (u64)b->e_hits_.len)) return failure(mode, why, 3, k_, b->e_hits_.len);
-  if (mode == CHECKED && ((u64)k_ >= (u64)b->e_members_.len)) return failure(mode, why, 4, k_, b->e_members_.len);
   i64 t4_ = (i64)e_members_[k_];
-  if (mode != SURE && ((u64)t4_ >= (u64)b->e_layer_.len)) return failure(mode, why, 5, t4_, b->e_layer_.len);
+  if (mode != SURE && ((u64)t4_ >= (u64)b->e_layer_.len)) return failure(mode, why, 4, t4_, b->e_layer_.len);
   t_hit t5_ = e_hits_[k_];
   i32 t6_ = e_layer_[t4_];
   i32 column_ = f_bin(t5_.x_ - radius_);
   while (column_ <= f_bin(t5_.x_ + radius_)) {
     i32 row_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, t6_, *, 100), +, column_), *, 100);
     i64 t7_ = (i64)WRAP32(i32, row_, +, f_bin(t5_.y_ - radius_));
-    if (mode != SURE && ((u64)t7_ >= (u64)b->e_starts_.len)) return failure(mode, why, 6, t7_, b->e_starts_.len);
+    if (mode != SURE && ((u64)t7_ >= (u64)b->e_starts_.len)) return failure(mode, why, 5, t7_, b->e_starts_.len);
     i64 t8_ = (i64)WRAP32(i32, WRAP32(i32, row_, +, f_bin(t5_.y_ + radius_)), +, 1);
-    if (mode != SURE && ((u64)t8_ >= (u64)b->e_starts_.len)) return failure(mode, why, 6, t8_, b->e_starts_.len);
+    if (mode != SURE && ((u64)t8_ >= (u64)b->e_starts_.len)) return failure(mode, why, 5, t8_, b->e_starts_.len);
     i32 t9_ = e_starts_[t7_];
     i32 t10_ = e_starts_[t8_];
     i32 k2_ = t9_;
     while (k2_ < t10_) {
       i64 t11_ = (i64)k2_;
-      if (mode != SURE && ((u64)t11_ >= (u64)b->e_hits_.len)) return failure(mode, why, 7, t11_, b->e_hits_.len);
+      if (mode != SURE && ((u64)t11_ >= (u64)b->e_hits_.len)) return failure(mode, why, 6, t11_, b->e_hits_.len);
       i64 t12_ = (i64)k2_;
-      if (mode != SURE && ((u64)t12_ >= (u64)b->e_hits_.len)) return failure(mode, why, 7, t12_, b->e_hits_.len);
+      if (mode != SURE && ((u64)t12_ >= (u64)b->e_hits_.len)) return failure(mode, why, 6, t12_, b->e_hits_.len);
       f32 t13_ = t5_.x_ - e_hits_[t11_].x_;
       f32 t14_ = t5_.y_ - e_hits_[t12_].y_;
       f32 d_ = f_kmath_Sqrt_f32(ROUNDED(t13_ * t13_) + ROUNDED(t14_ * t14_));
       if (d_ <= radius_) {
         i32 other_ = k2_;
         i64 t15_ = (i64)other_;
-        if (mode != SURE && ((u64)t15_ >= (u64)b->e_members_.len)) return failure(mode, why, 8, t15_, b->e_members_.len);
+        if (mode != SURE && ((u64)t15_ >= (u64)b->e_members_.len)) return failure(mode, why, 7, t15_, b->e_members_.len);
         i32 j_ = e_members_[t15_];
         i64 t16_ = (i64)other_;
-        if (mode != SURE && ((u64)t16_ >= (u64)b->e_rho_.len)) return failure(mode, why, 9, t16_, b->e_rho_.len);
+        if (mode != SURE && ((u64)t16_ >= (u64)b->e_rho_.len)) return failure(mode, why, 8, t16_, b->e_rho_.len);
         boolean ok_ = e_rho_[t16_] > t2_;
         if (!ok_) {
           i64 t17_ = (i64)other_;
-          if (mode != SURE && ((u64)t17_ >= (u64)b->e_rho_.len)) return failure(mode, why, 9, t17_, b->e_rho_.len);
+          if (mode != SURE && ((u64)t17_ >= (u64)b->e_rho_.len)) return failure(mode, why, 8, t17_, b->e_rho_.len);
           ok_ = (e_rho_[t17_] == t2_) & (j_ > t_);
         }
         if (ok_ & ((d_ < delta_) | ((d_ == delta_) & ((j_ < higher_) | (higher_ == t_))))) {
@@ -687,15 +685,15 @@ INLINE u32 body_event_follow(const int mode, const block_event_follow *b, const 
     column_ = WRAP32(i32, column_, +, 1);
   }
   i64 t18_ = (i64)t_;
-  if (mode != SURE && ((u64)t18_ >= (u64)b->e_next_.len)) return failure(mode, why, 10, t18_, b->e_next_.len);
+  if (mode != SURE && ((u64)t18_ >= (u64)b->e_next_.len)) return failure(mode, why, 9, t18_, b->e_next_.len);
   i64 t19_ = (i64)t_;
-  if (mode != SURE && ((u64)t19_ >= (u64)b->e_seed_.len)) return failure(mode, why, 11, t19_, b->e_seed_.len);
+  if (mode != SURE && ((u64)t19_ >= (u64)b->e_seed_.len)) return failure(mode, why, 10, t19_, b->e_seed_.len);
   i32 t20_ = higher_;
   e_next_[t18_] = t20_;
   e_seed_[t19_] = 0;
   if ((higher_ == t_) & (t2_ >= b->rhoC_)) {
     i64 t21_ = (i64)t_;
-    if (mode != SURE && ((u64)t21_ >= (u64)b->e_seed_.len)) return failure(mode, why, 12, t21_, b->e_seed_.len);
+    if (mode != SURE && ((u64)t21_ >= (u64)b->e_seed_.len)) return failure(mode, why, 11, t21_, b->e_seed_.len);
     e_seed_[t21_] = 1;
   }
   return odd;
@@ -928,9 +926,8 @@ INLINE u32 body_countHits(const int mode, const block_countHits *b, i32 *size_, 
   u32 odd = 0;
   if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 1, i_, b->cluster_.len);
   if (cluster_[i_] >= 0) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 2, i_, b->cluster_.len);
     i64 t_ = (i64)cluster_[i_];
-    if (mode != SURE && ((u64)t_ >= (u64)b->size_.len)) return failure(mode, why, 3, t_, b->size_.len);
+    if (mode != SURE && ((u64)t_ >= (u64)b->size_.len)) return failure(mode, why, 2, t_, b->size_.len);
     atomic_add_i32(&size_[t_], 1);
   }
   return odd;

@@ -64,7 +64,7 @@ func go_findBin[_M abi.Mode](watch *abi.Watch, block *block_findBin, _record *ab
 			return abi.Fail(_record, 0, flat, i, int64(len(bin)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "write", flat) {
-			return abi.Fail(_record, 4, flat, i, 0)
+			return abi.Fail(_record, 3, flat, i, 0)
 		}
 		bin[i] = -1
 		t := int64(at)
@@ -72,19 +72,16 @@ func go_findBin[_M abi.Mode](watch *abi.Watch, block *block_findBin, _record *ab
 			return abi.Fail(_record, 1, flat, t, int64(len(digits)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, digits, &digits[t], "read", flat) {
-			return abi.Fail(_record, 5, flat, t, 0)
+			return abi.Fail(_record, 4, flat, t, 0)
 		}
 		d := digits[t]
 		if d.fired != 0 {
-			if uint64(i) >= uint64(len(bin)) {
-				return abi.Fail(_record, 2, flat, i, int64(len(bin)))
-			}
 			t2 := int32(int64(len(digits)) / 10)
 			if t2 == 0 {
-				return abi.Fail(_record, 3, flat, 0, 0)
+				return abi.Fail(_record, 2, flat, 0, 0)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "write", flat) {
-				return abi.Fail(_record, 6, flat, i, 0)
+				return abi.Fail(_record, 5, flat, i, 0)
 			}
 			bin[i] = ((at / t2) * 256) + int32(f_binAt(d.phi)&255)
 		}
@@ -106,7 +103,6 @@ var kernel_findBin = abi.Register(abi.Spec{
 	Faults: []string{
 		"bin.go:65: index out of range: bin[{index}] with length {length}",
 		"bin.go:66: index out of range: digits[{index}] with length {length}",
-		"bin.go:67: index out of range: bin[{index}] with length {length}",
 		"bin.go:67: integer division by zero",
 		"bin.go:65: another index touches bin[{index}] too, and one of them writes it",
 		"bin.go:66: another index touches digits[{index}] too, and one of them writes it",
@@ -438,7 +434,7 @@ var kernel_matchTrack = abi.Register(abi.Spec{
 	Name:       "tracking.matchTrack",
 	CUDA:       kernels_sections.Unit("prelude t_perigee t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 max_i32 atomic_max_i32 t_f32x5 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
 	Dimensions: 1,
-	Scalar:     "indices may meet in the atomic operation at check.go:140",
+	Partly:     "indices may meet in the atomic operation at check.go:140",
 	Slices: []abi.Slice{
 		{Name: "matches", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic},
@@ -682,7 +678,7 @@ _index:
 			return abi.Fail(_record, 0, flat, i, int64(len(candidates)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].count, "read", flat) {
-			return abi.Fail(_record, 6, flat, i, 0)
+			return abi.Fail(_record, 4, flat, i, 0)
 		}
 		count := candidates[i].count
 		if count == 0 {
@@ -691,16 +687,13 @@ _index:
 			}
 			var t t_track
 			if len(mode) > 0 && abi.Conflict(watch, 0, tracks, &tracks[i], "write", flat) {
-				return abi.Fail(_record, 7, flat, i, 0)
+				return abi.Fail(_record, 5, flat, i, 0)
 			}
 			tracks[i] = t
 			continue _index
 		}
-		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fail(_record, 2, flat, i, int64(len(candidates)))
-		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].end, "read", flat) {
-			return abi.Fail(_record, 8, flat, i, 0)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		guess := candidates[i].end
 		r := b.radius[9]
@@ -725,22 +718,19 @@ _index:
 		f2 := t11
 		l := int64(9)
 		for l >= 0 {
-			if uint64(i) >= uint64(len(candidates)) {
-				return abi.Fail(_record, 3, flat, i, int64(len(candidates)))
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, candidates, &candidates[i].hits[l], "read", flat) {
-				return abi.Fail(_record, 9, flat, i, 0)
+				return abi.Fail(_record, 7, flat, i, 0)
 			}
 			at := candidates[i].hits[l]
 			if at != (-1) {
 				t12 := l
 				t13 := int64(at)
 				if uint64(t13) >= uint64(len(hits)) {
-					return abi.Fail(_record, 4, flat, t13, int64(len(hits)))
+					return abi.Fail(_record, 2, flat, t13, int64(len(hits)))
 				}
 				r2 := b.radius[t12]
 				if len(mode) > 0 && abi.Conflict(watch, 2, hits, &hits[t13], "read", flat) {
-					return abi.Fail(_record, 10, flat, t13, 0)
+					return abi.Fail(_record, 8, flat, t13, 0)
 				}
 				h := hits[t13]
 				var phi float32
@@ -885,7 +875,7 @@ _index:
 		r3 := b.radius[0]
 		t57 := f_state_origin(f2.at, r3)
 		if uint64(i) >= uint64(len(tracks)) {
-			return abi.Fail(_record, 5, flat, i, int64(len(tracks)))
+			return abi.Fail(_record, 3, flat, i, int64(len(tracks)))
 		}
 		var t58 t_track
 		t58.value = t57.r0
@@ -935,7 +925,7 @@ _index:
 		t58.chi2 = f2.chi2
 		t58.freedom = (2 * count) - 5
 		if len(mode) > 0 && abi.Conflict(watch, 0, tracks, &tracks[i], "write", flat) {
-			return abi.Fail(_record, 11, flat, i, 0)
+			return abi.Fail(_record, 9, flat, i, 0)
 		}
 		tracks[i] = t58
 	}
@@ -957,8 +947,6 @@ var kernel_fit = abi.Register(abi.Spec{
 	Faults: []string{
 		"fit.go:42: index out of range: candidates[{index}] with length {length}",
 		"fit.go:44: index out of range: tracks[{index}] with length {length}",
-		"fit.go:47: index out of range: candidates[{index}] with length {length}",
-		"fit.go:49: index out of range: candidates[{index}] with length {length}",
 		"fit.go:50: index out of range: hits[{index}] with length {length}",
 		"fit.go:59: index out of range: tracks[{index}] with length {length}",
 		"fit.go:42: another index touches candidates[{index}] too, and one of them writes it",
@@ -1034,14 +1022,14 @@ _index:
 		}
 		var t t_candidate
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i], "write", flat) {
-			return abi.Fail(_record, 7, flat, i, 0)
+			return abi.Fail(_record, 5, flat, i, 0)
 		}
 		candidates[i] = t
 		if uint64(i) >= uint64(len(seeds)) {
 			return abi.Fail(_record, 1, flat, i, int64(len(seeds)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
-			return abi.Fail(_record, 8, flat, i, 0)
+			return abi.Fail(_record, 6, flat, i, 0)
 		}
 		s := seeds[i]
 		if s.hits[0] == (-1) {
@@ -1189,11 +1177,11 @@ _index:
 						return abi.Fail(_record, 2, flat, t43, int64(len(all_edges)))
 					}
 					if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[edge], "read", flat) {
-						return abi.Fail(_record, 9, flat, edge, 0)
+						return abi.Fail(_record, 7, flat, edge, 0)
 					}
 					t44 := all_edges[edge]
 					if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t43], "read", flat) {
-						return abi.Fail(_record, 9, flat, t43, 0)
+						return abi.Fail(_record, 7, flat, t43, 0)
 					}
 					t45 := all_edges[t43]
 					at2 := t44
@@ -1204,7 +1192,7 @@ _index:
 						}
 						at3 := at2
 						if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t46], "read", flat) {
-							return abi.Fail(_record, 10, flat, t46, 0)
+							return abi.Fail(_record, 8, flat, t46, 0)
 						}
 						h := all_hits[t46]
 						t47 := f_wrap(h.phi - phi2)
@@ -1223,20 +1211,17 @@ _index:
 				_ = t50
 				at = t49
 			}
-			if uint64(i) >= uint64(len(candidates)) {
-				return abi.Fail(_record, 4, flat, i, int64(len(candidates)))
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].hits[l], "write", flat) {
-				return abi.Fail(_record, 11, flat, i, 0)
+				return abi.Fail(_record, 9, flat, i, 0)
 			}
 			candidates[i].hits[l] = at
 			if at != (-1) {
 				t51 := int64(at)
 				if uint64(t51) >= uint64(len(all_hits)) {
-					return abi.Fail(_record, 5, flat, t51, int64(len(all_hits)))
+					return abi.Fail(_record, 4, flat, t51, int64(len(all_hits)))
 				}
 				if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t51], "read", flat) {
-					return abi.Fail(_record, 12, flat, t51, 0)
+					return abi.Fail(_record, 10, flat, t51, 0)
 				}
 				h2 := all_hits[t51]
 				var phi3 float32
@@ -1299,20 +1284,14 @@ _index:
 			}
 			l = l + 1
 		}
-		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fail(_record, 6, flat, i, int64(len(candidates)))
-		}
-		if uint64(i) >= uint64(len(candidates)) {
-			return abi.Fail(_record, 6, flat, i, int64(len(candidates)))
-		}
 		t69 := 10 - holes
 		t70 := f2.at
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].count, "write", flat) {
-			return abi.Fail(_record, 13, flat, i, 0)
+			return abi.Fail(_record, 11, flat, i, 0)
 		}
 		candidates[i].count = t69
 		if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].end, "write", flat) {
-			return abi.Fail(_record, 13, flat, i, 0)
+			return abi.Fail(_record, 11, flat, i, 0)
 		}
 		candidates[i].end = t70
 	}
@@ -1338,9 +1317,7 @@ var kernel_follow = abi.Register(abi.Spec{
 		"follow.go:49: index out of range: seeds[{index}] with length {length}",
 		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at follow.go:69",
 		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at follow.go:69",
-		"follow.go:71: index out of range: candidates[{index}] with length {length}",
 		"follow.go:73: index out of range: all.hits[{index}] with length {length}",
-		"follow.go:81: index out of range: candidates[{index}] with length {length}",
 		"follow.go:48: another index touches candidates[{index}] too, and one of them writes it",
 		"follow.go:49: another index touches seeds[{index}] too, and one of them writes it",
 		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at follow.go:69",
@@ -1610,7 +1587,7 @@ var kernel_findSeed = abi.Register(abi.Spec{
 	Name:       "tracking.findSeed",
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at bin.go:87",
+	Partly:     "the data decide the length of the loop at bin.go:87",
 	Slices: []abi.Slice{
 		{Name: "seeds", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "all.hits", Access: abi.Read},

@@ -159,7 +159,11 @@ typedef struct t_digit {
 INLINE i32 div_i32(i32 a, i32 b) { return b == -1 ? WRAP32(i32, 0, -, a) : a / b; }
 
 //// f32_to_i32
+#ifdef __CUDACC__
+INLINE i32 f32_to_i32(f32 a) { return __float2int_rz(a); }
+#else
 INLINE i32 f32_to_i32(f32 a) { return a >= 2.1474836e+09f ? 2147483647 : a > -2.1474836e+09f ? (i32)a : a <= -2.1474836e+09f ? (-2147483647 - 1) : 0; }
+#endif
 
 //// f_kmath_Floor_f32
 INLINE f32 f_kmath_Floor_f32(f32 x_) {
@@ -194,9 +198,8 @@ INLINE u32 body_findBin(const int mode, const block_findBin *b, i32 *bin_, const
   if (mode != SURE && ((u64)t_ >= (u64)b->digits_.len)) return failure(mode, why, 2, t_, b->digits_.len);
   t_digit d_ = digits_[t_];
   if (d_.fired_ != 0) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->bin_.len)) return failure(mode, why, 3, i_, b->bin_.len);
     i32 t2_ = (i32)(b->digits_.len / 10LL);
-    if (mode != SURE && (t2_ == 0)) return failure(mode, why, 4, 0, 0);
+    if (mode != SURE && (t2_ == 0)) return failure(mode, why, 3, 0, 0);
     if (mode != PROBE) bin_[i_] = WRAP32(i32, WRAP32(i32, div_i32(at_, t2_), *, 256), +, (i32)(f_binAt(d_.phi_) & 255LL));
   }
   return odd;
@@ -682,6 +685,240 @@ NARROW u64 scalar_matchTrack(const block_matchTrack *b, i32 *__restrict__ matche
   }
   return 0;
 }
+typedef struct {
+  f32 t_0[64];
+  f32 t_1[64];
+  f32 t_2[64];
+  f32 t_3[64];
+  f32 t_4[64];
+  f32 t_5[64];
+  f32 t_6[64];
+  f32 t_7[64];
+  f32 t_8[64];
+  f32 t_9[64];
+  f32 t_10[64];
+  i32 t_11[64];
+  i32 leader_0[64];
+  i64 t10_0[64];
+  boolean alive[64], going[64];
+} kept_matchTrack;
+INLINE u32 stage0_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 i_, kept_matchTrack *kept, i64 lane) {
+  u32 odd = 0;
+  t_track t_ = {};
+  i32 leader_ = 0;
+  i64 t10_ = 0;
+  boolean alive = kept->alive[lane], going = 0;
+  if (alive) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 1, i_, b->tracks_.len);
+    t_ = tracks_[i_];
+    if (t_.freedom_ == 0) {
+      if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 2, i_, b->matches_.len);
+      if (mode != PROBE) matches_[i_] = -1;
+      { alive = 0; goto left; }
+    }
+    t_i32x10 columns_ = {};
+    i32 lead_ = 0;
+    i32 votes_ = 0;
+    i64 l_ = 0LL;
+    UNROLL for (; l_ < 10LL; l_ = WRAP64(i64, l_, +, 1LL)) {
+      columns_.e[l_] = -1;
+      if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 3, i_, b->candidates_.len);
+      i32 at_ = candidates_[i_].hits_.e[l_];
+      if (at_ != (-1)) {
+        i64 t2_ = (i64)at_;
+        if (mode != SURE && ((u64)t2_ >= (u64)b->hits_.len)) return failure(mode, why, 4, t2_, b->hits_.len);
+        columns_.e[l_] = hits_[t2_].column_;
+        boolean ok_ = lead_ == 0;
+        if (!ok_) {
+          ok_ = columns_.e[l_] == leader_;
+        }
+        if (ok_) {
+          i32 t3_ = columns_.e[l_];
+          i32 t4_ = WRAP32(i32, lead_, +, 1);
+          leader_ = t3_;
+          lead_ = t4_;
+        } else {
+          lead_ = WRAP32(i32, lead_, -, 1);
+        }
+      }
+    }
+    t_i32x10 t5_ = columns_;
+    i64 k_ = 0LL;
+    UNROLL for (; k_ < 10LL; k_ = WRAP64(i64, k_, +, 1LL)) {
+      if (t5_.e[k_] == leader_) {
+        votes_ = WRAP32(i32, votes_, +, 1);
+      }
+    }
+    i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
+    if (mode == CHECKED && ((u64)t6_ >= (u64)b->values_.len)) return failure(mode, why, 5, t6_, b->values_.len);
+    i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
+    if (mode == CHECKED && ((u64)t7_ >= (u64)b->values_.len)) return failure(mode, why, 5, t7_, b->values_.len);
+    f32 t8_ = ROUNDED(b->bend_ / f_kmath_Abs_f32(t_.value_.curvature_));
+    f32 t9_ = ROUNDED(t_.chi2_ / (f32)t_.freedom_);
+    if (mode != PROBE) values_[t6_] = t8_;
+    if (mode != PROBE) values_[t7_] = t9_;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 6, i_, b->candidates_.len);
+    if ((WRAP32(i32, 4, *, votes_) < WRAP32(i32, 3, *, candidates_[i_].count_)) | ((i64)leader_ >= b->particles_.len)) {
+      if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 7, i_, b->matches_.len);
+      if (mode != PROBE) matches_[i_] = -2;
+      { alive = 0; goto left; }
+    }
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->matches_.len)) return failure(mode, why, 8, i_, b->matches_.len);
+    if (mode != PROBE) matches_[i_] = leader_;
+    t10_ = (i64)leader_;
+    if (mode != SURE && ((u64)t10_ >= (u64)b->earliest_.len)) return failure(mode, why, 9, t10_, b->earliest_.len);
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->t_0[lane] = t_.value_.phi_;
+  kept->t_1[lane] = t_.value_.z_;
+  kept->t_2[lane] = t_.value_.d_;
+  kept->t_3[lane] = t_.value_.slope_;
+  kept->t_4[lane] = t_.value_.curvature_;
+  kept->t_5[lane] = t_.sigma_.phi_;
+  kept->t_6[lane] = t_.sigma_.z_;
+  kept->t_7[lane] = t_.sigma_.d_;
+  kept->t_8[lane] = t_.sigma_.slope_;
+  kept->t_9[lane] = t_.sigma_.curvature_;
+  kept->t_10[lane] = t_.chi2_;
+  kept->t_11[lane] = t_.freedom_;
+  kept->leader_0[lane] = leader_;
+  kept->t10_0[lane] = t10_;
+  kept->alive[lane] = alive;
+  return 0;
+}
+NARROW u64 alone0_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 from, i64 lanes, kept_matchTrack *__restrict__ kept) {
+  const block_matchTrack copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage0_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u32 stage1_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 i_, kept_matchTrack *kept, i64 lane) {
+  u32 odd = 0;
+  i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
+  i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
+  i64 t10_ = 0;
+  t10_ = kept->t10_0[lane];
+  boolean alive = kept->alive[lane], going = 0;
+  if (alive) {
+    atomic_max_i32(&earliest_[t10_], (i32)WRAP64(i64, b->tracks_.len, -, i_));
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->alive[lane] = alive;
+  return 0;
+}
+NARROW u64 alone1_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 from, i64 lanes, kept_matchTrack *__restrict__ kept) {
+  const block_matchTrack copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage1_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u32 stage2_matchTrack(const int mode, const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 i_, kept_matchTrack *kept, i64 lane) {
+  u32 odd = 0;
+  i64 t6_ = WRAP64(i64, WRAP64(i64, 0LL, *, b->tracks_.len), +, i_);
+  i64 t7_ = WRAP64(i64, WRAP64(i64, 1LL, *, b->tracks_.len), +, i_);
+  t_track t_ = {};
+  i32 leader_ = 0;
+  t_.value_.phi_ = kept->t_0[lane];
+  t_.value_.z_ = kept->t_1[lane];
+  t_.value_.d_ = kept->t_2[lane];
+  t_.value_.slope_ = kept->t_3[lane];
+  t_.value_.curvature_ = kept->t_4[lane];
+  t_.sigma_.phi_ = kept->t_5[lane];
+  t_.sigma_.z_ = kept->t_6[lane];
+  t_.sigma_.d_ = kept->t_7[lane];
+  t_.sigma_.slope_ = kept->t_8[lane];
+  t_.sigma_.curvature_ = kept->t_9[lane];
+  t_.chi2_ = kept->t_10[lane];
+  t_.freedom_ = kept->t_11[lane];
+  leader_ = kept->leader_0[lane];
+  boolean alive = kept->alive[lane], going = 0;
+  if (alive) {
+    i64 t11_ = (i64)leader_;
+    if (mode != SURE && ((u64)t11_ >= (u64)b->particles_.len)) return failure(mode, why, 10, t11_, b->particles_.len);
+    t_perigee p_ = particles_[t11_];
+    t_f32x5 t12_ = {};
+    t12_.e[0LL] = ROUNDED(f_wrap(t_.value_.phi_ - p_.phi_) / t_.sigma_.phi_);
+    t12_.e[1LL] = ROUNDED((t_.value_.z_ - p_.z_) / t_.sigma_.z_);
+    t12_.e[2LL] = ROUNDED((t_.value_.d_ - p_.d_) / t_.sigma_.d_);
+    t12_.e[3LL] = ROUNDED((t_.value_.slope_ - p_.slope_) / t_.sigma_.slope_);
+    t12_.e[4LL] = ROUNDED((t_.value_.curvature_ - p_.curvature_) / t_.sigma_.curvature_);
+    t_f32x5 t13_ = t12_;
+    i64 k2_ = 0LL;
+    UNROLL for (; k2_ < 5LL; k2_ = WRAP64(i64, k2_, +, 1LL)) {
+      i64 t14_ = WRAP64(i64, WRAP64(i64, WRAP64(i64, 2LL, +, k2_), *, b->tracks_.len), +, i_);
+      if (mode != SURE && ((u64)t14_ >= (u64)b->values_.len)) return failure(mode, why, 11, t14_, b->values_.len);
+      if (mode != PROBE) values_[t14_] = t13_.e[k2_];
+    }
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->alive[lane] = alive;
+  return 0;
+}
+NARROW u64 alone2_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 from, i64 lanes, kept_matchTrack *__restrict__ kept) {
+  const block_matchTrack copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage2_matchTrack(FAST, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u64 vector_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) {
+  if (b->nx < 8) return scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx);
+  const block_matchTrack copy = *b;
+  b = &copy;
+  kept_matchTrack kept[1] __attribute__((aligned(64)));
+  for (i64 from = 0; from < b->nx; from += 64) {
+    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+    u64 failed = 0;
+    {
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) kept->alive[lane] = 1;
+      u32 odd = 0;
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) odd |= stage0_matchTrack(PROBE, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      if (odd) {
+        const u64 word = alone0_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, from, lanes, kept);
+        if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+      } else {
+        INDEPENDENT // vector
+        for (i64 lane = 0; lane < lanes; lane++) stage0_matchTrack(SURE, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      }
+    }
+    {
+      const u64 word = alone1_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, from, lanes, kept);
+      if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+    }
+    {
+      u32 odd = 0;
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) odd |= stage2_matchTrack(PROBE, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      if (odd) {
+        const u64 word = alone2_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, from, lanes, kept);
+        if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+      } else {
+        INDEPENDENT // vector
+        for (i64 lane = 0; lane < lanes; lane++) stage2_matchTrack(SURE, b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, from + lane, kept, lane);
+      }
+    }
+    if (failed) return failed;
+  }
+  return 0;
+}
+NARROW u64 narrow_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y); }
+WIDE u64 wide_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y); }
 NARROW u64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 y, i64 from, i64 to) {
   const block_matchTrack copy = *b;
   b = &copy;
@@ -704,7 +941,7 @@ static u64 cpu_matchTrack(int wide, char *block, char *outcome, char *matches_at
   t_perigee *particles_ = (t_perigee *)particles_at;
   const boolean fast = fits_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx) : scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx) : wide ? wide_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y) : narrow_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y);
   return failed;
 }
 #endif
@@ -1094,7 +1331,6 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
     if (mode != PROBE) tracks_[i_] = t_;
     return odd;
   }
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 3, i_, b->candidates_.len);
   t_state guess_ = candidates_[i_].end_;
   f32 r_ = b->b_.radius_.e[9LL];
   f32 t2_ = ROUNDED(ROUNDED(30.0f * b->b_.sigmaRPhi_) / r_);
@@ -1118,12 +1354,11 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   t_filter f2_ = t11_;
   i64 l_ = 9LL;
   UNROLL for (; l_ >= 0LL; l_ = WRAP64(i64, l_, -, 1LL)) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 4, i_, b->candidates_.len);
     i32 at_ = candidates_[i_].hits_.e[l_];
     if (at_ != (-1)) {
       i64 t12_ = l_;
       i64 t13_ = (i64)at_;
-      if (mode != SURE && ((u64)t13_ >= (u64)b->hits_.len)) return failure(mode, why, 5, t13_, b->hits_.len);
+      if (mode != SURE && ((u64)t13_ >= (u64)b->hits_.len)) return failure(mode, why, 3, t13_, b->hits_.len);
       f32 r2_ = b->b_.radius_.e[t12_];
       t_hit h_ = hits_[t13_];
       f32 phi_ = 0;
@@ -1258,7 +1493,7 @@ INLINE u32 body_fit(const int mode, const block_fit *b, t_track *tracks_, const 
   }
   f32 r3_ = b->b_.radius_.e[0LL];
   t_state_origin_results t57_ = f_state_origin(f2_.at_, r3_);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 6, i_, b->tracks_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->tracks_.len)) return failure(mode, why, 4, i_, b->tracks_.len);
   t_track t58_ = {};
   t58_.value_ = t57_.r0_;
   t_perigee t59_ = {};
@@ -1609,11 +1844,10 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
       f32 t50_ = least_;
       at_ = t49_;
     }
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 5, i_, b->candidates_.len);
     candidates_[i_].hits_.e[l_] = at_;
     if (at_ != (-1)) {
       i64 t51_ = (i64)at_;
-      if (mode != SURE && ((u64)t51_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t51_, b->all_hits_.len);
+      if (mode != SURE && ((u64)t51_ >= (u64)b->all_hits_.len)) return failure(mode, why, 5, t51_, b->all_hits_.len);
       t_hit h2_ = all_hits_[t51_];
       f32 phi3_ = 0;
       f32 z3_ = 0;
@@ -1669,8 +1903,6 @@ INLINE u32 body_follow(const int mode, const block_follow *b, t_candidate *candi
     }
     l_ = WRAP64(i64, l_, +, 1LL);
   }
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 7, i_, b->candidates_.len);
-  if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 7, i_, b->candidates_.len);
   i32 t69_ = WRAP32(i32, 10, -, holes_);
   t_state t70_ = f2_.at_;
   candidates_[i_].count_ = t69_;
@@ -1965,6 +2197,312 @@ NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_,
   }
   return 0;
 }
+typedef struct {
+  i32 best_0[64];
+  i32 best_1[64];
+  i32 best_2[64];
+  f32 best_3[64];
+  f32 best_4[64];
+  f32 best_5[64];
+  f32 best_6[64];
+  f32 best_7[64];
+  f32 least_0[64];
+  i32 middleAt_0[64];
+  f32 middle_0[64];
+  f32 middle_1[64];
+  i32 middle_2[64];
+  f32 t5_0[64];
+  f32 t6_0[64];
+  f32 t7_0[64];
+  f32 t8_0[64];
+  f32 t9_0[64];
+  f32 fixedPhi_0[64];
+  f32 fixedZ_0[64];
+  f32 reach_0[64];
+  i64 t10_0[64];
+  i64 bin_0[64];
+  boolean alive[64], going[64];
+} kept_findSeed;
+INLINE u32 stage0_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_, kept_findSeed *kept, i64 lane) {
+  u32 odd = 0;
+  t_seed best_ = {};
+  f32 least_ = 0;
+  i32 middleAt_ = 0;
+  t_hit middle_ = {};
+  f32 t5_ = 0;
+  f32 t6_ = 0;
+  f32 t7_ = 0;
+  f32 t8_ = 0;
+  f32 t9_ = 0;
+  f32 fixedPhi_ = 0;
+  f32 fixedZ_ = 0;
+  f32 reach_ = 0;
+  i64 t10_ = 0;
+  i64 bin_ = 0;
+  boolean alive = kept->alive[lane], going = 0;
+  if (alive) {
+    t_seed t_ = {};
+    t_i32x3 t2_ = {};
+    t2_.e[0LL] = -1;
+    t2_.e[1LL] = -1;
+    t2_.e[2LL] = -1;
+    t_.hits_ = t2_;
+    t_seed t3_ = t_;
+    best_ = t3_;
+    least_ = 20.0f;
+    if (mode == CHECKED && (256ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 1, 256LL, b->all_edges_.len);
+    middleAt_ = WRAP32(i32, all_edges_[256LL], +, (i32)i_);
+    if (mode == CHECKED && (512ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 2, 512LL, b->all_edges_.len);
+    if (middleAt_ >= all_edges_[512LL]) {
+      if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 3, i_, b->seeds_.len);
+      if (mode != PROBE) seeds_[i_] = best_;
+      { alive = 0; goto left; }
+    }
+    i64 t4_ = (i64)middleAt_;
+    if (mode != SURE && ((u64)t4_ >= (u64)b->all_hits_.len)) return failure(mode, why, 4, t4_, b->all_hits_.len);
+    middle_ = all_hits_[t4_];
+    t5_ = b->b_.radius_.e[0LL];
+    t6_ = b->b_.radius_.e[1LL];
+    t7_ = b->b_.radius_.e[2LL];
+    t8_ = ROUNDED(1.0f / (t6_ - t5_));
+    t9_ = ROUNDED((t7_ - t6_) / (t6_ - t5_));
+    f32 beam_ = ROUNDED(0.03f * ((ROUNDED(1.0f / t7_) - ROUNDED((1.0f + t9_) / t6_)) + ROUNDED(t9_ / t5_)));
+    fixedPhi_ = ROUNDED(beam_ * beam_) + ROUNDED(ROUNDED(b->b_.sigmaRPhi_ * b->b_.sigmaRPhi_) * ((ROUNDED(1.0f / ROUNDED(t7_ * t7_)) + ROUNDED(ROUNDED((1.0f + t9_) * (1.0f + t9_)) / ROUNDED(t6_ * t6_))) + ROUNDED(ROUNDED(t9_ * t9_) / ROUNDED(t5_ * t5_))));
+    fixedZ_ = ROUNDED(ROUNDED(b->b_.sigmaZ_ * b->b_.sigmaZ_) * ((1.0f + ROUNDED((1.0f + t9_) * (1.0f + t9_))) + ROUNDED(t9_ * t9_)));
+    reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * (t6_ - t5_)) * b->b_.bend_) / b->minPt_) + ROUNDED(ROUNDED(3.0f * (0.03f + b->b_.sigmaRPhi_)) / t5_);
+    i64 layer_ = 0LL;
+    i64 first_ = f_binAt(middle_.phi_ - reach_);
+    t10_ = min_i64(f_binAt(middle_.phi_ + reach_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+    bin_ = first_;
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->best_0[lane] = best_.hits_.e[0LL];
+  kept->best_1[lane] = best_.hits_.e[1LL];
+  kept->best_2[lane] = best_.hits_.e[2LL];
+  kept->best_3[lane] = best_.guess_.phi_;
+  kept->best_4[lane] = best_.guess_.z_;
+  kept->best_5[lane] = best_.guess_.sin_;
+  kept->best_6[lane] = best_.guess_.slope_;
+  kept->best_7[lane] = best_.guess_.curvature_;
+  kept->least_0[lane] = least_;
+  kept->middleAt_0[lane] = middleAt_;
+  kept->middle_0[lane] = middle_.phi_;
+  kept->middle_1[lane] = middle_.z_;
+  kept->middle_2[lane] = middle_.column_;
+  kept->t5_0[lane] = t5_;
+  kept->t6_0[lane] = t6_;
+  kept->t7_0[lane] = t7_;
+  kept->t8_0[lane] = t8_;
+  kept->t9_0[lane] = t9_;
+  kept->fixedPhi_0[lane] = fixedPhi_;
+  kept->fixedZ_0[lane] = fixedZ_;
+  kept->reach_0[lane] = reach_;
+  kept->t10_0[lane] = t10_;
+  kept->bin_0[lane] = bin_;
+  kept->alive[lane] = alive;
+  return 0;
+}
+NARROW u64 alone0_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 lanes, kept_findSeed *__restrict__ kept) {
+  const block_findSeed copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage0_findSeed(FAST, b, seeds_, all_hits_, all_edges_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u32 stage1_findSeed(const int mode, const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_, kept_findSeed *kept, i64 lane) {
+  u32 odd = 0;
+  i64 layer_ = 0LL;
+  t_seed best_ = {};
+  f32 least_ = 0;
+  i32 middleAt_ = 0;
+  t_hit middle_ = {};
+  f32 t5_ = 0;
+  f32 t6_ = 0;
+  f32 t7_ = 0;
+  f32 t8_ = 0;
+  f32 t9_ = 0;
+  f32 fixedPhi_ = 0;
+  f32 fixedZ_ = 0;
+  f32 reach_ = 0;
+  i64 t10_ = 0;
+  i64 bin_ = 0;
+  best_.hits_.e[0LL] = kept->best_0[lane];
+  best_.hits_.e[1LL] = kept->best_1[lane];
+  best_.hits_.e[2LL] = kept->best_2[lane];
+  best_.guess_.phi_ = kept->best_3[lane];
+  best_.guess_.z_ = kept->best_4[lane];
+  best_.guess_.sin_ = kept->best_5[lane];
+  best_.guess_.slope_ = kept->best_6[lane];
+  best_.guess_.curvature_ = kept->best_7[lane];
+  least_ = kept->least_0[lane];
+  middleAt_ = kept->middleAt_0[lane];
+  middle_.phi_ = kept->middle_0[lane];
+  middle_.z_ = kept->middle_1[lane];
+  middle_.column_ = kept->middle_2[lane];
+  t5_ = kept->t5_0[lane];
+  t6_ = kept->t6_0[lane];
+  t7_ = kept->t7_0[lane];
+  t8_ = kept->t8_0[lane];
+  t9_ = kept->t9_0[lane];
+  fixedPhi_ = kept->fixedPhi_0[lane];
+  fixedZ_ = kept->fixedZ_0[lane];
+  reach_ = kept->reach_0[lane];
+  t10_ = kept->t10_0[lane];
+  bin_ = kept->bin_0[lane];
+  boolean alive = kept->alive[lane], going = 0;
+  if (alive) {
+    while (bin_ <= t10_) {
+      i64 edge_ = WRAP64(i64, WRAP64(i64, layer_, *, 256LL), +, bin_ & 255LL);
+      if (mode != SURE && ((u64)edge_ >= (u64)b->all_edges_.len)) return failure(mode, why, 5, edge_, b->all_edges_.len);
+      i64 t11_ = WRAP64(i64, edge_, +, 1LL);
+      if (mode != SURE && ((u64)t11_ >= (u64)b->all_edges_.len)) return failure(mode, why, 5, t11_, b->all_edges_.len);
+      i32 t12_ = all_edges_[edge_];
+      i32 t13_ = all_edges_[t11_];
+      i32 at_ = t12_;
+      while (at_ < t13_) {
+        i64 t14_ = (i64)at_;
+        if (mode != SURE && ((u64)t14_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t14_, b->all_hits_.len);
+        i32 innerAt_ = at_;
+        t_hit inner_ = all_hits_[t14_];
+        {
+          f32 t15_ = f_wrap(middle_.phi_ - inner_.phi_);
+          f32 t16_ = ROUNDED((middle_.z_ - inner_.z_) * t8_);
+          if (((f_kmath_Abs_f32(t15_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - ROUNDED(t16_ * t5_)) > 160.0f)) | (f_kmath_Abs_f32(t16_) > 2.0f)) {
+            goto next_;
+          }
+          t_state t17_ = {};
+          t17_.phi_ = inner_.phi_;
+          t17_.z_ = inner_.z_;
+          t17_.sin_ = ROUNDED(ROUNDED(t15_ * t8_) * t5_);
+          t17_.slope_ = t16_;
+          t17_.curvature_ = ROUNDED(ROUNDED(2.0f * t15_) * t8_);
+          t_state guess_ = t17_;
+          t_state sideways_ = {};
+          t_state along_ = {};
+          f32 t18_ = f_cosine(guess_.sin_);
+          f32 t19_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(guess_.slope_ * guess_.slope_));
+          f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * guess_.curvature_) / ROUNDED(b->b_.bend_ * t19_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b->b_.material_ * t19_) / t18_)));
+          t_state t20_ = {};
+          t20_.sin_ = ROUNDED(ROUNDED(angle_ * t19_) * t18_);
+          t_state t21_ = {};
+          t21_.slope_ = ROUNDED(ROUNDED(angle_ * t19_) * t19_);
+          t21_.curvature_ = ROUNDED(ROUNDED(angle_ * guess_.slope_) * guess_.curvature_);
+          t_state t22_ = t20_;
+          t_state t23_ = t21_;
+          f32 t24_ = ROUNDED(ROUNDED(ROUNDED(1.3f * t22_.sin_) * (t7_ - t6_)) / t7_);
+          f32 t25_ = ROUNDED(t23_.slope_ * (t7_ - t6_));
+          i64 layer2_ = 2LL;
+          f32 phi_ = middle_.phi_ + ROUNDED(t9_ * t15_);
+          f32 z_ = middle_.z_ + ROUNDED(t16_ * (t7_ - t6_));
+          f32 variancePhi_ = fixedPhi_ + ROUNDED(t24_ * t24_);
+          f32 varianceZ_ = fixedZ_ + ROUNDED(t25_ * t25_);
+          i32 best2_ = 0;
+          f32 least2_ = 0;
+          best2_ = -1;
+          least2_ = 20.0f;
+          f32 t26_ = ROUNDED(1.0f / variancePhi_);
+          f32 t27_ = ROUNDED(1.0f / varianceZ_);
+          f32 t28_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_));
+          i64 first2_ = f_binAt(phi_ - t28_);
+          i64 t29_ = min_i64(f_binAt(phi_ + t28_), WRAP64(i64, WRAP64(i64, first2_, +, 256LL), -, 1LL));
+          i64 bin2_ = first2_;
+          while (bin2_ <= t29_) {
+            i64 edge2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 256LL), +, bin2_ & 255LL);
+            if (mode != SURE && ((u64)edge2_ >= (u64)b->all_edges_.len)) return failure(mode, why, 7, edge2_, b->all_edges_.len);
+            i64 t30_ = WRAP64(i64, edge2_, +, 1LL);
+            if (mode != SURE && ((u64)t30_ >= (u64)b->all_edges_.len)) return failure(mode, why, 7, t30_, b->all_edges_.len);
+            i32 t31_ = all_edges_[edge2_];
+            i32 t32_ = all_edges_[t30_];
+            i32 at2_ = t31_;
+            while (at2_ < t32_) {
+              i64 t33_ = (i64)at2_;
+              if (mode != SURE && ((u64)t33_ >= (u64)b->all_hits_.len)) return failure(mode, why, 8, t33_, b->all_hits_.len);
+              i32 at3_ = at2_;
+              t_hit h_ = all_hits_[t33_];
+              f32 t34_ = f_wrap(h_.phi_ - phi_);
+              f32 t35_ = h_.z_ - z_;
+              f32 chi2_ = ROUNDED(ROUNDED(t34_ * t34_) * t26_) + ROUNDED(ROUNDED(t35_ * t35_) * t27_);
+              if (chi2_ < least2_) {
+                best2_ = at3_;
+                least2_ = chi2_;
+              }
+              at2_ = WRAP32(i32, at2_, +, 1);
+            }
+            bin2_ = WRAP64(i64, bin2_, +, 1LL);
+          }
+          i32 t36_ = best2_;
+          f32 t37_ = least2_;
+          if (t37_ < least_) {
+            t_seed t38_ = {};
+            t_i32x3 t39_ = {};
+            t39_.e[0LL] = innerAt_;
+            t39_.e[1LL] = middleAt_;
+            t39_.e[2LL] = t36_;
+            t38_.hits_ = t39_;
+            t38_.guess_ = guess_;
+            t_seed t40_ = t38_;
+            best_ = t40_;
+            least_ = t37_;
+          }
+        } next_:;
+        at_ = WRAP32(i32, at_, +, 1);
+      }
+      bin_ = WRAP64(i64, bin_, +, 1LL);
+    }
+    if (mode != SURE && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 9, i_, b->seeds_.len);
+    seeds_[i_] = best_;
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->alive[lane] = alive;
+  return 0;
+}
+NARROW u64 alone1_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 lanes, kept_findSeed *__restrict__ kept) {
+  const block_findSeed copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage1_findSeed(FAST, b, seeds_, all_hits_, all_edges_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u64 vector_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) {
+  if (b->nx < 8) return scalar_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  const block_findSeed copy = *b;
+  b = &copy;
+  kept_findSeed kept[1] __attribute__((aligned(64)));
+  for (i64 from = 0; from < b->nx; from += 64) {
+    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+    u64 failed = 0;
+    {
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) kept->alive[lane] = 1;
+      u32 odd = 0;
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) odd |= stage0_findSeed(PROBE, b, seeds_, all_hits_, all_edges_, why, from + lane, kept, lane);
+      if (odd) {
+        const u64 word = alone0_findSeed(b, seeds_, all_hits_, all_edges_, why, y, from, lanes, kept);
+        if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+      } else {
+        INDEPENDENT // vector
+        for (i64 lane = 0; lane < lanes; lane++) stage0_findSeed(SURE, b, seeds_, all_hits_, all_edges_, why, from + lane, kept, lane);
+      }
+    }
+    {
+      const u64 word = alone1_findSeed(b, seeds_, all_hits_, all_edges_, why, y, from, lanes, kept);
+      if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+    }
+    if (failed) return failed;
+  }
+  return 0;
+}
+NARROW u64 narrow_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y); }
+WIDE u64 wide_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y); }
 NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
   const block_findSeed copy = *b;
   b = &copy;
@@ -1983,7 +2521,7 @@ static u64 cpu_findSeed(int wide, char *block, char *outcome, char *seeds_at, ch
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_findSeed(b, seeds_, all_hits_, all_edges_) && apart_findSeed(b, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : wide ? wide_findSeed(b, seeds_, all_hits_, all_edges_, why, y) : narrow_findSeed(b, seeds_, all_hits_, all_edges_, why, y);
   return failed;
 }
 #endif

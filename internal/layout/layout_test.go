@@ -72,7 +72,7 @@ var rows = []string{
 
 	// The commands, and what checks the whole.
 	`cmd/athrun cmd/athrun/{athruntest,cli} cmd/{release,withcuda} services/internal/jobtest
-	 cmd/athrun/internal/{batch,batch/engine,flowgraph,inspect,project,report}
+	 cmd/athrun/internal/{batch,batch/engine,flowgraph,inspect,kernelreport,project,report}
 	 docs internal/{layout,released}`,
 }
 

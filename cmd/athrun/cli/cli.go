@@ -34,7 +34,7 @@ func commands() []func() *cobra.Command {
 		newCommand, genCommand, buildCommand,
 		listCommand, describeCommand, schemaCommand,
 		checkCommand, graphCommand, compareCommand,
-		devicesCommand, inspectCommand,
+		devicesCommand, kernelsCommand, inspectCommand,
 		submitCommand, workerCommand, statusCommand, cancelCommand, mergeCommand,
 	}
 }
@@ -68,7 +68,7 @@ func Main() {
 func groupCommands(root *cobra.Command) {
 	for _, group := range []struct{ title, members string }{
 		{"Look into a job:", "check graph compare inspect"},
-		{"See what this binary has:", "list describe schema devices"},
+		{"See what this binary has:", "list describe schema devices kernels"},
 		{"Write your own components:", "new build gen"},
 		{"Run on a batch system:", "submit status cancel merge"},
 	} {

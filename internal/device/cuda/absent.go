@@ -15,3 +15,6 @@ func List() ([]gpu.Info, error) { return nil, errAbsent }
 
 // Open says the same.
 func Open(int) (gpu.Driver, error) { return nil, errAbsent }
+
+// Assemble says the same.
+func Assemble(gpu.Program, int) (string, error) { return "", errAbsent }

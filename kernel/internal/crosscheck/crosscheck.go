@@ -58,6 +58,17 @@ func Of[T any](values []T) Slice {
 	}}}
 }
 
+// Struct is a struct of slices that the kernel only reads, with the generated function that wraps them.
+type Struct struct{ Value, Wrap any }
+
+func (s Struct) argument(arrays bool) reflect.Value {
+	value, wrap := reflect.ValueOf(s.Value), reflect.ValueOf(s.Wrap)
+	if arrays {
+		return wrap.Call([]reflect.Value{reflect.Zero(wrap.Type().In(0)), value})[0]
+	}
+	return value
+}
+
 // Sub returns an argument that overlaps s.
 func (s Slice) Sub(from, to int) Slice { return Slice{s.memory, s.from + from, s.from + to} }
 
@@ -88,6 +99,10 @@ func try(name string, args []any, arrays bool, run func([]reflect.Value) error) 
 	wrapped := map[*memory]func(int, int) reflect.Value{}
 	var in []reflect.Value
 	for _, arg := range args {
+		if s, ok := arg.(Struct); ok {
+			in = append(in, s.argument(arrays))
+			continue
+		}
 		s, ok := arg.(Slice)
 		if !ok {
 			in = append(in, reflect.ValueOf(arg))

@@ -68,11 +68,16 @@ func (g *generator) kernel() string {
 	if g.chance(50) {
 		g.helper()
 	}
-	dims, option, space, params := 1, "", "n", "i int"
-	if g.chance(12) {
-		dims, option, space, params = 2, " 2d", "37, 9", "x, y int"
+	if g.chance(25) {
+		return g.groupKernel()
 	}
-	g.line("\n//athrun:kernel%s", option)
+	dims, option, space, params := 1, "", "n", "i int"
+	switch g.r.IntN(12) {
+	case 0:
+		dims, option, space, params = 2, " 2d", "37, 9", "x, y int"
+	case 1:
+		dims, option, space, params = 3, " 3d", "37, 3, 3", "x, y, z int"
+	}
 	args := ""
 	param := func(name, typ, arg string) { params, args = params+", "+name+" "+typ, args+", "+arg }
 	slice := func(name, elem string) { param(name, "[]"+elem, "of["+elem+"](r)") }
@@ -96,12 +101,29 @@ func (g *generator) kernel() string {
 	g.scope = append(g.scope, by)
 	g.addRecord("config", g.chance(50))
 
-	g.line("func %s(%s) {", g.name, params)
-	if dims == 2 {
-		g.line("i := y*37 + x")
+	// The instance of a generic kernel, whose type parameter has a method.
+	generic, instance := "", ""
+	if g.chance(20) {
+		stirrer := oneOf(g, "doubler", "shifter")
+		generic, instance = "[S stirrer]", "["+stirrer+"]"
+		param("stir", "S", "one["+stirrer+"](r)")
+		g.line("\nvar _ = %s%s", g.name, instance)
 	}
+	// A struct of slices, of which the test holds the twin.
+	if g.chance(30) {
+		param("pair", "columns", "ofColumns(r)")
+		g.inputs = append(g.inputs, variable{name: "pair.a", typ: "float32"}, variable{name: "pair.inner.b", typ: "int16"})
+		g.scope = append(g.scope, variable{"pair.at(i)", "float32", false}, variable{"pair.inner.by", "int16", true})
+	}
+
+	g.line("\n//athrun:kernel%s", option)
+	g.line("func %s%s(%s) {", g.name, generic, params)
+	g.line("%s", []string{"", "i := y*37 + x", "i := (z*3+y)*37 + x"}[dims-1])
 	g.leave = func() { g.line("hash[i] = h\nreturn") }
 	g.body(2 + g.r.IntN(4))
+	if generic != "" {
+		g.line("h = stirred(stir, h)")
+	}
 	for range g.r.IntN(3) {
 		// Each operation has elements of its own.
 		op := g.r.IntN(6)
@@ -112,7 +134,12 @@ func (g *generator) kernel() string {
 		g.line("if %s {\natomic.%s(&counts[%s], %s)\n}", g.expr("bool", 1), []string{"Add", "Min", "Max", "And", "Or", "Xor"}[op], at, g.expr(counter, 2))
 	}
 	g.line("out[i] = %s\nhash[i] = h\n}", g.expr(out, 3))
-	return fmt.Sprintf("try(%q, func(t *testing.T, r *rand.Rand) error {\nreturn c.Forms(%[1]s, %[1]sCPU, %[1]sTask).Run(t, %d, %s%s)\n})\n", g.name, dims, space, args)
+	return g.test(instance, dims, space+args)
+}
+
+// test returns the statement that compares the kernel's forms.
+func (g *generator) test(instance string, dims int, args string) string {
+	return fmt.Sprintf("try(%q, func(t *testing.T, r *rand.Rand) error {\nreturn c.Forms(%[1]s%[2]s, %[1]sCPU%[2]s, %[1]sTask%[2]s).Run(t, %d, %s)\n})\n", g.name, instance, dims, args)
 }
 
 func (g *generator) helper() {
@@ -193,7 +220,7 @@ func (g *generator) target() variable {
 }
 
 func (g *generator) stmt(depth int) {
-	kinds := 13
+	kinds := 15
 	if depth == 0 {
 		kinds = 8
 	}
@@ -235,6 +262,14 @@ func (g *generator) stmt(depth int) {
 		g.line("}")
 	case 10:
 		g.switchStmt(depth - 1)
+	case 11:
+		if g.straight || g.chance(50) {
+			g.closure(depth - 1)
+		} else {
+			g.sort()
+		}
+	case 12:
+		g.iterate(depth - 1)
 	default:
 		g.loop(depth - 1)
 	}
@@ -284,7 +319,18 @@ func (g *generator) loop(depth int) {
 	if !g.straight {
 		kinds = 4 + min(1, len(g.inputs))
 	}
-	switch g.r.IntN(kinds) {
+	kind := g.r.IntN(kinds)
+	if g.straight && g.chance(30) {
+		kind = 3 // which the indices may run in step
+	}
+	if g.inputs != nil && g.chance(15) {
+		kind = -1
+	}
+	switch kind {
+	case -1:
+		in := oneOf(g, g.inputs...)
+		k.typ = in.typ
+		g.line("%s:\nfor _, %s := range %s[:len(%[3]s)/64] {", label, k.name, in.name)
 	case 0:
 		g.line("%s:\nfor %s := range 3 {", label, k.name)
 	case 1:
@@ -303,7 +349,7 @@ func (g *generator) loop(depth int) {
 	g.loops = append(g.loops, label)
 	g.block(depth, k)
 	g.loops = g.loops[:len(g.loops)-1]
-	g.line("continue %s\n}", label)
+	g.line("if false {\ncontinue %s\n}\n}", label)
 }
 
 func (g *generator) exprs(types []string) string {
@@ -332,6 +378,9 @@ func (g *generator) expr(typ string, depth int) string {
 		return convert(operand(from), from, typ)
 	case g.inputs != nil && !g.straight && g.chance(4), g.inputs != nil && g.chance(1):
 		in := oneOf(g, g.inputs...)
+		if g.chance(30) {
+			return convert(fmt.Sprintf("guarded(%s, int(%s))", in.name, operand("int16")), in.typ, typ)
+		}
 		if g.risky {
 			return convert(fmt.Sprintf("%s[i+int(%s&1)]", in.name, operand("uint8")), in.typ, typ)
 		}

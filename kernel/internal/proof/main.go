@@ -102,13 +102,18 @@ func write(dir string, seed uint64, kernels int) error {
 // preamble is what every random kernel may use.
 const preamble = `
 import (
+	"cmp"
+	"iter"
 	"math"
+	"slices"
 
+	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/atomic"
+	"github.com/athrun/athrun/kernel/group"
 	"github.com/athrun/athrun/kernel/kmath"
 )
 
-var _, _ = kmath.Abs[float32], atomic.Add[int]
+var _, _, _, _, _, _ = kmath.Abs[float32], atomic.Add[int], group.Sum[int], kernel.Group.Size, slices.Sort[[]int], cmp.Less[int]
 
 type record struct {
 	flag bool
@@ -118,6 +123,11 @@ type record struct {
 	word uint16
 	big  int64
 }
+
+// This one makes sure that the twin of columns is generated.
+//
+//athrun:kernel
+func takesColumns(int, columns) {}
 
 // bump changes its receiver and has a result, so the order of calls matters.
 func (r *record) bump(by int64) int64 {
@@ -172,6 +182,62 @@ func window[T any](s []T, at uint16) []T {
 	}
 	return s[:2]
 }
+
+// guarded has a check that its condition makes needless.
+func guarded[T any](s []T, at int) (v T) {
+	if at < 0 || at >= len(s) {
+		return v
+	}
+	return s[at]
+}
+
+type columns struct {
+	a     []float32
+	inner scaled
+}
+
+type scaled struct {
+	b  []int16
+	by int16
+}
+
+func (c *columns) at(i int) float32 { return c.a[i] * float32(c.inner.b[i]+c.inner.by) }
+
+type stirrer interface{ stir(uint32) uint32 }
+
+type doubler struct{ by uint32 }
+
+type shifter struct{ by uint8 }
+
+func (d doubler) stir(h uint32) uint32 { return 2*h + d.by }
+func (s shifter) stir(h uint32) uint32 { return h ^ h>>s.by }
+
+func stirred[S stirrer](s S, h uint32) uint32 { return s.stir(s.stir(h) + 1) }
+
+func applied[T any](f func(T) T, x T) T { return f(f(x)) }
+
+// steps is the usual kind of iterator.
+func steps(n uint8) iter.Seq2[uint8, float32] {
+	return func(yield func(uint8, float32) bool) {
+		for k := range n {
+			if k != 2 && !yield(k, float32(k)/3) {
+				return
+			}
+		}
+	}
+}
+
+// counted passes on what another yields, and afterwards adds to h how often.
+func counted[K, V any](h *uint32, seq iter.Seq2[K, V]) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		var n uint32
+		seq(func(k K, v V) bool {
+			n++
+			return yield(k, v)
+		})
+		*h += n
+	}
+}
 `
 
 const testPreamble = `
@@ -186,6 +252,9 @@ import (
 const n = 333
 
 func of[T any](r *rand.Rand) c.Slice { return c.Of(c.Random[T](r, n)) }
+func ofColumns(r *rand.Rand) c.Struct {
+	return c.Struct{Value: columns{c.Random[float32](r, n), scaled{c.Random[int16](r, n), one[int16](r)}}, Wrap: wrapColumnsArrays}
+}
 func one[T any](r *rand.Rand) T { return c.Random[T](r, 1)[0] }
 
 // Run compares the forms of each kernel on several inputs.

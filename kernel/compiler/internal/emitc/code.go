@@ -1,6 +1,7 @@
 package emitc
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"math"
@@ -21,6 +22,10 @@ type writer struct {
 	onGPU    bool
 	phase    *ir.Phase // the one being written
 	passMode string    // the mode of the loop over it, unless that is the body's
+
+	// In a stage:
+	stage    *prove.Stage
+	declared map[*ir.Var]bool // at its start
 }
 
 func (w *writer) stmts(body []ir.Stmt) {
@@ -31,6 +36,18 @@ func (w *writer) stmts(body []ir.Stmt) {
 			w.stmt(s)
 		}
 	}
+}
+
+// independent starts a loop over threads or indices. One that only copies is not marked, as the C compiler
+// may make it a call of memcpy.
+func (w *writer) independent(body []ir.Stmt) {
+	mark := ""
+	ir.WalkReads(body, func(e ir.Expr) {
+		if e.Type() != ir.I64 && e.Type() != ir.U64 && len(ir.Operands(e)) > 0 && ir.Root(e) == e && !ir.InSlice(e) {
+			mark = " " + vectorMark
+		}
+	})
+	w.line("INDEPENDENT%s", mark)
 }
 
 // label names a label, which each loop over a phase has for itself.
@@ -79,6 +96,12 @@ func (w *writer) print(s *ir.Print) {
 func (w *writer) stmt(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Declare:
+		if w.declared[s.Var] {
+			if s.Init != nil {
+				w.line("%s = %s;", local(s.Var.Name), w.bare(s.Init))
+			}
+			return
+		}
 		init := "{}"
 		if s.Init != nil {
 			init = w.bare(s.Init)
@@ -92,7 +115,7 @@ func (w *writer) stmt(s ir.Stmt) {
 		if w.passMode == "PROBE" && (ir.InSlice(root) || w.plan.IsShared(root)) {
 			return
 		}
-		if ir.InSlice(root) && w.plan.Probe {
+		if ir.InSlice(root) && (w.plan.Probe || w.stage != nil && w.stage.Probe) {
 			guard = "if (mode != PROBE) "
 		}
 		w.line("%s%s = %s;", guard, w.expr(s.Dst), w.bare(s.Src))
@@ -122,11 +145,18 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.stmts(s.Body)
 		w.line("} %s:;", w.label(s.Label))
 	case *ir.Break:
-		w.line("goto %s;", w.label(s.Block.Label))
-	case *ir.Return:
-		if s.X == nil {
-			w.line("return odd;")
+		if w.stage != nil && slices.Contains(w.stage.Exits, s.Block) {
+			w.line("goto left;")
 		} else {
+			w.line("goto %s;", w.label(s.Block.Label))
+		}
+	case *ir.Return:
+		switch {
+		case w.stage != nil:
+			w.line("{ alive = 0; goto left; }")
+		case s.X == nil:
+			w.line("return odd;")
+		default:
 			w.line("return %s;", w.bare(s.X))
 		}
 	case *ir.Atomic:
@@ -230,6 +260,9 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 	case *ir.Var:
 		if w.onGPU && w.plan.InSharedMemory(e) {
 			return "shared->" + local(e.Name), false
+		}
+		if w.onGPU && slices.Contains(w.plan.Small, e) {
+			return fmt.Sprintf("(mode == CHECKED ? b->%s : b->%[1]s & 0x7fffffff)", local(e.Name)), false
 		}
 		if w.plan != nil && e.Role == ir.Param && w.plan.Assigned[e] == 0 && e.T.Size > 0 {
 			return "b->" + local(e.Name), false
@@ -367,7 +400,28 @@ func (w *writer) saturate(from, to *ir.Type) string {
 	low, beyond := float(float64(to.Min())), float(2*float64(to.Max()/2+1))
 	body := fmt.Sprintf("a >= %s ? %s : a > %s ? (%s)a : a <= %[3]s ? %[5]s : 0",
 		beyond, constant(&ir.Const{T: to, Bits: to.Max()}), low, to.Name, constant(&ir.Const{T: to, Bits: uint64(to.Min())}))
-	return w.define(from.Name+"_to_"+to.Name, to, from.Name+" a", body)
+	name := from.Name + "_to_" + to.Name
+	return w.need(name, func() {
+		w.line("#ifdef __CUDACC__")
+		w.line("INLINE %s %s(%s a) { return %s; }", to.Name, name, from.Name, cmp.Or(saturateOnGPU(from, to), body))
+		w.line("#else")
+		w.line("INLINE %s %s(%s a) { return %s; }", to.Name, name, from.Name, body)
+		w.line("#endif")
+	})
+}
+
+// saturateOnGPU uses a GPU's own conversion, which saturates. Between 32 bits it also turns NaN into 0.
+func saturateOnGPU(from, to *ir.Type) string {
+	target := map[*ir.Type]string{ir.I32: "int", ir.U32: "uint", ir.I64: "ll", ir.U64: "ull"}[to]
+	switch {
+	case target == "":
+		return ""
+	case from == ir.F64:
+		return "a != a ? 0 : __double2" + target + "_rz(a)"
+	case to.Size == 8:
+		return "a != a ? 0 : __float2" + target + "_rz(a)"
+	}
+	return "__float2" + target + "_rz(a)"
 }
 
 func (w *writer) builtin(e *ir.Builtin) string {

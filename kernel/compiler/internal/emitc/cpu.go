@@ -45,6 +45,10 @@ func (k *kernelWriter) fastRow() string {
 	switch {
 	case p.Group > 0 && (p.Obstacle == "" || p.Partly):
 		return k.bothWidths(params, k.scalarLoop("INLINE", "groups", params, "FAST"))
+	case p.Stages != nil:
+		k.scalarLoop("NARROW", "scalar", params, "FAST")
+		k.stages(params)
+		return k.bothWidths(params, fmt.Sprintf("vector_%s(%s, why, y)", k.name, k.args()))
 	case !p.Vector:
 		return k.scalarLoop("NARROW", "scalar", params, "FAST")
 	case p.Probe:

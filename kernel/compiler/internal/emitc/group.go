@@ -12,6 +12,9 @@ import (
 // A kernel for groups has two bodies. On the CPU a phase is a loop. On a GPU every thread runs the body,
 // takes its share of each phase, and leaves the stores between phases to thread 0.
 
+// smallSide is the most groups along an axis of a launch that counts as small.
+const smallSide = 1 << 20
+
 // between writes a statement outside the phases on a GPU.
 func (w *writer) between(s ir.Stmt) {
 	if _, isLoop := s.(*ir.Loop); !isLoop {
@@ -141,11 +144,11 @@ func (w *writer) pass(s *ir.Phase, mode string) {
 	t, count, size := local(s.Thread.Name), w.bare(s.Count), w.plan.Group
 	switch turns := w.plan.Turns(s); {
 	case !w.onGPU && s.Vector && (mode != "" || !s.Probe):
-		w.line("INDEPENDENT %s", vectorMark)
+		w.independent(s.Body)
 		fallthrough
 	case !w.onGPU:
 		w.line("for (i64 %s = 0; %[1]s < %s; %[1]s++) {", t, count)
-	case turns == 0 && s.Vector && !s.Probe:
+	case turns == 0 && s.Short:
 		w.line(`_Pragma("unroll 4") for (i64 %s = thread; %[1]s < %s; %[1]s += %[3]d) {`, t, count, size)
 	case turns == 0:
 		w.line("for (i64 %s = thread; %[1]s < %s; %[1]s += %[3]d) {", t, count, size)
@@ -226,23 +229,31 @@ func (k *kernelWriter) gpuGroups() {
 			params += fmt.Sprintf(", const %s *__restrict__ %s", k.storedName(s.Elem), local(s.Name))
 		}
 	}
-	loop := func(name, params, mode string) {
-		k.line("INLINE void %s_%s(%s, shared_%[2]s *shared, u32 thread, i64 flat, i64 n) {", name, k.name, params)
-		k.line("record details = {}, *why = &details;")
-		k.line("for (;;) {")
-		x := k.gpuCoordinates()
-		k.line("const u32 site = %s;", k.run(mode, x))
-		k.line("if (site && site != STOPPED) report(b->fault, b->skip, site, flat, why);")
-		k.line("flat += (i64)gridDim.x * %d;", p.PerBlock)
-		k.line("if (flat >= n || %s) return;", k.anyThread("site"))
-		k.line("}")
-		k.line("}")
+	// The fast body runs one group of a launch whose sizes are small, so that 32 bits do for most subscripts.
+	k.line("INLINE void fast_%s(%s, shared_%[1]s *shared, u32 thread, u32 flat) {", k.name, params)
+	k.line("record details = {}, *why = &details;")
+	x, small := "flat", fmt.Sprintf("(n <= (i64)gridDim.x * %d)", p.PerBlock)
+	if len(p.Indices) > 1 {
+		k.line("const u32 row = flat / (u32)b->nx;")
+		k.line("const i64 y = row %% %d;", smallSide)
+		k.splitRow()
+		x = fmt.Sprint("(flat - row * (u32)b->nx) % ", smallSide)
+		small += fmt.Sprintf(" & (b->nx <= %d) & (b->ny <= %[1]d)", smallSide)
 	}
-	loop("fast", params, "FAST")
-	twoBodies := len(p.Demands)+len(p.Apart) > 0
-	if twoBodies {
-		loop("checked", k.params(false), "CHECKED")
+	for _, v := range p.Small {
+		small += fmt.Sprintf(" & ((u64)b->%s >> 31 == 0)", local(v.Name))
 	}
+	k.runGroup("FAST", x)
+	k.line("}")
+
+	k.line("INLINE void checked_%s(%s, shared_%[1]s *shared, u32 thread, i64 flat, i64 n) {", k.name, k.params(false))
+	k.line("for (;;) {")
+	k.line("record details = {}, *why = &details;")
+	k.runGroup("CHECKED", k.gpuCoordinates())
+	k.line("flat += (i64)gridDim.x * %d;", p.PerBlock)
+	k.line("if (flat >= n || %s) return;", k.anyThread("site"))
+	k.line("}")
+	k.line("}")
 
 	k.line("INLINE void gpu_%s(const block_%[1]s *b) {", k.name)
 	k.line("__shared__ shared_%s memory[%d];", k.name, p.PerBlock)
@@ -251,12 +262,12 @@ func (k *kernelWriter) gpuGroups() {
 	k.line("const i64 flat = (i64)blockIdx.x * %d + group, n = b->nx * b->ny;", p.PerBlock)
 	k.line("if (flat >= n || b->skip && %s) return;", k.anyThread("__ldg((const u32 *)b->skip)"))
 	k.gpuSlices()
-	args := k.args() + ", memory + group, thread, flat, n"
-	if twoBodies {
-		k.line("if (fits_%s(%s) & apart_%[1]s(%[2]s)) fast_%[1]s(%[3]s);", k.name, k.args(), args)
-		k.line("else checked_%s(%s);", k.name, args)
-	} else {
-		k.line("fast_%s(%s);", k.name, args)
-	}
+	k.line("if (%s & fits_%s(%s) & apart_%[2]s(%[3]s)) fast_%[2]s(%[3]s, memory + group, thread, flat);", small, k.name, k.args())
+	k.line("else checked_%s(%s, memory + group, thread, flat, n);", k.name, k.args())
 	k.line("}")
+}
+
+func (k *kernelWriter) runGroup(mode, x string) {
+	k.line("const u32 site = %s;", k.run(mode, x))
+	k.line("if (site && site != STOPPED) report(b->fault, b->skip, site, flat, why);")
 }

@@ -28,7 +28,7 @@ type kernelWriter struct {
 }
 
 func (f *file) kernel(p *prove.Plan) {
-	k := &kernelWriter{writer{file: f, plan: p}, ascii(p.Name)}
+	k := &kernelWriter{writer{file: f, plan: p, declared: map[*ir.Var]bool{}}, ascii(p.Name)}
 	k.types()
 	k.fits()
 	if p.Group == 0 {
@@ -99,9 +99,8 @@ func (k *kernelWriter) types() {
 	}
 }
 
-// body writes the function for one index. It returns 0, or 1 more than the
-// site of the check that failed.
-func (k *kernelWriter) body() {
+// bodyParams declares what the body takes after its mode.
+func (k *kernelWriter) bodyParams() string {
 	params := k.params(false) + ", record *why"
 	for _, index := range k.plan.Indices {
 		params += ", i64 " + local(index.Name)
@@ -115,18 +114,29 @@ func (k *kernelWriter) body() {
 	if k.onGPU {
 		params += ", shared_" + k.name + " *shared, u32 thread"
 	}
-	k.line("INLINE u32 body_%s(const int mode, %s) {", k.name, params)
+	return params
+}
+
+// copyValues declares the empty arguments, and with changed an index's own copy of those that it changes.
+func (k *kernelWriter) copyValues(changed bool) {
+	for _, v := range k.plan.Values() {
+		if v.T.Size == 0 {
+			k.stmt(&ir.Declare{Var: v})
+		} else if changed && k.plan.Assigned[v] > 0 {
+			k.line("%s %s = b->%[2]s;", k.typeName(v.T), local(v.Name))
+		}
+	}
+}
+
+// body writes the function for one index. It returns 0, or 1 more than the
+// site of the check that failed.
+func (k *kernelWriter) body() {
+	k.line("INLINE u32 body_%s(const int mode, %s) {", k.name, k.bodyParams())
 	k.line("u32 odd = 0;")
 	if k.plan.Prints != nil && k.plan.Group > 0 {
 		k.line("u64 step = 0;")
 	}
-	for _, v := range k.plan.Values() {
-		if v.T.Size == 0 {
-			k.stmt(&ir.Declare{Var: v})
-		} else if k.plan.Assigned[v] > 0 {
-			k.line("%s %s = b->%[2]s;", k.typeName(v.T), local(v.Name))
-		}
-	}
+	k.copyValues(true)
 	k.stmts(k.plan.Body)
 	if !ir.Ends(k.plan.Body) {
 		k.line("return odd;")
@@ -148,6 +158,10 @@ func (k *kernelWriter) indices(x string) string {
 
 // run is the call of the body for column x in row y.
 func (k *kernelWriter) run(mode, x string) string {
+	return fmt.Sprintf("body_%s(%s, %s)", k.name, mode, k.bodyArgs(x))
+}
+
+func (k *kernelWriter) bodyArgs(x string) string {
 	args := k.indices(x)
 	if len(k.plan.Tallies) > 0 {
 		args += ", &tally"
@@ -158,7 +172,7 @@ func (k *kernelWriter) run(mode, x string) string {
 	if k.onGPU {
 		args += ", shared, thread"
 	}
-	return fmt.Sprintf("body_%s(%s, %s, why, %s)", k.name, mode, k.args(), args)
+	return k.args() + ", why, " + args
 }
 
 func (k *kernelWriter) startTallies() {
@@ -182,6 +196,8 @@ func (k *kernelWriter) endTallies() {
 func (k *kernelWriter) bound(b *prove.Bound) string {
 	v, _ := b.Leaf.(*ir.Var)
 	switch axis := slices.Index(k.plan.Indices, v); {
+	case b.Below:
+		return "(u64)" + k.expr(b.Leaf) + " - 1"
 	case axis > 0 && k.plan.Extents != nil:
 		return "(u64)" + k.expr(k.plan.Extents[axis-1]) + " - 1"
 	case axis >= 0:

@@ -250,6 +250,8 @@ type (
 		// Vector and Probe are as for a whole kernel. ProbeOnGPU lets a thread that goes round several times
 		// make all its checks first, and then have all its loads in flight.
 		Vector, Probe, ProbeOnGPU bool
+		// Short says that the body is a few operations with no checks, so that a GPU should unroll it.
+		Short bool
 	}
 	// Tree sets Dst to the values of X for each Lane below Lanes, combined pairwise: each with the
 	// one 16 further on, then 8, and so on. It stands between phases.

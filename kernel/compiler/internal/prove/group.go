@@ -25,6 +25,8 @@ type GroupPlan struct {
 	Own map[*ir.Var]int
 	// SharedBytes is what the others need, and PerBlock how many groups a thread block has.
 	SharedBytes, PerBlock int64
+	// Small has the sizes among the arguments, which a GPU's fast body takes to fit in 31 bits.
+	Small []*ir.Var
 	// Barriers has the statements before which a GPU's threads wait for each other, if no slices
 	// overlap, and CheckedBarriers if they may. For a loop that is before each test of its condition.
 	Barriers, CheckedBarriers map[ir.Stmt]bool
@@ -70,6 +72,13 @@ func (p *Plan) planGroup(f *facts) {
 		}
 	}
 	p.SharedBytes += -p.SharedBytes & 7
+	for _, d := range p.Demands {
+		d.Bound.leaves(func(leaf *Bound) {
+			if v, ok := leaf.Leaf.(*ir.Var); ok && v.Role == ir.Param && !slices.Contains(p.Small, v) {
+				p.Small = append(p.Small, v)
+			}
+		})
+	}
 	p.PerBlock = 1
 	if p.Group == ir.Lanes && packedGroups*p.SharedBytes <= MaxShared/2 {
 		p.PerBlock = packedGroups
@@ -84,7 +93,9 @@ func (p *Plan) planGroup(f *facts) {
 		}
 		phase.Vector = why == ""
 		phase.Probe = phase.Vector && Interrupted(phase.Body)
-		phase.ProbeOnGPU = phase.Probe && p.Turns(phase) > 1 && checksIgnore(phase.Body, ir.InSlice)
+		phase.ProbeOnGPU = phase.Vector && p.Turns(phase) > 1 && checksIgnore(phase.Body, ir.InSlice)
+		c := unroll(phase.Body, map[*ir.Func]cost{})
+		phase.Short = !c.loops && c.size <= maxLightCost && !Interrupted(phase.Body)
 		vectorised = vectorised || phase.Vector
 		if why != "" && p.Obstacle == "" {
 			p.Obstacle = "in the phase at " + phase.Where.Line + ", " + why

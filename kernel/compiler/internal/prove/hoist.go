@@ -15,9 +15,11 @@ type Bound struct {
 	// Leaf is a constant, an index of the kernel, which stands for its last
 	// value, or a 64-bit value that is the same for all indices.
 	Leaf ir.Expr
-	Op   token.Token // + or *, if Leaf is nil
-	X, Y *Bound
-	key  string
+	// Below says that the subscript stays under Leaf, because a thread has tested that.
+	Below bool
+	Op    token.Token // + or *, if Leaf is nil
+	X, Y  *Bound
+	key   string
 }
 
 // Demand is a part of the test before a launch: Bound is less than Limit.
@@ -42,6 +44,9 @@ func (f *facts) upper(e ir.Expr) *Bound {
 	}
 	switch e := e.(type) {
 	case *ir.Var:
+		if limit := f.limits[e]; limit != nil && f.rangeOf(e).lo.Sign() >= 0 {
+			return &Bound{Leaf: limit, Below: true, key: f.uniform(limit) + "-1"}
+		}
 		if e.Role == ir.Index && f.assigned[e] == 0 {
 			return &Bound{Leaf: e, key: e.Name}
 		}
@@ -58,6 +63,26 @@ func (f *facts) upper(e ir.Expr) *Bound {
 		}
 	}
 	return nil
+}
+
+// leaves calls visit for each leaf of the bound.
+func (b *Bound) leaves(visit func(*Bound)) {
+	if b.Leaf != nil {
+		visit(b)
+		return
+	}
+	b.X.leaves(visit)
+	b.Y.leaves(visit)
+}
+
+// isTested reports whether a bound follows from what threads test, and not from the size of the launch.
+func (b *Bound) isTested() bool {
+	tested, launched := false, false
+	b.leaves(func(leaf *Bound) {
+		v, _ := leaf.Leaf.(*ir.Var)
+		tested, launched = tested || leaf.Below, launched || v != nil && v.Role == ir.Index
+	})
+	return tested && !launched
 }
 
 // uniform names e if it can be read from the parameter block alone.
@@ -83,7 +108,8 @@ func (f *facts) uniform(e ir.Expr) string {
 
 // hoist marks the checks that a test before the launch can replace, and returns
 // that test. It passes over a check that the author guards, as in
-// "if i+1 < len(x)", for then the test would fail on good input.
+// "if i+1 < len(x)", for then the test would fail on good input. In a phase, guards such as
+// "if x < width" are usual, since groups have a fixed size, and give the bound themselves.
 func (f *facts) hoist(body []ir.Stmt) (demands []Demand) {
 	shapes := shapeVars(body)
 	demanded := map[string]bool{}
@@ -109,7 +135,7 @@ func (f *facts) hoist(body []ir.Stmt) (demands []Demand) {
 		for _, s := range body {
 			switch s := s.(type) {
 			case *ir.Check:
-				if d, key := demand(s); key != "" && !guarded && !demanded[key] {
+				if d, key := demand(s); key != "" && (!guarded || d.Bound.isTested()) && !demanded[key] {
 					demanded[key] = true
 					demands = append(demands, d)
 				}

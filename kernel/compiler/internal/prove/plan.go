@@ -44,6 +44,11 @@ type Plan struct {
 	Obstacle string
 	Partly   bool
 
+	// Stages, if not nil, are the parts in which the CPU runs a kernel that is not Vector. Kept has the
+	// variables that pass between them.
+	Stages []*Stage
+	Kept   []*ir.Var
+
 	GroupPlan
 
 	// Prints lists the calls of fmt.Printf.
@@ -127,6 +132,9 @@ func Kernel(k *ir.Kernel) *Plan {
 	}
 	p.Vector = p.Obstacle == ""
 	p.Probe = p.Vector && Interrupted(k.Body)
+	if !p.Vector {
+		p.planStages(f)
+	}
 	p.Loose = p.Vector && !p.Probe && streams && len(p.Apart) <= maxLoosePairs
 	p.Light = p.Vector && !p.Probe && c.size <= maxLightCost
 	return p

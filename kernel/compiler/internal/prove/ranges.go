@@ -43,9 +43,11 @@ type facts struct {
 	defs     map[*ir.Var]ir.Expr  // of variables that never change
 
 	// What the conditions on the way to the present statement have shown.
-	names map[*ir.Var]string // of the values of variables that never change
-	less  map[[2]string]bool // pairs of names
-	undo  []func()
+	names   map[*ir.Var]string  // of the values of variables that never change
+	less    map[[2]string]bool  // pairs of names
+	limits  map[*ir.Var]ir.Expr // in a phase: an argument or length that the variable is below
+	inPhase bool
+	undo    []func()
 }
 
 // maxIndices is the size of the largest launch.
@@ -147,7 +149,7 @@ func simplify(body *[]ir.Stmt, indices []*ir.Var) *facts {
 		assigned: ir.Assignments(*body),
 		start:    map[*ir.Var]interval{}, ranges: map[*ir.Var]interval{},
 		defs: map[*ir.Var]ir.Expr{}, bounds: map[*ir.Var]*Bound{}, checks: map[*ir.Check]*Bound{},
-		names: map[*ir.Var]string{}, less: map[[2]string]bool{},
+		names: map[*ir.Var]string{}, less: map[[2]string]bool{}, limits: map[*ir.Var]ir.Expr{},
 	}
 	for _, index := range indices {
 		if f.assigned[index] == 0 {
@@ -177,6 +179,7 @@ func (f *facts) simplify(body *[]ir.Stmt) {
 			if s.Rule == ir.Below {
 				f.checks[s] = f.upper(s.X)
 			}
+			f.assumePassed(s)
 		case *ir.Declare:
 			f.declare(s)
 		case *ir.Loop:
@@ -196,7 +199,9 @@ func (f *facts) simplify(body *[]ir.Stmt) {
 			if count.hi.Sign() <= 0 {
 				continue
 			}
+			f.inPhase = true
 			f.simplifyUnder(&ir.Binary{Op: token.LSS, X: s.Thread, Y: s.Count}, true, &s.Body)
+			f.inPhase = false
 		default:
 			for _, list := range ir.Nested(s) {
 				f.simplify(list)

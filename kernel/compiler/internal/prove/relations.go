@@ -72,13 +72,28 @@ func (f *facts) assume(cond ir.Expr, holds bool) {
 		case !c.X.Type().IsInteger():
 		case c.Op == token.LSS && holds, c.Op == token.GEQ && !holds:
 			f.assumeOrder(c.X, c.Y, 1)
+			f.assumeLimit(c.X, f.resolve(c.Y))
 		case c.Op == token.GTR && holds, c.Op == token.LEQ && !holds:
 			f.assumeOrder(c.Y, c.X, 1)
+			f.assumeLimit(c.Y, f.resolve(c.X))
 		case c.Op == token.LEQ && holds, c.Op == token.GTR && !holds:
 			f.assumeOrder(c.X, c.Y, 0)
 		case c.Op == token.GEQ && holds, c.Op == token.LSS && !holds:
 			f.assumeOrder(c.Y, c.X, 0)
 		}
+	}
+}
+
+// assumePassed notes what a check of a subscript or bound shows to the statements after it.
+func (f *facts) assumePassed(c *ir.Check) {
+	if c.Limit == nil {
+		return
+	}
+	f.assumeOrder(ir.Int(0), c.X, 0)
+	if c.Rule == ir.Below {
+		f.assumeOrder(c.X, c.Limit, 1)
+	} else {
+		f.assumeOrder(c.X, c.Limit, 0)
 	}
 }
 
@@ -91,6 +106,15 @@ func (f *facts) assumeOrder(x, y ir.Expr, gap int64) {
 	low, high := f.rangeOf(x), f.rangeOf(y)
 	f.narrow(x, low.lo, plus(high.hi, -gap))
 	f.narrow(y, plus(low.lo, gap), high.hi)
+}
+
+// assumeLimit notes that a thread has tested x against an argument or a length.
+func (f *facts) assumeLimit(x, limit ir.Expr) {
+	v, ok := x.(*ir.Var)
+	if ok && f.inPhase && v.T == ir.I64 && f.name(v) != "" && f.limits[v] == nil && f.uniform(limit) != "" {
+		f.limits[v] = limit
+		f.undo = append(f.undo, func() { delete(f.limits, v) })
+	}
 }
 
 // narrow tightens the range of a variable that cannot change in the present scope.

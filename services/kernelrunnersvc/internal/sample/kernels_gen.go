@@ -370,26 +370,23 @@ func go_Walk[_M abi.Mode](watch *abi.Watch, block *block_Walk, _record *abi.Reco
 			return abi.Fail(_record, 0, flat, i, int64(len(steps)))
 		}
 		if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "write", flat) {
-			return abi.Fail(_record, 3, flat, i, 0)
+			return abi.Fail(_record, 2, flat, i, 0)
 		}
 		steps[i] = 0
 		at := i
 		for at != 0 {
-			if uint64(i) >= uint64(len(steps)) {
-				return abi.Fail(_record, 1, flat, i, int64(len(steps)))
-			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "read", flat) {
-				return abi.Fail(_record, 4, flat, i, 0)
+				return abi.Fail(_record, 3, flat, i, 0)
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 0, steps, &steps[i], "write", flat) {
-				return abi.Fail(_record, 4, flat, i, 0)
+				return abi.Fail(_record, 3, flat, i, 0)
 			}
 			steps[i] = steps[i] + 1
 			if uint64(at) >= uint64(len(next)) {
-				return abi.Fail(_record, 2, flat, at, int64(len(next)))
+				return abi.Fail(_record, 1, flat, at, int64(len(next)))
 			}
 			if len(mode) > 0 && abi.Conflict(watch, 1, next, &next[at], "read", flat) {
-				return abi.Fail(_record, 5, flat, at, 0)
+				return abi.Fail(_record, 4, flat, at, 0)
 			}
 			at = next[at]
 		}
@@ -411,7 +408,6 @@ var kernel_Walk = abi.Register(abi.Spec{
 	},
 	Faults: []string{
 		"kernels.go:34: index out of range: steps[{index}] with length {length}",
-		"kernels.go:36: index out of range: steps[{index}] with length {length}",
 		"kernels.go:35: index out of range: next[{index}] with length {length}",
 		"kernels.go:34: another index touches steps[{index}] too, and one of them writes it",
 		"kernels.go:36: another index touches steps[{index}] too, and one of them writes it",

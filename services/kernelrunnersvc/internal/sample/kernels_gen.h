@@ -566,9 +566,8 @@ INLINE u32 body_Walk(const int mode, const block_Walk *b, i64 *steps_, const i64
   steps_[i_] = 0LL;
   i64 at_ = i_;
   while (at_ != 0LL) {
-    if (mode == CHECKED && ((u64)i_ >= (u64)b->steps_.len)) return failure(mode, why, 2, i_, b->steps_.len);
     steps_[i_] = WRAP64(i64, steps_[i_], +, 1LL);
-    if (mode != SURE && ((u64)at_ >= (u64)b->next_.len)) return failure(mode, why, 3, at_, b->next_.len);
+    if (mode != SURE && ((u64)at_ >= (u64)b->next_.len)) return failure(mode, why, 2, at_, b->next_.len);
     at_ = next_[at_];
   }
   return odd;

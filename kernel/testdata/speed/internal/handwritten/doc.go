@@ -4,7 +4,7 @@ package handwritten
 
 import "embed"
 
-// CUDA holds timing.cu, a program that times the CUDA kernels, and its header.
+// CUDA holds timing.cu, a program that times the CUDA kernels, and its headers.
 //
-//go:embed timing.cu arithmetic.h
+//go:embed timing.cu arithmetic.h groups.h
 var CUDA embed.FS

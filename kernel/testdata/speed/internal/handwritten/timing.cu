@@ -54,7 +54,7 @@ static float *filled(unsigned n, float low, float high) {
   return p;
 }
 
-template <class Launch> static void report(const char *name, const float *out, Launch launch) {
+template <class Launch> static void report(const char *name, const float *out, Launch launch, unsigned words = 1 << 20) {
   double best = 1e99;
   for (unsigned block : {128, 256, 512}) {
     std::vector<double> times;
@@ -68,11 +68,14 @@ template <class Launch> static void report(const char *name, const float *out, L
     std::sort(times.begin(), times.end());
     best = std::min(best, times[times.size() / 2]);
   }
-  std::vector<unsigned> bits(1 << 20);
+  std::vector<unsigned> bits(words);
   check(cudaMemcpy(bits.data(), out, bits.size() * sizeof(unsigned), cudaMemcpyDeviceToHost));
   printf("%s %.0f %u\n", name, best, std::accumulate(bits.begin(), bits.end(), 0u));
 }
 
+#ifdef GROUPS
+#include "groups.h"
+#else
 int main() {
   const unsigned floats = 1 << 28, pairs = 1 << 26, tracks = 1 << 23;
   float *out = filled(floats, 0, 0), *in = filled(floats, -1, 1), *m[6];
@@ -86,3 +89,4 @@ int main() {
   report("pairMass", out, [&](unsigned b) { pair_mass<<<pairs / b, b>>>(pairs, out, m[0], m[1], m[2], m[3], m[4], m[5]); });
   report("kalman", out, [&](unsigned b) { kalman<<<tracks / b, b>>>(tracks, (track *)out, (track *)states, in, {{1, 0.5f, 0.25f, 2}}, 0.01f); });
 }
+#endif
