@@ -19,7 +19,8 @@ type Numeric interface {
 
 // FillArray fills a histogram with each element of x, to the same bits as a call of Fill for each. The
 // elements are summed by a task, so they need not leave their device, and the algorithm need not wait.
-// Only an array that is short for the histogram's size is read on the host.
+// As with any task, a wrapped slice must then stay as it is. The arrays are read on the host instead if they
+// are short for the histogram's size, or if the histogram is kept for each sample or variation.
 //
 //	err := core.FillArray(evt, runner, &a.Pt, pt, core.Weights(w), core.Where(good))
 func FillArray[X Numeric](evt *Event, runner interfaces.IKernelRunnerSvc, h *Histogram, x kernel.Array[X], options ...FillOption) error {
