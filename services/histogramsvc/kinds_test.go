@@ -107,3 +107,19 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryKindIsWeighedAndDrawnInEachVariation(t *testing.T) {
+	_, plain := runAllKinds(t, "HistogramSvc.Plots=[]")
+	folder, varied := runAllKinds(t, "ApplicationMgr.TopAlg=[Sequencer/Both]", "Both.Members=[ConstantWeight, AllKinds]", "Both.Sequential=true",
+		"ConstantWeight.Variations={twice_up: 2}", "HistogramSvc.Formats=[]")
+	for _, name := range []string{"labelled", "cube", "profile", "map"} {
+		nominal, twice := plain.Histograms[name], varied.Histograms[name+"_twice_up"]
+		doubled := slices.EqualFunc(nominal.Counts, twice.Counts, func(a, b float64) bool { return 2*a == b })
+		if !doubled || !slices.Equal(nominal.Means, twice.Means) {
+			t.Errorf("%s is %v, and with twice the weight %v", name, nominal, twice)
+		}
+		if _, err := os.Stat(filepath.Join(folder, name+".pdf")); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -51,16 +51,7 @@ type weigh struct {
 	Line   core.Histogram
 	Total  core.Accumulator[float64, *core.Sum]
 	Note   string
-	Table  string
-
-	OutputSvc interfaces.IOutputSvc
-}
-
-func (a *weigh) Initialize() error {
-	if a.Table != "" {
-		a.OutputSvc.DependOn(a.Table)
-	}
-	return nil
+	Table  core.File
 }
 
 func (a *weigh) Execute(evt *core.Event) error {
