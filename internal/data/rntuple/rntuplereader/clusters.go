@@ -68,7 +68,7 @@ func endOf(clusters []descriptor.Cluster) int64 {
 	return last.FirstEntry + last.Entries
 }
 
-// Cut gives the first entry from least on that shares no page or request with decoders that start at first.
+// Cut implements columnar.Cutter. Decoders that start there share no page or request with those before.
 func (t *Table) Cut(_ []int, first, least int64) int64 {
 	for first < min(least, t.Entries()) {
 		clusters, err := t.clustersFrom(first)

@@ -18,7 +18,10 @@ const (
 	maxPageBytes     = 1 << 30
 )
 
-var _ columnar.Table = (*Table)(nil)
+var (
+	_ columnar.Table  = (*Table)(nil)
+	_ columnar.Cutter = (*Table)(nil)
+)
 
 // Table is an open RNTuple.
 type Table struct {
