@@ -182,6 +182,11 @@ func (b *block) Put(key, row int, cell any) bool {
 	if !s.has(row) {
 		return false
 	}
+	for _, g := range s.gaps {
+		if contains(g.events, row) {
+			guard.Fail("%s: %w", b.plan.file, g.error(s.owner, b.first+int64(row)))
+		}
+	}
 	s.put(row, cell)
 	return true
 }

@@ -4,9 +4,20 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
+	jobplan "github.com/athrun/athrun/internal/job/plan"
 )
 
-var _ inputcatalog.Typed = (*selector)(nil)
+var (
+	_ inputcatalog.Typed    = (*selector)(nil)
+	_ jobplan.NullableInput = (*selector)(nil)
+	_ jobplan.NullableInput = (*sampleService)(nil)
+)
+
+// MayHaveNulls implements plan.NullableInput. A Fallback does not expect to be asked for a column twice.
+func (s *selector) MayHaveNulls() bool { return len(s.sources) > 0 }
+
+// MayHaveNulls implements plan.NullableInput.
+func (*sampleService) MayHaveNulls() bool { return true }
 
 // InputColumns implements interfaces.IInputCatalog.
 func (s *selector) InputColumns() ([]interfaces.Column, error) {

@@ -25,10 +25,26 @@ type part struct {
 	widened *columnar.Vector // numbers that the file has in another kind
 }
 
-// assembly is what a part needs for its messages.
+// assembly is what a part needs to tell of the values that it cannot make.
 type assembly struct {
 	boundProduct
 	first int64 // the block's first entry
+	gaps  *[]gap
+}
+
+// A gap is a field whose nulls nothing can stand in for. It fails the events that read one.
+type gap struct {
+	events []int // of the block, ascending
+	column string
+	as     reflect.Type
+}
+
+func (g gap) error(p *product, entry int64) error {
+	found := fmt.Sprintf("entry %d has no value in column %s", entry, g.column)
+	if p.copied {
+		return fmt.Errorf("%s, which has none missing in the first input file; leave it out with %s.Drop", found, p.Reader)
+	}
+	return fmt.Errorf("%s, which is read as %v; read it with an OptionalIn or as a pointer, or fill in the missing values", found, g.as)
 }
 
 // newPart takes its fields' tracks from the start of tracks, and returns the rest.
@@ -78,8 +94,8 @@ func (p *part) nulls() (nulls []int) {
 // values gives all the part's values, side by side.
 func (p *part) values(a assembly) (unsafe.Pointer, error) {
 	if p.Kind.IsNumber() {
-		v, err := p.numbers(a)
-		return v.Slice().UnsafePointer(), err
+		p.noteNulls(a)
+		return p.numbers().Slice().UnsafePointer(), nil
 	}
 	n := p.vector().Len()
 	if !p.memory.IsValid() || p.memory.Len() < n {
@@ -110,14 +126,17 @@ func (p *part) store(a assembly, base unsafe.Pointer, offset, size uintptr) erro
 		for i := range v.Len() {
 			*(*string)(at(i)) = text[v.Offsets[i]:v.Offsets[i+1]]
 		}
-		return p.checkNulls(a)
+		p.noteNulls(a)
+		return nil
 	case columnar.List, columnar.Array:
 		if err := p.checkLists(a); err != nil {
 			return err
 		}
 	case columnar.Optional:
 	default:
-		return p.storeNumbers(a, base, offset, size)
+		p.noteNulls(a)
+		p.storeNumbers(base, offset, size)
+		return nil
 	}
 	elem := p.children[0]
 	elements, err := elem.values(a)
@@ -175,42 +194,40 @@ func (p *part) checkLists(a assembly) error {
 				want.Start(i+1)-want.Start(i), p.tracks[0].name, got.Start(i+1)-got.Start(i), t.name, a.Name)
 		}
 	}
-	return p.checkNulls(a)
-}
-
-// checkNulls deals with the nulls that nothing catches. It warns if the part has a stand-in for them.
-func (p *part) checkNulls(a assembly) error {
-	if p.nullsAreCaught {
-		return nil
-	}
-	for _, t := range p.tracks {
-		for _, null := range t.levels[p.depth].nulls {
-			entry, inNull := t.entryOf(p.depth, null)
-			if inNull {
-				continue
-			}
-			found := fmt.Sprintf("entry %d has no value in column %s", a.first+int64(entry), t.name)
-			switch {
-			case p.Kind.IsFloat():
-				a.warn(t.name, found+"; such values are read as NaN")
-			case p.Kind == columnar.String, p.Kind == columnar.List:
-				a.warn(t.name, found+"; such values are read as empty")
-			case a.copied:
-				return fmt.Errorf("%s, which has none missing in the first input file; leave it out with %s.Drop", found, a.Reader)
-			default:
-				return fmt.Errorf("%s, which %s reads as %v; read it with an OptionalIn or as a pointer, or fill in the missing values", found, a.Reader, p.Go)
-			}
-			return nil
-		}
-	}
+	p.noteNulls(a)
 	return nil
 }
 
+// noteNulls deals with the nulls that nothing catches. It warns if the part has a stand-in for them.
+func (p *part) noteNulls(a assembly) {
+	if p.nullsAreCaught {
+		return
+	}
+	for _, t := range p.tracks {
+		var events []int
+		for _, null := range t.levels[p.depth].nulls {
+			if event, inNull := t.entryOf(p.depth, null); !inNull {
+				events = append(events, event)
+			}
+		}
+		const warning = "entry %d has no value in column %s; such values are read as %s"
+		switch {
+		case events == nil:
+		case p.Kind.IsFloat():
+			a.warn(t.name, fmt.Sprintf(warning, a.first+int64(events[0]), t.name, "NaN"))
+		case p.Kind == columnar.String, p.Kind == columnar.List:
+			a.warn(t.name, fmt.Sprintf(warning, a.first+int64(events[0]), t.name, "empty"))
+		default:
+			*a.gaps = append(*a.gaps, gap{events, t.name, p.Go})
+		}
+	}
+}
+
 // numbers gives the values of a part that is a number, in its own kind.
-func (p *part) numbers(a assembly) (*columnar.Vector, error) {
+func (p *part) numbers() *columnar.Vector {
 	v := p.vector()
 	if v.Type.Kind == p.Kind {
-		return v, p.checkNulls(a)
+		return v
 	}
 	p.widened = reuse(p.widened, columnar.Type{Kind: p.Kind})
 	p.widened.Convert(v)
@@ -222,20 +239,20 @@ func (p *part) numbers(a assembly) (*columnar.Vector, error) {
 			columnar.Values[float64](p.widened)[null] = math.NaN()
 		}
 	}
-	return p.widened, p.checkNulls(a)
+	return p.widened
 }
 
-func (p *part) storeNumbers(a assembly, base unsafe.Pointer, offset, size uintptr) error {
+func (p *part) storeNumbers(base unsafe.Pointer, offset, size uintptr) {
 	// The usual widenings go straight into the records.
 	switch v := p.vector(); {
 	case v.Type.Kind == columnar.Float32 && p.Kind == columnar.Float64:
 		scatter[float64](base, offset, size, columnar.Values[float32](v))
-		return p.checkNulls(a)
+		return
 	case v.Type.Kind == columnar.Int32 && p.Kind == columnar.Int64:
 		scatter[int64](base, offset, size, columnar.Values[int32](v))
-		return p.checkNulls(a)
+		return
 	}
-	v, err := p.numbers(a)
+	v := p.numbers()
 	switch values, n := v.Slice().UnsafePointer(), v.Len(); p.Kind.Size() {
 	case 1:
 		scatter[uint8](base, offset, size, unsafe.Slice((*uint8)(values), n))
@@ -246,7 +263,6 @@ func (p *part) storeNumbers(a assembly, base unsafe.Pointer, offset, size uintpt
 	case 8:
 		scatter[uint64](base, offset, size, unsafe.Slice((*uint64)(values), n))
 	}
-	return err
 }
 
 // scatter stores values in the same field of consecutive records.

@@ -24,6 +24,7 @@ type records struct {
 	copied *columnar.Vector
 	// absent has the events in which an optional product is null, in ascending order.
 	absent []int
+	gaps   []gap
 
 	owner  *product
 	root   *part
@@ -47,7 +48,8 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) 
 	if r.root.nullsAreCaught {
 		r.absent = r.root.nulls()
 	}
-	a := assembly{p, first}
+	r.gaps = nil
+	a := assembly{p, first, &r.gaps}
 	top, lists := r.root, r.root.vector()
 	r.offsets, r.typed = nil, reflect.Value{}
 	if top.Kind == columnar.List && lists.Type.Kind == columnar.List { // put makes the slices
@@ -67,7 +69,7 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) 
 
 // open lets handles read the records where they are, if every event has one and they are plain.
 func (r *records) open(view *slot.View) {
-	if len(r.absent) == 0 && r.copied == nil && !r.typed.IsValid() {
+	if len(r.absent) == 0 && r.gaps == nil && r.copied == nil && !r.typed.IsValid() {
 		view.Base, view.Size, view.Offsets = r.base, r.size, r.offsets
 		view.Open.Store(true)
 	}

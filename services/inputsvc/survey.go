@@ -83,6 +83,9 @@ func (s *selector) survey(products []*product) error {
 	err := s.visit(all, products, func(i int, f *openFile) error {
 		files[i] = interfaces.InputFile{Name: storage.Redact(s.sources[i].name), Entries: f.Entries(), Fingerprint: f.fingerprint}
 		schemas[i] = schemaOf(f)
+		if t, ok := f.Table.(columnar.Doubter); ok && t.Doubt() != "" {
+			s.Log(nil).Warn().Msgf("%s: %s", files[i].Name, t.Doubt())
+		}
 		if f.file.ROOT != nil && f.file.ROOT.Recovered() {
 			s.Log(nil).Warn().Msgf("%s was not closed by its writer; reading the %d entries that it had saved", files[i].Name, f.Entries())
 		}

@@ -61,6 +61,12 @@ type Cutter interface {
 	Cut(columns []int, first, least int64) int64
 }
 
+// A Doubter is a Table that had to guess, in a way that changes its entries.
+type Doubter interface {
+	// Doubt says what the user should be warned of, or gives "".
+	Doubt() string
+}
+
 // A Decoder reads some columns in entry order. Different decoders of a table
 // may run at the same time.
 type Decoder interface {

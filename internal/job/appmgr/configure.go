@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/job/connect"
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/job/transform"
 	"github.com/athrun/athrun/internal/jobfiles"
@@ -54,6 +55,10 @@ func (j *Job) buildGraph() error {
 	m.layout.Seed, m.layout.ByEntry = m.RandomSeed, m.RandomByEntry
 
 	p, planErrs := j.components.Plan()
+	p.InputHasNulls = slices.ContainsFunc(j.components.Shared, func(in *resolve.Instance) bool {
+		input, ok := in.Component.(plan.NullableInput)
+		return ok && input.MayHaveNulls()
+	})
 	caches, transformErrs := transform.Apply(p, transform.Options{CheckProducts: m.CheckProducts || abi.Checking()})
 	graph, graphErrs := connect.Graph(p, &m.layout)
 	m.graph = graph

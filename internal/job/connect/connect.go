@@ -79,6 +79,8 @@ type connector struct {
 type column struct {
 	name string
 	typ  reflect.Type
+	// optional is set only if the plan's InputHasNulls is.
+	optional bool
 }
 
 func (c *connector) eachBinding(visit func(node int, b plan.Binding)) {
@@ -143,7 +145,7 @@ func (c *connector) connectReader(n int, b plan.Binding) {
 
 // columnFor returns the key under which the input supplies what a handle reads.
 func (c *connector) columnFor(b plan.Binding) int {
-	wanted, newCell := column{b.Key, b.Handle.Type}, b.Handle.NewCell
+	wanted, newCell := column{b.Key, b.Handle.Type, c.plan.InputHasNulls && b.Handle.Role == wiring.MayRead}, b.Handle.NewCell
 	// The input gives slices, which a reader of a kernel.Array converts.
 	if slice := launch.SliceBehind(wanted.typ); slice != nil {
 		wanted.typ = slice

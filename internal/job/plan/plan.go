@@ -19,10 +19,16 @@ type Plan struct {
 	Top []*Node
 	// Inputs are handles with which a service reads input columns.
 	Inputs []Binding
+	// InputHasNulls gives the optional readers of an input column a key apart from the others: where a
+	// value is missing it is absent for them, and NaN or an error for the rest.
+	InputHasNulls bool
 	// OnConnected is for whatever needs to know the handles' cells, or keeps cells of its own. The
 	// functions are called in order, once every product has its cell and every handle knows it.
 	OnConnected []func(graph *interfaces.Graph, layout *slot.Layout)
 }
+
+// A NullableInput is an event selector that may have events which lack a column's value.
+type NullableInput interface{ MayHaveNulls() bool }
 
 // Node is an algorithm or a sequence. Fields that interfaces.Node also has mean the same.
 type Node struct {

@@ -3,6 +3,7 @@ package csvreader
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -201,6 +202,8 @@ type rowReader struct {
 	text   io.Reader
 	csv    *csv.Reader
 	unread int // bytes that may still be read for the current row
+	// allEmpty is the first line that was passed over with an empty cell for each name, or 0.
+	allEmpty int
 }
 
 func newRowReader(text *bufio.Reader, d dialect) (*rowReader, error) {
@@ -243,6 +246,9 @@ func (r *rowReader) next() (cells []string, line int, err error) {
 			return record, line, nil
 		}
 		cells = trimCells(record)
+		if len(cells) == 0 && len(record) == len(r.header) && len(record) > 1 {
+			r.allEmpty = cmp.Or(r.allEmpty, line)
+		}
 		const dosEnd = "\x1a"
 		if len(cells) == 0 || cells[0] == dosEnd || r.isHeader(cells) {
 			continue

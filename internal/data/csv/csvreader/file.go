@@ -24,7 +24,10 @@ type File struct {
 	dialect     dialect
 	entries     int64
 	fingerprint uint64
+	doubt       string
 }
+
+var _ columnar.Doubter = (*File)(nil)
 
 // Open reads and checks a whole file. It keeps none of the values.
 func Open(r io.ReaderAt, size int64) (*File, error) {
@@ -58,6 +61,10 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	}
 	f.fingerprint = hash.Sum64() ^ xxhash.Sum64String(strings.Join(f.dialect.header, "\n"))
 	f.addColumns(surveys)
+	// A spreadsheet's blank row is also how pandas saves one of NaN, if it has no column of integers.
+	if rows.allEmpty > 0 && !slices.ContainsFunc(surveys, func(s survey) bool { return s.first[intCell].line > 0 }) {
+		f.doubt = fmt.Sprintf("rows with only empty cells, as on line %d, are skipped; if they are events, save the file with nan in them", rows.allEmpty)
+	}
 	return f, nil
 }
 
@@ -66,6 +73,9 @@ func (f *File) Entries() int64 { return f.entries }
 
 // Fingerprint implements columnar.Table.
 func (f *File) Fingerprint() uint64 { return f.fingerprint }
+
+// Doubt implements columnar.Doubter.
+func (f *File) Doubt() string { return f.doubt }
 
 // Find implements columnar.Table. If no name is the same to the letter, it
 // takes the only one that differs just in case, spaces or punctuation.
