@@ -36,7 +36,9 @@ type engine struct {
 	// arrivals and watches every flight unasked, so submitters and waiters need not take mu. Only that
 	// goroutine writes it, under mu.
 	busy atomic.Bool
-	// sweeping is set while the sweeper goroutine is awake, and sweep wakes it.
+	// rushed is written in the same way; see launch.Launcher.
+	rushed atomic.Bool
+	// sweeping is set while the sweeper goroutine is sure to sweep again, and sweep wakes it.
 	sweeping atomic.Bool
 	// failure is set once, to the error that ended the use of the device.
 	failure atomic.Pointer[error]

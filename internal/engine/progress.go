@@ -18,6 +18,9 @@ const (
 	// busyFor is how long the engine stays busy after it last had many tasks. Their number swings
 	// with each launch, and a submitter that launches for itself holds its worker meanwhile.
 	busyFor = 300 * time.Microsecond
+	// The engine is rushed while at least rushChains end in each rushPeriod. Waking a thread for each
+	// would then take most of the progress goroutine's time.
+	rushPeriod, rushChains = 2 * time.Millisecond, 400
 	// When nothing has started or ended for slowPollAfter, the kernels are long, and sleeping between
 	// polls costs them little.
 	slowPollAfter  = 5 * time.Millisecond
@@ -29,6 +32,9 @@ type progressState struct {
 	pace      pacer
 	busyUntil time.Duration
 	watched   []*flight // to poll in this round
+	// ended counts the chains since countedFrom.
+	ended       int
+	countedFrom time.Duration
 }
 
 // progress launches what is waiting and polls the flights left to it. It sleeps when there is neither.
@@ -42,6 +48,7 @@ func (e *engine) progress() {
 		}
 		for _, f := range state.watched {
 			if done, err := f.event.Query(); done {
+				state.ended += len(f.batch.Chains)
 				e.finish(f, err)
 				advanced = true
 			}
@@ -74,6 +81,7 @@ func (e *engine) planRound(state *progressState) (next *flight, closed bool) {
 	if busy != wasBusy {
 		e.busy.Store(busy)
 	}
+	e.measureRush(state, busy)
 	// Draining takes the arrivals' cache line from the submitters, so a busy engine does it only to launch.
 	if !busy || e.launches < e.maxLaunches {
 		e.collect()
@@ -91,6 +99,22 @@ func (e *engine) planRound(state *progressState) (next *flight, closed bool) {
 	}
 	return next, e.closed
 }
+
+// measureRush updates rushed, which is never set without busy.
+func (e *engine) measureRush(state *progressState, busy bool) {
+	elapsed := state.pace.now - state.countedFrom
+	if busy && elapsed < rushPeriod {
+		return
+	}
+	rushed := busy && time.Duration(state.ended)*rushPeriod >= rushChains*elapsed
+	if e.rushed.Load() != rushed {
+		e.rushed.Store(rushed)
+	}
+	state.ended, state.countedFrom = 0, state.pace.now
+}
+
+// Rushed implements launch.Launcher.
+func (e *engine) Rushed() bool { return e.rushed.Load() }
 
 // watchAll has the progress goroutine watch every flight that nobody does. The caller holds mu.
 func (e *engine) watchAll() {

@@ -22,17 +22,11 @@ type group struct {
 }
 
 // Launch implements launch.Launcher.
-func (e *engine) Launch(ch *launch.Chain, waiterComes bool) {
-	w := byProgress
-	if waiterComes {
-		w = unwatched
-	}
-	e.enqueue(ch, false, w)
-}
+func (e *engine) Launch(ch *launch.Chain, mayLaunch bool) { e.enqueue(ch, mayLaunch, false) }
 
-// enqueue queues a closed chain, and launches it with the given watcher if it is alone. reserved says
-// that admitIfFree has kept a launch for it.
-func (e *engine) enqueue(ch *launch.Chain, reserved bool, w watcher) {
+// enqueue queues a closed chain. With mayLaunch, it launches it if it is alone. reserved says that
+// admitIfFree has kept a launch for it.
+func (e *engine) enqueue(ch *launch.Chain, mayLaunch, reserved bool) {
 	e.queued.Add(int64(ch.Len()))
 	if !reserved {
 		// The push comes first: the progress goroutine collects once more after it clears busy.
@@ -49,10 +43,7 @@ func (e *engine) enqueue(ch *launch.Chain, reserved bool, w watcher) {
 	}
 	e.collect()
 	var f *flight
-	if e.chainsInFlight < fewChains && len(e.waiting) == 1 && len(e.waiting[0].chains) == 1 {
-		if e.waiting[0].chains[0] != ch {
-			w = byProgress
-		}
+	if mayLaunch && e.chainsInFlight < fewChains && len(e.waiting) == 1 && slices.Equal(e.waiting[0].chains, []*launch.Chain{ch}) {
 		f = e.takeBatch()
 	}
 	if len(e.waiting)+len(e.held) > 0 {
@@ -61,7 +52,7 @@ func (e *engine) enqueue(ch *launch.Chain, reserved bool, w watcher) {
 	e.mu.Unlock()
 
 	if f != nil {
-		e.launchBatch(f, w)
+		e.launchBatch(f, unwatched)
 	}
 }
 

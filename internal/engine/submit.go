@@ -124,7 +124,7 @@ func (e *engine) submitIfFree(c *slot.Cursor, rec *record, t *launch.Task) (take
 	}
 	err = guard.Call(func() error { return t.Stage(c, &e.target, launch.Staging{Alone: true}) })
 	if err == nil {
-		e.enqueue(t.Chain(), reserved, unwatched)
+		e.enqueue(t.Chain(), true, reserved)
 	} else if reserved {
 		e.cancelReservation()
 	}

@@ -21,7 +21,9 @@ func (e *engine) sweeper() {
 		case <-e.sweep:
 		}
 		for again := true; again; {
-			e.sweeping.Store(true)
+			if !e.sweeping.Load() { // every submitter reads it
+				e.sweeping.Store(true)
+			}
 			timer.Reset(sweepPeriod)
 			select {
 			case <-e.closing:

@@ -1,6 +1,10 @@
 package avalancheschedulersvc
 
-import "github.com/athrun/athrun/internal/event/slot"
+import (
+	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/event/slot"
+)
 
 // How a worker gives up its permit and gets one back. Only unpark and Wake are for other goroutines.
 
@@ -105,6 +109,20 @@ func (w *worker) Release() bool {
 	}
 	next.unpark()
 	return true
+}
+
+// Linger polls for what Release would find for the permit. While no permit is free, whoever ends a wait
+// has only to fill an inbox: it takes no shared lock, and wakes no thread.
+func (w *worker) Linger(done *atomic.Bool) {
+	p, held := w.pool, w.permit
+	if held == nil || held.waiting.Load() > 0 || !p.lingers {
+		return
+	}
+	held.busyStreak = 0
+	until := clock() + lingerTime
+	for held.waiting.Load() == 0 && !done.Load() && p.oldest.Load() == noEntry && int(p.inUse.Load()) >= p.allowed() && clock() < until {
+		continue
+	}
 }
 
 func (w *worker) Acquire() bool {

@@ -46,7 +46,9 @@ type pool struct {
 	permits []permit
 	// spins makes workers poll for spinTime before they park. It is set where threads have to share
 	// events, and each has a processor to itself.
-	spins    bool
+	spins bool
+	// lingers is set where each thread has a processor, and one is left for whoever ends their waits.
+	lingers  bool
 	timeout  time.Duration      // 0 for no watchdog
 	recorder *timeline.Recorder // may be nil
 	// began and ended are by the clock; ended is 0 until run returns.
@@ -85,6 +87,7 @@ func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventData
 		pool.slots = p.routes.shift
 	}
 	pool.spins = pool.slots < threads && threads <= runtime.GOMAXPROCS(0)
+	pool.lingers = threads < runtime.GOMAXPROCS(0)
 	pool.oldest.Store(noEntry)
 	for i := range pool.permits {
 		pool.permits[i].index = i

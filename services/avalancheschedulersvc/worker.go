@@ -28,9 +28,11 @@ const (
 	// spinTime is how long a worker stays awake for the next algorithm of an event that another is
 	// running: about what it costs to wake a thread.
 	spinTime = 100_000
+	// lingerTime is how long one stays awake for a busy device: about a launch's way there and back.
+	lingerTime = 500_000
 )
 
-// pauseStreak is how many waits in a row must find other work waiting before a slot is paused. Waits
+// pauseStreak is how many waits or turns in a row must find other work waiting before a slot is paused. Waits
 // end in bursts, which should not count.
 const pauseStreak = 48
 
@@ -192,6 +194,7 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 		w.countDelay(cost)
 		if w.delayCaused > handOverCost && p.oldest.Load() < w.entry {
 			p.offer(e, inTurn)
+			w.permit.busyStreak++ // or a slot that was opened for one wait would take turns for ever
 			break
 		}
 		e.ready.dropBest()

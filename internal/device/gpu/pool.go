@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/athrun/athrun/internal/cacheline"
 )
 
 // MaxBytes is the size of the largest block.
@@ -52,7 +54,8 @@ type slab struct {
 	base        Addr
 	bytes, each int64
 	class       int
-	lent        int // guarded by pool.mu
+	_           cacheline.Pad // every holder of a block reads the above
+	lent        int           // guarded by pool.mu
 }
 
 // Pool lends memory within a budget, and goes to the driver only while demand is growing.
@@ -61,13 +64,17 @@ type Pool struct {
 	pinned bool
 	budget int64
 	held   atomic.Int64 // bytes taken from the driver; written under mu
+	// starved is set once the driver has had less to give than the budget.
+	starved atomic.Bool
+	_       cacheline.Pad
 
 	// mu guards the fields below.
 	mu          sync.Mutex
 	free        [Classes][]Block
 	classHeld   [Classes]int64
 	slabs       []*slab
-	lent        int64
+	caches      []*Cache // only appended to
+	lent        int64    // to users and to caches
 	allocations int64
 	freed       chan struct{} // closed by the next Release; nil while nobody waits
 	// stuck is how much was lent when a wait last ended in vain, until some of that comes back.
@@ -82,15 +89,19 @@ func newPool(driver Driver, pinned bool, budget int64) *Pool {
 // Budget is the most that the pool takes from the driver.
 func (p *Pool) Budget() int64 { return p.budget }
 
-// Roomy reports whether over half of the budget is untouched.
-func (p *Pool) Roomy() bool { return p.held.Load() < p.budget/2 }
+// Roomy reports whether over half of the budget is untouched, and seems to be there.
+func (p *Pool) Roomy() bool { return p.held.Load() < p.budget/2 && !p.starved.Load() }
 
 // Usage returns the bytes lent out, the bytes held from the driver and the number of driver
 // allocations so far.
 func (p *Pool) Usage() (lent, held, allocations int64) {
+	var cached int64
+	for _, c := range p.allCaches() {
+		cached += c.size()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.lent, p.held.Load(), p.allocations
+	return p.lent - cached, p.held.Load(), p.allocations
 }
 
 // Holds reports whether a range of addresses lies within one of the pool's allocations.
@@ -107,6 +118,14 @@ func (p *Pool) Get(bytes int64) (Block, error) {
 	if bytes > min(p.budget, MaxBytes) {
 		return Block{}, p.exhausted(bytes)
 	}
+	b, err := p.get(bytes)
+	if errors.Is(err, ErrOutOfMemory) && p.emptyCaches() {
+		return p.get(bytes)
+	}
+	return b, err
+}
+
+func (p *Pool) get(bytes int64) (Block, error) {
 	class, size := Class(bytes)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -206,6 +225,7 @@ func (p *Pool) grow(class int, size int64) error {
 	}
 	base, err := p.driver.Alloc(bytes, p.pinned)
 	if errors.Is(err, ErrOutOfMemory) {
+		p.starved.Store(true)
 		if failed := p.trim(); failed != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ type Arena struct {
 	pending []Pending
 	// pinned is where new arrays get their host memory, once a task of the slot has gone to a device.
 	pinned *gpu.Pool
+	// cache has the device memory of the slot's last events, or is nil.
+	cache  *gpu.Cache
 	poison bool
 	// open is the chain that takes the event's next tasks for a device, or nil.
 	open *Chain
@@ -119,6 +121,20 @@ func (a *Arena) closeChain(ch *Chain) *Chain {
 	return ch
 }
 
+// takeDeviceMemory returns a block for an array. The caller holds mu.
+func (a *Arena) takeDeviceMemory(device *gpu.Device, size int64) (gpu.Block, error) {
+	if a.cache == nil && a != &loose {
+		a.cache = device.Memory().NewCache()
+	}
+	if a.cache.Pool() == device.Memory() {
+		block, ok := a.cache.Take(size)
+		if ok {
+			return block, nil
+		}
+	}
+	return allocate(device, size)
+}
+
 // occurrence counts one more task of a kernel, and says which of the event's it is.
 func (a *Arena) occurrence(k *Kernel) int {
 	if a == &loose {
@@ -135,7 +151,7 @@ func (a *Arena) occurrence(k *Kernel) int {
 // keptBuffers and keptBytes bound the host memory that a slot keeps between events. Events mostly
 // make the same arrays in the same order, so this saves the trip to the shared pools.
 const (
-	keptBuffers = 16
+	keptBuffers = 64
 	keptBytes   = 64 << 10
 )
 

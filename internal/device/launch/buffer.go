@@ -170,7 +170,8 @@ func (b *Buffer) recycle(keepHost bool) {
 		b.memory.release()
 	}
 	if b.target != nil {
-		b.setDevice(nil, gpu.Block{})
+		b.arena.cache.Release(*b.device, b.size)
+		*b.device, b.target = gpu.Block{}, nil
 	}
 	b.generation++
 	b.foreign, b.zeroed, b.route, b.host = false, false, nil, nil

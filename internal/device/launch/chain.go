@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/internal/device/gpu"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // maxChain is the most tasks in a chain.
@@ -141,11 +142,39 @@ func (ch *Chain) sendBack(b *Buffer, from, to int64, only *use) {
 	}
 }
 
-// launch gives a closed chain to its launcher. It does nothing for nil.
-func (ch *Chain) launch(waiterComes bool) {
+// launch gives a closed chain that nobody waits for to its launcher. It does nothing for nil.
+func (ch *Chain) launch() {
 	if ch != nil {
-		ch.target.Launcher.Launch(ch, waiterComes)
+		ch.target.Launcher.Launch(ch, false)
 	}
+}
+
+// await returns when the chain has ended, and frees the cursor's worker meanwhile. With launch, the caller
+// has just closed it.
+func (ch *Chain) await(c *slot.Cursor, launch bool) {
+	if ch.target == nil || ch.direct {
+		_ = ch.latch.Wait(c) // the tasks have the errors
+		return
+	}
+	launcher := ch.target.Launcher
+	if launcher.Rushed() {
+		if launch {
+			launcher.Launch(ch, false)
+		}
+		launch = false
+		c.Linger(&ch.latch.done)
+	}
+	if ch.latch.Done() {
+		return
+	}
+	held := c.Suspend()
+	spare := c.Spare()
+	if launch {
+		launcher.Launch(ch, spare)
+	}
+	ch.awaited.Store(true)
+	launcher.Attend(ch, spare)
+	ch.latch.sleep(c, held)
 }
 
 // earlierFailure returns a failed task of the chains that came first, or nil.

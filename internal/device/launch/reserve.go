@@ -41,7 +41,7 @@ func (u *use) reserve(kernel *KernelUse, orPinned bool) (pinned bool, err error)
 	if u.mapped || b.target != nil {
 		return false, nil
 	}
-	u.fresh, err = allocate(target.Device, b.size)
+	u.fresh, err = b.arena.takeDeviceMemory(target.Device, b.size)
 	if err != nil && orPinned {
 		return true, u.reservePinned(target, err)
 	}

@@ -51,7 +51,7 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 	for {
 		began := t.route.Now()
 		blocker, closed, err := t.tryStage(c, kernel, how)
-		closed.launch(false)
+		closed.launch()
 		t.route.Submitted(began)
 		switch {
 		case blocker != nil:

@@ -16,9 +16,12 @@ const DefaultMappedBytes = 256 << 10
 // Launcher is whoever launches a target's chains. A goroutine that reads an array knows no runner, and
 // this is what it has to tell one.
 type Launcher interface {
-	// Launch takes a closed chain, which it must put in a Batch once it is Ready. With waiterComes, the
-	// caller will call Attend next. It holds no lock.
-	Launch(ch *Chain, waiterComes bool)
+	// Launch takes a closed chain, which it must put in a Batch once it is Ready. The caller holds no lock.
+	// With mayLaunch, no other work wants the caller's thread, and it will call Attend next.
+	Launch(ch *Chain, mayLaunch bool)
+	// Rushed reports whether chains are ending so often that threads should not sleep in between. Their
+	// ends are then noticed unasked.
+	Rushed() bool
 	// Attend is called, without a worker or a lock, by a goroutine that is about to sleep on a closed
 	// chain. The launcher must see to it that the chain's end is noticed. With mayPoll, no other work wants
 	// the goroutine's thread, and the launcher may use it for a while.
@@ -75,7 +78,7 @@ func (g *Target) Sweep() (remain bool) {
 	g.mu.Unlock()
 	for _, a := range arenas {
 		closed, open := g.sweep(a)
-		closed.launch(false)
+		closed.launch()
 		remain = remain || open
 	}
 	return remain
@@ -155,6 +158,7 @@ type outsideRunner struct{}
 
 var _ Launcher = outsideRunner{}
 
+func (outsideRunner) Rushed() bool               { return false }
 func (outsideRunner) Launch(*Chain, bool)        {}
 func (outsideRunner) Attend(*Chain, bool)        {}
 func (outsideRunner) CopyFailed(err error) error { return err }

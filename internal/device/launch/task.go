@@ -340,19 +340,19 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	if t.arena == &ended || t.arena == nil && !t.Done() {
 		return fmt.Errorf("kernel %s: waiting for a task that has not been executed in this event", t.kernel.Name)
 	}
-	ch := t.chain
-	if ch.latch.Done() {
+	if t.Done() {
 		return t.err
 	}
-	if ch.open.Load() {
-		t.arena.closeChain(ch).launch(true)
+	var closed *Chain
+	if t.chain.open.Load() {
+		closed = t.arena.closeChain(t.chain)
 	}
-	held := c.Suspend()
-	ch.awaited.Store(true)
-	if ch.target != nil && !ch.direct {
-		ch.target.Launcher.Attend(ch, c.Spare())
-	}
-	ch.latch.sleep(c, held)
+	return t.launchAndWait(c, closed)
+}
+
+// launchAndWait is Wait for a caller that may have closed the task's chain, and then passes it.
+func (t *Task) launchAndWait(c *slot.Cursor, closed *Chain) error {
+	t.chain.await(c, closed != nil)
 	// The engine's core has had the task, which this one will soon recycle and use again.
 	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.record))
 	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))

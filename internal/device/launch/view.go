@@ -178,7 +178,6 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 	for {
 		pause := workerPause{cursor: c}
 		blocker, closed, err := v.tryHost(&pause)
-		closed.launch(true)
 		pause.end()
 		if err != nil {
 			return nil, err
@@ -186,7 +185,7 @@ func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
 		if blocker == nil {
 			return unsafe.Pointer(&b.host[v.offset]), nil
 		}
-		blocker.awaitEnd(c)
+		_ = blocker.launchAndWait(c, closed) // as in awaitEnd
 	}
 }
 

@@ -1,5 +1,7 @@
 package slot
 
+import "sync/atomic"
+
 // Worker is a goroutine's share of the scheduler's thread pool.
 type Worker interface {
 	// Release gives up the right to compute, and reports whether the goroutine had it.
@@ -8,6 +10,8 @@ type Worker interface {
 	Acquire() bool
 	// Spare reports whether the pool has threads with nothing to do.
 	Spare() bool
+	// Linger keeps the right to compute for a moment, unless done is set or other work wants it.
+	Linger(done *atomic.Bool)
 	// Sleep parks the goroutine until another calls Wake. With acquire, both bring it back with the
 	// right to compute, which spares it waking only to queue for that.
 	Sleep(acquire bool)
@@ -37,6 +41,14 @@ func (c *Cursor) Vacate(taken bool) {
 
 // Spare reports whether polling would take no thread from other work.
 func (c *Cursor) Spare() bool { return c == nil || c.worker == nil || c.worker.Spare() }
+
+// Linger may come before Suspend, when waits are ending all the time. It saves putting a thread to sleep
+// that would be woken again at once.
+func (c *Cursor) Linger(done *atomic.Bool) {
+	if c != nil && c.worker != nil {
+		c.worker.Linger(done)
+	}
+}
 
 // Sleeper is a suspended cursor's goroutine, to be woken once.
 type Sleeper struct {
