@@ -38,13 +38,17 @@ func (a *sizesAlg) Execute(evt *core.Event) error {
 	}
 	// The host gets every hit's cluster, as the next step of a reconstruction would.
 	numbers, err := cluster.Host(evt)
-	last := int32(-1)
-	for _, number := range numbers {
-		last = max(last, number)
+	if err != nil {
+		return err
 	}
-	a.Clusters.Add(evt, int64(last)+1)
+	last := [1]int32{-1}
+	err = findLastCPU(n, last[:], numbers)
+	a.Clusters.Add(evt, int64(last[0])+1)
 	return err
 }
+
+//athrun:kernel
+func findLast(i int, last, cluster []int32) { atomic.Max(&last[0], cluster[i]) }
 
 //athrun:kernel
 func countHits(i int, size, cluster []int32) {

@@ -82,3 +82,27 @@ func TestPoolKeepsBlocksApartAndWithinBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestCachedBlocksCountAsFreeAndAreTakenBack(t *testing.T) {
+	const size, budget = 1 << 10, 1 << 16
+	pool := newPool(&counter{next: 256, held: map[Addr]int64{}}, false, budget)
+	cache := pool.NewCache()
+	block, err := pool.Get(size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cache.Release(block, size)
+	if again, ok := cache.Take(size - 1); !ok || again != block {
+		t.Fatalf("got %v after releasing %v", again, block)
+	}
+	cache.Release(block, size)
+	if lent, _, _ := pool.Usage(); lent != 0 {
+		t.Errorf("%d bytes are lent", lent)
+	}
+	if _, err := pool.Get(budget); err != nil {
+		t.Error(err)
+	}
+	if _, ok := cache.Take(size); ok {
+		t.Error("the cache has kept a block that the pool has freed")
+	}
+}

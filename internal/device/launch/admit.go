@@ -1,28 +1,41 @@
 package launch
 
-import "sync/atomic"
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/athrun/athrun/internal/event/slot"
+)
 
 // peak follows a rising size at once, and a falling one slowly. It is seldom written, as all workers read it.
 type peak struct{ atomic.Int64 }
 
-func (p *peak) note(size int64) {
+// note takes the size of an event, which may still grow unless it has ended.
+func (p *peak) note(size int64, ended bool) {
 	known := p.Load()
 	switch {
 	case size > known:
 		p.Store(size)
-	case size < known/2:
+	case ended && size < known/2:
 		p.Store(known - known/16)
 	}
 }
 
-// noteEvent takes the measure of an event so far. The caller holds the arena's lock.
-func (g *Target) noteEvent(a *Arena) {
-	g.eventBytes.note(a.bytes)
-	g.deviceBytes.note(a.deviceBytes)
+// noteEvent takes the measure of an event. The caller holds the arena's lock, unless the event has ended.
+func (g *Target) noteEvent(a *Arena, ended bool) {
+	g.eventBytes.note(a.bytes, ended)
+	g.deviceBytes.note(a.deviceBytes, ended)
 }
 
 // EventBytes is the size of the arrays of a recent large event, or 0 if none has come to the target.
 func (g *Target) EventBytes() int64 { return g.eventBytes.Load() }
+
+// admissionTimeout is how long an event waits to be admitted while none ends. Those that have been may be
+// waiting for something that it holds.
+const admissionTimeout = time.Second
 
 // admission is device memory that has been set aside for an event: as much as earlier ones came to need.
 // Without it, many events would each take a part of what they need, and none could finish on the device.
@@ -31,29 +44,57 @@ type admission struct {
 	bytes  int64
 }
 
-// admit sets memory aside for an event that has none on the device, and reports whether there was enough.
-// A lone event is always admitted. The caller holds the arena's lock.
-func (g *Target) admit(a *Arena) bool {
+// budget returns the semaphore that counts the device's memory, as far as it is not set aside.
+func (g *Target) budget() *semaphore.Weighted {
+	g.makeBudget.Do(func() { g.unadmitted = semaphore.NewWeighted(g.Device.Memory().Budget()) })
+	return g.unadmitted
+}
+
+// admit waits until there is memory to set aside for the arena's event, unless that already has some.
+func (g *Target) admit(c *slot.Cursor, a *Arena) {
 	const manyEvents = 1 << 12
-	expected, budget := g.deviceBytes.Load(), g.Device.Memory().Budget()
-	if a == &loose || a.admission.target != nil || a.deviceBytes > 0 || expected < budget/manyEvents {
-		return true
+	budget := g.Device.Memory().Budget()
+	granted := admission{g, min(g.deviceBytes.Load(), budget)}
+	if a == &loose || granted.bytes <= budget/manyEvents || !a.applyForAdmission() {
+		return
 	}
-	for {
-		others := g.admitted.Load()
-		if others > 0 && others+expected > budget {
-			return false
-		}
-		if g.admitted.CompareAndSwap(others, others+expected) {
-			a.admission = admission{g, expected}
+	if !g.budget().TryAcquire(granted.bytes) && !g.awaitBudget(c, granted.bytes) {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.admission = granted
+}
+
+// awaitBudget reports whether it got the bytes. It gives up if no admitted event ends for a long time.
+func (g *Target) awaitBudget(c *slot.Cursor, bytes int64) bool {
+	held := c.Suspend()
+	defer c.Resume(held)
+	for ended := int64(-1); ended != g.admissionsEnded.Load(); {
+		ended = g.admissionsEnded.Load()
+		ctx, cancel := context.WithTimeout(context.Background(), admissionTimeout)
+		err := g.budget().Acquire(ctx, bytes)
+		cancel()
+		if err == nil {
 			return true
 		}
 	}
+	return false
+}
+
+// applyForAdmission reports whether the caller is the first to ask for an event without device memory.
+func (a *Arena) applyForAdmission() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	first := !a.applied && !a.hasDeviceMemory
+	a.applied = true
+	return first
 }
 
 func (a *admission) end() {
 	if a.target != nil {
-		a.target.admitted.Add(-a.bytes)
+		a.target.admissionsEnded.Add(1)
+		a.target.budget().Release(a.bytes)
 		*a = admission{}
 	}
 }

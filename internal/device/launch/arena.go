@@ -34,10 +34,15 @@ type Arena struct {
 	sweptBy []*Target
 	// staged counts the event's tasks for devices by Kernel.ID, up to occurrences-1.
 	staged []uint8
-	// bytes is the size of the event's arrays, and deviceBytes that of their device memory.
+	// bytes is the size of the event's arrays, and deviceBytes the device memory that they have asked for.
 	bytes, deviceBytes int64
+	// hasDeviceMemory is whether any of them got some.
+	hasDeviceMemory bool
 	// admission is the device memory that has been set aside for the event.
 	admission admission
+	applied   bool // for that
+	// lastTarget is that of the event's last closed chain, or nil.
+	lastTarget *Target
 	// converted are the products that have been read as arrays, though put as slices.
 	converted []*Buffer
 	// outputs is empty unless tasks are being watched.
@@ -171,13 +176,17 @@ func (a *Arena) Settle(c *slot.Cursor) (err error) {
 
 // Recycle implements slot.Arena.
 func (a *Arena) Recycle() {
-	a.admission.end() // before the memory, whose return wakes those who wait
 	for i, b := range a.buffers[:a.used] {
 		b.recycle(i < keptBuffers)
 	}
 	for _, p := range a.pending {
 		p.Recycle()
 	}
+	a.admission.end()
+	if a.lastTarget != nil {
+		a.lastTarget.noteEvent(a, true)
+	}
+	a.lastTarget, a.applied, a.hasDeviceMemory = nil, false, false
 	clear(a.pending)
 	a.outputs = nil
 	a.pending, a.converted = a.pending[:0], a.converted[:0]

@@ -20,6 +20,8 @@ type Buffer struct {
 	// foreign means that host is the user's own slice.
 	foreign bool
 	zeroed  bool
+	// counted is whether the arena's deviceBytes include it.
+	counted bool
 	size    int64
 	elem    reflect.Type
 	// owner is the algorithm that may write the array.
@@ -174,5 +176,5 @@ func (b *Buffer) recycle(keepHost bool) {
 		*b.device, b.target = gpu.Block{}, nil
 	}
 	b.generation++
-	b.foreign, b.zeroed, b.route, b.host = false, false, nil, nil
+	b.foreign, b.zeroed, b.counted, b.route, b.host = false, false, false, nil, nil
 }

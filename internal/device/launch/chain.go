@@ -121,7 +121,8 @@ func (ch *Chain) close(a *Arena) {
 		a.open = nil
 		ch.open.Store(false)
 	}
-	ch.target.noteEvent(a)
+	a.lastTarget = ch.target
+	ch.target.noteEvent(a, false)
 }
 
 // sendBack plans to copy out what the chain's tasks write in a range, or only what one use does.

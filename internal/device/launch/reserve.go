@@ -41,6 +41,11 @@ func (u *use) reserve(kernel *KernelUse, orPinned bool) (pinned bool, err error)
 	if u.mapped || b.target != nil {
 		return false, nil
 	}
+	if !b.counted && b.arena != &loose {
+		_, size := gpu.Class(b.size)
+		b.arena.deviceBytes += size
+		b.counted = true
+	}
 	u.fresh, err = b.arena.takeDeviceMemory(target.Device, b.size)
 	if err != nil && orPinned {
 		return true, u.reservePinned(target, err)

@@ -48,6 +48,11 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 	if err != nil {
 		return err
 	}
+	if how.Shortage != GiveUp {
+		began := t.route.Now()
+		target.admit(c, t.arena)
+		t.route.Waited(began)
+	}
 	for {
 		began := t.route.Now()
 		blocker, closed, err := t.tryStage(c, kernel, how)
@@ -221,14 +226,11 @@ func (t *Task) mayJoin(ch *Chain, kernel *KernelUse) bool {
 	return false
 }
 
-// obtainMemory admits the task's event and reserves the task's memory, or returns errAwaitMemory.
+// obtainMemory reserves the task's memory, or returns errAwaitMemory.
 func (t *Task) obtainMemory(kernel *KernelUse, how Staging) error {
 	a, target := t.arena, kernel.target
 	// Only events without device memory wait for it, so those that have some always end.
-	mayWait := how.Shortage != GiveUp && !how.waited && a.deviceBytes == 0
-	if mayWait && !target.admit(a) {
-		return errAwaitMemory
-	}
+	mayWait := how.Shortage != GiveUp && !how.waited && !a.hasDeviceMemory
 	err := t.reserve(kernel, false)
 	if errors.Is(err, gpu.ErrOutOfMemory) {
 		if mayWait && t.bytes() <= target.Device.Memory().Budget() {
@@ -255,9 +257,7 @@ func (u *use) planMoves(c *slot.Cursor, ch *Chain) {
 		u.planInPlace()
 		return
 	case u.fresh.Pool() != nil:
-		if t.arena != &loose {
-			t.arena.deviceBytes += u.fresh.Size()
-		}
+		t.arena.hasDeviceMemory = t.arena != &loose
 		b.setDevice(ch.target, u.fresh)
 		u.fresh = gpu.Block{}
 	}

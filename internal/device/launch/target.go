@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/gpu"
 )
@@ -45,8 +47,9 @@ type Target struct {
 	// eventBytes is the size of a recent large event's arrays, and deviceBytes that of their device memory.
 	eventBytes, deviceBytes peak
 	_                       cacheline.Pad
-	// admitted is the device memory that has been set aside for events.
-	admitted atomic.Int64
+	makeBudget              sync.Once
+	unadmitted              *semaphore.Weighted // set by makeBudget
+	admissionsEnded         atomic.Int64
 }
 
 // occurrences is how many of an event's tasks of one kernel are told apart. The rest count as the last.
