@@ -834,6 +834,86 @@ var kernel_event_assign = abi.Register(abi.Spec{
 	block.Report(run_event_assign(block, block.Record(), abi.View[int32](block.e_next), abi.View[int32](block.e_seed), abi.View[int32](block.e_cluster), abi.View[int32](block.seedsBefore)))
 })
 
+// findLastTask returns a task that runs findLast for every index below n.
+func findLastTask(n int, last kernel.Array[int32], cluster kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_findLast.NewTask(n, 1)
+	abi.Bind(task, 0, last)
+	abi.Bind(task, 1, cluster)
+	return task
+}
+
+// findLastCPU runs findLast for every index below n, at once and in the caller.
+func findLastCPU(n int, last []int32, cluster []int32) error {
+	var block block_findLast
+	if !block.SetSpace(n, 1) {
+		return kernel_findLast.SpaceError(n, 1)
+	}
+	block.last.Len = int64(len(last))
+	block.cluster.Len = int64(len(cluster))
+	_record := new(abi.Record)
+	return kernel_findLast.Outcome(_record, run_findLast(&block, _record, last, cluster), n, 1)
+}
+
+type block_findLast struct {
+	abi.Header
+	last    abi.Span
+	cluster abi.Span
+	_       abi.Skip
+}
+
+func run_findLast(block *block_findLast, _record *abi.Record, last []int32, cluster []int32) uint64 {
+	if _fault := c_findLast(block, _record, last, cluster); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_findLast[abi.Watched](abi.NewWatch(abi.Base(last), abi.Base(cluster)), block, _record, last, cluster)
+	}
+	return go_findLast[abi.Unwatched](nil, block, _record, last, cluster)
+}
+
+func go_findLast[_M abi.Mode](watch *abi.Watch, block *block_findLast, _record *abi.Record, last []int32, cluster []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if 0 >= uint64(len(last)) {
+			return abi.Fail(_record, 0, flat, 0, int64(len(last)))
+		}
+		if uint64(i) >= uint64(len(cluster)) {
+			return abi.Fail(_record, 1, flat, i, int64(len(cluster)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, cluster, &cluster[i], "read", flat) {
+			return abi.Fail(_record, 2, flat, i, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, last, &last[0], "Max", flat) {
+			return abi.Fail(_record, 3, flat, 0, 0)
+		}
+		last[0] = max(last[0], cluster[i])
+	}
+	return 0
+}
+
+var _ = findLast // so that linters see it used
+
+var kernel_findLast = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "clue.findLast",
+	CUDA:       kernels_sections.Unit("prelude max_i32 atomic_max_i32 cpu_findLast"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "last", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "cluster", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"sizes.go:51: index out of range: last[{index}] with length {length}",
+		"sizes.go:51: index out of range: cluster[{index}] with length {length}",
+		"sizes.go:51: another index touches cluster[{index}] too, and one of them writes it",
+		"sizes.go:51: another index touches last[{index}] too, and one of them writes it",
+	},
+}, func(block *block_findLast) {
+	block.Report(run_findLast(block, block.Record(), abi.View[int32](block.last), abi.View[int32](block.cluster)))
+})
+
 // countHitsTask returns a task that runs countHits for every index below n.
 func countHitsTask(n int, size kernel.Array[int32], cluster kernel.Array[int32]) *kernel.Task {
 	task, _ := kernel_countHits.NewTask(n, 1)
@@ -906,17 +986,17 @@ var kernel_countHits = abi.Register(abi.Spec{
 	Name:       "clue.countHits",
 	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countHits"),
 	Dimensions: 1,
-	Scalar:     "indices may meet in the atomic operation at sizes.go:52",
+	Scalar:     "indices may meet in the atomic operation at sizes.go:56",
 	Slices: []abi.Slice{
 		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"sizes.go:51: index out of range: cluster[{index}] with length {length}",
-		"sizes.go:52: index out of range: size[{index}] with length {length}",
-		"sizes.go:51: another index touches cluster[{index}] too, and one of them writes it",
-		"sizes.go:52: another index touches cluster[{index}] too, and one of them writes it",
-		"sizes.go:52: another index touches size[{index}] too, and one of them writes it",
+		"sizes.go:55: index out of range: cluster[{index}] with length {length}",
+		"sizes.go:56: index out of range: size[{index}] with length {length}",
+		"sizes.go:55: another index touches cluster[{index}] too, and one of them writes it",
+		"sizes.go:56: another index touches cluster[{index}] too, and one of them writes it",
+		"sizes.go:56: another index touches size[{index}] too, and one of them writes it",
 	},
 }, func(block *block_countHits) {
 	block.Report(run_countHits(block, block.Record(), abi.View[int32](block.size), abi.View[int32](block.cluster)))
@@ -993,10 +1073,10 @@ var kernel_hasHits = abi.Register(abi.Spec{
 		{Name: "size", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"sizes.go:57: index out of range: exists[{index}] with length {length}",
-		"sizes.go:57: index out of range: size[{index}] with length {length}",
-		"sizes.go:57: another index touches size[{index}] too, and one of them writes it",
-		"sizes.go:57: another index touches exists[{index}] too, and one of them writes it",
+		"sizes.go:61: index out of range: exists[{index}] with length {length}",
+		"sizes.go:61: index out of range: size[{index}] with length {length}",
+		"sizes.go:61: another index touches size[{index}] too, and one of them writes it",
+		"sizes.go:61: another index touches exists[{index}] too, and one of them writes it",
 	},
 }, func(block *block_hasHits) {
 	block.Report(run_hasHits(block, block.Record(), abi.View[bool](block.exists), abi.View[int32](block.size)))
@@ -1132,6 +1212,7 @@ func f_kmath_Sqrt_f32(x float32) float32 {
 //athrun:source . event.density 1f2b91f49163
 //athrun:source . event.findTile 00cde86b358c
 //athrun:source . event.follow 34b4129b728d
+//athrun:source . findLast e271e9abf9e0
 //athrun:source . hasHits 47f953ba7698
 //athrun:source . hit 2fd058ab3081
 //athrun:source . layers b3f7012170ce

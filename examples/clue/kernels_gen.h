@@ -899,6 +899,124 @@ static u64 cpu_event_assign(int wide, char *block, char *outcome, char *e_next_a
 }
 #endif
 
+//// atomic_max_i32
+INLINE void atomic_max_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicMax((i32 *)p, (i32)x);
+#else
+  *p = max_i32(*p, x);
+#endif
+}
+
+//// cpu_findLast
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span last_;
+  span cluster_;
+  u64 skip;
+} block_findLast;
+typedef struct {
+  i32 t0;
+} tally_findLast;
+INLINE boolean fits_findLast(const block_findLast *b, i32 *last_, const i32 *cluster_) {
+  return ((u64)0ULL < (u64)b->last_.len) &
+         ((u64)b->nx - 1 < (u64)b->cluster_.len);
+}
+INLINE boolean apart_findLast(const block_findLast *b, i32 *last_, const i32 *cluster_) {
+  return apart(last_, b->last_.len * 4, cluster_, b->cluster_.len * 4);
+}
+INLINE u32 body_findLast(const int mode, const block_findLast *b, i32 *last_, const i32 *cluster_, record *why, i64 i_, tally_findLast *tally) {
+  u32 odd = 0;
+  if (mode == CHECKED && (0ULL >= (u64)b->last_.len)) return failure(mode, why, 1, 0LL, b->last_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->cluster_.len)) return failure(mode, why, 2, i_, b->cluster_.len);
+  if (mode == FAST || mode == SURE) tally->t0 = max_i32(tally->t0, LOAD(cluster_[i_]));
+  if (mode == CHECKED) atomic_max_i32(&last_[0LL], LOAD(cluster_[i_]));
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_findLast tally = {(-2147483647 - 1)};
+  record details = {}, *why = &details;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_findLast(FAST, b, last_, cluster_, why, flat + j * stride, &tally);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findLast(FAST, b, last_, cluster_, why, flat, &tally);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  if (tally.t0 != (-2147483647 - 1)) atomic_max_i32(&last_[0LL], tally.t0);
+  return n;
+}
+INLINE i64 checked_findLast(const block_findLast *b, i32 *last_, const i32 *cluster_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_findLast tally = {(-2147483647 - 1)};
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findLast(CHECKED, b, last_, cluster_, why, flat, &tally);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_findLast(const block_findLast *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i32 *last_ = GLOBAL(i32, b->last_);
+  i32 *cluster_ = GLOBAL(i32, b->cluster_);
+  if (fits_findLast(b, last_, cluster_) & apart_findLast(b, last_, cluster_)) flat = fast_findLast(b, last_, cluster_, flat, n);
+  checked_findLast(b, last_, cluster_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_findLast b) { gpu_findLast(&b); }
+extern "C" __global__ void athrun_many(const block_findLast *table) {
+  __shared__ union { block_findLast b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_findLast(&mine.b);
+}
+#else
+INLINE u64 vector_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) {
+  const block_findLast copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  tally_findLast tally = {(-2147483647 - 1)};
+  UNROLL_VECTORS
+  // vector
+  for (i64 x = 0; x < nx; x++) body_findLast(SURE, b, last_, cluster_, why, x, &tally);
+  if (tally.t0 != (-2147483647 - 1)) atomic_max_i32(&last_[0LL], tally.t0);
+  return 0;
+}
+NARROW u64 narrow_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) { return vector_findLast(b, last_, cluster_, why, y); }
+WIDE u64 wide_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) { return vector_findLast(b, last_, cluster_, why, y); }
+NARROW u64 checked_findLast(const block_findLast *b, i32 *last_, const i32 *cluster_, record *why, i64 y, i64 from, i64 to) {
+  const block_findLast copy = *b;
+  b = &copy;
+  tally_findLast tally = {(-2147483647 - 1)};
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findLast(CHECKED, b, last_, cluster_, why, x, &tally);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_findLast(int wide, char *block, char *outcome, char *last_at, char *cluster_at) {
+  const block_findLast *b = (const block_findLast *)block;
+  record *why = (record *)outcome;
+  i32 *last_ = (i32 *)last_at;
+  i32 *cluster_ = (i32 *)cluster_at;
+  const boolean fast = fits_findLast(b, last_, cluster_) && apart_findLast(b, last_, cluster_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findLast(b, last_, cluster_, why, y, 0, b->nx) : wide ? wide_findLast(b, last_, cluster_, why, y) : narrow_findLast(b, last_, cluster_, why, y);
+  return failed;
+}
+#endif
+
 //// atomic_add_i32
 INLINE void atomic_add_i32(i32 *p, i32 x) {
 #ifdef __CUDACC__

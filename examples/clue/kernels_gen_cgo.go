@@ -17,6 +17,8 @@ package clue
 #cgo nocallback cpu_event_follow
 #cgo noescape cpu_event_assign
 #cgo nocallback cpu_event_assign
+#cgo noescape cpu_findLast
+#cgo nocallback cpu_findLast
 #cgo noescape cpu_countHits
 #cgo nocallback cpu_countHits
 #cgo noescape cpu_hasHits
@@ -96,6 +98,16 @@ func c_event_assign(block *block_event_assign, _record *abi.Record, e_next []int
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_seed))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(e_cluster))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seedsBefore)))))
+}
+
+func c_findLast(block *block_findLast, _record *abi.Record, last []int32, cluster []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 22 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_findLast(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(last))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(cluster)))))
 }
 
 func c_countHits(block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {

@@ -28,6 +28,10 @@ func c_event_assign(block *block_event_assign, _record *abi.Record, e_next []int
 	return abi.Declined
 }
 
+func c_findLast(block *block_findLast, _record *abi.Record, last []int32, cluster []int32) uint64 {
+	return abi.Declined
+}
+
 func c_countHits(block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
 	return abi.Declined
 }
