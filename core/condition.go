@@ -24,7 +24,8 @@ func Runs(first, last uint32) Interval {
 // only where those are.
 //
 // A value is dropped once the input has moved past its interval, and closed if it is an io.Closer.
-// It outlives the event, so a table for kernels must be a kernel.Constant.
+// It outlives the event, so a table for kernels must be a kernel.Constant, or a slice that consumers
+// read as an array. Either is uploaded once, and leaves the device with the value.
 type Condition[T any] struct{ link }
 
 func (h *Condition[T]) port() wiring.Port {

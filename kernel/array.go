@@ -30,7 +30,7 @@ func MakeUnzeroed[T any](evt *interfaces.Event, n int) Array[T] {
 
 // Wrap makes an ordinary slice an array of the event. What a task writes is in the slice once the
 // task has ended; the slice may be changed only while no task has it. It costs one more copy than
-// Make on the way to and from a device.
+// Make on the way to and from a device, and is uploaded again for a task that follows the end of another.
 func Wrap[T any](evt *interfaces.Event, values []T) Array[T] {
 	return arrayOf[T](launch.Wrap(twin.Cursor(evt), values))
 }
@@ -42,7 +42,8 @@ func Constant[T any](values []T) Array[T] { return arrayOf[T](launch.Constant(va
 // Len is the number of elements.
 func (a Array[T]) Len() int { return launch.ViewOf(a.ref).Len() }
 
-// Slice returns the elements from index from up to to, as a[from:to] would.
+// Slice returns the elements from index from up to to, as a[from:to] would. Tasks and Host wait for
+// and move only the elements that they are given.
 func (a Array[T]) Slice(from, to int) Array[T] {
 	return arrayOf[T](launch.ViewOf(a.ref).Slice(from, to))
 }

@@ -37,7 +37,7 @@ const overflowLaunches = 2
 type service struct {
 	core.Service `doc:"runs each kernel task on a GPU or the CPU, and batches those that wait"`
 
-	NParallelKernels int    `doc:"most launches in flight on each device; 0: CPU only; negative: no limit. With overflow the default is 2"`
+	NParallelKernels int    `doc:"most launches, or chains of them, in flight on each device; 0: CPU only; negative: no limit. With overflow the default is 2"`
 	Placement        string `doc:"adaptive: whichever side is measured to be faster for a chain of tasks; gpu; cpu; overflow: GPU if there is room, else CPU"`
 	Completion       string `doc:"how a launch's end is noticed: poll, blocking (sleeping waits) or callback"`
 	MaxQueuedTasks   int    `doc:"most tasks waiting for a launch on each device"`
