@@ -352,6 +352,20 @@ func (e *Event) Ran(node int32) {
 	}
 }
 
+// NominalCell returns, during a variation's pass, the cell with the nominal value of a key in its scope, or nil
+// if the nominal has none.
+func (e *Event) NominalCell(key int) any {
+	s, k := e.slot, &e.keys[key]
+	cell, written := s.Cells[key], s.Written[key]
+	s.Cells[key], s.Written[key] = k.nominal, k.written
+	has := s.Has(key) // the input may not have put it yet
+	s.Cells[key], s.Written[key] = cell, written
+	if !has {
+		return nil
+	}
+	return k.nominal
+}
+
 // Reached reports, at the end of a pass, whether an algorithm ran in it or was replayed.
 func (e *Event) Reached(node int) bool {
 	return e.nominalHolds(node) || e.scope != nil && e.nodes[node].ran == e.serial

@@ -4,9 +4,11 @@ import (
 	"iter"
 	"math"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 // Declaration is the part of a handle that varies a product or gives a weight factor.
@@ -118,6 +120,24 @@ func (d *Declaration) CheckFactor(factor float64) {
 	if !(math.Abs(factor) <= math.MaxFloat64) {
 		guard.Fail("%s is given the weight factor %v", d.connected().Path, factor)
 	}
+}
+
+// Weighing wraps an algorithm so that each of its factors is 1 unless it puts another.
+type Weighing struct {
+	interfaces.IAlgorithm
+	Keys []int
+}
+
+// Execute implements interfaces.IAlgorithm.
+func (w *Weighing) Execute(evt *interfaces.Event) error {
+	err := w.IAlgorithm.Execute(evt)
+	s := twin.Cursor(evt).Slot()
+	for _, key := range w.Keys {
+		if !s.IsPut(key) {
+			*s.Cells[key].(*float64), s.Written[key] = 1, s.Epoch
+		}
+	}
+	return err
 }
 
 // PutFactor stores a variation's weight factor.

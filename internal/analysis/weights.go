@@ -39,7 +39,7 @@ func (e *Event) factor(source *Source, variation int) float64 {
 			return v.each[own].factor
 		}
 	}
-	if s.Has(source.Key) {
+	if s.IsPut(source.Key) {
 		return *s.Cells[source.Key].(*float64)
 	}
 	return 1

@@ -3,6 +3,7 @@ package wiring
 import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/analysis"
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 // AnalysisKeeper is an application manager that knows of samples, weights and variations.
@@ -50,6 +51,12 @@ type VariationChooser interface {
 type PartNamer interface {
 	// PartName takes an empty process in a job without samples, and an empty variation for the nominal.
 	PartName(name, process, variation string) string
+}
+
+// AnalysisJoiner is an algorithm that has more to do in a job with samples, weights or variations.
+type AnalysisJoiner interface {
+	// JoinAnalysis is called once the table is complete, with the algorithm's own node.
+	JoinAnalysis(table *analysis.Table, node int, layout *slot.Layout) error
 }
 
 // PassRunner is a scheduler that takes each event through the passes of package analysis.

@@ -15,6 +15,8 @@ type Product struct {
 	Produced bool
 	// Condition marks one that holds for an interval, and not for an event.
 	Condition bool
+	// Varied marks the use of a handle that varies the key.
+	Varied bool
 }
 
 // Collector is an algorithm that chooses its inputs once it can see what the job has.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
@@ -57,6 +58,8 @@ var (
 func (s *sampleService) Validate() error {
 	template, standard := s.Files.(*selector)
 	switch {
+	case !strings.EqualFold(s.Name(), "SampleSvc"):
+		return errors.New("a job has one SampleSvc, under that name")
 	case !standard:
 		return errors.New("samples are read only by the standard EventSelector, which this job has replaced")
 	case len(template.Input) > 0:

@@ -3,6 +3,9 @@
 package variationsvc
 
 import (
+	"errors"
+	"strings"
+
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -14,6 +17,14 @@ type service struct {
 
 	Run     []string            `doc:"globs of the variations to run; []: the nominal alone"`
 	Samples map[string][]string `doc:"for a glob of variations, the only samples or processes that have them"`
+}
+
+// Validate refuses an instance that the job would not ask.
+func (s *service) Validate() error {
+	if !strings.EqualFold(s.Name(), "VariationSvc") {
+		return errors.New("a job has one VariationSvc, under that name")
+	}
+	return nil
 }
 
 var _ wiring.VariationChooser = (*service)(nil)

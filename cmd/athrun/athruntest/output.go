@@ -10,8 +10,10 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/suggest"
+	"github.com/athrun/athrun/internal/twin"
 )
 
 const collectorType = "athruntest::Output"
@@ -26,7 +28,7 @@ type output struct {
 	deliver func()
 }
 
-// Output sets *into to a product's values, in input order, for the events that have it.
+// Output sets *into to a product's nominal values, in input order, for the events that have it.
 //
 // The values are copied as far as their exported fields reach. Collect a kernel.Array as a slice;
 // one inside a struct is not copied, and cannot be read once its event has ended.
@@ -150,6 +152,9 @@ func (c *collector) Initialize() error {
 }
 
 func (c *collector) Execute(evt *core.Event) error {
+	if twin.Cursor(evt).Slot().Variation != analysis.Nominal {
+		return nil
+	}
 	for _, o := range c.outputs {
 		o.collect(evt)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/variations"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func checkCommand() *cobra.Command {
@@ -46,6 +48,9 @@ reads, but needs no GPU and writes nothing. Exit status: 0 valid, 2 refused.`,
 				fmt.Fprintf(&out, "%-59s # %v\n", fmt.Sprintf("%s.%s = %v", c.Name, s.Name, s.Value), s.Value.Origin())
 			}
 			out.WriteByte('\n')
+		}
+		for _, line := range variations.Describe(wiring.AnalysisOf(job.Manager())) {
+			fmt.Fprintf(&out, "# %s\n", line)
 		}
 		for _, column := range needed {
 			if !column.Optional {

@@ -13,7 +13,9 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
 	"github.com/athrun/athrun/internal/job/appmgr"
+	"github.com/athrun/athrun/internal/job/variations"
 	"github.com/athrun/athrun/internal/suggest"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func graphCommand() *cobra.Command {
@@ -22,8 +24,8 @@ func graphCommand() *cobra.Command {
 		Short: "Print a job's control flow and data flow as DOT or Mermaid",
 		Long: `Print a job's control flow and data flow as DOT or Mermaid.
 
-Solid arrows carry data, and dashed ones lead from a sequence to its members. The job is not run, and
-needs neither input nor a GPU.`,
+Solid arrows carry data, and dashed ones lead from a sequence to its members, and from variations to
+what they run again. The job is not run, and needs no GPU. It needs no input but its samples'.`,
 		Example: "  athrun graph job.yaml | dot -Tsvg > job.svg\n  athrun graph job.yaml --format mermaid --around FitTracks",
 		Args:    needJobFiles,
 	}
@@ -43,6 +45,7 @@ needs neither input nor a GPU.`,
 		}
 		graph := job.Manager().Graph()
 		view := flowgraph.View{Control: flow.chosen != "data", Data: flow.chosen != "control", Steps: int(*steps)}
+		view.Variations = variations.Families(wiring.AnalysisOf(job.Manager()))
 		if view.Around, err = findNodes(graph, *around); err != nil {
 			return guard.Refuse(err)
 		}

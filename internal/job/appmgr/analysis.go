@@ -59,6 +59,14 @@ func (j *Job) analyse(p *plan.Plan) []error {
 		table.PartName = namer.PartName
 	}
 	table.Reserve(&m.layout)
+	for i, node := range p.Nodes {
+		if len(node.Instances) == 0 {
+			continue
+		}
+		if joiner, ok := node.Instances[0].(wiring.AnalysisJoiner); ok {
+			errs = append(errs, node.Blame(joiner.JoinAnalysis(table, i, &m.layout))...)
+		}
+	}
 	m.analysis = table
 	return errs
 }

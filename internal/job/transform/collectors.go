@@ -32,7 +32,9 @@ func productsOf(p *plan.Plan) (products []wiring.Product) {
 	for _, node := range p.Nodes {
 		for _, b := range node.Bindings {
 			if b.Handle.Role != wiring.MayRead {
-				products = append(products, wiring.Product{Key: b.Key, Type: b.Handle.Type, Produced: b.Writes(), Condition: writesCondition(b)})
+				products = append(products, wiring.Product{
+					Key: b.Key, Type: b.Handle.Type, Produced: b.Writes(), Condition: writesCondition(b), Varied: b.Handle.Variations != nil && !b.Writes(),
+				})
 			}
 		}
 	}

@@ -117,10 +117,16 @@ func (b *builder) newSource(node int, binding plan.Binding) *analysis.Source {
 		}
 		seen[name] = true
 	}
+	key := b.graph.Keys[source.Key]
 	if source.Weighs {
+		if other := key.Producers[0]; len(key.Producers) > 1 {
+			if other == node {
+				other = key.Producers[1]
+			}
+			b.blame(node, "%s puts its factor under the key %q, as does %s; give one of them another key", source.Path, key.Name, b.graph.Nodes[other].Name)
+		}
 		return source
 	}
-	key := b.graph.Keys[source.Key]
 	if len(key.Producers) > 0 && b.graph.Nodes[key.Producers[0]].OnDemand {
 		b.blame(node, "%s varies the condition %q, which many events share; vary a product that is made from it", source.Path, key.Name)
 	}
@@ -151,18 +157,24 @@ func matches(pattern, name string) bool {
 }
 
 func (b *builder) describeNodes() {
-	sources, factors := make([]int, len(b.graph.Nodes)), make([]int, len(b.graph.Nodes))
+	sources, factors := make([]int, len(b.graph.Nodes)), make([][]int, len(b.graph.Nodes))
 	for _, source := range b.table.Sources {
 		sources[source.Node]++
 		if source.Weighs {
-			factors[source.Node]++
+			factors[source.Node] = append(factors[source.Node], source.Key)
 		}
 	}
 	for i, n := range b.graph.Nodes {
 		node := &b.table.Nodes[i]
-		node.Auxiliary = sources[i] > 0 && len(n.Outputs) == factors[i] && !b.plan.Nodes[i].Accumulates
-		node.OnlyVaries = node.Auxiliary && factors[i] == 0
+		node.Auxiliary = sources[i] > 0 && len(n.Outputs) == len(factors[i]) && !b.plan.Nodes[i].Accumulates
+		node.OnlyVaries = node.Auxiliary && factors[i] == nil
 		node.Rival = slices.ContainsFunc(n.Outputs, func(key int) bool { return len(b.graph.Keys[key].Producers) > 1 })
+		if factors[i] != nil {
+			b.graph.Nodes[i].Instances = nil
+			for _, instance := range n.Instances {
+				b.graph.Nodes[i].Instances = append(b.graph.Nodes[i].Instances, &analysis.Weighing{IAlgorithm: instance, Keys: factors[i]})
+			}
+		}
 	}
 }
 

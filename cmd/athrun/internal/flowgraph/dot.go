@@ -23,7 +23,7 @@ func (d *Drawing) DOT() string {
   node [shape=box, style=filled, fontname="Helvetica", fontsize=11];
   edge [color="#1b4f8f%s", arrowsize=0.7, fontname="Helvetica", fontsize=9];
 `, layout, opacity)
-	outlines := [kinds]string{sequence: `, style="filled,rounded"`, source: ", shape=cylinder"}
+	outlines := [kinds]string{sequence: `, style="filled,rounded"`, source: ", shape=cylinder", variation: ", shape=note"}
 	for _, s := range d.shapes {
 		fmt.Fprintf(&out, "  %s [label=\"%s\", fillcolor=%q, color=%q%s%s];\n", s.id, label(s.lines, `\n`, escapeDOT), styles[s.kind].fill, styles[s.kind].line, outlines[s.kind], positions[s.id])
 	}

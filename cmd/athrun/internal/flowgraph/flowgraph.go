@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/job/variations"
 )
 
 // Input stands for the job's input at the tail of a Link.
@@ -68,6 +69,8 @@ type View struct {
 	// Around, unless empty, keeps only these nodes and those within Steps links of them.
 	Around []int
 	Steps  int
+	// Variations are drawn beside the algorithms that they concern.
+	Variations []*variations.Family
 }
 
 // Drawing is a graph reduced to shapes and arrows.
@@ -86,6 +89,7 @@ const (
 	condition
 	sequence
 	source
+	variation
 	kinds
 )
 
@@ -96,6 +100,7 @@ var styles = [kinds]struct{ class, fill, line string }{
 	condition: {"condition", "#e3f3e1", "#2f6f2f"},
 	sequence:  {"sequence", "#f1f1f1", "#707070"},
 	source:    {"source", "#ffffff", "#1b4f8f"},
+	variation: {"variation", "#f6e3f4", "#82307a"},
 }
 
 type shape struct {
@@ -110,7 +115,11 @@ type arrow struct {
 	control, optional bool
 }
 
+// id names a node, the input, or below that a family of variations.
 func id(node int) string {
+	if node < Input {
+		return fmt.Sprint("v", Input-node)
+	}
 	if node == Input {
 		return "input"
 	}
@@ -144,6 +153,7 @@ func Draw(g *interfaces.Graph, view View) *Drawing {
 			readsInput = readsInput || l.From == Input
 		}
 	}
+	d.addVariations(view.Variations, shown)
 	if readsInput {
 		d.shapes = slices.Insert(d.shapes, 0, shape{id(Input), source, []string{"input"}})
 	}

@@ -81,6 +81,7 @@ type page struct {
 	Varied     []variedPlot
 	Undrawn    []string
 	CutFlow    []cutRow
+	Yields     *yields
 	Times      []timeRow
 	Critical   *criticalPath
 	Flow       *flowChart
@@ -103,6 +104,7 @@ func Write(out io.Writer, job *Job) error {
 		perEvent := timesPerEvent(job.Graph, job.Summary)
 		if job.Summary.Events.Read > 0 {
 			p.CutFlow, p.Times = cutFlow(job.Graph, job.Summary), timeRows(job.Graph, job.Summary)
+			p.Yields = yieldsOf(p.CutFlow, job.Summary.CutFlows)
 			p.Critical = findCriticalPath(job.Graph, perEvent)
 		}
 		p.Flow = drawFlow(job.Graph, perEvent, p.Critical)

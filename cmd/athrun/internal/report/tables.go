@@ -67,7 +67,8 @@ type timeRow struct {
 func timeRows(g *interfaces.Graph, s *interfaces.Summary) (rows []timeRow) {
 	var all, longestWait float64
 	for _, node := range g.Nodes {
-		if a := s.Algorithms[node.Name]; node.Sequence == nil && a.Executed > 0 {
+		if a := s.Algorithms[node.Name]; node.Sequence == nil && a.Executed+a.Repeated > 0 {
+			a.Executed += a.Repeated
 			n := float64(a.Executed)
 			rows = append(rows, timeRow{AlgorithmSummary: a, Name: node.Name, Type: node.Type, Mean: a.Seconds / n, MeanWait: a.WaitSeconds / n})
 			all, longestWait = all+a.Seconds, max(longestWait, a.WaitSeconds)

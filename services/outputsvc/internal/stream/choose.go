@@ -37,9 +37,7 @@ func (s *Stream) keeps(c candidate) bool {
 func (s *Stream) inputColumns() (input []candidate, err error) {
 	if typed, ok := s.EventSelector.(inputcatalog.Typed); ok {
 		stored, err := typed.StoredColumns()
-		for _, c := range stored {
-			input = append(input, storedCandidate(c))
-		}
+		input = storedCandidates(stored)
 		if err != nil || input != nil {
 			return input, err
 		}
@@ -53,6 +51,13 @@ func (s *Stream) inputColumns() (input []candidate, err error) {
 		input = append(input, candidate{Product: wiring.Product{Key: c.Name, Type: c.Type}, counter: c.Counter})
 	}
 	return input, err
+}
+
+func storedCandidates(stored []columnar.Column) (input []candidate) {
+	for _, c := range stored {
+		input = append(input, storedCandidate(c))
+	}
+	return input
 }
 
 func storedCandidate(c columnar.Column) candidate {
@@ -87,11 +92,21 @@ func candidates(input []candidate, products []wiring.Product) (all []candidate) 
 
 // Collect implements wiring.Collector.
 func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err error) {
+	if sampled, ok := s.EventSelector.(inputcatalog.Sampled); ok {
+		return s.collectSamples(sampled, products)
+	}
 	input, err := s.inputColumns()
 	if err != nil {
 		return nil, err
 	}
-	var names, unreadable, decimals []string
+	ports, names, err := s.choose(input, products)
+	return ports, errors.Join(err, s.checkPatterns(names, products, ports, err))
+}
+
+// choose makes the stream's columns, with a port for each of its sources. It also lists the names on offer.
+func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []wiring.Port, names []string, err error) {
+	s.input = input
+	var unreadable, decimals []string
 	var errs []error
 	var origins []origin
 	s.copied = map[string]bool{}
@@ -114,6 +129,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			}
 			continue
 		}
+		p = asGoValues(p, products)
 		columns, from, encode, err := s.columnsOf(p)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("cannot write %q (%v): %w; leave it out with Drop", p.Key, p.Type, err))
@@ -123,7 +139,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 		s.copied[p.Key] = !p.Produced && len(columns) == 1
 		link := &wiring.Link{Key: p.Key}
 		s.columns = append(s.columns, columns...)
-		s.sources = append(s.sources, source{link, encode})
+		s.sources = append(s.sources, source{Link: link, candidate: p, encode: encode})
 		ports = append(ports, wiring.Port{
 			Link: link, Role: wiring.Reads, Type: p.Type,
 			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
@@ -136,6 +152,12 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	if n := len(decimals); n > 0 && len(errs) == 0 {
 		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) of decimal numbers (%s), which only a Parquet file can hold", n, firstFew(decimals))
 	}
+	return ports, names, errors.Join(append(errs, s.checkColumnNames())...)
+}
+
+// checkPatterns refuses a Keep that matches none of the names, or that leaves no ports for no other problem.
+func (s *Stream) checkPatterns(names []string, products []wiring.Product, ports []wiring.Port, problem error) error {
+	var errs []error
 	for _, pattern := range s.Keep {
 		if !slices.ContainsFunc(names, pattern.Matches) {
 			errs = append(errs, fmt.Errorf("%q in Keep matches no product or input column%s", pattern, unmatched(pattern, names, products)))
@@ -146,10 +168,10 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 			s.Log(nil).Warn().Msgf("%q in Drop matches no product or input column%s", pattern, unmatched(pattern, names, products))
 		}
 	}
-	if len(ports) == 0 && len(errs) == 0 {
+	if len(ports) == 0 && len(errs) == 0 && problem == nil {
 		errs = append(errs, errors.New("Keep and Drop leave nothing to write")) //nolint:staticcheck // Keep is a property
 	}
-	return ports, errors.Join(append(errs, s.checkColumnNames())...)
+	return errors.Join(errs...)
 }
 
 func firstFew(names []string) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/data/formats"
 	"github.com/athrun/athrun/internal/data/records"
@@ -32,7 +33,7 @@ var (
 type Stream struct {
 	core.Algorithm `doc:"writes the events that reach it to a ROOT or Parquet file, in input order"`
 
-	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root"`
+	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root. Each sample's name goes before the ending, or in the place of {sample}"`
 	Format      string         `doc:"TTree or RNTuple, for a ROOT file; by default TTree"`
 	Keep        []glob.Pattern `doc:"globs of the input columns and products to write"`
 	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them"`
@@ -53,12 +54,28 @@ type Stream struct {
 	// copied has the names of the columns that are the input's.
 	copied    map[string]bool
 	narrowing narrowing
+
+	input []candidate
+	// parts is by sample, and nil in a job without. sample is set in a part that writes, and reads then tells
+	// by key what it needs.
+	parts  []*Stream
+	sample *analysis.Sample
+	reads  []bool
+	// gathers means that rows are made at the end of each event, with these groups of columns.
+	gathers bool
+	groups  []group
 }
 
 // source is one product that the stream writes.
 type source struct {
 	*wiring.Link
+	candidate
 	encode encoder
+	zero   any // a cell with the zero value, if the stream gathers
+}
+
+func (s *source) missing() error {
+	return fmt.Errorf("it writes %q, which %s did not put in this event", s.Link.Key, s.Producers)
 }
 
 // Validate checks the properties, and gives File its default.
@@ -95,6 +112,13 @@ func (s *Stream) Reserve(layout *slot.Layout) {
 // Initialize declares the file, and has rows written as their events retire.
 func (s *Stream) Initialize() error {
 	s.warnIfUnfiltered()
+	for _, writer := range s.writers() {
+		writer.declare()
+	}
+	return nil
+}
+
+func (s *Stream) declare() {
 	s.spool.folder = s.ApplicationMgr.Settings().OutputDir
 	if keeper, ok := s.OutputSvc.(interfaces.IStreamCheckpointer); ok {
 		s.spool.keeper = keeper
@@ -104,7 +128,6 @@ func (s *Stream) Initialize() error {
 	s.IncidentSvc.Listen(interfaces.EventsRetired, func(incident interfaces.Incident) error {
 		return s.blame(s.queue.drain(incident.Entry, s.spool.append))
 	})
-	return nil
 }
 
 // warnIfUnfiltered catches a skim whose sequence lacks Sequential, and so would keep every event.
@@ -120,8 +143,11 @@ func (s *Stream) warnIfUnfiltered() {
 	}
 }
 
-// Execute queues the event's row.
+// Execute queues the event's row, unless that is gathered later.
 func (s *Stream) Execute(evt *core.Event) error {
+	if s.gathers {
+		return nil
+	}
 	c := twin.Cursor(evt)
 	store := c.Slot()
 	d := store.Cells[s.cell].(*draft)
@@ -136,10 +162,14 @@ func (s *Stream) Execute(evt *core.Event) error {
 		if store.IsPut(source.Cell - 1) {
 			cell = store.Cells[source.Cell-1]
 		} else if !store.Fetch(source.Cell-1, cell) {
-			return fmt.Errorf("it writes %q, which %s did not put in this event", source.Key, source.Producers)
+			return source.missing()
 		}
 		row = source.encode(row, c, cell)
 	}
+	return d.addChecked(store, row)
+}
+
+func (d *draft) addChecked(store *slot.Slot, row []byte) error {
 	if len(row) > records.MaxRowBytes {
 		return fmt.Errorf("the event has %d bytes to write, and the limit is %d MiB", len(row), records.MaxRowBytes>>20)
 	}
@@ -192,10 +222,12 @@ func (s *Stream) AdoptSegment(saved interfaces.Segment) error {
 // Finalize leaves no segment open for writing. The output service may ask for the file afterwards,
 // and learns of any error then.
 func (s *Stream) Finalize() error {
-	if s.ApplicationMgr.Err() != nil {
-		s.spool.release()
-	} else {
-		s.spool.closeSegment()
+	for _, writer := range s.writers() {
+		if s.ApplicationMgr.Err() != nil {
+			writer.spool.release()
+		} else {
+			writer.spool.closeSegment()
+		}
 	}
 	return nil
 }
@@ -210,6 +242,10 @@ func (s *Stream) writeFile(file *os.File) error {
 	if err != nil {
 		return err
 	}
+	provenance, err := s.provenance()
+	if err != nil {
+		return err
+	}
 	var rows int64
 	for _, segment := range segments {
 		rows += segment.Rows
@@ -218,7 +254,7 @@ func (s *Stream) writeFile(file *os.File) error {
 	const mostThreads = 32
 	threads := min(runtime.GOMAXPROCS(0), mostThreads)
 	return s.writer.Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed, Threads: threads}, formats.WriteOptions{
-		Tree: s.Tree, Compression: s.Compression, Provenance: s.OutputSvc.Provenance(),
+		Tree: s.Tree, Compression: s.Compression, Provenance: provenance,
 		Threads: threads,
 	})
 }
