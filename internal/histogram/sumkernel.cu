@@ -1,5 +1,5 @@
 // Sums an array of fills exactly. summary.go describes the result, and sumkernel.go has the same in Go.
-constexpr int kThreads = 256, kTile = 512, kSmallFills = 2048, kSmallWords = 1 << 14;
+constexpr int kThreads = 256, kTile = 512, kFewWords = 1 << 14;
 constexpr int kLimbs = 67, kSumWords = kLimbs + 1, kSharedCounts = 4096;
 
 struct EqualBins {
@@ -13,11 +13,9 @@ struct Args : Header {
   EqualBins axes[2];
   i64 moments, sums, counts;
 
-  INLINE bool small() const { return n <= kSmallFills && summary.len <= kSmallWords; }
+  INLINE bool few_words() const { return summary.len <= kFewWords; }
   INLINE u64* sum(i64 i) const { return work.as<u64>() + i * kSumWords; }
 };
-
-CLEAR(a.work, a.small() ? 0 : 8 * a.work.len)
 
 INLINE double element(Span s, NumberType t, i64 i) {
   if (s.len == 0) return 1;
@@ -117,13 +115,12 @@ INLINE void finish_from(const Args& a, i64 first, i64 stride) {
 PASS(fill, kThreads) {
   __shared__ u32 near_counts[kSharedCounts];
   const Args a = launch.mine();
-  const i64 blocks = a.small() ? 1 : min(i64(gridDim.x), tiles(a.n, kTile));
+  const i64 blocks = min(i64(gridDim.x), tiles(a.n, kTile));
   if (blockIdx.x >= blocks) return;
   const bool weighted = a.sums > a.moments, two_axes = a.moments > 2;
   const int near = min(a.counts, i64(kSharedCounts));
   u64* counts = a.sum(a.sums);
   for (int k = threadIdx.x; k < near; k += kThreads) near_counts[k] = 0;
-  for (int k = threadIdx.x; a.small() && k < a.work.len; k += kThreads) a.work.as<u64>()[k] = 0;
   __syncthreads();
 
   Share shares[5] = {};
@@ -162,13 +159,20 @@ PASS(fill, kThreads) {
   __syncthreads();
   for (int k = threadIdx.x; k < near; k += kThreads)
     if (near_counts[k]) atomicAdd(counts + k, near_counts[k]);
-  if (!a.small()) return;
+  if (!a.few_words()) return;
+
+  // The last block to get here writes a short summary, which saves a launch.
+  __shared__ bool last;
   __threadfence();
   __syncthreads();
+  if (threadIdx.x == 0) last = atomicAdd(counts + a.counts, 1) == blocks - 1;
+  __syncthreads();
+  if (!last) return;
+  __threadfence();
   finish_from(a, threadIdx.x, kThreads);
 }
 
 PASS(finish, kThreads) {
   const Args a = launch.mine();
-  if (!a.small()) finish_from(a, i64(blockIdx.x) * kThreads + threadIdx.x, i64(gridDim.x) * kThreads);
+  if (!a.few_words()) finish_from(a, i64(blockIdx.x) * kThreads + threadIdx.x, i64(gridDim.x) * kThreads);
 }

@@ -14,10 +14,10 @@ var sumCUDA string
 
 // These sizes are those of the CUDA.
 const (
-	sumThreads = 256
-	sumTile    = 512
-	smallFills = 2048
-	smallWords = 1 << 14
+	sumThreads   = 256
+	sumTile      = 512
+	fewWords     = 1 << 14
+	enoughBlocks = 512
 )
 
 type equalBins struct {
@@ -25,8 +25,8 @@ type equalBins struct {
 	bins      int64
 }
 
-// sumArgs is the parameter block of the kernel that turns Arrays into the words of a summary. work has an
-// int64 for each word.
+// sumArgs is the parameter block of the kernel that turns Arrays into the words of a summary. work has a
+// zeroed int64 for each word, and one in which a GPU counts the blocks that have ended.
 type sumArgs struct {
 	builtin.Header
 	summary builtin.Span
@@ -40,26 +40,20 @@ type sumArgs struct {
 	shape summaryShape
 }
 
-// unlessSmall gives 0 for a task that one thread block does from start to end.
-func (a *sumArgs) unlessSmall(n int64) int64 {
-	if a.N <= smallFills && a.summary.Len <= smallWords {
-		return 0
-	}
-	return n
-}
-
 var sumKernel = builtin.Register(builtin.Spec[sumArgs]{
 	Name: "core.FillArray", CUDA: sumCUDA, CPU: (*sumArgs).run,
 	Arrays: []launch.Slice{
 		builtin.Output("summary"), builtin.Input("x"), builtin.Input("y"), builtin.Input("weights"), builtin.Input("keep"),
-		builtin.Input("edges of x"), builtin.Input("edges of y"), builtin.Work(),
+		builtin.Input("edges of x"), builtin.Input("edges of y"), builtin.ZeroedWork(),
 	},
 	Faults: []string{"a histogram is filled with a weight that is not finite"},
 	Passes: []builtin.Pass[sumArgs]{
-		builtin.Clear(func(a *sumArgs) int64 { return a.unlessSmall(8 * a.work.Len) }),
-		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return max(1, a.unlessSmall(min(builtin.Tiles(a.N, sumTile), 512))) }},
+		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return min(builtin.Tiles(a.N, sumTile), enoughBlocks) }},
 		{Entry: "finish", Threads: sumThreads, Blocks: func(a *sumArgs) int64 {
-			return a.unlessSmall(builtin.Tiles(a.shape.sums+a.shape.counts, sumThreads))
+			if a.summary.Len <= fewWords {
+				return 0
+			}
+			return builtin.Tiles(a.shape.sums+a.shape.counts, sumThreads)
 		}},
 	},
 })
@@ -75,7 +69,6 @@ func (a *sumArgs) run() {
 	}
 	summary, keep := builtin.Elements[int32](a.summary), builtin.Elements[bool](a.keep)
 	sums, counts := builtin.Recast[longSum](a.work, a.shape.sums), summary[a.shape.sums*sumWords:]
-	clear(sums)
 	clear(counts)
 	weighted, twoAxes := a.shape.weighted(), a.columns[1].Len > 0
 

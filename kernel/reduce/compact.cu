@@ -5,8 +5,6 @@ struct Args : Header {
   Span positions, count, keep, states;
 };
 
-CLEAR(a.states, 8 * a.states.len)
-
 // pack gathers the lowest bit of each of 16 bytes.
 INLINE u32 pack(uint4 v) {
   const auto four = [](u32 bytes) { return (bytes & 0x01010101) * 0x01020408 >> 24; };

@@ -5,8 +5,6 @@ struct Args : Header {
   Span offsets, counts, states;
 };
 
-CLEAR(a.states, 8 * a.states.len)
-
 PASS(scan, kThreads) {
   const Args a = launch.mine();
   const i64 n = a.counts.len, begin = i64(blockIdx.x) * kTile;

@@ -55,7 +55,7 @@ func chainStates(evt *interfaces.Event, n, tile int) launch.View {
 	if n <= tile {
 		return launch.View{}
 	}
-	return launch.ViewOf(kernel.MakeUnzeroed[uint64](evt, (n+tile-1)/tile))
+	return launch.ViewOf(kernel.Make[uint64](evt, (n+tile-1)/tile))
 }
 
 type scanArgs struct {
@@ -65,10 +65,9 @@ type scanArgs struct {
 
 var scanKernel = builtin.Register(builtin.Spec[scanArgs]{
 	Name: "reduce.Offsets", CUDA: chainCUDA + scanCUDA, CPU: (*scanArgs).run,
-	Arrays: []launch.Slice{builtin.Output("offsets"), builtin.Input("counts"), builtin.Work()},
+	Arrays: []launch.Slice{builtin.Output("offsets"), builtin.Input("counts"), builtin.ZeroedWork()},
 	Faults: []string{"a count is negative, or the total is over 2^31-1"},
 	Passes: []builtin.Pass[scanArgs]{
-		builtin.Clear(func(a *scanArgs) int64 { return 8 * a.states.Len }),
 		{Entry: "scan", Threads: chainThreads, Blocks: func(a *scanArgs) int64 { return max(a.states.Len, 1) }},
 	},
 })
@@ -94,9 +93,8 @@ type compactArgs struct {
 
 var compactKernel = builtin.Register(builtin.Spec[compactArgs]{
 	Name: "reduce.Compact", CUDA: chainCUDA + compactCUDA, CPU: (*compactArgs).run,
-	Arrays: []launch.Slice{builtin.Output("positions"), builtin.Output("count"), builtin.Input("keep"), builtin.Work()},
+	Arrays: []launch.Slice{builtin.Output("positions"), builtin.Output("count"), builtin.Input("keep"), builtin.ZeroedWork()},
 	Passes: []builtin.Pass[compactArgs]{
-		builtin.Clear(func(a *compactArgs) int64 { return 8 * a.states.Len }),
 		{Entry: "compact", Threads: chainThreads, Blocks: func(a *compactArgs) int64 { return max(a.states.Len, 1) }},
 	},
 })

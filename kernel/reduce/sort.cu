@@ -7,20 +7,16 @@ constexpr int kWarps = kThreads / 32, kTile = kThreads * kRows, kDigits = 256, k
 constexpr int kGroup = kFloat + 1;
 
 struct Args : Header {
-  Span order, starts, keys, work;
+  Span order, starts, keys, counters, spare;
   NumberType key;
   i64 steps;
 
-  // The work space has, in this order, what these functions give.
   INLINE bool one_tile() const { return keys.len <= kTile; }
-  INLINE u32* totals(int step) const { return work.as<u32>() + step * kDigits; }
+  INLINE u32* totals(int step) const { return counters.as<u32>() + step * kDigits; }
   INLINE u32* states(int step) const { return totals(steps) + step * tiles(keys.len, kTile) * kDigits; }
-  INLINE i64 cleared() const { return one_tile() ? 0 : steps * (1 + tiles(keys.len, kTile)) * kDigits; }
-  INLINE u32* words_after(int step) const { return work.as<u32>() + cleared() + step % 2 * keys.len; }
-  INLINE u32* order_after(int step) const { return (steps - step) % 2 ? order.as<u32>() : words_after(0) + 2 * keys.len; }
+  INLINE u32* words_after(int step) const { return spare.as<u32>() + step % 2 * keys.len; }
+  INLINE u32* order_after(int step) const { return (steps - step) % 2 ? order.as<u32>() : spare.as<u32>() + 2 * keys.len; }
 };
-
-CLEAR(a.work, 4 * a.cleared())
 
 // sortable maps the bits of a key to an unsigned number of the same order, with NaN lowest and -0 as 0.
 template <class U> INLINE U sortable(const Args& a, U raw, i64 index) {

@@ -60,8 +60,10 @@ const groupNumber = builtin.Float + 1
 // sortArgs is the parameter block of both SortBy, which has no starts, and Group.
 type sortArgs struct {
 	builtin.Header
-	order, starts, keys, work builtin.Span
-	key                       builtin.NumberType
+	order, starts, keys builtin.Span
+	// counters is where a GPU's tiles count digits, if there are several. spare has three words for each key.
+	counters, spare builtin.Span
+	key             builtin.NumberType
 	// steps is how many bytes of a key count.
 	steps int64
 }
@@ -69,18 +71,14 @@ type sortArgs struct {
 func radixSort(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys launch.View, starts kernel.Array[int32], key builtin.NumberType, steps int64) (kernel.Array[int32], error) {
 	n := keys.Len()
 	order := kernel.MakeUnzeroed[int32](evt, n)
-	work := kernel.MakeUnzeroed[uint32](evt, int(clearedWords(int64(n), steps))+3*n)
-	task, a := k.NewTask(n+starts.Len(), launch.ViewOf(order), launch.ViewOf(starts), keys, launch.ViewOf(work))
+	spare := kernel.MakeUnzeroed[uint32](evt, 3*n)
+	var counters kernel.Array[uint32]
+	if n > sortTile {
+		counters = kernel.Make[uint32](evt, int(steps*(1+builtin.Tiles(int64(n), sortTile))*digits))
+	}
+	task, a := k.NewTask(n+starts.Len(), launch.ViewOf(order), launch.ViewOf(starts), keys, launch.ViewOf(counters), launch.ViewOf(spare))
 	a.key, a.steps = key, steps
 	return order, submit(evt, runner, task)
-}
-
-// clearedWords is the part of the work space in which a GPU counts digits. Three words for each key follow.
-func clearedWords(n, steps int64) int64 {
-	if n <= sortTile {
-		return 0
-	}
-	return steps * (1 + builtin.Tiles(n, sortTile)) * digits
 }
 
 var (
@@ -91,7 +89,6 @@ var (
 func registerSort(name string, cpu func(*sortArgs)) *builtin.Kernel[sortArgs] {
 	const enoughBlocks = 1024
 	passes := []builtin.Pass[sortArgs]{
-		builtin.Clear(func(a *sortArgs) int64 { return 4 * clearedWords(a.keys.Len, a.steps) }),
 		{Entry: "count", Threads: sortThreads, Blocks: func(a *sortArgs) int64 {
 			if a.keys.Len <= sortTile {
 				return 0
@@ -112,7 +109,7 @@ func registerSort(name string, cpu func(*sortArgs)) *builtin.Kernel[sortArgs] {
 	}})
 	return builtin.Register(builtin.Spec[sortArgs]{
 		Name: name, CUDA: sortCUDA, CPU: cpu, Passes: passes,
-		Arrays: []launch.Slice{builtin.Output("order"), builtin.Output("starts"), builtin.Input("keys"), builtin.Work()},
+		Arrays: []launch.Slice{builtin.Output("order"), builtin.Output("starts"), builtin.Input("keys"), builtin.ZeroedWork(), builtin.Work()},
 		Faults: []string{"the number of this element's group is not below the number of groups"},
 	})
 }
@@ -144,9 +141,9 @@ func (a *sortArgs) group() {
 // sort sorts by one 32-bit half of the keys at a time.
 func (a *sortArgs) sort() {
 	order, n := builtin.Elements[int32](a.order), a.keys.Len
-	work := builtin.Elements[uint32](a.work)
+	work := builtin.Elements[uint32](a.spare)
 	words := work[:n]
-	spare := column{work[n : 2*n], builtin.Recast[int32](a.work, 3*n)[2*n:]}
+	spare := column{work[n : 2*n], builtin.Recast[int32](a.spare, 3*n)[2*n:]}
 	for i := range order {
 		order[i] = int32(i)
 	}

@@ -70,10 +70,10 @@ func Output(name string) launch.Slice { return launch.Slice{Name: name, Access: 
 // Work describes space for the kernel's own use.
 func Work() launch.Slice { return launch.Slice{Name: "work", Access: launch.Write | launch.Scratch} }
 
-// Clear is the pass of the entry point that CLEAR declares in CUDA. bytes says how much it zeroes.
-func Clear[B any](bytes func(*B) int64) Pass[B] {
-	const threads, bytesPerThread = 256, 64
-	return Pass[B]{Entry: "clear", Threads: threads, Blocks: func(b *B) int64 { return Tiles(bytes(b), threads*bytesPerThread) }}
+// ZeroedWork is Work that starts as zeros. That takes no launch of its own, as the runtime clears all
+// the arrays of a chain together.
+func ZeroedWork() launch.Slice {
+	return launch.Slice{Name: "work", Access: launch.Read | launch.Write | launch.Scratch}
 }
 
 // Tiles is how many tiles of a size cover n elements.

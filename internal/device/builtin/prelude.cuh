@@ -55,15 +55,6 @@ template <class Args> struct Launch {
 #define PASS(name, ...) \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Launch<Args> launch)
 
-// CLEAR declares the pass that zeroes the start of one of the arrays of a, the task's Args. The array
-// must be a whole one, whose memory is aligned and padded to 16 bytes.
-#define CLEAR(array, bytes) \
-  PASS(clear, 256) { \
-    const Args a = launch.mine(); \
-    for (i64 i = blockIdx.x * 256LL + threadIdx.x; 16 * i < (bytes); i += gridDim.x * 256LL) \
-      (array).as<uint4>()[i] = make_uint4(0, 0, 0, 0); \
-  }
-
 INLINE int lane() { return threadIdx.x % 32; }
 INLINE int warp() { return threadIdx.x / 32; }
 INLINE i64 tiles(i64 n, i64 size) { return (n + size - 1) / size; }

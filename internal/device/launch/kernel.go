@@ -20,6 +20,7 @@ const (
 	Streams
 	Atomic
 	// Scratch marks the work space of a built-in kernel, whose contents mean nothing afterwards.
+	// With Read, it must start as it was made.
 	Scratch
 )
 

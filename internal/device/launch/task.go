@@ -164,7 +164,7 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		t.uses = append(t.uses, use{
 			task: t, buffer: b, from: v.offset, to: v.offset + v.bytes(), arg: i, write: write,
 			streams:   slice.Access&(Streams|Atomic) == Streams,
-			overwrite: slice.Access&Scratch != 0 || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices(),
+			overwrite: slice.Access&(Scratch|Read) == Scratch || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices(),
 		})
 		t.noteAliases()
 	}
