@@ -35,6 +35,7 @@ type generator struct {
 	text strings.Builder
 
 	straight bool // it keeps to what can vectorise
+	inStep   bool // its loops have variable length, but the indices may run them in step
 	risky    bool // it may fail a check
 	helpers  []helper
 
@@ -64,7 +65,7 @@ func (g *generator) addRecord(name string, writable bool) {
 
 // kernel writes the kernel, and returns the statement that tests it.
 func (g *generator) kernel() string {
-	g.straight, g.risky = g.chance(55), g.chance(8)
+	g.straight, g.risky = g.chance(55), g.chance(15)
 	if g.chance(50) {
 		g.helper()
 	}
@@ -121,6 +122,10 @@ func (g *generator) kernel() string {
 	g.line("%s", []string{"", "i := y*37 + x", "i := (z*3+y)*37 + x"}[dims-1])
 	g.leave = func() { g.line("hash[i] = h\nreturn") }
 	g.body(2 + g.r.IntN(4))
+	if g.straight && g.chance(40) {
+		g.inStep = true
+		g.loop(0)
+	}
 	if generic != "" {
 		g.line("h = stirred(stir, h)")
 	}
@@ -320,11 +325,8 @@ func (g *generator) loop(depth int) {
 		kinds = 4 + min(1, len(g.inputs))
 	}
 	kind := g.r.IntN(kinds)
-	if g.straight && g.chance(30) {
-		kind = 3 // which the indices may run in step
-	}
-	if g.inputs != nil && g.chance(15) {
-		kind = -1
+	if g.inStep {
+		kind = oneOf(g, 3, -1)
 	}
 	switch kind {
 	case -1:
