@@ -38,3 +38,31 @@ func TestOnlyUnguardedAccessesAreTestedBeforeLaunch(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatVectorises(t *testing.T) {
+	t.Parallel()
+	const heavy = "; for range 20 { v = v*v + 1 }"
+	cases := []struct{ body, want string }{
+		{"x[i] = y[i]", ""},
+		{"for _, v := range y { x[i] += v }", ""},
+		{"v := x[i]; for v < 100 { v = v*v + 2 }; x[i] = v", ""},
+		{"for _, v := range y[at[i]:] { x[i] += v }", "Scalar: the data decide the length of the loop at k.go:10"},
+		{"v := x[i]; for _, w := range y[at[i]:] { v += w }" + heavy + "; x[i] = v", "Partly: the data decide the length of the loop at k.go:12"},
+	}
+	source := ""
+	for i, c := range cases {
+		source += fmt.Sprintf("//athrun:kernel\nfunc k%d(i int, x, y []float32, at []int) { %s }\n", i, c.body)
+	}
+	dir := newPackage(t, source)
+	must(t, compiler.Generate(dir, nil, false))
+	specs := strings.Split(generated(t, dir)["kernels_gen.go"], ".Register(")[1:]
+	for i, c := range cases {
+		got := ""
+		if m := regexp.MustCompile(`(Scalar:|Partly:) +"(.*)"`).FindStringSubmatch(specs[i]); m != nil {
+			got = m[1] + " " + m[2]
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.body, got, c.want)
+		}
+	}
+}

@@ -227,3 +227,24 @@ func chatty(i int, x []float32, every int) {
 		fmt.Println(int8(-i), uint64(i)<<62, x[i] > 1, x[i], 0.1)
 	}
 }
+
+// staged is cut into straight code, a loop that indices run in step, a scalar loop and straight code
+// again. Each part can fail.
+//
+//athrun:kernel
+func staged(i int, out, table []float32, at [][3]int32, by float32) {
+	v := kmath.Exp(table[at[i][0]])
+	if v > 1e6 {
+		return
+	}
+	for trips := i % 7; trips > 0; trips-- {
+		by += kmath.Sin(v)
+		if v *= 2; v > 1e9 {
+			break
+		}
+	}
+	for _, w := range table[at[i][1]:at[i][1]+int32(i%4)] {
+		v += w
+	}
+	out[i] = kmath.Log(v*by) + table[at[i][2]]
+}

@@ -164,3 +164,19 @@ func TestPrinting(t *testing.T) {
 			func() error { return runner.Execute(nil, chattyGroupTask(2)) })
 	}
 }
+
+func TestStagesNameTheFirstIndexThatFails(t *testing.T) {
+	at := make([][3]int32, n)
+	for i := range at {
+		at[i] = [3]int32{int32(i), int32(i / 2), int32(i)}
+	}
+	forms := c.Forms(staged, stagedCPU, stagedTask)
+	must(t, forms.Run(t, 1, n, some[float32](n), some[float32](n+1), c.Of(at), float32(2)))
+	for part, index := range []int{250, 230, 200} {
+		at[index][part] = -1
+		err := forms.Run(t, 1, n, some[float32](n), c.Of(make([]float32, n)), c.Of(at), float32(2))
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("at index %d:", index)) {
+			t.Errorf("got %v, want a fault at index %d", err, index)
+		}
+	}
+}

@@ -359,7 +359,7 @@ func (w *writer) binary(e *ir.Binary) (text string, compound bool) {
 				return w.call(w.divide(e.Op, t), e.X, e.Y), false
 			}
 		case token.AND_NOT:
-			return w.expr(e.X) + " & ~" + w.expr(e.Y), true
+			return w.expr(e.X) + " & (" + t.Name + ")~" + w.expr(e.Y), true
 		}
 	}
 	text = w.expr(e.X) + " " + op + " " + w.expr(e.Y)

@@ -1,6 +1,11 @@
 // Package sample has the kernels that the runner's tests run.
 package sample
 
+import (
+	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/group"
+)
+
 //go:generate go run github.com/athrun/athrun/kernel/gen
 
 // Ramp writes every element.
@@ -35,4 +40,11 @@ func Walk(i int, steps, next []int64) {
 	for at := int64(i); at != 0; at = next[at] {
 		steps[i]++
 	}
+}
+
+// RowSums has a group of threads for each row.
+//
+//athrun:kernel group=64
+func RowSums(g kernel.Group, sums, values []int64, width int) {
+	sums[g.Index()] = group.Sum(g, values[g.Index()*width:][:width])
 }

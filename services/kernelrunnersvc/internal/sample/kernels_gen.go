@@ -4,6 +4,7 @@ package sample
 
 import (
 	_ "embed"
+	"unsafe"
 
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/kernel/abi"
@@ -79,8 +80,8 @@ var kernel_Ramp = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:9: index out of range: out[{index}] with length {length}",
-		"kernels.go:9: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:14: index out of range: out[{index}] with length {length}",
+		"kernels.go:14: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Ramp) {
 	block.Report(run_Ramp(block, block.Record(), abi.View[int64](block.out)))
@@ -154,8 +155,8 @@ var kernel_Scale = abi.Register(abi.Spec{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:14: index out of range: values[{index}] with length {length}",
-		"kernels.go:14: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:19: index out of range: values[{index}] with length {length}",
+		"kernels.go:19: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Scale) {
 	block.Report(run_Scale(block, block.Record(), abi.View[int64](block.values)))
@@ -243,12 +244,12 @@ var kernel_Gather = abi.Register(abi.Spec{
 		{Name: "positions", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:19: index out of range: out[{index}] with length {length}",
-		"kernels.go:19: index out of range: positions[{index}] with length {length}",
-		"kernels.go:19: index out of range: table[{index}] with length {length}",
-		"kernels.go:19: another index touches positions[{index}] too, and one of them writes it",
-		"kernels.go:19: another index touches table[{index}] too, and one of them writes it",
-		"kernels.go:19: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:24: index out of range: out[{index}] with length {length}",
+		"kernels.go:24: index out of range: positions[{index}] with length {length}",
+		"kernels.go:24: index out of range: table[{index}] with length {length}",
+		"kernels.go:24: another index touches positions[{index}] too, and one of them writes it",
+		"kernels.go:24: another index touches table[{index}] too, and one of them writes it",
+		"kernels.go:24: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Gather) {
 	block.Report(run_Gather(block, block.Record(), abi.View[int64](block.out), abi.View[int64](block.table), abi.View[int64](block.positions)))
@@ -317,8 +318,8 @@ var kernel_Evens = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:26: index out of range: out[{index}] with length {length}",
-		"kernels.go:26: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:31: index out of range: out[{index}] with length {length}",
+		"kernels.go:31: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Evens) {
 	block.Report(run_Evens(block, block.Record(), abi.View[int64](block.out)))
@@ -401,26 +402,208 @@ var kernel_Walk = abi.Register(abi.Spec{
 	Name:       "sample.Walk",
 	CUDA:       kernels_sections.Unit("prelude cpu_Walk"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at kernels.go:35",
+	Scalar:     "the data decide the length of the loop at kernels.go:40",
 	Slices: []abi.Slice{
 		{Name: "steps", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "next", Access: abi.Read},
 	},
 	Faults: []string{
-		"kernels.go:34: index out of range: steps[{index}] with length {length}",
-		"kernels.go:35: index out of range: next[{index}] with length {length}",
-		"kernels.go:34: another index touches steps[{index}] too, and one of them writes it",
-		"kernels.go:36: another index touches steps[{index}] too, and one of them writes it",
-		"kernels.go:35: another index touches next[{index}] too, and one of them writes it",
+		"kernels.go:39: index out of range: steps[{index}] with length {length}",
+		"kernels.go:40: index out of range: next[{index}] with length {length}",
+		"kernels.go:39: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:41: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:40: another index touches next[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Walk) {
 	block.Report(run_Walk(block, block.Record(), abi.View[int64](block.steps), abi.View[int64](block.next)))
 })
+
+// RowSumsTask returns a task that runs RowSums for every index below n, each with a group of 64 threads.
+func RowSumsTask(n int, sums kernel.Array[int64], values kernel.Array[int64], width int) *kernel.Task {
+	task, block := kernel_RowSums.NewTask(n, 1)
+	abi.Bind(task, 0, sums)
+	abi.Bind(task, 1, values)
+	block.width = *(*int64)(unsafe.Pointer(&width))
+	return task
+}
+
+// RowSumsCPU runs RowSums for every index below n, each with a group of 64 threads, at once and in the caller.
+func RowSumsCPU(n int, sums []int64, values []int64, width int) error {
+	var block block_RowSums
+	if !block.SetSpace(n, 1) {
+		return kernel_RowSums.SpaceError(n, 1)
+	}
+	block.sums.Len = int64(len(sums))
+	block.values.Len = int64(len(values))
+	block.width = *(*int64)(unsafe.Pointer(&width))
+	_record := new(abi.Record)
+	return kernel_RowSums.Outcome(_record, run_RowSums(&block, _record, sums, values), n, 1)
+}
+
+type block_RowSums struct {
+	abi.Header
+	sums   abi.Span
+	values abi.Span
+	_      abi.Skip
+	width  int64
+}
+
+func run_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
+	if _fault := c_RowSums(block, _record, sums, values); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_RowSums[abi.Watched](abi.NewWatch(abi.Base(sums), abi.Base(values)), block, _record, sums, values)
+	}
+	return go_RowSums[abi.Unwatched](nil, block, _record, sums, values)
+}
+
+func go_RowSums[_M abi.Mode](watch *abi.Watch, block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
+	var mode _M
+	_ = mode
+	width := block.width
+	for flat := range block.NX {
+		group_x := flat
+		if uint64(group_x) >= uint64(len(sums)) {
+			return abi.Fail(_record, 0, flat, group_x, int64(len(sums)))
+		}
+		t := group_x * width
+		if uint64(t) > uint64(len(values)) {
+			return abi.Fail(_record, 1, flat, t, int64(len(values)))
+		}
+		if uint64(width) > uint64(int64(len(values))-t) {
+			return abi.Fail(_record, 2, flat, width, int64(len(values))-t)
+		}
+		t2 := int64(len(values)) - t
+		_ = t2
+		var result int64
+		{
+			if width == 32 {
+				var folded int64
+				{
+					var _lanes [32]int64
+					for lane := range int64(32) {
+						if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t+lane], "read", flat) {
+							return abi.Fail(_record, 3, flat, t+lane, 0)
+						}
+						_lanes[lane] = values[t+lane]
+					}
+					for _half := 16; _half > 0; _half /= 2 {
+						for _l := range _half {
+							_lanes[_l] = _lanes[_l] + _lanes[_l+_half]
+						}
+					}
+					folded = _lanes[0]
+				}
+				result = folded
+				goto SumEnd
+			}
+			var sums2 [32]int64
+			start := int64(0)
+			if len(mode) > 0 {
+				watch.StartPhase()
+			}
+			for thread := range int64(32) {
+				_ = thread
+				total := start
+				t3 := width / 32
+				row := int64(0)
+				for row < t3 {
+					t4 := (row * 32) + thread
+					a := total
+					if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t+t4], "read", flat) {
+						_record.Thread = thread + 1
+						return abi.Fail(_record, 3, flat, t+t4, 0)
+					}
+					if len(mode) > 0 && abi.ThreadConflict(watch, 1, values, &values[t+t4], "read", thread) {
+						_record.Thread = thread + 1
+						return abi.Fail(_record, 4, flat, t+t4, 0)
+					}
+					b := values[t+t4]
+					t5 := a + b
+					total = t5
+					row = row + 1
+				}
+				k := ((width / 32) * 32) + thread
+				if k < width {
+					a2 := total
+					if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t+k], "read", flat) {
+						_record.Thread = thread + 1
+						return abi.Fail(_record, 3, flat, t+k, 0)
+					}
+					if len(mode) > 0 && abi.ThreadConflict(watch, 1, values, &values[t+k], "read", thread) {
+						_record.Thread = thread + 1
+						return abi.Fail(_record, 4, flat, t+k, 0)
+					}
+					b2 := values[t+k]
+					t6 := a2 + b2
+					total = t6
+				}
+				if len(mode) > 0 && abi.SharedConflict(watch, 0, &sums2, &sums2[thread], "write", thread) {
+					_record.Thread = thread + 1
+					return abi.Fail(_record, 5, flat, thread, 0)
+				}
+				sums2[thread] = total
+			}
+			var folded2 int64
+			{
+				var _lanes [32]int64
+				for lane2 := range int64(32) {
+					_lanes[lane2] = sums2[lane2]
+				}
+				for _half := 16; _half > 0; _half /= 2 {
+					for _l := range _half {
+						_lanes[_l] = _lanes[_l] + _lanes[_l+_half]
+					}
+				}
+				folded2 = _lanes[0]
+			}
+			result = folded2
+		}
+	SumEnd:
+		;
+		if len(mode) > 0 && abi.Conflict(watch, 0, sums, &sums[group_x], "write", flat) {
+			return abi.Fail(_record, 6, flat, group_x, 0)
+		}
+		sums[group_x] = result
+	}
+	return 0
+}
+
+var _ = RowSums // so that linters see it used
+
+var kernel_RowSums = abi.Register(abi.Spec{
+	Version:      2,
+	Name:         "sample.RowSums",
+	CUDA:         kernels_sections.Unit("prelude t_i64x32 cpu_RowSums"),
+	Dimensions:   1,
+	Group:        64,
+	BlockThreads: 64,
+	Scalar:       "in the phase at kernels.go:49, the data decide the length of the loop at kernels.go:49",
+	Slices: []abi.Slice{
+		{Name: "sums", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "values", Access: abi.Read},
+	},
+	Faults: []string{
+		"kernels.go:49: index out of range: sums[{index}] with length {length}",
+		"kernels.go:49: slice bounds out of range: values[{index}:{length}]",
+		"kernels.go:49: slice bounds out of range: values[g.Index() * width:][:{index}] with capacity {length} (from the argument values)",
+		"kernels.go:49: another group touches values[{index}] too, and one of them writes it",
+		"kernels.go:49: another thread of the phase touches values[{index}] too, and one of them writes it",
+		"kernels.go:49: another thread of the phase touches sums2[{index}] too, and one of them writes it",
+		"kernels.go:49: another group touches sums[{index}] too, and one of them writes it",
+	},
+}, func(block *block_RowSums) {
+	block.Report(run_RowSums(block, block.Record(), abi.View[int64](block.sums), abi.View[int64](block.values)))
+})
+
+var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go generate
 
 // What this code was made from, by which athruntest notices a change.
 
 //athrun:source . Evens b2c41f771e8a
 //athrun:source . Gather b64d12da12d7
 //athrun:source . Ramp e33ad43c3fe4
+//athrun:source . RowSums 5f7cf3c32d48
 //athrun:source . Scale 90861d9453aa
 //athrun:source . Walk 0444e65ea70d

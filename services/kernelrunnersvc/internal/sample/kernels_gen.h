@@ -644,3 +644,228 @@ static u64 cpu_Walk(int wide, char *block, char *outcome, char *steps_at, char *
   return failed;
 }
 #endif
+
+//// t_i64x32
+typedef struct t_i64x32 {
+  i64 e[32];
+  COPY(t_i64x32, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9]; e[10] = o.e[10]; e[11] = o.e[11]; e[12] = o.e[12]; e[13] = o.e[13]; e[14] = o.e[14]; e[15] = o.e[15]; e[16] = o.e[16]; e[17] = o.e[17]; e[18] = o.e[18]; e[19] = o.e[19]; e[20] = o.e[20]; e[21] = o.e[21]; e[22] = o.e[22]; e[23] = o.e[23]; e[24] = o.e[24]; e[25] = o.e[25]; e[26] = o.e[26]; e[27] = o.e[27]; e[28] = o.e[28]; e[29] = o.e[29]; e[30] = o.e[30]; e[31] = o.e[31])
+} t_i64x32;
+
+//// cpu_RowSums
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span sums_;
+  span values_;
+  u64 skip;
+  i64 width_;
+} block_RowSums;
+INLINE boolean fits_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_) {
+  return ((u64)b->nx - 1 < (u64)b->sums_.len);
+}
+INLINE boolean apart_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_) {
+  return apart(sums_, b->sums_.len * 8, values_, b->values_.len * 8);
+}
+#ifdef __CUDACC__
+typedef struct {
+  t_i64x32 sums2_;
+} shared_RowSums;
+INLINE u32 body_RowSums(const int mode, const block_RowSums *b, i64 *sums_, const i64 *values_, record *why, i64 group_x_, shared_RowSums *shared, u32 thread) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)group_x_ >= (u64)b->sums_.len)) return failure(mode, why, 1, group_x_, b->sums_.len);
+  i64 t_ = WRAP64(i64, group_x_, *, b->width_);
+  if (mode != SURE && ((u64)t_ > (u64)b->values_.len)) return failure(mode, why, 2, t_, b->values_.len);
+  if (mode != SURE && ((u64)b->width_ > (u64)WRAP64(i64, b->values_.len, -, t_))) return failure(mode, why, 3, b->width_, WRAP64(i64, b->values_.len, -, t_));
+  i64 t2_ = WRAP64(i64, b->values_.len, -, t_);
+  i64 result_ = 0;
+  {
+    if (b->width_ == 32LL) {
+      i64 folded_ = 0;
+      {
+        const i64 lane_ = thread % 32;
+        i64 mine = values_[WRAP64(i64, t_, +, lane_)];
+        UNROLL for (int half = 16; half > 0; half /= 2) {
+          const i64 other = __shfl_xor_sync(~0u, mine, half);
+          mine = WRAP64(i64, mine, +, other);
+        }
+        folded_ = mine;
+      }
+      result_ = folded_;
+      goto SumEnd_;
+    }
+    UNROLL for (u32 w = 0; w < 64; w += 64) if (w + thread < 64) ((u32 *)&shared->sums2_)[w + thread] = 0;
+    i64 start_ = 0LL;
+    __syncthreads();
+    {
+      UNROLL for (u32 turn = 0; turn < 1; turn++) {
+        const i64 thread_ = turn * 64 + thread;
+        if (thread_ >= 32LL) break;
+        i64 total_ = start_;
+        i64 t3_ = b->width_ / 32LL;
+        i64 row_ = 0LL;
+        while (row_ < t3_) {
+          i64 t4_ = WRAP64(i64, WRAP64(i64, row_, *, 32LL), +, thread_);
+          i64 a_ = total_;
+          i64 b_ = values_[WRAP64(i64, t_, +, t4_)];
+          i64 t5_ = WRAP64(i64, a_, +, b_);
+          total_ = t5_;
+          row_ = WRAP64(i64, row_, +, 1LL);
+        }
+        i64 k_ = WRAP64(i64, WRAP64(i64, b->width_ / 32LL, *, 32LL), +, thread_);
+        if (k_ < b->width_) {
+          i64 a2_ = total_;
+          i64 b2_ = values_[WRAP64(i64, t_, +, k_)];
+          i64 t6_ = WRAP64(i64, a2_, +, b2_);
+          total_ = t6_;
+        }
+        shared->sums2_.e[thread_] = total_;
+      }
+    }
+    i64 folded2_ = 0;
+    __syncthreads();
+    {
+      const i64 lane2_ = thread % 32;
+      i64 mine = shared->sums2_.e[lane2_];
+      UNROLL for (int half = 16; half > 0; half /= 2) {
+        const i64 other = __shfl_xor_sync(~0u, mine, half);
+        mine = WRAP64(i64, mine, +, other);
+      }
+      folded2_ = mine;
+    }
+    result_ = folded2_;
+  } SumEnd_:;
+  if (mode == CHECKED) __syncthreads();
+  if (thread == 0) {
+    sums_[group_x_] = result_;
+  }
+  return odd;
+}
+INLINE void fast_RowSums(const block_RowSums *b, i64 *sums_, const i64 *__restrict__ values_, shared_RowSums *shared, u32 thread, u32 flat) {
+  record details = {}, *why = &details;
+  const u32 site = body_RowSums(FAST, b, sums_, values_, why, flat, shared, thread);
+  if (site && site != STOPPED) report(b->fault, b->skip, site, flat, why);
+}
+INLINE void checked_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_, shared_RowSums *shared, u32 thread, i64 flat, i64 n) {
+  for (;;) {
+    record details = {}, *why = &details;
+    const u32 site = body_RowSums(CHECKED, b, sums_, values_, why, flat, shared, thread);
+    if (site && site != STOPPED) report(b->fault, b->skip, site, flat, why);
+    flat += (i64)gridDim.x * 1;
+    if (flat >= n || __syncthreads_or(site)) return;
+  }
+}
+INLINE void gpu_RowSums(const block_RowSums *b) {
+  __shared__ shared_RowSums memory[1];
+  __builtin_assume(threadIdx.x < 64);
+  const u32 group = threadIdx.x / 64, thread = threadIdx.x % 64;
+  const i64 flat = (i64)blockIdx.x * 1 + group, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __syncthreads_or(__ldg((const u32 *)b->skip))) return;
+  i64 *sums_ = GLOBAL(i64, b->sums_);
+  i64 *values_ = GLOBAL(i64, b->values_);
+  if ((n <= (i64)gridDim.x * 1) & fits_RowSums(b, sums_, values_) & apart_RowSums(b, sums_, values_)) fast_RowSums(b, sums_, values_, memory + group, thread, flat);
+  else checked_RowSums(b, sums_, values_, memory + group, thread, flat, n);
+}
+extern "C" __global__ void __launch_bounds__(64) athrun_one(const __grid_constant__ block_RowSums b) { gpu_RowSums(&b); }
+extern "C" __global__ void __launch_bounds__(64) athrun_many(const block_RowSums *table) {
+  __shared__ union { block_RowSums b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_RowSums(&mine.b);
+}
+#else
+INLINE u32 body_RowSums(const int mode, const block_RowSums *b, i64 *sums_, const i64 *values_, record *why, i64 group_x_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)group_x_ >= (u64)b->sums_.len)) return failure(mode, why, 1, group_x_, b->sums_.len);
+  i64 t_ = WRAP64(i64, group_x_, *, b->width_);
+  if (mode != SURE && ((u64)t_ > (u64)b->values_.len)) return failure(mode, why, 2, t_, b->values_.len);
+  if (mode != SURE && ((u64)b->width_ > (u64)WRAP64(i64, b->values_.len, -, t_))) return failure(mode, why, 3, b->width_, WRAP64(i64, b->values_.len, -, t_));
+  i64 t2_ = WRAP64(i64, b->values_.len, -, t_);
+  i64 result_ = 0;
+  {
+    if (b->width_ == 32LL) {
+      i64 folded_ = 0;
+      {
+        i64 v[32];
+        for (i64 lane_ = 0; lane_ < 32; lane_++) v[lane_] = values_[WRAP64(i64, t_, +, lane_)];
+        for (int l = 0; l < 16; l++) v[l] = WRAP64(i64, v[l], +, v[l + 16]);
+        for (int l = 0; l < 8; l++) v[l] = WRAP64(i64, v[l], +, v[l + 8]);
+        for (int l = 0; l < 4; l++) v[l] = WRAP64(i64, v[l], +, v[l + 4]);
+        for (int l = 0; l < 2; l++) v[l] = WRAP64(i64, v[l], +, v[l + 2]);
+        for (int l = 0; l < 1; l++) v[l] = WRAP64(i64, v[l], +, v[l + 1]);
+        folded_ = v[0];
+      }
+      result_ = folded_;
+      goto SumEnd_;
+    }
+    t_i64x32 sums2_ = {};
+    i64 start_ = 0LL;
+    {
+      for (i64 thread_ = 0; thread_ < 32LL; thread_++) {
+        i64 total_ = start_;
+        i64 t3_ = b->width_ / 32LL;
+        i64 row_ = 0LL;
+        while (row_ < t3_) {
+          i64 t4_ = WRAP64(i64, WRAP64(i64, row_, *, 32LL), +, thread_);
+          i64 a_ = total_;
+          i64 b_ = values_[WRAP64(i64, t_, +, t4_)];
+          i64 t5_ = WRAP64(i64, a_, +, b_);
+          total_ = t5_;
+          row_ = WRAP64(i64, row_, +, 1LL);
+        }
+        i64 k_ = WRAP64(i64, WRAP64(i64, b->width_ / 32LL, *, 32LL), +, thread_);
+        if (k_ < b->width_) {
+          i64 a2_ = total_;
+          i64 b2_ = values_[WRAP64(i64, t_, +, k_)];
+          i64 t6_ = WRAP64(i64, a2_, +, b2_);
+          total_ = t6_;
+        }
+        sums2_.e[thread_] = total_;
+      }
+    }
+    i64 folded2_ = 0;
+    {
+      i64 v[32];
+      for (i64 lane2_ = 0; lane2_ < 32; lane2_++) v[lane2_] = sums2_.e[lane2_];
+      for (int l = 0; l < 16; l++) v[l] = WRAP64(i64, v[l], +, v[l + 16]);
+      for (int l = 0; l < 8; l++) v[l] = WRAP64(i64, v[l], +, v[l + 8]);
+      for (int l = 0; l < 4; l++) v[l] = WRAP64(i64, v[l], +, v[l + 4]);
+      for (int l = 0; l < 2; l++) v[l] = WRAP64(i64, v[l], +, v[l + 2]);
+      for (int l = 0; l < 1; l++) v[l] = WRAP64(i64, v[l], +, v[l + 1]);
+      folded2_ = v[0];
+    }
+    result_ = folded2_;
+  } SumEnd_:;
+  sums_[group_x_] = result_;
+  return odd;
+}
+NARROW u64 scalar_RowSums(const block_RowSums *b, i64 *__restrict__ sums_, const i64 *__restrict__ values_, record *why, i64 y, i64 from, i64 to) {
+  const block_RowSums copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_RowSums(FAST, b, sums_, values_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+NARROW u64 checked_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  const block_RowSums copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_RowSums(CHECKED, b, sums_, values_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_RowSums(int wide, char *block, char *outcome, char *sums_at, char *values_at) {
+  const block_RowSums *b = (const block_RowSums *)block;
+  record *why = (record *)outcome;
+  i64 *sums_ = (i64 *)sums_at;
+  i64 *values_ = (i64 *)values_at;
+  const boolean fast = fits_RowSums(b, sums_, values_) && apart_RowSums(b, sums_, values_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_RowSums(b, sums_, values_, why, y, 0, b->nx) : scalar_RowSums(b, sums_, values_, why, y, 0, b->nx);
+  return failed;
+}
+#endif

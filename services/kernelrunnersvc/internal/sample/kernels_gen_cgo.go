@@ -17,6 +17,8 @@ package sample
 #cgo nocallback cpu_Evens
 #cgo noescape cpu_Walk
 #cgo nocallback cpu_Walk
+#cgo noescape cpu_RowSums
+#cgo nocallback cpu_RowSums
 #include "kernels_gen.h"
 */
 import "C"
@@ -75,4 +77,14 @@ func c_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64)
 	return uint64(C.cpu_Walk(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(steps))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(next)))))
+}
+
+func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_RowSums(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(sums))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }

@@ -27,3 +27,7 @@ func c_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 func c_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
 	return abi.Declined
 }
+
+func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
+	return abi.Declined
+}
