@@ -1,7 +1,6 @@
 package interfaces
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/athrun/athrun/internal/guard"
@@ -59,7 +58,7 @@ type Key struct {
 }
 
 // Execute runs one instance of the algorithm on an event and returns its filter decision. The
-// error names the algorithm; a panic becomes one.
+// error names the algorithm, or the one whose failed task it met; a panic becomes one.
 func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 	c := evt.cursor()
 	c.Enter(&n.Name)
@@ -70,7 +69,7 @@ func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 		}
 		passed = c.Leave() && err == nil
 		if err != nil {
-			err = fmt.Errorf("%s: %w", n.Name, err)
+			err = guard.Name(n.Name, err)
 		}
 	}()
 	if c.Slot().Supervise == nil {

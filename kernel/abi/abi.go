@@ -25,8 +25,17 @@ type Header struct {
 	Fault uint64
 }
 
-// Record is where a launch says how it failed, and what it printed.
-type Record launch.Record
+// Record is where a launch says how it failed. What it prints follows in memory.
+type Record struct {
+	// Word is (site+1)<<48 | the flat index that failed.
+	Word uint64
+	// Index and Length stand for {index} and {length} in the site's message.
+	Index, Length int64
+	// Thread is 1 more than the thread of a group that failed, or 0.
+	Thread int64
+	// Printed counts the words that print calls have asked for.
+	Printed uint64
+}
 
 // Print describes a call of fmt.Printf.
 type Print struct {

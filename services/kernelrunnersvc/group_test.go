@@ -38,10 +38,9 @@ func TestAFaultNamesTheSubmitterToTheReader(t *testing.T) {
 			return err
 		}
 		_, err := r.try(t, 1)
-		want := `RowSums in group 2: kernels.go:\d+: slice bounds out of range: .*\[:10\] with capacity 5 .*\(First submitted the task\)`
+		want := `^event 0: First: kernel sample.RowSums in group 2: kernels.go:\d+: slice bounds out of range: .*\[:10\] with capacity 5`
 		if err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("got %v", err)
 		}
-		t.Log(err)
 	})
 }

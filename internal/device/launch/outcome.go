@@ -60,11 +60,7 @@ func (t *Task) outcome(r *Record) error {
 	if t.entry >= 0 {
 		event = fmt.Sprintf("event %d, ", t.entry)
 	}
-	err := t.kernel.Outcome(r, t.space(), event)
-	if err != nil && t.algorithm != nil {
-		return fmt.Errorf("%w (%s submitted the task)", err, *t.algorithm)
-	}
-	return err
+	return Blame(t.algorithm, t.kernel.Outcome(r, t.space(), event))
 }
 
 // Outcome writes what a launch printed, with prefix before each line, and returns its fault or nil.

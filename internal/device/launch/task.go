@@ -369,12 +369,12 @@ func (t *Task) Settle(c *slot.Cursor) error {
 	return Blame(cmp.Or(t.blamed, t.algorithm), err)
 }
 
-// Blame names the algorithm in the error of a task that it did not wait for.
+// Blame names the algorithm in the error of a task that it submitted.
 func Blame(algorithm *string, err error) error {
 	if err == nil || algorithm == nil {
 		return err
 	}
-	return fmt.Errorf("%s: %w", *algorithm, err)
+	return guard.Blame(*algorithm, err)
 }
 
 // Recycle implements Pending.

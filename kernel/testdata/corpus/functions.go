@@ -243,7 +243,7 @@ func staged(i int, out, table []float32, at [][3]int32, by float32) {
 			break
 		}
 	}
-	for _, w := range table[at[i][1]:at[i][1]+int32(i%4)] {
+	for _, w := range table[at[i][1] : at[i][1]+int32(i%4)] {
 		v += w
 	}
 	out[i] = kmath.Log(v*by) + table[at[i][2]]
