@@ -54,7 +54,9 @@ func Declare[T Component](name string, newComponent func() T) {
 	declared := wiring.Type{Name: name, Go: goType, New: func() interfaces.IComponent { return newComponent() }}
 	sample, _ := declared.Construct() // a faulty constructor refuses only the jobs that use it
 	declared.Kind = sample.(Component).kind()
-	if _, ok := sample.(interfaces.IAlgorithm); !ok && declared.Kind == wiring.Algorithm {
+	_, executes := sample.(interfaces.IAlgorithm)
+	_, takesContext := sample.(interfaces.IContextAlgorithm)
+	if declared.Kind == wiring.Algorithm && !executes && !takesContext {
 		panic(fmt.Sprintf("athrun: the algorithm %v needs the method Execute(evt *core.Event) error", goType))
 	}
 	wiring.Declare(declared)

@@ -1,5 +1,7 @@
 package interfaces
 
+import "context"
+
 // IComponent is anything that a job file can name. Embedding core.Algorithm, core.Service or
 // core.Tool implements it.
 type IComponent interface {
@@ -34,6 +36,36 @@ type (
 	// IFinalizer releases what Initialize acquired.
 	IFinalizer interface{ Finalize() error }
 )
+
+// The same steps with a context, for those that may wait. Each is called in place of its plain form.
+// The context ends when the step returns, after ApplicationMgr.StepTimeout, or on a signal. A signal that has
+// ended the event loop does not end those of StopContext and FinalizeContext, so that they can tidy up.
+type (
+	// IContextInitializer is like IInitializer.
+	IContextInitializer interface {
+		InitializeContext(ctx context.Context) error
+	}
+	// IContextStarter is like IStarter.
+	IContextStarter interface {
+		StartContext(ctx context.Context) error
+	}
+	// IContextStopper is like IStopper.
+	IContextStopper interface {
+		StopContext(ctx context.Context) error
+	}
+	// IContextFinalizer is like IFinalizer.
+	IContextFinalizer interface {
+		FinalizeContext(ctx context.Context) error
+	}
+)
+
+// IContextAlgorithm is an algorithm that may wait for long, as on a server. It needs no Execute.
+type IContextAlgorithm interface {
+	IComponent
+	// ExecuteContext is like Execute. The context ends on a signal, or after AvalancheSchedulerSvc.Timeout.
+	// An error after a signal ends the job, so that the event is not skipped but processed on resuming.
+	ExecuteContext(ctx context.Context, evt *Event) error
+}
 
 // IReporter is a service with something to add to the job's summary.
 type IReporter interface {

@@ -3,6 +3,7 @@ package interfaces
 import (
 	"context"
 	"errors"
+	"reflect"
 )
 
 // IEventLoopMgr takes the job's events from the input through the scheduler.
@@ -100,4 +101,14 @@ type IIncidentSvc interface {
 	Heard(kind IncidentKind) bool
 	// Fire calls the listeners in the order they were added, and joins their errors.
 	Fire(incident Incident) error
+}
+
+// IUserIncidentSvc is an incident service that also keeps the listeners to users' own kinds, each of which is
+// a Go type. Components reach it through core.Listen and core.Fire.
+type IUserIncidentSvc interface {
+	IIncidentSvc
+	// ListenTo adds a listener, which for the kind T is a func(T) error.
+	ListenTo(kind reflect.Type, listener any)
+	// ListenersTo returns them in the order in which they were added. Several events may call it at once.
+	ListenersTo(kind reflect.Type) []any
 }

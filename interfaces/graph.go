@@ -25,6 +25,8 @@ type Node struct {
 	// Exclusive means that an instance runs one event at a time.
 	Exclusive bool
 	Blocking  bool
+	// TakesContext marks an IContextAlgorithm, which is told of a timeout and then needs time to return.
+	TakesContext bool
 	// Resources names what the algorithm holds one unit of while it runs.
 	Resources []string
 	// OnDemand marks a condition algorithm. It is in no sequence, and is reached with the

@@ -4,6 +4,7 @@ package services
 
 import (
 	// Each of these declares its components.
+	_ "github.com/athrun/athrun/services/auditors"
 	_ "github.com/athrun/athrun/services/avalancheschedulersvc"
 	_ "github.com/athrun/athrun/services/cpucrunchsvc"
 	_ "github.com/athrun/athrun/services/eventdatasvc"

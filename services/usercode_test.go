@@ -124,6 +124,7 @@ func (a *faultyAlgorithm) Initialize() error {
 	for kind, name := range incidentNames {
 		a.IncidentSvc.Listen(interfaces.IncidentKind(kind), func(interfaces.Incident) error { return reach(name) })
 	}
+	core.Listen(a.IncidentSvc, func(faultyText) error { return reach("own incident") })
 	a.OutputSvc.AddFile(a, "result.txt", func(*os.File) error { return reach("write") })
 	return errors.Join(a.faultySteps.Initialize(), a.ApplicationMgr.Accumulators()[0].Merge([]byte(`{"N":0}`)))
 }
@@ -133,8 +134,16 @@ func (a *faultyAlgorithm) Execute(evt *core.Event) error {
 	if evt.Entry() != 3 {
 		return nil
 	}
-	return errors.Join(reach("Execute"), a.Helper.work(), a.KernelRunnerSvc.Execute(evt, faultyTask{}))
+	return errors.Join(reach("Execute"), a.Helper.work(), core.Fire(a.IncidentSvc, faultyText{}), a.KernelRunnerSvc.Execute(evt, faultyTask{}))
 }
+
+// faultyExtra is an auditor with contexts.
+type faultyExtra struct{ core.Service }
+
+func (*faultyExtra) StartContext(context.Context) error { return reach("StartContext") }
+
+func (*faultyExtra) Before(a interfaces.Audit) error { return reach("before " + string(a.Step)) }
+func (*faultyExtra) After(a interfaces.Audit) error  { return reach("after " + string(a.Step)) }
 
 // faultySource is a service that gives one block, itself.
 type faultySource struct {
@@ -171,6 +180,7 @@ func init() {
 		_ = reach("constructor")
 		return &faultyAlgorithm{faultySteps: faultySteps{"algorithm"}}
 	})
+	core.Declare("FaultyExtra", func() *faultyExtra { return new(faultyExtra) })
 	core.Declare("NeverMade", func() *faultyTool { panic("sabotage") })
 	core.Declare("MadeNil", func() *faultyTool { return nil })
 }
@@ -181,7 +191,7 @@ func runFaulty(t *testing.T, f *fault, settings ...string) (summary *interfaces.
 	defer armed.Store(nil)
 	dir := t.TempDir()
 	job := app.NewJob().Set("ApplicationMgr.TopAlg=[FaultyAlgorithm/Alg, FaultyConditions/Cond]", "ApplicationMgr.EvtSel=FaultySource/Source",
-		"ApplicationMgr.OutputDir="+dir, jobtest.Events(20), jobtest.Threads(1), "Alg.Text=text",
+		"ApplicationMgr.ExtSvc=[FaultyExtra]", "ApplicationMgr.OutputDir="+dir, jobtest.Events(20), jobtest.Threads(1), "Alg.Text=text",
 		"StreamPoolSvc.Backend=host", "KernelRunnerSvc.Placement=gpu").Set(settings...)
 	job.Log = io.Discard
 	summary, err = job.Run(t.Context())
@@ -214,6 +224,12 @@ func TestEveryCallIntoUsersCodeIsGuarded(t *testing.T) {
 		{place: "Finished", named: "Alg: ", noError: true},
 		{place: "write", named: "result.txt"},
 		{place: "Report", named: "Source (Report)", noError: true},
+		{place: "StartContext", named: "FaultyExtra (Start)", refused: true},
+		{place: "before Start", named: "FaultyExtra: ", refused: true},
+		{place: "after Initialize", named: "FaultyExtra: ", refused: true},
+		{place: "before Execute"},
+		{place: "after Execute"},
+		{place: "own incident"},
 		{place: "Next"},
 		{place: "Load"},
 		{place: "ID", noError: true},

@@ -54,13 +54,13 @@ var rows = []string{
 	// From a job file to a running job.
 	`internal/job/{joboptions,properties,catalog}
 	 internal/job/{resolve,plan,transform,connect,appmgr}
-	 internal/job/{conditions,readonly,variations}
+	 internal/job/{audit,conditions,contexts,readonly,variations}
 	 core/app`,
 
 	// The standard services.
 	`services services/internal/{glob,replaced}
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
-	 services/{cpucrunchsvc,messagesvc,variationsvc}
+	 services/{auditors,cpucrunchsvc,messagesvc,variationsvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
 	 services/outputsvc/outside services/outputsvc/internal/{checkpoint,identity,stream,workfolder}
 	 services/{kernelrunnersvc,kernelrunnersvc/internal/sample,streampoolsvc}`,

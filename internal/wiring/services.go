@@ -1,6 +1,8 @@
 package wiring
 
 import (
+	"time"
+
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 )
@@ -49,6 +51,12 @@ type SettingComparer interface {
 	// SettingUnchanged takes the recorded value as JSON, or empty if there is none. Whatever the
 	// record lacks is taken to have had its default.
 	SettingUnchanged(component, property, recorded string) bool
+}
+
+// TimeLimiter is a scheduler that limits how long an execution may take.
+type TimeLimiter interface {
+	// ExecutionTimeout is 0 for no limit.
+	ExecutionTimeout() time.Duration
 }
 
 // Execution is an algorithm at work on an event.

@@ -8,11 +8,20 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // checkPeriod is how often the pool is looked over. It bounds how long other work waits
 // behind an algorithm that was expected to be short.
 const checkPeriod = 50 * time.Millisecond
+
+// leastTimeToReturn is how long an algorithm has at least, once its context has timed out.
+const leastTimeToReturn = time.Second
+
+var _ wiring.TimeLimiter = (*service)(nil)
+
+// ExecutionTimeout implements wiring.TimeLimiter.
+func (s *service) ExecutionTimeout() time.Duration { return s.Timeout }
 
 // run processes all events, and keeps watch meanwhile.
 func (p *pool) run() error {
@@ -70,7 +79,7 @@ func (p *pool) watch(seen map[*worker]observation) error {
 	var goroutine uint64
 	entry := int64(noEntry)
 	p.each(func(e *event) {
-		see := func(w *worker, doing string) {
+		see := func(w *worker, doing string, limit time.Duration) {
 			s := seen[w]
 			if s.serial != w.serial {
 				s = observation{serial: w.serial}
@@ -78,15 +87,20 @@ func (p *pool) watch(seen map[*worker]observation) error {
 				s.ran += checkPeriod
 			}
 			seen[w] = s
-			if s.ran >= p.timeout && e.entry < entry {
+			if s.ran >= limit && e.entry < entry {
 				name, entry, goroutine = doing, e.entry, w.goroutine
 			}
 		}
 		for _, w := range e.running {
-			see(w, p.program.nodes[w.node].Name)
+			node := &p.program.nodes[w.node]
+			limit := p.timeout
+			if node.TakesContext {
+				limit += max(p.timeout, leastTimeToReturn)
+			}
+			see(w, node.Name, limit)
 		}
 		if e.ending != nil {
-			see(e.ending, "a kernel task or EndEvent listener")
+			see(e.ending, "a kernel task or EndEvent listener", p.timeout)
 		}
 	})
 	if entry == noEntry {

@@ -1,9 +1,10 @@
 // Package incidentsvc declares IncidentSvc, through which components hear of the beginning and end
-// of files, runs and events.
+// of files, runs and events, and of users' own incidents.
 package incidentsvc
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
@@ -16,8 +17,9 @@ func init() { core.Declare("IncidentSvc", func() *service { return new(service) 
 type service struct {
 	core.Service `doc:"tells listeners of the beginning and end of files, runs and events"`
 
-	listeners [interfaces.EventsRetired + 1][]func(interfaces.Incident) error
-	started   bool
+	listeners    [interfaces.EventsRetired + 1][]func(interfaces.Incident) error
+	ofUsersKinds map[reflect.Type][]any
+	started      bool
 }
 
 func (s *service) Listen(kind interfaces.IncidentKind, listener func(interfaces.Incident) error) {
@@ -29,6 +31,20 @@ func (s *service) Listen(kind interfaces.IncidentKind, listener func(interfaces.
 	}
 	s.listeners[kind] = append(s.listeners[kind], listener)
 }
+
+var _ interfaces.IUserIncidentSvc = (*service)(nil)
+
+func (s *service) ListenTo(kind reflect.Type, listener any) {
+	if s.started {
+		guard.Fail("%s: Listen must be called in Initialize, before the job starts", s.Name())
+	}
+	if s.ofUsersKinds == nil {
+		s.ofUsersKinds = map[reflect.Type][]any{}
+	}
+	s.ofUsersKinds[kind] = append(s.ofUsersKinds[kind], listener)
+}
+
+func (s *service) ListenersTo(kind reflect.Type) []any { return s.ofUsersKinds[kind] }
 
 func (s *service) Start() error {
 	s.started = true

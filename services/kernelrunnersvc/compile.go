@@ -45,8 +45,8 @@ func unusedPackages(graph *interfaces.Graph) (unused []string) {
 	}
 	used := map[string]bool{}
 	for _, node := range graph.Nodes {
-		for _, algorithm := range node.Instances {
-			used[packageOf(reflect.TypeOf(algorithm))] = true
+		if t, declared := wiring.Lookup(node.Type); declared {
+			used[packageOf(t.Go)] = true
 		}
 	}
 	for _, t := range wiring.Types() {

@@ -45,5 +45,8 @@ func (c *Cursor) Leave() bool {
 	return !c.rejected
 }
 
+// Rejected reports whether the running algorithm has called Reject.
+func (c *Cursor) Rejected() bool { return c.rejected }
+
 // Reject makes the running algorithm's decision false.
 func (c *Cursor) Reject() { c.rejected = true }

@@ -2,6 +2,7 @@ package appmgr
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ import (
 
 // Configure makes and checks a job, with no effect outside it. Its messages will go to log.
 func Configure(options *joboptions.Options, log io.Writer) (*Job, error) {
-	j := new(Job)
+	j := &Job{signal: context.Background()}
 	if err := guard.Isolate(func() error { return j.configure(options, log) }); err != nil {
 		return nil, guard.Refuse(err)
 	}
@@ -54,12 +55,12 @@ func (j *Job) buildGraph() error {
 	m := j.mgr
 	m.layout.Seed, m.layout.ByEntry = m.RandomSeed, m.RandomByEntry
 
-	p, planErrs := j.components.Plan()
+	p, planErrs := j.components.Plan(&j.executions)
 	p.InputHasNulls = slices.ContainsFunc(j.components.Shared, func(in *resolve.Instance) bool {
 		input, ok := in.Component.(plan.NullableInput)
 		return ok && input.MayHaveNulls()
 	})
-	caches, transformErrs := transform.Apply(p, transform.Options{CheckProducts: m.CheckProducts || abi.Checking()})
+	caches, transformErrs := transform.Apply(p, transform.Options{CheckProducts: m.CheckProducts || abi.Checking(), Auditors: j.auditors})
 	graph, graphErrs := connect.Graph(p, &m.layout)
 	m.graph = graph
 	if len(planErrs)+len(transformErrs)+len(graphErrs) == 0 {

@@ -10,7 +10,9 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/audit"
 	"github.com/athrun/athrun/internal/job/conditions"
+	"github.com/athrun/athrun/internal/job/contexts"
 	"github.com/athrun/athrun/internal/job/joboptions"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
@@ -25,6 +27,10 @@ type Job struct {
 	order      []*resolve.Instance // as fx constructed them
 	conditions conditions.Caches
 	ledgers    []wiring.Ledger
+	auditors   *audit.Auditors // nil if the job has none
+	// signal is the context of Run, which a signal ends.
+	signal     context.Context
+	executions contexts.Executions
 	invalid    []error // from the components' Validate
 
 	dependencies []string // the files that properties name
@@ -43,6 +49,7 @@ func Run(ctx context.Context, options *joboptions.Options, log io.Writer) (*inte
 func (j *Job) Run(ctx context.Context) (*interfaces.Summary, error) {
 	// fx gets a context that never ends: with one that does, it leaves hooks running or skips them.
 	endless := context.WithoutCancel(ctx)
+	j.signal = ctx
 	if j.app.Start(endless) != nil {
 		return j.summarise(guard.Refuse(j.mgr.Err()))
 	}
@@ -72,6 +79,12 @@ func (j *Job) runLoop(ctx context.Context) error {
 			_ = j.mgr.fail(err)
 			cancel(errAccumulator)
 		})
+	}
+	j.executions.Job = ctx
+	for _, in := range j.components.Shared {
+		if scheduler, ok := in.Component.(wiring.TimeLimiter); ok {
+			j.executions.Timeout = scheduler.ExecutionTimeout()
+		}
 	}
 	loop := j.components.Named("EventLoopMgr").Component.(interfaces.IEventLoopMgr)
 	return guard.Isolate(func() error { return loop.Run(ctx) })

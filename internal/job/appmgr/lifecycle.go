@@ -1,7 +1,6 @@
 package appmgr
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/job/audit"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -26,8 +26,25 @@ func (j *Job) injectAndValidate() {
 	for _, in := range j.components.Shared {
 		options = append(options, fx.Provide(fx.Annotated{Name: in.Name, Target: j.provider([]*resolve.Instance{in}, nil)}))
 	}
-	options = append(options, fx.Provide(j.provider(algorithms, j.components.Shared)), fx.Invoke(j.appendStartHooks))
+	options = append(options, fx.Provide(j.provider(algorithms, j.auditorsFirst())), fx.Invoke(j.appendStartHooks))
 	j.app = fx.New(options...)
+}
+
+// auditorsFirst finds the job's auditors, and lists the shared components in the order in which to construct them.
+func (j *Job) auditorsFirst() []*resolve.Instance {
+	var first, rest []*resolve.Instance
+	for _, in := range j.components.Shared {
+		_, audits := in.Component.(interfaces.IAuditor)
+		if audits && j.auditors == nil {
+			j.auditors = new(audit.Auditors)
+		}
+		if audits || in == j.components.Manager || in == j.components.Named("MessageSvc") {
+			first = append(first, in)
+		} else {
+			rest = append(rest, in)
+		}
+	}
+	return append(first, rest...)
 }
 
 // provider returns the constructor of some instances. Its parameter has a named field for each
@@ -94,7 +111,7 @@ func (j *Job) construct(lifecycle fx.Lifecycle, in *resolve.Instance) {
 			j.giveLogger(earlier)
 		}
 	}
-	appendHook(j, lifecycle, in, "Initialize", interfaces.IInitializer.Initialize, "Finalize", interfaces.IFinalizer.Finalize)
+	lifecycle.Append(fx.Hook{OnStart: j.hook(in, interfaces.InitializeStep), OnStop: j.hook(in, interfaces.FinalizeStep)})
 }
 
 func (j *Job) giveLogger(in *resolve.Instance) {
@@ -106,28 +123,6 @@ func (j *Job) giveLogger(in *resolve.Instance) {
 func (j *Job) appendStartHooks(lifecycle fx.Lifecycle, _ interfaces.IComponent) {
 	lifecycle.Append(fx.Hook{OnStart: j.declareFiles})
 	for _, in := range j.order {
-		appendHook(j, lifecycle, in, "Start", interfaces.IStarter.Start, "Stop", interfaces.IStopper.Stop)
-	}
-}
-
-func appendHook[Do, Undo any](j *Job, lifecycle fx.Lifecycle, in *resolve.Instance, doName string, do func(Do) error, undoName string, undo func(Undo) error) {
-	hook := fx.Hook{OnStart: step(j, in, doName, do), OnStop: step(j, in, undoName, undo)}
-	if hook.OnStart != nil || hook.OnStop != nil {
-		lifecycle.Append(hook)
-	}
-}
-
-// step returns the hook that calls an optional method, or nil. A failure is recorded at once, so
-// that the components that are stopped next know of it.
-func step[T any](j *Job, in *resolve.Instance, name string, method func(T) error) func(context.Context) error {
-	component, ok := in.Component.(T)
-	if !ok {
-		return nil
-	}
-	return func(context.Context) error {
-		if err := guard.Isolate(func() error { return method(component) }); err != nil {
-			return j.mgr.fail(fmt.Errorf("%s (%s): %w", in.Name, name, err))
-		}
-		return nil
+		lifecycle.Append(fx.Hook{OnStart: j.hook(in, interfaces.StartStep), OnStop: j.hook(in, interfaces.StopStep)})
 	}
 }

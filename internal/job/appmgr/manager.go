@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
@@ -30,17 +31,18 @@ func init() {
 type manager struct {
 	core.Service `doc:"says what the job runs, on how many events, and where its outputs go"`
 
-	TopAlg         []string `doc:"algorithms and sequences, as Type/Name; they all start together"`
-	ExtSvc         []string `doc:"services, as Type/Name, besides those that components ask for"`
-	EvtSel         string   `doc:"source of events, as Type/Name; NONE: no input"`
-	EvtMax         int64    `doc:"most events to process; -1: all input"`
-	SkipEvents     int64    `doc:"events to pass over first"`
-	OutputDir      string   `provenance:"-" doc:"folder for all outputs"`
-	Device         string   `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
-	CompareDevices bool     `provenance:"-" doc:"run every kernel task on both a device and the CPU, and fail at the first difference"`
-	CheckProducts  bool     `provenance:"-" doc:"fail when an algorithm changes a product that it reads; slow, and always on in checking mode"`
-	RandomSeed     uint64   `doc:"key of all random numbers"`
-	RandomByEntry  bool     `doc:"key random numbers by entry, for input that repeats its event numbers"`
+	TopAlg         []string      `doc:"algorithms and sequences, as Type/Name; they all start together"`
+	ExtSvc         []string      `doc:"services, as Type/Name, besides those that components ask for"`
+	EvtSel         string        `doc:"source of events, as Type/Name; NONE: no input"`
+	EvtMax         int64         `doc:"most events to process; -1: all input"`
+	SkipEvents     int64         `doc:"events to pass over first"`
+	OutputDir      string        `provenance:"-" doc:"folder for all outputs"`
+	Device         string        `provenance:"-" doc:"auto: as the kernel runners say; cpu: no task on a GPU; gpu: every task there, or fail"`
+	CompareDevices bool          `provenance:"-" doc:"run every kernel task on both a device and the CPU, and fail at the first difference"`
+	CheckProducts  bool          `provenance:"-" doc:"fail when an algorithm changes a product that it reads; slow, and always on in checking mode"`
+	StepTimeout    time.Duration `provenance:"-" doc:"time after which the context of a step such as InitializeContext ends; 0: never"`
+	RandomSeed     uint64        `doc:"key of all random numbers"`
+	RandomByEntry  bool          `doc:"key random numbers by entry, for input that repeats its event numbers"`
 
 	job          *Job
 	earlier      *interfaces.Summary // from CarryOver
@@ -60,6 +62,9 @@ func (m *manager) Validate() error {
 	var errs []error
 	if m.EvtMax < -1 {
 		errs = append(errs, fmt.Errorf("EvtMax is %d; want a number of events, or -1 for all", m.EvtMax))
+	}
+	if m.StepTimeout < 0 {
+		errs = append(errs, fmt.Errorf("StepTimeout is %v; want 0 or more", m.StepTimeout))
 	}
 	if m.SkipEvents < 0 {
 		errs = append(errs, fmt.Errorf("SkipEvents is %d; want 0 or more", m.SkipEvents))

@@ -17,6 +17,7 @@ var errRehearsal = errors.New("the job was only rehearsed")
 // shows the started services to look, and then stops them as after a failure, so that they leave no output.
 func (j *Job) Rehearse(ctx context.Context, look func(mgr interfaces.IApplicationMgr, services []interfaces.IComponent) error) error {
 	endless := context.WithoutCancel(ctx)
+	j.signal = ctx
 	if j.app.Start(endless) != nil {
 		return guard.Refuse(j.mgr.Err())
 	}
@@ -60,14 +61,10 @@ func (j *Job) CheckInput() (needed []interfaces.Column, err error) {
 		if !sources[in] {
 			continue
 		}
-		if c, ok := in.Component.(interfaces.IInitializer); ok {
-			if err := guard.Isolate(c.Initialize); err != nil {
-				return nil, errors.Join(in.Blame(err)...)
-			}
+		if err := j.take(in, interfaces.InitializeStep); err != nil {
+			return nil, errors.Join(in.Blame(err)...)
 		}
-		if c, ok := in.Component.(interfaces.IFinalizer); ok {
-			defer func() { err = errors.Join(err, errors.Join(in.Blame(guard.Isolate(c.Finalize))...)) }()
-		}
+		defer func() { err = errors.Join(err, errors.Join(in.Blame(j.take(in, interfaces.FinalizeStep))...)) }()
 	}
 	_, explicit := j.components.Setting(j.components.Manager, "EvtMax")
 	err = guard.Isolate(func() (err error) {

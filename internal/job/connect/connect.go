@@ -50,7 +50,7 @@ func controlFlow(p *plan.Plan) (graph interfaces.Graph) {
 	for _, n := range p.Nodes {
 		node := interfaces.Node{
 			Name: n.Name, Type: n.Type, Instances: n.Instances,
-			Exclusive: n.Exclusive, Blocking: n.Blocking, Resources: n.Resources, OnDemand: n.OnDemand,
+			Exclusive: n.Exclusive, Blocking: n.Blocking, TakesContext: n.TakesContext, Resources: n.Resources, OnDemand: n.OnDemand,
 		}
 		if n.Mode != nil {
 			sequence := *n.Mode

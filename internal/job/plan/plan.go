@@ -44,9 +44,9 @@ type Node struct {
 	// Bindings has the handles of all the instances and of their tools, so a key may recur.
 	Bindings []Binding
 	// OwnVariations are the handles that vary one of its own products.
-	OwnVariations                 []Binding
-	Exclusive, Blocking, OnDemand bool
-	Resources                     []string
+	OwnVariations                               []Binding
+	Exclusive, Blocking, TakesContext, OnDemand bool
+	Resources                                   []string
 	// Samples is the property of that name. Accumulates is whether it or a tool of its has an accumulator.
 	Samples     []string
 	Accumulates bool

@@ -103,7 +103,7 @@ func (d *digester) add(v reflect.Value) {
 		d.mix(maphash.String(textSeed, v.String()))
 	case kind == reflect.Array:
 		d.addElements(v)
-	case kind == reflect.Struct && !changesItself(v.Type()):
+	case kind == reflect.Struct && !ChangesItself(v.Type()):
 		for i := range v.NumField() {
 			d.add(v.Field(i))
 		}
@@ -118,8 +118,8 @@ func (d *digester) add(v reflect.Value) {
 
 var selfChanging sync.Map // reflect.Type to bool
 
-// changesItself reports whether a struct is a component, or is made to be changed by several goroutines.
-func changesItself(t reflect.Type) bool {
+// ChangesItself reports whether a struct is a component, or is made to be changed by several goroutines.
+func ChangesItself(t reflect.Type) bool {
 	if known, ok := selfChanging.Load(t); ok {
 		return known.(bool)
 	}

@@ -5,18 +5,19 @@ import (
 	"slices"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/job/contexts"
 	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
 // Plan describes the algorithms as the job's options have them. They must have been validated, as that
 // may add handles and change keys.
-func (c *Components) Plan() (*plan.Plan, []error) {
+func (c *Components) Plan(executions *contexts.Executions) (*plan.Plan, []error) {
 	p := new(plan.Plan)
 	nodeOf := make(map[*Instance]*plan.Node, len(c.Algorithms))
 	var errs []error
 	for _, in := range c.Algorithms {
-		node := in.node()
+		node := in.node(executions)
 		for _, b := range node.Bindings {
 			if b.Key == "" && b.Handle.Role != wiring.MayRead {
 				errs = append(errs, fmt.Errorf("%s has an empty key", b.Path))
@@ -40,7 +41,7 @@ func (c *Components) Plan() (*plan.Plan, []error) {
 	return p, errs
 }
 
-func (in *Instance) node() *plan.Node {
+func (in *Instance) node(executions *contexts.Executions) *plan.Node {
 	a := in.algorithm()
 	node := &plan.Node{
 		Name: in.Name, Type: in.Type.Name, Blame: in.Blame,
@@ -52,9 +53,10 @@ func (in *Instance) node() *plan.Node {
 		return node
 	}
 	for _, clone := range in.Clones {
-		node.Instances = append(node.Instances, clone.Component.(interfaces.IAlgorithm))
+		node.Instances = append(node.Instances, executions.Algorithm(clone.Component))
 		node.Bindings = append(node.Bindings, clone.bindings(map[*Instance]bool{})...)
 	}
+	_, node.TakesContext = in.Component.(interfaces.IContextAlgorithm)
 	node.Accumulates = in.accumulates(map[*Instance]bool{})
 	return node
 }

@@ -3,6 +3,7 @@
 package transform
 
 import (
+	"github.com/athrun/athrun/internal/job/audit"
 	"github.com/athrun/athrun/internal/job/conditions"
 	"github.com/athrun/athrun/internal/job/plan"
 )
@@ -11,6 +12,8 @@ import (
 type Options struct {
 	// CheckProducts fails an execution that changes one of its inputs.
 	CheckProducts bool
+	// Auditors are told of every execution. It is nil in a job without any.
+	Auditors *audit.Auditors
 }
 
 // Apply takes a plan through every step. A step that finds errors still leaves a plan that can be
@@ -20,9 +23,12 @@ func Apply(p *plan.Plan, options Options) (conditions.Caches, []error) {
 	errs := addCollectedInputs(p)
 	detachOwnVariations(p)
 	caches, conditionErrs := cacheConditions(p)
-	// Last, so that it covers every node and handle.
+	// Last, so that they cover every node and handle.
 	if options.CheckProducts {
 		checkProducts(p)
+	}
+	if options.Auditors != nil {
+		auditExecutions(p, options.Auditors)
 	}
 	return caches, append(errs, conditionErrs...)
 }

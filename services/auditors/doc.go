@@ -1,0 +1,2 @@
+// Package auditors declares the standard auditors, which a job lists in ApplicationMgr.ExtSvc.
+package auditors
