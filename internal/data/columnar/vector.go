@@ -22,13 +22,14 @@ type Vector struct {
 	// Children has a record's fields, or the elements of a list, array or optional.
 	Children []*Vector
 
+	length int       // of an array
 	leaf   Kind      // of values
 	values anyValues // shared with the only child; nil in and above a record
 }
 
 // NewVector returns an empty vector. The type must pass Check.
 func NewVector(t Type) *Vector {
-	v := &Vector{Type: t}
+	v := &Vector{Type: t, length: t.Len()}
 	switch t.Kind {
 	case Record:
 		for _, f := range t.Fields() {
@@ -79,7 +80,7 @@ func (v *Vector) Len() int {
 	case List, String:
 		return len(v.Offsets) - 1
 	case Array:
-		return v.Elem().Len() / v.Type.Len()
+		return v.Elem().Len() / v.length
 	case Record, Optional:
 		return v.Children[0].Len()
 	}
@@ -90,7 +91,7 @@ func (v *Vector) Len() int {
 // entry ends at Start(i+1).
 func (v *Vector) Start(i int) int {
 	if v.Type.Kind == Array {
-		return i * v.Type.Len()
+		return i * v.length
 	}
 	return v.Offsets[i]
 }
@@ -109,9 +110,24 @@ func (v *Vector) Bytes(i int) []byte { return Values[uint8](v)[v.Offsets[i]:v.Of
 
 // NullsIn gives those of Nulls from entry first up to end.
 func (v *Vector) NullsIn(first, end int) []int {
-	from, _ := slices.BinarySearch(v.Nulls, first)
-	to, _ := slices.BinarySearch(v.Nulls, end)
-	return v.Nulls[from:to]
+	if len(v.Nulls) == 0 {
+		return nil
+	}
+	return within(v.Nulls, first, end)
+}
+
+func within(ascending []int, first, end int) []int {
+	from, _ := slices.BinarySearch(ascending, first)
+	to, _ := slices.BinarySearch(ascending, end)
+	return ascending[from:to]
+}
+
+// HasNulls reports whether any part of any entry is null.
+func (v *Vector) HasNulls() bool {
+	for len(v.Nulls) == 0 && len(v.Children) == 1 {
+		v = v.Elem()
+	}
+	return len(v.Nulls) > 0 || v.Children != nil && slices.ContainsFunc(v.Children, (*Vector).HasNulls)
 }
 
 // AppendMissing adds n entries that have no value. They are null, NaN, zero, false or empty,
@@ -124,7 +140,7 @@ func (v *Vector) AppendMissing(n int) {
 			v.Offsets = append(v.Offsets, last)
 		}
 	case Array:
-		v.Elem().AppendMissing(n * v.Type.Len())
+		v.Elem().AppendMissing(n * v.length)
 	case Record:
 		for _, field := range v.Children {
 			field.AppendMissing(n)
@@ -202,7 +218,7 @@ func (v *Vector) Check(n int) error {
 		}
 		n = v.Offsets[n]
 	case Array:
-		n *= v.Type.Len()
+		n *= v.length
 	case Optional:
 		previous := -1
 		for _, null := range v.Nulls {

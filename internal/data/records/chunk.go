@@ -87,6 +87,10 @@ func (c *Chunk) take(row []byte, n int, hasNulls bool) (rest []byte, ok bool) {
 			if !hasNulls {
 				break
 			}
+			if len(row) > 0 && row[0] == 0 { // the usual case
+				row = row[1:]
+				break
+			}
 			row, ok = c.takeNulls(row, first)
 			if !ok {
 				return nil, false

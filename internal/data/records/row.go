@@ -24,26 +24,32 @@ func AppendLength(row []byte, n int) []byte { return binary.AppendUvarint(row, u
 
 // AppendEntries adds a vector's entries from first up to end. One entry makes a column of a row.
 func AppendEntries(row []byte, v *columnar.Vector, first, end int) []byte {
-	switch v.Type.Kind {
-	case columnar.String, columnar.List, columnar.Array:
-		for i := first; i < end; i++ {
-			row = AppendLength(row, v.Start(i+1)-v.Start(i))
+	for ; ; v = v.Elem() {
+		switch v.Type.Kind {
+		case columnar.String, columnar.List, columnar.Array:
+			start := v.Start(first)
+			from := start
+			for i := first; i < end; i++ {
+				to := v.Start(i + 1)
+				row, from = AppendLength(row, to-from), to
+			}
+			first, end = start, from
+		case columnar.Optional:
+			nulls := v.NullsIn(first, end)
+			row = AppendLength(row, len(nulls))
+			for _, null := range nulls {
+				row = AppendLength(row, null-first)
+			}
+		case columnar.Record:
+			for _, field := range v.Children {
+				row = AppendEntries(row, field, first, end)
+			}
+			return row
 		}
-		first, end = v.Start(first), v.Start(end)
-	case columnar.Optional:
-		nulls := v.NullsIn(first, end)
-		row = AppendLength(row, len(nulls))
-		for _, null := range nulls {
-			row = AppendLength(row, null-first)
+		if v.Children == nil {
+			return v.BigEndian(row, first, end)
 		}
 	}
-	if v.Children == nil {
-		return v.BigEndian(row, first, end)
-	}
-	for _, child := range v.Children {
-		row = AppendEntries(row, child, first, end)
-	}
-	return row
 }
 
 // Appender returns the function that adds one T to a row.

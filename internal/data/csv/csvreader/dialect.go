@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -187,8 +188,11 @@ func isValue(cell string) bool { return parseCell(cell).kind >= boolCell }
 
 // trimCells trims the space around cells, and drops empty cells at the end.
 func trimCells(cells []string) []string {
+	isPlain := func(c byte) bool { return ' ' < c && c < utf8.RuneSelf }
 	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
+		if cell != "" && (!isPlain(cell[0]) || !isPlain(cell[len(cell)-1])) {
+			cells[i] = strings.TrimSpace(cell)
+		}
 	}
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]

@@ -51,7 +51,7 @@ func (e *treeEncoder) build(row []byte, fill func(*columnar.Vector)) []byte {
 }
 
 func (e *treeEncoder) append(row []byte, v *columnar.Vector, i int) []byte {
-	if e.losesNulls {
+	if e.losesNulls && v.HasNulls() {
 		e.checkNulls(v, i, i+1)
 	}
 	return records.AppendEntries(row, v, i, i+1)
@@ -63,7 +63,7 @@ func (e *treeEncoder) checkNulls(v *columnar.Vector, first, end int) {
 	case columnar.List, columnar.Array:
 		first, end = v.Start(first), v.Start(end)
 	case columnar.Optional:
-		if len(v.Nulls) == 0 || len(v.NullsIn(first, end)) == 0 {
+		if len(v.NullsIn(first, end)) == 0 {
 			break
 		}
 		format := e.stream.writer.Name
