@@ -41,7 +41,7 @@ func TestHandlesFollowThePlanAndNotTheirOwnKeys(t *testing.T) {
 	}
 
 	s := slot.New(0, &layout)
-	s.Begin(0, slot.ID{}, false)
+	s.Begin(0)
 	evt := twin.Event(s.Root())
 	nominal.Put(evt, 40)
 	shifted.Put(evt, 41)
