@@ -66,13 +66,11 @@ func (r *reader[T]) read(evt *Event) (value T, ok bool) {
 	if cell < 0 {
 		return value, false
 	}
-	if !s.IsPut(cell) {
-		if view := s.View(cell); view != nil && r.convert == nil {
-			return slot.Read[T](view, s.Row), true
-		}
-		if !s.Has(cell) {
-			return value, false
-		}
+	if view := s.View(cell); view != nil && r.convert == nil {
+		return slot.Read[T](view, s.Row), true
+	}
+	if !s.IsPut(cell) && !s.Has(cell) { // the first is inlined
+		return value, false
 	}
 	if product, same := s.Cells[cell].(*T); same {
 		return *product, true
@@ -89,6 +87,10 @@ func (h *In[T]) port() wiring.Port { return h.describe(wiring.Reads) }
 // Get returns the product, which must not be changed or kept beyond the event. If the producer did
 // not put it, the event fails.
 func (h *In[T]) Get(evt *Event) T {
+	s := twin.Cursor(evt).Slot()
+	if view := s.View(h.to.Cell - 1); view != nil && h.convert == nil { // as in read, but without its call
+		return slot.Read[T](view, s.Row)
+	}
 	value, ok := h.read(evt)
 	if !ok {
 		h.failUnwritten()

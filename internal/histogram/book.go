@@ -54,6 +54,8 @@ type tally struct {
 type part struct {
 	of *Total
 	statistics
+	// heads hold what fillPlain has added to the first two moments.
+	heads [2]head
 	pages []*page // empty if the total has so many that the list would crowd the tally
 }
 
@@ -85,8 +87,8 @@ func (b *Book) Take(fills []Fill) {
 	}
 	defer b.recent.Put(t)
 	defer t.mu.Unlock()
-	for i := range fills {
-		t.fill(&fills[i])
+	for len(fills) > 0 {
+		fills = fills[t.fill(fills):]
 	}
 	if t.misses >= staleMisses {
 		for _, p := range t.parts {
@@ -96,7 +98,9 @@ func (b *Book) Take(fills []Fill) {
 	}
 }
 
-func (t *tally) fill(f *Fill) {
+// fill adds one or more of the first fills, and returns how many.
+func (t *tally) fill(fills []Fill) int {
+	f := &fills[0]
 	total := f.To
 	var p *part
 	if total.index < len(t.parts) {
@@ -107,13 +111,17 @@ func (t *tally) fill(f *Fill) {
 	}
 	if p == nil {
 		total.fill(f)
-		return
+		return 1
+	}
+	if total.plain.bins > 0 {
+		return t.fillPlain(p, fills)
 	}
 	cell := total.locate(f, &p.statistics)
 	t.fillCell(p, uint(cell), f.Weight)
 	if total.profile {
 		total.fillValue(cell, f, func(cell int, term float64) { t.fillCell(p, uint(cell), term) })
 	}
+	return 1
 }
 
 func (t *tally) fillCell(p *part, cell uint, weight float64) {
@@ -168,6 +176,10 @@ func (t *tally) newPage(p *part, number int) bool {
 func (t *tally) collect(p *part) {
 	if p == nil {
 		return
+	}
+	for i, h := range p.heads {
+		p.moments[i].Add(h.high)
+		p.moments[i].Add(h.low)
 	}
 	p.of.AddStatistics(p.entries, p.moments)
 	for number, own := range p.pages {

@@ -87,11 +87,8 @@ func (p *page) add(cell, which int, x float64) {
 		p.rest(cell)[which].Add(x)
 		return
 	}
-	h := &p.heads[cell][which]
-	h.high, x = exact.TwoSum(h.high, x)
-	h.low, x = exact.TwoSum(h.low, x)
-	if x != 0 {
-		p.carry(cell, which, x)
+	if lost := p.heads[cell][which].add(x); lost != 0 {
+		p.carry(cell, which, lost)
 	}
 }
 

@@ -37,6 +37,7 @@ type Total struct {
 	profile    bool
 	valueLabel string
 
+	plain plainAxis
 	pages []sharedPage
 
 	makeEdges sync.Once
@@ -92,7 +93,7 @@ func (t *Total) Like() *Total {
 
 func (b *Book) newTotal(shape Shape, cells int) *Total {
 	t := &Total{book: b, axes: shape.Axes, cells: cells, profile: shape.Profile, valueLabel: shape.ValueLabel}
-	t.statistics = t.newStatistics()
+	t.statistics, t.plain = t.newStatistics(), plainAxisOf(shape)
 	t.index = int(b.totals.Add(1) - 1)
 	t.pages = make([]sharedPage, (cells+pageCells-1)/pageCells)
 	for i := range t.pages {

@@ -310,3 +310,25 @@ func TestMemoryOfACell(t *testing.T) {
 		}
 	}
 }
+
+// A tally has its own way to a plain axis's bins and moments.
+func TestPlainAxesAgreeWithTheGeneralWay(t *testing.T) {
+	rng := rand.New(rand.NewPCG(11, 12))
+	for range 300 {
+		low := math.Ldexp(rng.NormFloat64(), rng.IntN(40)-20)
+		a := Axis{Bins: 1 + rng.IntN(300), Low: low, High: low + math.Abs(low)*math.Ldexp(1+rng.Float64(), rng.IntN(50)-35)}
+		var fills []fill
+		for i := range a.Bins + 1 {
+			edge := a.Low + float64(float64(i)*((a.High-a.Low)/float64(a.Bins)))
+			for _, x := range []float64{edge, math.Nextafter(edge, math.Inf(1)), math.Nextafter(edge, math.Inf(-1))} {
+				fills = append(fills, fill{x: x, weight: 1})
+			}
+		}
+		general := filledBins(t, []Axis{a}, nil)
+		general.plain = plainAxis{}
+		add(general, fills)
+		if savedBins(t, filledBins(t, []Axis{a}, fills)) != savedBins(t, general) {
+			t.Fatalf("the totals differ on %+v", a)
+		}
+	}
+}

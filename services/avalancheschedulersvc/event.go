@@ -9,7 +9,7 @@ import (
 )
 
 // event is a slot as the scheduler sees it. mu guards every field but the flow's store and passes,
-// which never change. The caller of a method holds mu, except where noted.
+// which never change, and serial and follower, which the worker that has loaded the event may use. The caller of a method holds mu, except where noted.
 type event struct {
 	mu sync.Mutex
 	flow
@@ -21,10 +21,11 @@ type event struct {
 	// offered is whether the event is in the pool's queue, by urgency.
 	offered [2]bool
 	// serial counts the slot's events.
-	serial  uint64
-	weight  int64 // see sampleWeight
-	history history
-	_       [64]byte
+	serial   uint64
+	weight   int64 // see sampleWeight
+	history  history
+	follower follower
+	_        [64]byte
 }
 
 func newEvent(p *program, store *slot.Slot) *event {
@@ -98,5 +99,6 @@ func (e *event) clearEnding() {
 func (e *event) isRunning(w *worker) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.leaveTrail()
 	return slices.Contains(e.running, w)
 }

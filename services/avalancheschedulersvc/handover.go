@@ -92,6 +92,7 @@ func (w *worker) Release() bool {
 	p, e := w.pool, w.event
 	released := w.dropPermit()
 	e.mu.Lock()
+	e.leaveTrail()
 	if e.hasReady() && len(e.running) > 0 {
 		p.offer(e, inTurn)
 	}

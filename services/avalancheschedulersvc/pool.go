@@ -38,6 +38,7 @@ const (
 type pool struct {
 	// These do not change once the first worker has started.
 	program *program
+	trail   *trail // nil if events cannot follow one
 	feed    interfaces.IEventFeed
 	store   interfaces.IEventDataSvc
 	slots   int
@@ -302,6 +303,7 @@ func (p *pool) each(visit func(*event)) {
 	p.mu.Unlock()
 	for _, e := range events {
 		e.mu.Lock()
+		e.leaveTrail()
 		visit(e)
 		e.mu.Unlock()
 	}

@@ -158,6 +158,9 @@ func (s *service) Run(feed interfaces.IEventFeed) error {
 	if store, ok := s.EventDataSvc.(wiring.SlotLimiter); ok {
 		s.pool.limit = store.SlotLimit()
 	}
+	if s.Timeout == 0 { // the watchdog counts executions under the event's lock
+		s.pool.trail = newTrail(s.program)
+	}
 	s.started.Store(true)
 	return s.pool.run()
 }

@@ -157,6 +157,9 @@ func (w *worker) load(e *event) bool {
 // from the feed, or else was offered with the given urgency. Of all the workers on an event, exactly one
 // is told that it has ended, and with which error.
 func (w *worker) runPasses(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
+	if fresh && w.mayFollowTrail(e) {
+		return w.followTrail(e)
+	}
 	e.mu.Lock()
 	if fresh {
 		e.begin()

@@ -124,7 +124,7 @@ func (r *reader) deliver(mayWiden bool) (*block, error) {
 		return nil, r.stretches[0].err
 	case len(r.stretches) == 0 || r.stretches[0].delivered == r.stretches[0].ready:
 		if mayWiden {
-			r.width = min(r.width+1, max(2*r.threads(), leastWidth))
+			r.width = min(r.width+1, r.threads()+r.threads()/4+1)
 		}
 		return nil, nil
 	}
@@ -171,7 +171,7 @@ func (r *reader) keep(b *block) {
 		return
 	}
 	// Blocks of large events are too rare, or too slow, to be worth their memory.
-	if !r.ended && len(r.spare) < 4*r.width+8 && b.bytes() <= 2*blockBytes {
+	if !r.ended && b.bytes() <= 2*blockBytes {
 		r.spare = append(r.spare, b)
 	}
 }

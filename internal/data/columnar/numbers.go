@@ -86,7 +86,7 @@ func (v *Vector) AppendBigEndian(b []byte) {
 	case Uint64:
 		swap64(Extend[uint64](v, len(b)/8), b)
 	case Float32:
-		out := Extend[float32](v, len(b)/4)
+		out, b := swapVectors(Extend[float32](v, len(b)/4), b)
 		for i := range out {
 			out[i] = math.Float32frombits(binary.BigEndian.Uint32(b[4*i : 4*i+4 : len(b)]))
 		}
@@ -105,6 +105,7 @@ func swap16[T int16 | uint16](out []T, b []byte) {
 }
 
 func swap32[T int32 | uint32](out []T, b []byte) {
+	out, b = swapVectors(out, b)
 	for i := range out {
 		out[i] = T(binary.BigEndian.Uint32(b[4*i : 4*i+4 : len(b)]))
 	}

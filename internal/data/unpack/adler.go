@@ -2,18 +2,19 @@ package unpack
 
 import "encoding/binary"
 
-// adler32 is hash/adler32's checksum, taken eight bytes at a time in the four
-// 16-bit lanes of a word.
+const adlerModulus = 65521
+
+// adler32 is hash/adler32's checksum. Without vector instructions it is taken eight
+// bytes at a time, in the four 16-bit lanes of a word.
 func adler32(data []byte) uint32 {
 	const (
-		modulus = 65521
-		lanes   = 0x00ff00ff00ff00ff
+		lanes = 0x00ff00ff00ff00ff
 		// A stretch of 16 words keeps every lane below 2^16: 2 × 255 × (15 × 16 / 2).
 		stretch = 16 * 8
 		// Sums of this many bytes stay far below 2^64.
 		longest = 1 << 20
 	)
-	a, b := uint64(1), uint64(0)
+	a, b, data := adlerVectors(data)
 	for len(data) > 0 {
 		part := data[:min(len(data), longest)]
 		data = data[len(part):]
@@ -46,7 +47,7 @@ func adler32(data []byte) uint32 {
 			a += uint64(x)
 			b += a
 		}
-		a, b = a%modulus, b%modulus
+		a, b = a%adlerModulus, b%adlerModulus
 	}
 	return uint32(b<<16 | a)
 }

@@ -40,12 +40,16 @@ type View struct {
 	Offsets []int
 }
 
-// View returns the open view of a product that has not been put, or nil.
+// View returns the open view of a product, or nil if it has none or has been put.
 func (s *Slot) View(product int) *View {
-	if s.Input == nil || product >= len(s.Input.Views) || !s.Input.Views[product].Open.Load() {
+	if s.Input == nil || uint(product) >= uint(len(s.Input.Views)) {
 		return nil
 	}
-	return &s.Input.Views[product]
+	v := &s.Input.Views[product]
+	if !v.Open.Load() || s.IsPut(product) {
+		return nil
+	}
+	return v
 }
 
 // Read returns the product of one event, whose type must be T.

@@ -1,0 +1,235 @@
+package avalancheschedulersvc
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/twin"
+)
+
+// While one worker runs an event's algorithms one after another, the flow depends only on their decisions.
+// A trail remembers the flows that events have come to, as a tree of steps, so that later events need neither
+// work them out nor take their lock. An event leaves the trail, and has its flow restored from the step, as
+// soon as anything else concerns it: a long algorithm, a wait, a failure or another goroutine.
+
+const (
+	// A trail has at most maxSteps, which hold at most trailCells together.
+	stepBits   = 12
+	maxSteps   = 1 << stepBits
+	trailCells = 1 << 18
+)
+
+type trail struct {
+	// steps has the first at 0. An element is set before any step leads to it.
+	steps []*step
+
+	mu   sync.Mutex // guards made; it is taken under an event's
+	made atomic.Int32
+}
+
+// step is the start of an algorithm, or the end of an event if algorithm is nil. Only next changes.
+type step struct {
+	// next is by the decision: rejected or passed.
+	next      [2]atomic.Pointer[step]
+	algorithm interfaces.IAlgorithm
+	node      *node
+	index     int32 // of the node
+	number    uint64
+	// short is the cost below which the algorithm would keep the event to itself.
+	short int64
+	// decisions has those that have been made before it.
+	decisions []decision
+
+	cells []cell
+	ready readySet // without the algorithm
+}
+
+type decision struct {
+	node   int32
+	passed int32 // 0 or 1
+}
+
+// follower is an event's place on the trail.
+type follower struct {
+	// position is the slot's epoch and the number of the step. The worker advances it without the event's
+	// lock, having set worker first.
+	position atomic.Uint64
+	worker   *worker
+	// left is the last epoch in which the event has left the trail or come to its end. The lock guards it.
+	left uint64
+}
+
+// newTrail returns nil for a program whose flow depends on more than decisions, or that has no algorithm.
+func newTrail(p *program) *trail {
+	if len(p.gates) > 0 || p.routes != nil || p.byTime || len(p.nodes) > trailCells {
+		return nil
+	}
+	t := &trail{steps: make([]*step, min(maxSteps, trailCells/len(p.nodes)))}
+	start := flow{program: p, cells: slices.Clone(p.start.cells)}
+	start.ready.reset(p.ranking.Load())
+	if start.ready.count == 0 {
+		return nil
+	}
+	t.add(&start)
+	return t
+}
+
+// add makes the step for a flow in which nothing is running.
+func (t *trail) add(f *flow) *step {
+	s := &step{number: uint64(t.made.Add(1) - 1)}
+	for i, c := range f.cells {
+		if c.status&decided != 0 {
+			s.decisions = append(s.decisions, decision{int32(i), int32(c.status & passed / passed)})
+		}
+	}
+	if f.ready.count > 0 {
+		s.cells = slices.Clone(f.cells)
+		s.ready.assign(&f.ready)
+		s.index = s.ready.best()
+		s.ready.dropBest()
+		s.node = &f.program.nodes[s.index]
+		s.algorithm, s.short = s.node.Instances[0], sampledCost
+		if s.ready.count > 0 {
+			s.short = min(longAlgorithm, handOverCost/int64(s.ready.count))
+		}
+		if s.node.preempts || s.node.limits != nil {
+			s.short = 0
+		}
+	}
+	t.steps[s.number] = s
+	return s
+}
+
+// extend remembers the flow that a step's decision has led to, unless the event has stalled.
+func (t *trail) extend(from *step, pass bool, f *flow) {
+	stalled := f.ready.count == 0 && f.cells[f.program.root].status&decided == 0
+	if stalled || int(t.made.Load()) == len(t.steps) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if next := from.after(pass); next.Load() == nil && int(t.made.Load()) < len(t.steps) {
+		next.Store(t.add(f))
+	}
+}
+
+func (s *step) after(pass bool) *atomic.Pointer[step] {
+	i := 0
+	if pass {
+		i = 1
+	}
+	return &s.next[i]
+}
+
+// mayFollowTrail reports whether the event that has just been loaded can start on the trail. Those that are
+// timed or supervised cannot, nor the first of a run, which history marks.
+func (w *worker) mayFollowTrail(e *event) bool {
+	t, store := w.pool.trail, e.store
+	if t == nil || sampleWeight(e.serial+1, store.Entry) != 0 || e.history.run != store.RunStart || store.Supervise != nil {
+		return false
+	}
+	w.entry = store.Entry
+	return w.mayTake(t.steps[0])
+}
+
+// mayTake reports whether a step is short, and no older event is waiting.
+func (w *worker) mayTake(s *step) bool {
+	return s.node.cost.Load() < s.short && w.pool.oldest.Load() >= w.entry && w.permit.waiting.Load() == 0
+}
+
+// followTrail is runPasses for an event that starts on the trail.
+func (w *worker) followTrail(e *event) (ended bool, outcome error) {
+	e.serial++
+	w.delayCaused = 0
+	w.permit.setLong(false)
+	last, pass, err := w.walk(e)
+
+	e.mu.Lock()
+	undisturbed := e.follower.left != e.store.Epoch
+	if next := last.after(pass).Load(); undisturbed && err == nil && next != nil && next.algorithm == nil {
+		e.follower.left, ended = e.store.Epoch, true
+		e.count(next)
+	} else {
+		e.leaveTrail()
+		e.removeRunning(w)
+		if err != nil {
+			e.fail(last.index, guard.Name(last.node.Name, err))
+		} else {
+			e.finish(last.index, pass)
+		}
+		if undisturbed && err == nil && next == nil {
+			w.pool.trail.extend(last, pass, &e.flow)
+		}
+		ended, outcome = w.runReady(e, len(e.running) == 0)
+	}
+	e.mu.Unlock()
+	return ended, outcome
+}
+
+// walk runs algorithms as interfaces.Node.Execute would, for as long as the event can stay on the trail. It
+// returns the last step with its result.
+func (w *worker) walk(e *event) (s *step, pass bool, err error) {
+	c, position, epoch := &w.cursor, &e.follower.position, e.store.Epoch<<stepBits
+	returned := false
+	defer func() {
+		if !returned {
+			err = guard.Recovered(recover())
+			c.Leave()
+			w.trace.Leave()
+		}
+		c.SetNode(-1)
+	}()
+	s, e.follower.worker = w.pool.trail.steps[0], w
+	position.Store(epoch)
+	for {
+		c.SetNode(s.index)
+		w.trace.Enter(s.index, e.store)
+		c.Enter(&s.node.Name)
+		err = s.algorithm.Execute(twin.Event(c))
+		pass = c.Leave()
+		w.trace.Leave()
+		next := s.after(pass).Load()
+		if err != nil || next == nil || next.algorithm == nil || !w.mayTake(next) {
+			break
+		}
+		advanced := position.CompareAndSwap(epoch|s.number, epoch|next.number)
+		if !advanced {
+			break
+		}
+		s = next
+	}
+	returned = true
+	return s, pass, err
+}
+
+// leaveTrail restores the flow of an event that is on the trail, with its algorithm running. Any goroutine may
+// call it, holding mu, and must before it looks at what is running or ready.
+func (e *event) leaveTrail() {
+	f := &e.follower
+	position := f.position.Load()
+	if position>>stepBits <= f.left {
+		return
+	}
+	// The worker may advance meanwhile, but cannot end the event.
+	position = f.position.Swap(0)
+	f.left = position >> stepBits
+	w := f.worker
+	s := w.pool.trail.steps[position%maxSteps]
+	e.entry, e.err, e.weight = e.store.Entry, nil, 0
+	copy(e.cells, s.cells)
+	e.ready.assign(&s.ready)
+	e.count(s)
+	w.node = s.index
+	e.running = append(e.running, w)
+}
+
+func (e *event) count(s *step) {
+	for _, d := range s.decisions {
+		c := &e.counts[d.node]
+		c.decided++
+		c.passed += int64(d.passed)
+	}
+}
