@@ -37,7 +37,7 @@ enum {
 #ifdef __CUDACC__
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
-#define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
+#define LOAD(x) (mode != CHECKED ? __ldg(&(x)) : (x)) // may pass the stores before it
 #define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
   asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__

@@ -126,6 +126,12 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 	return k
 }
 
+// PreparedBy names a function that completes a block, whose spans are set, for a launch on a device. It returns k.
+func (k *Kernel[B]) PreparedBy(prepare func(*B)) *Kernel[B] {
+	k.kernel.Prepare = func(block unsafe.Pointer) { prepare((*B)(block)) }
+	return k
+}
+
 // NewTask returns a task and its block, in which the caller must set every by-value argument.
 func (k *Kernel[B]) NewTask(nx, ny int) (*kernel.Task, *B) {
 	task, block := k.kernel.NewTask(nx, ny)

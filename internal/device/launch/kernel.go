@@ -71,6 +71,8 @@ type Kernel struct {
 	// SkipOffset, unless it is 0, is where the block has the address of a uint32 on the device, or 0. The
 	// kernel returns at once if that word is set, and sets it when it faults.
 	SkipOffset int
+	// Prepare, if not nil, completes a block for a device. What it decides holds for the lengths in the block.
+	Prepare func(block unsafe.Pointer)
 	// Passes are the launches of a built-in kernel. A generated one has none.
 	Passes []Pass
 

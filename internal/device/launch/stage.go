@@ -115,6 +115,9 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 	}
 	t.claim(false)
 	t.fillSpans()
+	if t.kernel.Prepare != nil {
+		t.kernel.Prepare(t.block)
+	}
 	t.setSkip(0)
 
 	switch {

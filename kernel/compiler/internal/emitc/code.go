@@ -190,6 +190,8 @@ func (w *writer) loop(s *ir.Loop) {
 		return
 	case s.Cond == nil:
 		w.line("for (;;) {")
+	case s.Rolled && w.onGPU:
+		w.line(`_Pragma("unroll 1") while (%s) {`, w.bare(s.Cond))
 	default:
 		w.line("while (%s) {", w.bare(s.Cond))
 	}
@@ -272,7 +274,7 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 		return "b->" + local(e.Slice.Name) + ".len", false
 	case *ir.Elem:
 		text = local(e.Slice.Name) + "[" + w.bare(e.Index) + "]"
-		if w.plan.Light && e.Type().IsScalar() && !w.plan.Uses[e.Slice].Write {
+		if (w.plan.Light || w.onGPU && w.passMode == "SURE") && e.Type().IsScalar() && !w.plan.Uses[e.Slice].Write {
 			text = "LOAD(" + text + ")"
 		}
 		return text, false

@@ -12,8 +12,12 @@ import (
 // A kernel for groups has two bodies. On the CPU a phase is a loop. On a GPU every thread runs the body,
 // takes its share of each phase, and leaves the stores between phases to thread 0.
 
-// smallSide is the most groups along an axis of a launch that counts as small.
-const smallSide = 1 << 20
+// The most groups of a launch that counts as small: in all, and along an axis if there are several.
+// The runtime's grid has room for each of so many.
+const (
+	maxSmallLaunch = 1 << 30
+	smallSide      = 1 << 20
+)
 
 // between writes a statement outside the phases on a GPU.
 func (w *writer) between(s ir.Stmt) {
@@ -232,16 +236,12 @@ func (k *kernelWriter) gpuGroups() {
 	// The fast body runs one group of a launch whose sizes are small, so that 32 bits do for most subscripts.
 	k.line("INLINE void fast_%s(%s, shared_%[1]s *shared, u32 thread, u32 flat) {", k.name, params)
 	k.line("record details = {}, *why = &details;")
-	x, small := "flat", fmt.Sprintf("(n <= (i64)gridDim.x * %d)", p.PerBlock)
+	x := "flat"
 	if len(p.Indices) > 1 {
-		k.line("const u32 row = flat / (u32)b->nx;")
+		k.line("const u32 row = mulhi(2 * flat, %s);", k.expr(p.Reciprocal))
 		k.line("const i64 y = row %% %d;", smallSide)
 		k.splitRow()
 		x = fmt.Sprint("(flat - row * (u32)b->nx) % ", smallSide)
-		small += fmt.Sprintf(" & (b->nx <= %d) & (b->ny <= %[1]d)", smallSide)
-	}
-	for _, v := range p.Small {
-		small += fmt.Sprintf(" & ((u64)b->%s >> 31 == 0)", local(v.Name))
 	}
 	k.runGroup("FAST", x)
 	k.line("}")
@@ -259,11 +259,38 @@ func (k *kernelWriter) gpuGroups() {
 	k.line("__shared__ shared_%s memory[%d];", k.name, p.PerBlock)
 	k.line("__builtin_assume(threadIdx.x < %d);", p.Group*p.PerBlock)
 	k.line("const u32 group = threadIdx.x / %d, thread = threadIdx.x %% %[1]d;", p.Group)
-	k.line("const i64 flat = (i64)blockIdx.x * %d + group, n = b->nx * b->ny;", p.PerBlock)
-	k.line("if (flat >= n || b->skip && %s) return;", k.anyThread("__ldg((const u32 *)b->skip)"))
+	k.line("if (b->skip && %s) return;", k.anyThread("__ldg((const u32 *)b->skip)"))
 	k.gpuSlices()
-	k.line("if (%s & fits_%s(%s) & apart_%[2]s(%[3]s)) fast_%[2]s(%[3]s, memory + group, thread, flat);", small, k.name, k.args())
-	k.line("else checked_%s(%s, memory + group, thread, flat, n);", k.name, k.args())
+	k.line("if (%s) {", k.expr(p.Reciprocal))
+	k.line("const u32 flat = blockIdx.x * %d + group;", p.PerBlock)
+	k.line("if (flat < (u32)b->nx * (u32)b->ny) fast_%s(%s, memory + group, thread, flat);", k.name, k.args())
+	k.line("} else {")
+	k.line("const i64 flat = (i64)blockIdx.x * %d + group, n = b->nx * b->ny;", p.PerBlock)
+	k.line("if (flat < n) checked_%s(%s, memory + group, thread, flat, n);", k.name, k.args())
+	k.line("}")
+	k.line("}")
+}
+
+// Prepare is the C function that makes a GPU's test before the launch of a kernel for groups, given the
+// block. Its threads do too little for each to make the test itself.
+func Prepare(p *prove.Plan) string { return "prepare_" + ascii(p.Name) }
+
+func (k *kernelWriter) prepare() {
+	p := k.plan
+	k.line("static void %s(char *block) {", Prepare(p))
+	k.line("block_%s *b = (block_%[1]s *)block;", k.name)
+	for _, s := range p.Slices() {
+		k.line("%s *%s = (%[1]s *)b->%[2]s.addr;", k.storedName(s.Elem), local(s.Name))
+	}
+	small := fmt.Sprintf("b->nx > 0 && b->nx * b->ny <= %d", maxSmallLaunch)
+	if len(p.Indices) > 1 {
+		small += fmt.Sprintf(" && b->nx <= %d && b->ny <= %[1]d", smallSide)
+	}
+	for _, v := range p.Small {
+		small += fmt.Sprintf(" && (u64)%s >> 31 == 0", k.expr(v))
+	}
+	k.line("const boolean fast = %s && fits_%s(%s) && apart_%[2]s(%[3]s);", small, k.name, k.args())
+	k.line("%s = fast ? ((1ULL << 63) - 1) / b->nx + 1 : 0;", k.expr(p.Reciprocal))
 	k.line("}")
 }
 

@@ -48,6 +48,7 @@ func (f *file) kernel(p *prove.Plan) {
 	k.line("#else")
 	if p.Group > 0 {
 		k.body()
+		k.prepare()
 	}
 	k.cpu()
 	k.line("#endif")

@@ -89,7 +89,7 @@ func (c *callWriter) header() string {
 func (c *callWriter) task(p *prove.Plan) {
 	block := "_"
 	for _, v := range p.Values() {
-		if v.T.Size > 0 {
+		if v.T.Size > 0 && v != p.Reciprocal {
 			block = "block"
 		}
 	}

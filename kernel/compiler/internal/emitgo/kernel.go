@@ -50,6 +50,9 @@ func Cgo(heading string, pkg *types.Package, plans []*prove.Plan, header string)
 		f.line("return uint64(C.%s(C.int(_wide), (*C.char)(%s.Pointer(block)), (*C.char)(%[2]s.Pointer(_record))%s))", entry, unsafe,
 			k.each(",\n(*C.char)("+unsafe+".Pointer("+unsafe+".SliceData(NAME)))"))
 		f.line("}")
+		if p.Group > 0 {
+			f.line("\nfunc prepare_%s(block *block_%[1]s) { C.%s((*C.char)(%s.Pointer(block))) }", p.Name, emitc.Prepare(p), unsafe)
+		}
 	}
 	f.later = nil // the types are in the main file
 	return f.finish(heading+"\n//go:build cgo\n", fmt.Sprintf("%s#include %q\n*/\nimport \"C\"\n", preamble, header))
@@ -61,6 +64,9 @@ func NoCgo(heading string, pkg *types.Package, plans []*prove.Plan) ([]byte, err
 	for _, p := range plans {
 		k := kernelWriter{f.newWriter(p, nil)}
 		f.line("\nfunc c_%s(%s) uint64 {\nreturn %s.Declined\n}", p.Name, k.params(), f.use(abiPath))
+		if p.Group > 0 {
+			f.line("\nfunc prepare_%s(*block_%[1]s) {}", p.Name)
+		}
 	}
 	f.later = nil // the types are in the main file
 	return f.finish(heading+"\n//go:build !cgo\n", "")
@@ -184,7 +190,12 @@ func (k kernelWriter) register(unit []string) {
 		k.line("%q,", message)
 	}
 	k.line("},\n}, func(block *block_%s) {", p.Name)
-	k.line("block.Report(run_%s(block, block.Record()%s))\n})", p.Name, k.each(", "+abi+".View[TYPE](block.NAME)"))
+	k.line("block.Report(run_%s(block, block.Record()%s))", p.Name, k.each(", "+abi+".View[TYPE](block.NAME)"))
+	if p.Group > 0 {
+		k.line("}).PreparedBy(prepare_%s)", p.Name)
+	} else {
+		k.line("})")
+	}
 }
 
 // names returns what messages call the kernel, and the Go expression for it.

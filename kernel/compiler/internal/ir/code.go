@@ -208,7 +208,9 @@ type (
 		Body, Post []Stmt
 		Trips      int64 // if not 0, it runs at most so often
 		Unroll     bool
-		Where      Where
+		// Rolled keeps a GPU from unrolling a loop in a phase: its threads share the trips, so each has few.
+		Rolled bool
+		Where  Where
 	}
 	// Block is what Break leaves.
 	Block struct {

@@ -39,6 +39,9 @@ type Kernel struct {
 	Extents []*Var
 	// Group is the number of threads for each index, or 0.
 	Group int64
+	// Reciprocal is the next of the Values in a kernel for groups. The host sets it to 0 if a GPU must run
+	// the checked body, and otherwise to 2^63/nx, rounded up.
+	Reciprocal *Var
 
 	Receiver   *Parameter
 	Parameters []*Parameter // after the indices
@@ -60,6 +63,9 @@ func (k *Kernel) Slices() (list []*Slice) {
 // Values lists the by-value arguments in order.
 func (k *Kernel) Values() (list []*Var) {
 	list = append(list, k.Extents...)
+	if k.Reciprocal != nil {
+		list = append(list, k.Reciprocal)
+	}
 	for _, a := range k.Args {
 		if a.Var != nil {
 			list = append(list, a.Var)

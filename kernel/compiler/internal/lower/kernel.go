@@ -98,6 +98,9 @@ func (p *program) kernel(src source, f *types.Func, launch shape, typeArgs []typ
 			k.Extents = append(k.Extents, &ir.Var{Name: b.fresh(name), T: ir.I64, Role: ir.Param})
 		}
 	}
+	if launch.group > 0 {
+		k.Reciprocal = &ir.Var{Name: b.fresh("reciprocal"), T: ir.U64, Role: ir.Param}
+	}
 	k.Name = p.universe.Name(k.Name + b.suffix)
 	b.leave = func(ast.Node, []value) { b.emit(&ir.Return{}) }
 	b.stmts(b.body.List)

@@ -11,6 +11,8 @@ const (
 	MaxShared = 48 << 10
 	// packedGroups of one warp share a thread block, since a multiprocessor holds few blocks.
 	packedGroups = 4
+	// maxStreamingCost is that of a loop that mostly waits for memory, and gains from unrolling.
+	maxStreamingCost = 16
 	// maxUnrolledTurns is how often a GPU's threads may go round in a phase that is unrolled.
 	maxUnrolledTurns = 8
 )
@@ -96,6 +98,11 @@ func (p *Plan) planGroup(f *facts) {
 		phase.ProbeOnGPU = phase.Vector && p.Turns(phase) > 1 && checksIgnore(phase.Body, ir.InSlice)
 		c := unroll(phase.Body, map[*ir.Func]cost{})
 		phase.Short = !c.loops && c.size <= maxLightCost && !Interrupted(phase.Body)
+		ir.Walk(phase.Body, func(s ir.Stmt) {
+			if loop, ok := s.(*ir.Loop); ok && loop.Trips == 0 {
+				loop.Rolled = unroll(loop.Body, map[*ir.Func]cost{}).size > maxStreamingCost
+			}
+		})
 		vectorised = vectorised || phase.Vector
 		if why != "" && p.Obstacle == "" {
 			p.Obstacle = "in the phase at " + phase.Where.Line + ", " + why

@@ -43,11 +43,12 @@ type facts struct {
 	defs     map[*ir.Var]ir.Expr  // of variables that never change
 
 	// What the conditions on the way to the present statement have shown.
-	names   map[*ir.Var]string  // of the values of variables that never change
-	less    map[[2]string]bool  // pairs of names
-	limits  map[*ir.Var]ir.Expr // in a phase: an argument or length that the variable is below
-	inPhase bool
-	undo    []func()
+	names      map[*ir.Var]string  // of the values of variables that never change
+	less       map[[2]string]bool  // pairs of names
+	limits     map[*ir.Var]ir.Expr // in a phase: an argument or length that the variable is below
+	inPhase    bool
+	threadsOwn map[*ir.Var]bool // declared in a phase
+	undo       []func()
 }
 
 // maxIndices is the size of the largest launch.
@@ -149,7 +150,7 @@ func simplify(body *[]ir.Stmt, indices []*ir.Var) *facts {
 		assigned: ir.Assignments(*body),
 		start:    map[*ir.Var]interval{}, ranges: map[*ir.Var]interval{},
 		defs: map[*ir.Var]ir.Expr{}, bounds: map[*ir.Var]*Bound{}, checks: map[*ir.Check]*Bound{},
-		names: map[*ir.Var]string{}, less: map[[2]string]bool{}, limits: map[*ir.Var]ir.Expr{},
+		names: map[*ir.Var]string{}, less: map[[2]string]bool{}, limits: map[*ir.Var]ir.Expr{}, threadsOwn: map[*ir.Var]bool{},
 	}
 	for _, index := range indices {
 		if f.assigned[index] == 0 {
@@ -224,6 +225,7 @@ func (f *facts) declare(d *ir.Declare) {
 	if d.Init != nil && f.assigned[v] == 0 {
 		f.defs[v], f.names[v] = d.Init, f.name(d.Init)
 	}
+	f.threadsOwn[v] = f.inPhase
 	if d.Init != nil && v.T.IsInteger() {
 		f.start[v] = f.rangeOf(d.Init)
 		if f.assigned[v] == 0 {
@@ -243,7 +245,7 @@ func (f *facts) enter(loop *ir.Loop) *ir.Var {
 	v, _ := cond.X.(*ir.Var)
 	first, known := f.start[v]
 	post, ok := loop.Post[0].(*ir.Assign)
-	if !known || !ok || post.Dst != ir.Expr(v) || f.assigned[v] != 1 {
+	if !known || !ok || post.Dst != ir.Expr(v) || f.assigned[v] != 1 || f.inPhase && !f.threadsOwn[v] {
 		return nil
 	}
 	next, ok := post.Src.(*ir.Binary)

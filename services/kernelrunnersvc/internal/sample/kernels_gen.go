@@ -442,10 +442,11 @@ func RowSumsCPU(n int, sums []int64, values []int64, width int) error {
 
 type block_RowSums struct {
 	abi.Header
-	sums   abi.Span
-	values abi.Span
-	_      abi.Skip
-	width  int64
+	sums       abi.Span
+	values     abi.Span
+	_          abi.Skip
+	reciprocal uint64
+	width      int64
 }
 
 func run_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
@@ -595,7 +596,7 @@ var kernel_RowSums = abi.Register(abi.Spec{
 	},
 }, func(block *block_RowSums) {
 	block.Report(run_RowSums(block, block.Record(), abi.View[int64](block.sums), abi.View[int64](block.values)))
-})
+}).PreparedBy(prepare_RowSums)
 
 var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go generate
 

@@ -37,7 +37,7 @@ enum {
 #ifdef __CUDACC__
 #pragma nv_diag_suppress 68, 111, 128, 177, 186, 514, 550 // unused, unreachable or always true
 typedef bool boolean;
-#define LOAD(x) (mode == FAST ? __ldg(&(x)) : (x)) // may pass the stores before it
+#define LOAD(x) (mode != CHECKED ? __ldg(&(x)) : (x)) // may pass the stores before it
 #define PREFETCH_IF(wanted, x) /* with a branch, the address would be worked out twice */ \
   asm volatile("{.reg .pred p; setp.ne.s64 p, %0, 0; @p prefetch.global.L1 [%1];}" ::"l"(wanted), "l"(__cvta_generic_to_global(&(x))))
 #define INLINE static __device__ __forceinline__
@@ -658,6 +658,7 @@ typedef struct {
   span sums_;
   span values_;
   u64 skip;
+  u64 reciprocal_;
   i64 width_;
 } block_RowSums;
 INLINE boolean fits_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_) {
@@ -758,17 +759,21 @@ INLINE void gpu_RowSums(const block_RowSums *b) {
   __shared__ shared_RowSums memory[1];
   __builtin_assume(threadIdx.x < 64);
   const u32 group = threadIdx.x / 64, thread = threadIdx.x % 64;
-  const i64 flat = (i64)blockIdx.x * 1 + group, n = b->nx * b->ny;
-  if (flat >= n || b->skip && __syncthreads_or(__ldg((const u32 *)b->skip))) return;
+  if (b->skip && __syncthreads_or(__ldg((const u32 *)b->skip))) return;
   i64 *sums_ = GLOBAL(i64, b->sums_);
   i64 *values_ = GLOBAL(i64, b->values_);
-  if ((n <= (i64)gridDim.x * 1) & fits_RowSums(b, sums_, values_) & apart_RowSums(b, sums_, values_)) fast_RowSums(b, sums_, values_, memory + group, thread, flat);
-  else checked_RowSums(b, sums_, values_, memory + group, thread, flat, n);
+  if (b->reciprocal_) {
+    const u32 flat = blockIdx.x * 1 + group;
+    if (flat < (u32)b->nx * (u32)b->ny) fast_RowSums(b, sums_, values_, memory + group, thread, flat);
+  } else {
+    const i64 flat = (i64)blockIdx.x * 1 + group, n = b->nx * b->ny;
+    if (flat < n) checked_RowSums(b, sums_, values_, memory + group, thread, flat, n);
+  }
 }
 extern "C" __global__ void __launch_bounds__(64) athrun_one(const __grid_constant__ block_RowSums b) { gpu_RowSums(&b); }
 extern "C" __global__ void __launch_bounds__(64) athrun_many(const block_RowSums *table) {
-  __shared__ union { block_RowSums b; u64 words[9]; } mine;
-  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __shared__ union { block_RowSums b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
   __syncthreads();
   gpu_RowSums(&mine.b);
 }
@@ -837,6 +842,13 @@ INLINE u32 body_RowSums(const int mode, const block_RowSums *b, i64 *sums_, cons
   } SumEnd_:;
   sums_[group_x_] = result_;
   return odd;
+}
+static void prepare_RowSums(char *block) {
+  block_RowSums *b = (block_RowSums *)block;
+  i64 *sums_ = (i64 *)b->sums_.addr;
+  i64 *values_ = (i64 *)b->values_.addr;
+  const boolean fast = b->nx > 0 && b->nx * b->ny <= 1073741824 && fits_RowSums(b, sums_, values_) && apart_RowSums(b, sums_, values_);
+  b->reciprocal_ = fast ? ((1ULL << 63) - 1) / b->nx + 1 : 0;
 }
 NARROW u64 scalar_RowSums(const block_RowSums *b, i64 *__restrict__ sums_, const i64 *__restrict__ values_, record *why, i64 y, i64 from, i64 to) {
   const block_RowSums copy = *b;

@@ -88,3 +88,5 @@ func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values [
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(sums))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
 }
+
+func prepare_RowSums(block *block_RowSums) { C.prepare_RowSums((*C.char)(unsafe.Pointer(block))) }

@@ -31,3 +31,5 @@ func c_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int64)
 func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values []int64) uint64 {
 	return abi.Declined
 }
+
+func prepare_RowSums(*block_RowSums) {}

@@ -1,12 +1,12 @@
 // The kernels that use shared memory and warps, for timing.cu with -DGROUPS.
 
-__global__ void histogram(unsigned n, int *counts, input values) {
+template <int threads> __global__ void histogram(unsigned n, int *counts, input values) {
   __shared__ int mine[256];
   for (unsigned bin = threadIdx.x; bin < 256; bin += blockDim.x) mine[bin] = 0;
   __syncthreads();
-  const unsigned from = blockIdx.x << 14, to = min(from + (1 << 14), n);
+  const int from = blockIdx.x << 14, to = min(from + (1 << 14), (int)n);
 #pragma unroll 4
-  for (unsigned k = from + threadIdx.x; k < to; k += blockDim.x) {
+  for (int k = from + (int)threadIdx.x; k < to; k += threads) {
     const int bin = (values[k] + 1) * 128;
     if (bin >= 0 && bin < 256) atomicAdd(&mine[bin], 1);
   }
@@ -62,7 +62,10 @@ int main() {
   check(cudaMemcpy(starts, offsets.data(), offsets.size() * sizeof(int), cudaMemcpyHostToDevice));
   check(cudaMalloc(&counts, 256 * sizeof(int)));
 
-  report("histogram", out, [&](unsigned b) { histogram<<<floats >> 14, b>>>(floats, counts, in); }, 0);
+  report("histogram", out, [&](unsigned b) {
+    const auto kernel = b == 128 ? histogram<128> : b == 256 ? histogram<256> : histogram<512>;
+    kernel<<<floats >> 14, b>>>(floats, counts, in);
+  }, 0);
   report("transpose", out, [&](unsigned b) {
     const auto kernel = b == 128 ? transpose<4> : b == 256 ? transpose<8> : transpose<16>;
     kernel<<<dim3(2 * side / 32, side / 32), dim3(32, b / 32)>>>(out, in, 2 * side, side);
