@@ -29,7 +29,7 @@ func FillArray[X Numeric](evt *Event, runner interfaces.IKernelRunnerSvc, h *His
 
 // FillArray2D is FillArray for points.
 func FillArray2D[X, Y Numeric](evt *Event, runner interfaces.IKernelRunnerSvc, h *Histogram2D, x kernel.Array[X], y kernel.Array[Y], options ...FillOption) error {
-	if y.Len() != x.Len() {
+	if !launch.SameLength(launch.ViewOf(x), launch.ViewOf(y)) {
 		return fmt.Errorf("a histogram is filled with %d values of x, but %d of y", x.Len(), y.Len())
 	}
 	return h.fillArray(evt, runner, sums.Arrays{X: columnOf(x), Y: columnOf(y)}, options)
@@ -58,6 +58,9 @@ func (h *histogram) fillArray(evt *Event, runner interfaces.IKernelRunnerSvc, ar
 	if l == nil {
 		failUnconnectedAccumulator()
 	}
+	if _, inLoop := runner.(launch.Recorder); inLoop {
+		return fmt.Errorf("the histogram %q is filled in the body of kernel.Repeat; fill it after the loop", l.name)
+	}
 	if err := applyFillOptions(&arrays, options); err != nil {
 		return fmt.Errorf("the histogram %q is filled with %w", l.name, err)
 	}
@@ -73,7 +76,7 @@ func (h *histogram) fillArray(evt *Event, runner interfaces.IKernelRunnerSvc, ar
 }
 
 func applyFillOptions(arrays *sums.Arrays, options []FillOption) error {
-	n := arrays.X.Len()
+	n := arrays.X.Cap()
 	if n > sums.MaxArrayFills {
 		return fmt.Errorf("%d values at once: the limit is 2^30", n)
 	}
@@ -84,9 +87,9 @@ func applyFillOptions(arrays *sums.Arrays, options []FillOption) error {
 			arrays.Weight.Type = option.weights.Type
 		}
 		switch {
-		case from.Len() != n:
-			return fmt.Errorf("%d values, but %s has %d", n, name, from.Len())
-		case to.Len() > 0:
+		case !launch.SameLength(from, arrays.X.View):
+			return fmt.Errorf("%d values, but %s has %d", arrays.X.Len(), name, from.Len())
+		case to.Cap() > 0:
 			return fmt.Errorf("%s twice", name)
 		}
 		*to = from

@@ -67,11 +67,13 @@ func (s *Stream) Call(f func() error) error {
 	return s.inner().Call(f)
 }
 
-// Record marks the stream's present end with an event of the same device.
+// Record marks the stream's present end with an event of the same device. If the event was last recorded
+// on another stream, that record must have been reached.
 func (s *Stream) Record(e *StreamEvent) error {
 	if s == nil {
 		return nil
 	}
+	s.inner().CheckRecord(e.inner())
 	return s.inner().Record(e.inner())
 }
 

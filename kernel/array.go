@@ -39,11 +39,30 @@ func Wrap[T any](evt *interfaces.Event, values []T) Array[T] {
 // device once.
 func Constant[T any](values []T) Array[T] { return arrayOf[T](launch.Constant(values)) }
 
-// Len is the number of elements.
+// Len is the number of elements. If only a device knows it yet (see [Array.First]), Len waits for that,
+// and holds its worker meanwhile.
 func (a Array[T]) Len() int { return launch.ViewOf(a.ref).Len() }
 
+// First returns an array of the first count[0] elements, without waiting for the task that writes the
+// count. Kernels, Host and readers of a product all see just those elements, and the others need not move.
+//
+// count has one element. Each task reads it as it starts, and fails unless it is from 0 to Cap. An empty
+// count changes nothing, so that this suits any array a:
+//
+//	results := kernel.MakeUnzeroed[float32](evt, a.Cap()).First(a.Count())
+//	err := runner.Execute(evt, fitTask(a.Cap(), results, a).First(a.Count()))
+func (a Array[T]) First(count Array[int32]) Array[T] {
+	return arrayOf[T](launch.ViewOf(a.ref).First(launch.ViewOf(count.ref)))
+}
+
+// Cap is the most elements that an array from First can have, and the length of any other. It never waits.
+func (a Array[T]) Cap() int { return launch.ViewOf(a.ref).Cap() }
+
+// Count returns what was given to First. For any other array it is empty.
+func (a Array[T]) Count() Array[int32] { return arrayOf[int32](launch.ViewOf(a.ref).Count()) }
+
 // Slice returns the elements from index from up to to, as a[from:to] would. Tasks and Host wait for
-// and move only the elements that they are given.
+// and move only the elements that they are given. Slice itself waits as Len does.
 func (a Array[T]) Slice(from, to int) Array[T] {
 	return arrayOf[T](launch.ViewOf(a.ref).Slice(from, to))
 }

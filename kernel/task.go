@@ -17,6 +17,13 @@ var _ interfaces.IKernelTask = (*Task)(nil)
 // twin is what stands behind the task. Other packages use internal/twin/tasktwin.
 func (t *Task) twin() *launch.Task { return (*launch.Task)(t) }
 
+// First makes a task of one dimension run for only the first count[0] of its indices, as [Array.First] does
+// for elements. It returns the task.
+func (t *Task) First(count Array[int32]) *Task {
+	t.twin().First(launch.ViewOf(count.ref))
+	return t
+}
+
 // Execute implements interfaces.IKernelTask.
 func (t *Task) Execute(stream interfaces.StreamHolder) error {
 	task := t.twin()

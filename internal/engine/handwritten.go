@@ -67,7 +67,7 @@ func (r *Runner) executeHandWritten(c *slot.Cursor, slotIndex int, task interfac
 // launchHandWritten returns the error of the task's Execute. The task will be finished in any case.
 func (e *engine) launchHandWritten(f *flight, h *handWritten) error {
 	began := h.route.Now()
-	err := callExecute(h.task, f.holder.Stream())
+	err := launch.HoldLaunch(func() error { return callExecute(h.task, f.holder.Stream()) })
 	f.record, f.tasks, f.handWritten, f.err = h.record, 1, h, err
 	h.route.Submitted(began)
 	h.launched = h.route.Now()

@@ -18,6 +18,9 @@ func (r *Runner) Execute(c *slot.Cursor, task interfaces.IKernelTask) error {
 	if task == nil {
 		return errors.New("the task is nil")
 	}
+	if launch.HoldsLaunch() {
+		return launch.ErrHoldsLaunch
+	}
 	slotIndex := 0
 	if c != nil {
 		slotIndex = c.Slot().Index
@@ -37,7 +40,8 @@ func (r *Runner) executeGenerated(c *slot.Cursor, slotIndex int, t *launch.Task)
 		return err
 	}
 	rec := r.records.ofKernel(t.Kernel())
-	if r.config.Compare {
+	onCPU, onDevice := t.Sides()
+	if r.config.Compare && onCPU && onDevice {
 		err := e.compareGenerated(c, rec, t)
 		t.Finish(err)
 		return err
@@ -45,6 +49,12 @@ func (r *Runner) executeGenerated(c *slot.Cursor, slotIndex int, t *launch.Task)
 
 	route := t.Route()
 	where := rec.policy.Place(placement.Task{Threads: t.Threads(), Serial: serialOf(c), Route: route})
+	switch {
+	case !onDevice:
+		where = placement.CPU
+	case !onCPU && e != nil:
+		where = placement.Device
+	}
 	if where != placement.CPU {
 		taken, err := e.submit(c, rec, t, where)
 		if taken {

@@ -39,8 +39,8 @@ func (a *Arrays) Each(c *slot.Cursor, fill func(x, y, weight float64)) error {
 		return err
 	}
 	var run fillRun
-	for from := 0; from < a.X.Len(); from += runFills {
-		for i := range run.load(&columns, keep, from, min(from+runFills, a.X.Len())) {
+	for from, n := 0, a.X.Len(); from < n; from += runFills {
+		for i := range run.load(&columns, keep, from, min(from+runFills, n)) {
 			fill(run.x[i], run.y[i], run.weight[i])
 		}
 	}
@@ -51,7 +51,7 @@ func (a *Arrays) Each(c *slot.Cursor, fill func(x, y, weight float64)) error {
 // sums would take longer to fetch and read than they do.
 func (t *Total) WorthSumming(a *Arrays) bool {
 	const wordsPerFill, modestWords = 8, 1 << 20
-	n, words := int64(a.X.Len()), t.summaryShape(a).words()
+	n, words := int64(a.X.Cap()), t.summaryShape(a).words()
 	return words <= wordsPerFill*n && words <= modestWords+n
 }
 
@@ -61,7 +61,8 @@ func (t *Total) SumTask(c *slot.Cursor, a *Arrays) (task *launch.Task, summary l
 	summary = launch.Make[int32](c, int(shape.words()), false)
 	work := launch.Make[int64](c, int(shape.words())+1, true)
 	edges := t.edgeArrays()
-	task, args := sumKernel.NewTask(a.X.Len(), summary, a.X.View, a.Y.View, a.Weight.View, a.Keep, edges[0], edges[1], work)
+	task, args := sumKernel.NewTask(a.X.Cap(), summary, a.X.View, a.Y.View, a.Weight.View, a.Keep, edges[0], edges[1], work)
+	task.First(a.X.Count())
 	args.types = [...]builtin.NumberType{a.X.Type, a.Y.Type, a.Weight.Type}
 	args.shape = shape
 	for i, axis := range t.axes {

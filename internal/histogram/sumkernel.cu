@@ -115,7 +115,7 @@ INLINE void finish_from(const Args& a, i64 first, i64 stride) {
 PASS(fill, kThreads) {
   __shared__ u32 near_counts[kSharedCounts];
   const Args a = launch.mine();
-  const i64 blocks = min(i64(gridDim.x), tiles(a.n, kTile));
+  const i64 blocks = min(i64(gridDim.x), max(tiles(a.n, kTile), 1LL));
   if (blockIdx.x >= blocks) return;
   const bool weighted = a.sums > a.moments, two_axes = a.moments > 2;
   const int near = min(a.counts, i64(kSharedCounts));

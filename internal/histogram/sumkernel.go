@@ -48,7 +48,7 @@ var sumKernel = builtin.Register(builtin.Spec[sumArgs]{
 	},
 	Faults: []string{"a histogram is filled with a weight that is not finite"},
 	Passes: []builtin.Pass[sumArgs]{
-		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return min(builtin.Tiles(a.N, sumTile), enoughBlocks) }},
+		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return min(max(builtin.Tiles(a.N, sumTile), 1), enoughBlocks) }},
 		{Entry: "finish", Threads: sumThreads, Blocks: func(a *sumArgs) int64 {
 			if a.summary.Len <= fewWords {
 				return 0

@@ -28,7 +28,7 @@ type summaryShape struct{ moments, sums, counts int64 }
 
 func (t *Total) summaryShape(a *Arrays) summaryShape {
 	moments, cells := int64(len(t.moments)), int64(t.cells)
-	if a.Weight.Len() > 0 {
+	if a.Weight.Cap() > 0 {
 		return summaryShape{moments, moments + 2*cells, 1}
 	}
 	return summaryShape{moments, moments, cells}

@@ -12,13 +12,13 @@ import (
 // Gather returns the values at the given positions, such as those from [SortBy] or [Group]. A
 // position outside values fails the event.
 func Gather[T any](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, values kernel.Array[T], positions kernel.Array[int32]) (kernel.Array[T], error) {
-	gathered := kernel.MakeUnzeroed[T](evt, positions.Len())
-	if positions.Len() == 0 {
+	gathered := kernel.MakeUnzeroed[T](evt, positions.Cap()).First(positions.Count())
+	if positions.Cap() == 0 {
 		return gathered, nil
 	}
-	task, a := gatherKernel.NewTask(positions.Len(), launch.ViewOf(gathered), launch.ViewOf(values), launch.ViewOf(positions))
+	task, a := gatherKernel.NewTask(positions.Cap(), launch.ViewOf(gathered), launch.ViewOf(values), launch.ViewOf(positions))
 	a.elementBytes = launch.ElemBytes[T]()
-	return gathered, submit(evt, runner, task)
+	return gathered, submit(evt, runner, task, positions.Count())
 }
 
 //go:embed gather.cu

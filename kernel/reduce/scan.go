@@ -15,23 +15,27 @@ import (
 //
 // A negative count, or a total over 2^31-1, fails the event.
 func Offsets(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, counts kernel.Array[int32]) (kernel.Array[int32], error) {
-	n := counts.Len() + 1
-	offsets := kernel.MakeUnzeroed[int32](evt, n)
+	count, err := countPlus(evt, runner, counts.Count(), 1)
+	if err != nil {
+		return kernel.Array[int32]{}, err
+	}
+	n := counts.Cap() + 1
+	offsets := kernel.MakeUnzeroed[int32](evt, n).First(count)
 	task, _ := scanKernel.NewTask(n, launch.ViewOf(offsets), launch.ViewOf(counts), chainStates(evt, n, scanTile))
-	return offsets, submit(evt, runner, task)
+	return offsets, submit(evt, runner, task, count)
 }
 
 // Compact lists the positions at which keep is true, in increasing order. They
-// are the first count[0] elements of positions, whose other elements are 0. A
-// later kernel can use both on the device.
+// are the first count[0] elements of positions, whose other elements are 0. So
+// positions.First(count) is an array of just those, whose length need not leave the device.
 func Compact(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, keep kernel.Array[bool]) (positions, count kernel.Array[int32], err error) {
-	n := keep.Len()
+	n := keep.Cap()
 	if err := checkLength("compact", n); err != nil {
 		return positions, count, err
 	}
-	positions, count = kernel.MakeUnzeroed[int32](evt, n), kernel.MakeUnzeroed[int32](evt, 1)
+	positions, count = kernel.MakeUnzeroed[int32](evt, n).First(keep.Count()), kernel.MakeUnzeroed[int32](evt, 1)
 	task, _ := compactKernel.NewTask(max(n, 1), launch.ViewOf(positions), launch.ViewOf(count), launch.ViewOf(keep), chainStates(evt, n, compactTile))
-	return positions, count, submit(evt, runner, task)
+	return positions, count, submit(evt, runner, task, positions.Count())
 }
 
 var (

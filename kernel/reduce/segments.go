@@ -59,14 +59,18 @@ type rowArgs struct {
 }
 
 func reduceRows[T Number](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, operation int32, values kernel.Array[T], offsets kernel.Array[int32]) (results kernel.Array[T], err error) {
-	n, rows := values.Len(), offsets.Len()-1
+	n, rows := values.Cap(), offsets.Cap()-1
 	if rows < 0 {
 		return results, errors.New("cannot reduce rows with no offsets: there must be one more than there are rows")
 	}
 	if err := checkLength("reduce", n); err != nil || rows == 0 {
 		return results, err
 	}
-	results = kernel.MakeUnzeroed[T](evt, rows)
+	count, err := countPlus(evt, runner, offsets.Count(), -1)
+	if err != nil {
+		return results, err
+	}
+	results = kernel.MakeUnzeroed[T](evt, rows).First(count)
 	var chunks kernel.Array[T]
 	if n >= rowChunk {
 		chunks = kernel.MakeUnzeroed[T](evt, (n+rowChunk-1)/rowChunk)
@@ -76,7 +80,7 @@ func reduceRows[T Number](evt *interfaces.Event, runner interfaces.IKernelRunner
 	a.lanes = 1 << min(bits.Len(uint(n/rows/8)), 5)
 	a.neutral = 0
 	*(*T)(unsafe.Pointer(&a.neutral)) = neutral[T](a.value, operation)
-	return results, submit(evt, runner, task)
+	return results, submit(evt, runner, task, count)
 }
 
 func neutral[T Number](t builtin.NumberType, operation int32) T {

@@ -16,11 +16,11 @@ import (
 // increasing order. As for cmp.Compare, NaN comes first and -0 equals 0. The keys stay as they are;
 // [Gather] puts any array in the order.
 func SortBy[K Number](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, keys kernel.Array[K]) (order kernel.Array[int32], err error) {
-	if err := checkLength("sort", keys.Len()); err != nil || keys.Len() == 0 {
+	if err := checkLength("sort", keys.Cap()); err != nil || keys.Cap() == 0 {
 		return order, err
 	}
 	key := builtin.TypeOf[K]()
-	return radixSort(evt, runner, sortKernel, launch.ViewOf(keys), kernel.Array[int32]{}, key, int64(key.Bytes))
+	return radixSort(evt, runner, sortKernel, keys, kernel.Array[int32]{}, key, int64(key.Bytes))
 }
 
 // Group sorts positions into numbered groups, such as hits into tiles. The positions i at which
@@ -29,7 +29,7 @@ func SortBy[K Number](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc,
 //
 // A number of groups or more fails the event.
 func Group(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, group kernel.Array[int32], groups int) (starts, members kernel.Array[int32], err error) {
-	if err := checkLength("group", group.Len()); err != nil {
+	if err := checkLength("group", group.Cap()); err != nil {
 		return starts, members, err
 	}
 	if groups < 0 || groups > math.MaxInt32 {
@@ -37,7 +37,7 @@ func Group(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, group kern
 	}
 	starts = kernel.MakeUnzeroed[int32](evt, groups+1)
 	steps := max(1, int64(bits.Len(uint(groups))+7)/8)
-	members, err = radixSort(evt, runner, groupKernel, launch.ViewOf(group), starts, builtin.NumberType{Class: groupNumber, Bytes: 4}, steps)
+	members, err = radixSort(evt, runner, groupKernel, group, starts, builtin.NumberType{Class: groupNumber, Bytes: 4}, steps)
 	return starts, members, err
 }
 
@@ -68,17 +68,17 @@ type sortArgs struct {
 	steps int64
 }
 
-func radixSort(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys launch.View, starts kernel.Array[int32], key builtin.NumberType, steps int64) (kernel.Array[int32], error) {
-	n := keys.Len()
-	order := kernel.MakeUnzeroed[int32](evt, n)
+func radixSort[K any](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys kernel.Array[K], starts kernel.Array[int32], key builtin.NumberType, steps int64) (kernel.Array[int32], error) {
+	n := keys.Cap()
+	order := kernel.MakeUnzeroed[int32](evt, n).First(keys.Count())
 	spare := kernel.MakeUnzeroed[uint32](evt, 3*n)
 	var counters kernel.Array[uint32]
 	if n > sortTile {
 		counters = kernel.Make[uint32](evt, int(steps*(1+builtin.Tiles(int64(n), sortTile))*digits))
 	}
-	task, a := k.NewTask(n+starts.Len(), launch.ViewOf(order), launch.ViewOf(starts), keys, launch.ViewOf(counters), launch.ViewOf(spare))
+	task, a := k.NewTask(n+starts.Len(), launch.ViewOf(order), launch.ViewOf(starts), launch.ViewOf(keys), launch.ViewOf(counters), launch.ViewOf(spare))
 	a.key, a.steps = key, steps
-	return order, submit(evt, runner, task)
+	return order, submit(evt, runner, task, keys.Count())
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/twin/tasktwin"
+	"github.com/athrun/athrun/kernel"
 )
 
 // Number is a type that can be sorted and reduced.
@@ -22,6 +23,7 @@ func checkLength(verb string, n int) error {
 	return nil
 }
 
-func submit(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, task *launch.Task) error {
-	return runner.Execute(evt, tasktwin.PublicTask(task))
+// submit executes a task. If there is a count, that is the size by which the runner judges it.
+func submit(evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, task *launch.Task, count kernel.Array[int32]) error {
+	return runner.Execute(evt, tasktwin.PublicTask(task).First(count))
 }

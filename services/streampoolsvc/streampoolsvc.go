@@ -142,8 +142,10 @@ func (s *service) open(id int) error {
 		return err
 	}
 	twin.Device(d).Observe(timeline.Of(s.ApplicationMgr))
+	twin.Device(d).WarnBy(func(text string) { s.Log(nil).Warn().Msg(text) })
 	pool := &pool{free: make(chan *interfaces.Stream, s.NStreams)}
 	pool.release = func(stream *interfaces.Stream) {
+		twin.Stream(stream).CheckRelease()
 		select {
 		case pool.free <- stream:
 		default:

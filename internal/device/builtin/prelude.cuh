@@ -12,7 +12,7 @@ constexpr u32 kAllLanes = ~0u;
 
 struct Header {
   i64 n;
-  u64 skip;  // put here by Launch::mine, in a word that is otherwise unused
+  u64 skip;  // put here by Launch::mine, in the place of a word that is 0 if the task is not to run
   u64 fault;
 
   INLINE void fail(int site, i64 index) const {
@@ -45,6 +45,7 @@ template <class Args> struct Launch {
   INLINE Args mine() const {
     Block block = only;
     if (table) block = table[blockIdx.y];
+    if (block.args.skip == 0) asm volatile("exit;");
     block.args.skip = block.skip;
     return block.args;
   }

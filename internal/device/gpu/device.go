@@ -39,6 +39,8 @@ type Device struct {
 	attached any // set by attach
 
 	demand demand
+
+	warnings warnings
 }
 
 // NewDevice takes over a driver.

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,9 +14,13 @@ type Event struct {
 	// mu guards the fields below.
 	mu      sync.Mutex
 	changed sync.Cond
-	asked   uint64 // records asked for
-	issued  uint64 // the latest that has reached the driver
-	err     error  // of a callback before that record
+	asked   uint64  // records asked for
+	issued  uint64  // the latest that has reached the driver
+	err     error   // of a callback before that record
+	on      *Stream // of the latest record asked for, or nil
+
+	// seen is a record that somebody has found to be reached.
+	seen atomic.Uint64
 }
 
 // NewEvent makes an event. Its Wait sleeps if sleepy, and may spin otherwise.
@@ -32,30 +37,33 @@ func (d *Device) NewEvent(sleepy bool) (*Event, error) {
 // RecordLater makes a new event stand for work that is driven from the host and not all enqueued yet.
 // The event is reached, with the given error, when reach is called.
 func (e *Event) RecordLater() (reach func(error)) {
-	record := e.ask()
+	record := e.ask(nil)
 	return func(err error) { e.issue(record, err) }
 }
 
 // Query reports whether the work before the latest record has ended, and its error.
 func (e *Event) Query() (bool, error) {
 	e.mu.Lock()
-	issued, failed := e.issued == e.asked, e.err
+	issued, asked, failed := e.issued, e.asked, e.err
 	e.mu.Unlock()
-	if !issued {
+	if issued != asked {
 		return false, nil
 	}
 	if done, err := e.raw.Query(); !done || err != nil {
 		return err != nil, err
 	}
+	e.seen.Store(asked)
 	return true, failed
 }
 
 // Wait returns when that work has ended.
 func (e *Event) Wait() error {
-	failed := e.awaitIssue(e.latest())
+	record := e.latest()
+	failed := e.awaitIssue(record)
 	if err := e.raw.Synchronize(); err != nil {
 		return err
 	}
+	e.seen.Store(record)
 	return failed
 }
 
@@ -81,6 +89,7 @@ func (e *Event) WaitSignal(signal chan struct{}, timer *time.Timer) error {
 // Close destroys the event.
 func (e *Event) Close() error {
 	_ = e.awaitIssue(e.latest()) // a callback's error belongs to Wait and Query
+	e.seen.Store(e.latest())     // nobody can ask any more
 	return e.raw.Close()
 }
 
@@ -90,9 +99,10 @@ func (e *Event) latest() uint64 {
 	return e.asked
 }
 
-func (e *Event) ask() uint64 {
+func (e *Event) ask(on *Stream) uint64 {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.on = on
 	e.asked++
 	return e.asked
 }

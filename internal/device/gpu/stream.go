@@ -23,12 +23,13 @@ type Stream struct {
 	signal  chan struct{}
 	timer   *time.Timer
 
-	// mu guards the four fields below and the stopwatch, and orders the calls to the driver.
+	// mu guards the five fields below and the stopwatch, and orders the calls to the driver.
 	mu       sync.Mutex
 	held     []step
 	draining bool
 	err      error // of a callback or held operation, until a record or Synchronize takes it
 	closed   bool
+	end      end
 
 	syncMu sync.Mutex
 	synced *Event // guarded by syncMu
@@ -42,6 +43,7 @@ type step struct {
 	event    *Event // for OpRecord and OpWait
 	record   uint64
 	callback func() error
+	caught   *error // for Catch
 }
 
 var errClosed = errors.New("the stream is closed")
@@ -84,6 +86,10 @@ func (s *Stream) WaitFor(e *Event) error {
 // Call runs f after the earlier work and before the later. It is skipped if the device has failed.
 func (s *Stream) Call(f func() error) error { return s.add(step{callback: f}) }
 
+// Catch takes the error of a callback that has been enqueued so far, which then reaches no event. If there
+// is one, the stream also does the operation, unless that has no Bytes.
+func (s *Stream) Catch(caught *error, op Op) error { return s.add(step{op: op, caught: caught}) }
+
 // Synchronize waits for everything enqueued so far.
 func (s *Stream) Synchronize() error {
 	s.syncMu.Lock()
@@ -118,12 +124,13 @@ func (s *Stream) add(st step) error {
 		return errClosed
 	}
 	if st.op.Kind == OpRecord {
-		st.record = st.event.ask()
+		st.record = st.event.ask(s)
 	}
+	s.end.note(&st)
 	if !s.draining && st.callback == nil && (st.op.Kind != OpWait || st.event.isIssued(st.record)) {
 		return s.issue(&st)
 	}
-	held := step{op: st.op, event: st.event, record: st.record, callback: st.callback}
+	held := step{op: st.op, event: st.event, record: st.record, callback: st.callback, caught: st.caught}
 	held.op.Params = slices.Clone(st.op.Params)
 	s.held = append(s.held, held)
 	if !s.draining {
@@ -135,6 +142,15 @@ func (s *Stream) add(st step) error {
 
 // issue passes a step to the driver. The caller holds mu.
 func (s *Stream) issue(st *step) (err error) {
+	if st.caught != nil {
+		if s.err == nil || errors.Is(s.err, ErrDevice) {
+			return nil
+		}
+		*st.caught, s.err = s.err, nil
+		if st.op.Bytes == 0 {
+			return nil
+		}
+	}
 	if s.watch != nil {
 		err = s.watch.enqueue(&st.op)
 	} else {

@@ -61,6 +61,9 @@ type Batch struct {
 	pointer gpu.Addr
 	// passParams is the parameter of a built-in kernel's launches.
 	passParams []byte
+	// There are so many patches at patchesAt, behind the parameter blocks. patchParams is the parameter of their launches.
+	patches, patchesAt int
+	patchParams        patchParams
 }
 
 // Step is tasks of one kernel that share a launch.
@@ -68,10 +71,16 @@ type Step struct {
 	Tasks []*Task
 	// blocksAt and recordsAt are offsets in the batch's tables.
 	blocksAt, recordsAt int
+	// limited is whether any of the tasks has limits.
+	limited bool
+	patches patches
 }
 
 // byTable reports whether the launch reads its parameter blocks from a table.
-func (s *Step) byTable() bool { return len(s.Tasks) > 1 || s.Tasks[0].staged.one == nil }
+func (s *Step) byTable() bool {
+	first := s.Tasks[0]
+	return first.native == nil && (len(s.Tasks) > 1 || s.limited || first.staged.one == nil)
+}
 
 // Steps lists the launches that Enqueue has planned, until Complete.
 func (b *Batch) Steps() []Step { return b.steps }
@@ -93,6 +102,9 @@ func (b *Batch) Enqueue(stream *gpu.Stream) error {
 	}
 	for i := range b.steps {
 		s := &b.steps[i]
+		if err := b.enqueuePatches(stream, s, table); err != nil {
+			return err
+		}
 		if err := b.enqueueStep(stream, s, table+gpu.Addr(s.blocksAt)); err != nil {
 			return err
 		}
@@ -166,9 +178,10 @@ func (b *Batch) fillTables(device *gpu.Device) (entries []moveEntry, table gpu.A
 	for i := range b.steps {
 		readers += b.fillStep(&b.steps[i])
 	}
+	b.fillPatches()
 	// Every thread block reads its task's block. The table rides along with any other copy in, and is
 	// worth one of its own when many would fetch it over the bus, or several launches in turn.
-	if blocksEnd == 0 || ins == 0 && readers < manyIndices && len(b.steps) == 1 {
+	if blocksEnd == 0 || ins == 0 && readers < manyIndices && len(b.steps) == 1 && b.patches == 0 {
 		return entries, b.tables.Addr, nil
 	}
 	if err := ensure(&b.blocks, memory, blocksEnd); err != nil {
@@ -179,6 +192,7 @@ func (b *Batch) fillTables(device *gpu.Device) (entries []moveEntry, table gpu.A
 
 // layOut gives each step its places in the tables.
 func (b *Batch) layOut() (blocksEnd, recordsEnd int) {
+	b.patches = b.planPatches()
 	for i := range b.steps {
 		s := &b.steps[i]
 		if s.byTable() {
@@ -186,6 +200,8 @@ func (b *Batch) layOut() (blocksEnd, recordsEnd int) {
 			blocksEnd += align(len(s.Tasks) * s.Tasks[0].kernel.BlockBytes)
 		}
 	}
+	b.patchesAt = blocksEnd
+	blocksEnd += align(b.patches * int(unsafe.Sizeof(patch{})))
 	recordsEnd = blocksEnd
 	for i := range b.steps {
 		s := &b.steps[i]
@@ -209,8 +225,9 @@ func (b *Batch) assignSkips(memory *gpu.Pool, entries []moveEntry) ([]moveEntry,
 			entries = append(entries, moveEntry{dst: b.skips.Addr, bytes: MaxBatch * skipBytes})
 			b.skipsClear = true
 		}
+		ch.skipWord = b.skips.Addr + gpu.Addr(i*skipBytes)
 		for _, t := range ch.tasks {
-			t.setSkip(b.skips.Addr + gpu.Addr(i*skipBytes))
+			t.setSkip(ch.skipWord)
 		}
 	}
 	return entries, nil
@@ -242,11 +259,14 @@ func (b *Batch) enqueueStep(stream *gpu.Stream, s *Step, table gpu.Addr) error {
 	first, n := s.Tasks[0], len(s.Tasks)
 	use := first.staged
 	if use.passes != nil {
-		return b.enqueuePasses(stream, s.Tasks, table)
+		return b.enqueuePasses(stream, s, table)
+	}
+	if use.Kernel.HandWritten {
+		return enqueueNatives(stream, s.Tasks)
 	}
 	var indices int64
 	for _, t := range s.Tasks {
-		indices = max(indices, t.Indices())
+		indices = max(indices, t.launchedIndices(n, stream.Device()))
 	}
 	if indices == 0 {
 		return nil
@@ -343,7 +363,8 @@ func (b *Batch) Complete(err error) {
 // same or a later step may have been skipped, and so fail with it.
 func (b *Batch) readOutcomes() {
 	var culprits map[*Chain]*Task
-	for _, s := range b.steps {
+	for i, s := range b.steps {
+		culprits = b.readCountFaults(i, culprits)
 		for _, t := range s.Tasks {
 			if culprits != nil && culprits[t.chain] != nil {
 				continue

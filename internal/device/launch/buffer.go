@@ -22,8 +22,10 @@ type Buffer struct {
 	zeroed  bool
 	// counted is whether the arena's deviceBytes include it.
 	counted bool
-	size    int64
-	elem    reflect.Type
+	// recorded is set while a loop's body is being made, if a task of it writes the array.
+	recorded bool
+	size     int64
+	elem     reflect.Type
 	// owner is the algorithm that may write the array.
 	owner *string
 	// constant is set, and arena nil, for an array that outlives events and never changes.
@@ -32,6 +34,8 @@ type Buffer struct {
 	extents []extent
 	// route is that of the last task to use the array, if its runner keeps routes.
 	route *Route
+	// prefix is all that matters of the stand-in of a counted view.
+	prefix *prefix
 
 	host   []byte // nil until needed
 	memory hostMemory
@@ -176,5 +180,6 @@ func (b *Buffer) recycle(keepHost bool) {
 		*b.device, b.target = gpu.Block{}, nil
 	}
 	b.generation++
+	b.recorded = false
 	b.foreign, b.zeroed, b.counted, b.route, b.host = false, false, false, nil, nil
 }

@@ -29,11 +29,15 @@ type Chain struct {
 	awaited atomic.Bool
 	// mayFault is whether any task can. silent is whether one of those would not tell the later ones.
 	mayFault, silent bool
+	// limited is whether any task has limits.
+	limited bool
 	// direct marks the chain of ExecuteOn, which no launcher knows.
 	direct bool
 	depth  int32  // the highest level of a task
 	below  *Chain // in a Stack
 	target *Target
+	// skipWord is where a batch has put the word by which a fault stops the later tasks, or 0.
+	skipWord gpu.Addr
 	// tasks are in order of level once the chain is closed.
 	tasks   []*Task
 	threads int64 // of its largest task
@@ -228,7 +232,7 @@ func (ch *Chain) reset() {
 	clear(ch.constants)
 	ch.tasks, ch.in, ch.out, ch.after = ch.tasks[:0], ch.in[:0], ch.out[:0], ch.after[:0]
 	ch.constants, ch.timed = ch.constants[:0], ch.timed[:0]
-	ch.mayFault, ch.silent, ch.direct = false, false, false
+	ch.mayFault, ch.silent, ch.direct, ch.limited, ch.skipWord = false, false, false, false, 0
 	ch.target, ch.depth, ch.threads, ch.sweptAt = nil, 0, 0, 0
 }
 

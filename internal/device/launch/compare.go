@@ -15,8 +15,7 @@ func (t *Task) Duplicate(c *slot.Cursor) (*Task, error) {
 	if err := t.claimOnHost(c); err != nil {
 		return nil, err
 	}
-	duplicate, _ := t.kernel.NewTask(0, 0)
-	copy(duplicate.params(), t.params())
+	duplicate := t.clone()
 	copies := map[*Buffer]View{}
 	for i, v := range t.args {
 		if b := v.buffer; b != nil && t.writes(b) {

@@ -18,11 +18,11 @@ func SliceReader(from reflect.Type) (elem reflect.Type, read func(c *slot.Cursor
 	}
 	return elem, func(c *slot.Cursor, product any) reflect.Value {
 		v := product.(array).view()
-		data, err := v.host(c)
+		data, n, err := v.host(c)
 		if err != nil {
 			guard.Fail("%w", err)
 		}
-		return reflect.SliceAt(elem, data, v.n)
+		return reflect.SliceAt(elem, data, n)
 	}
 }
 
@@ -50,11 +50,11 @@ func Converter[T any](from reflect.Type) func(c *slot.Cursor, product any) T {
 	if to.Kind() == reflect.Slice && arrayElem(from) == to.Elem() {
 		return func(c *slot.Cursor, product any) T {
 			v := product.(array).view()
-			data, err := v.host(c)
+			data, n, err := v.host(c)
 			if err != nil {
 				guard.Fail("%w", err)
 			}
-			slice := unsafe.Slice((*byte)(data), v.n)
+			slice := unsafe.Slice((*byte)(data), n)
 			return *(*T)(unsafe.Pointer(&slice))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/device/gpu"
@@ -45,7 +46,7 @@ type (
 // maxDirectBlock is the largest parameter block that a launch carries by value.
 const maxDirectBlock = 4000
 
-// Kernel is a compiled Go function. After Register only its pool of tasks changes.
+// Kernel is a compiled Go function. After Register only its pool of tasks and its atomic values change.
 type Kernel struct {
 	Name   string
 	CUDA   string
@@ -75,11 +76,15 @@ type Kernel struct {
 	Prepare func(block unsafe.Pointer)
 	// Passes are the launches of a built-in kernel. A generated one has none.
 	Passes []Pass
+	// HandWritten marks a kernel without code, whose tasks each bring a Native.
+	HandWritten bool
 
 	// ID numbers the process's kernels from 0.
 	ID      int
 	program gpu.Program
 	tasks   sync.Pool
+	// usualRounds is how many rounds a loop that begins with the kernel is expected to take.
+	usualRounds atomic.Int32
 }
 
 // registry lists the kernels by ID, under its lock.
@@ -113,9 +118,9 @@ func Kernels() []*Kernel {
 // Programs lists what the runtime may ask a device to compile, but for the kernels of the packages
 // with the given names.
 func Programs(without ...string) []*gpu.Program {
-	programs := []*gpu.Program{&moveProgram}
+	programs := []*gpu.Program{&moveProgram, &patchProgram}
 	for _, k := range Kernels() {
-		if pkg, _, _ := strings.Cut(k.Name, "."); !slices.Contains(without, pkg) {
+		if pkg, _, _ := strings.Cut(k.Name, "."); !k.HandWritten && !slices.Contains(without, pkg) {
 			programs = append(programs, &k.program)
 		}
 	}
@@ -129,6 +134,9 @@ func (k *Kernel) skipIn(block unsafe.Pointer) *gpu.Addr {
 // hostOne stands in for the GPU's entry point, which alone looks at the skip word.
 func (k *Kernel) hostOne(_ [3]int, params []byte) {
 	block := unsafe.Pointer(unsafe.SliceData(params))
+	if (*header)(block).ny == 0 {
+		return
+	}
 	if k.SkipOffset == 0 || *k.skipIn(block) == 0 {
 		k.CPU(block)
 		return

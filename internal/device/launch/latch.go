@@ -47,6 +47,9 @@ func (l *Latch) Done() bool { return l.done.Load() }
 // Wait returns the outcome, freeing the cursor's worker if it has to sleep.
 func (l *Latch) Wait(c *slot.Cursor) error {
 	if !l.Done() {
+		if HoldsLaunch() {
+			return ErrHoldsLaunch
+		}
 		held := c.Suspend()
 		l.sleep(c, held)
 	}

@@ -53,8 +53,13 @@ func (t *Task) space() Space {
 
 // outcome writes what a task that has run printed, and returns its fault or nil.
 func (t *Task) outcome(r *Record) error {
-	if r.Word|r.Printed == 0 {
+	switch {
+	case t.native != nil:
+		return t.nativeOutcome()
+	case r.Word|r.Printed == 0:
 		return nil
+	case r.Word == countFault:
+		return Blame(t.algorithm, fmt.Errorf("kernel %s: %w", t.kernel.Name, t.limitError(int(r.Thread), r.Index, r.Length)))
 	}
 	event := ""
 	if t.entry >= 0 {

@@ -48,16 +48,16 @@ func (k *Kernel) hostPass(grid [3]int, params []byte) {
 	}
 }
 
-// enqueuePasses launches a built-in kernel. table is where the parameter blocks are, if there are several.
-func (b *Batch) enqueuePasses(stream *gpu.Stream, tasks []*Task, table gpu.Addr) error {
-	kernel := tasks[0].staged
+// enqueuePasses launches a built-in kernel. table is where the parameter blocks are, if it has them in one.
+func (b *Batch) enqueuePasses(stream *gpu.Stream, s *Step, table gpu.Addr) error {
+	tasks, kernel := s.Tasks, s.Tasks[0].staged
 	const headerBytes = int(unsafe.Sizeof(passHeader{}))
 	size := headerBytes + kernel.Kernel.BlockBytes
 	b.passParams = slices.Grow(b.passParams[:0], size)[:size]
 	copy(b.passParams[headerBytes:], tasks[0].params())
 	h := (*passHeader)(unsafe.Pointer(&b.passParams[0]))
 	*h = passHeader{first: true}
-	if len(tasks) > 1 {
+	if s.byTable() {
 		h.table = table
 	}
 	for i, pass := range kernel.Kernel.Passes {

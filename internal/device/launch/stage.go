@@ -48,6 +48,11 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 	if err != nil {
 		return err
 	}
+	if t.native != nil { // its code needs the lengths on the host
+		if err := t.awaitLimits(c); err != nil {
+			return err
+		}
+	}
 	if how.Shortage != GiveUp {
 		began := t.route.Now()
 		target.admit(c, t.arena)
@@ -60,7 +65,9 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 		t.route.Submitted(began)
 		switch {
 		case blocker != nil:
-			blocker.awaitEnd(c)
+			if err := blocker.awaitEnd(c); err != nil {
+				return err
+			}
 		case errors.Is(err, errAwaitMemory):
 			began = t.route.Now()
 			held := c.Suspend()
@@ -110,13 +117,14 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 	t.eachEarlier(func(earlier *Task, _ bool) { ch.follow(earlier.chain) })
 	t.level = t.levelIn(ch)
 	ch.add(t)
+	t.stageLimits(ch)
 	for i := range t.uses {
 		t.uses[i].planMoves(c, ch)
 	}
 	t.claim(false)
 	t.fillSpans()
 	if t.kernel.Prepare != nil {
-		t.kernel.Prepare(t.block)
+		t.prepare()
 	}
 	t.setSkip(0)
 

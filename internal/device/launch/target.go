@@ -127,7 +127,7 @@ func (g *Target) use(k *Kernel) (*KernelUse, error) {
 	if known := g.Uses(); k.ID < len(known) && known[k.ID] != nil {
 		return known[k.ID], nil
 	}
-	entries, err := g.Device.Load(&k.program)
+	entries, err := k.load(g.Device)
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 	}
@@ -148,12 +148,20 @@ func (g *Target) use(k *Kernel) (*KernelUse, error) {
 			use.one, use.passes = entries[0], entries
 		}
 		for i := range use.habits {
-			use.habits[i] = make([]habit, len(k.Slices))
+			use.habits[i] = make([]habit, len(k.Slices)+1) // the last is for counts
 		}
 		known[k.ID] = use
 		g.kernels.Store(&known)
 	}
 	return known[k.ID], nil
+}
+
+// load returns the kernel's entry points. That of a hand-written one is nil.
+func (k *Kernel) load(device *gpu.Device) ([]gpu.Function, error) {
+	if k.HandWritten {
+		return []gpu.Function{nil}, nil
+	}
+	return device.Load(&k.program)
 }
 
 // outsideRunner is the Launcher of ExecuteOn, whose caller watches the stream itself.

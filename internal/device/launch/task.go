@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/athrun/athrun/internal/cacheline"
@@ -30,10 +31,15 @@ type Task struct {
 	bytesIn, bytesOut int64
 	// level is higher than that of every task of its chain that it depends on.
 	level int32
+	// step is its place in its batch, if that has tasks with limits.
+	step int32
 	// claimed is whether its buffers list it.
 	claimed bool
 	args    []View
-	own     Chain
+	// limits are those of its lengths that are not known yet.
+	limits []limit
+	native *nativeCall // nil unless it is a user's own code
+	own    Chain
 
 	record Record
 	// chain is own, unless the task has joined another's. err is set before that chain ends.
@@ -69,6 +75,10 @@ func (k *Kernel) NewTask(nx, ny int) (*Task, unsafe.Pointer) {
 
 // Bind sets slice argument i.
 func (t *Task) Bind(i int, v View) {
+	if v.counted() {
+		p := v.mustParts()
+		v, t.limits = p.whole, append(t.limits, limit{count: p.count, of: i})
+	}
 	t.args[i] = v
 	if watchingTasks.Load() {
 		t.noteOutput(i)
@@ -147,6 +157,12 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 	if h := t.header(); h.nx < 0 || h.ny < 0 || h.ny > 0 && h.nx > MaxIndices/h.ny {
 		return fmt.Errorf("the index space %d by %d is negative or over 2^48", h.nx, h.ny)
 	}
+	if len(t.limits) > 0 {
+		if err := t.applyKnownLimits(); err != nil {
+			return err
+		}
+		t.uses = slices.Grow(t.uses, len(t.args)+len(t.limits)) // uses point at each other
+	}
 	for i, v := range t.args {
 		b, slice := v.buffer, t.kernel.Slices[i]
 		if b == nil {
@@ -158,6 +174,8 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 			return fmt.Errorf("%s was not made for this event; use kernel.Constant for what events share", slice.Name)
 		case b.generation != v.generation:
 			return fmt.Errorf("%s: %w", slice.Name, errStale)
+		case b.recorded:
+			return fmt.Errorf("%s: %w", slice.Name, errRecorded)
 		case write && !b.writableBy(c):
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
@@ -167,6 +185,9 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 			overwrite: slice.Access&(Scratch|Read) == Scratch || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices(),
 		})
 		t.noteAliases()
+	}
+	if len(t.limits) > 0 {
+		return t.useCounts()
 	}
 	return nil
 }
@@ -193,10 +214,9 @@ func (t *Task) AwaitInputs(c *slot.Cursor) {
 		t.arena.mu.Lock()
 		blocker, _ := t.blocker()
 		t.arena.mu.Unlock()
-		if blocker == nil {
+		if blocker == nil || blocker.awaitEnd(c) != nil {
 			return
 		}
-		blocker.awaitEnd(c)
 	}
 }
 
@@ -235,15 +255,20 @@ func (t *Task) claim(onCPU bool) {
 
 // fillSpans writes each argument's address into the parameter block.
 func (t *Task) fillSpans() {
-	if len(t.args) == 0 {
-		return
-	}
-	spans := unsafe.Slice((*span)(unsafe.Add(t.block, unsafe.Sizeof(header{}))), len(t.args))
+	spans := t.spans()
 	clear(spans)
 	for i := range t.uses {
-		u := &t.uses[i]
-		spans[u.arg] = span{u.base + gpu.Addr(u.from), int64(t.args[u.arg].n)}
+		if u := &t.uses[i]; u.arg < len(spans) {
+			spans[u.arg] = span{u.base + gpu.Addr(u.from), int64(t.args[u.arg].n)}
+		}
 	}
+}
+
+func (t *Task) spans() []span {
+	if len(t.args) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*span)(unsafe.Add(t.block, unsafe.Sizeof(header{}))), len(t.args))
 }
 
 // RunCPU runs the task in the caller, on a worker, after the earlier tasks whose arrays it needs.
@@ -260,24 +285,35 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 	t.header().fault = record.addr()
 	taken := c.Occupy()
 	defer c.Vacate(taken)
-	if err := guard.Call(func() error { t.kernel.CPU(t.block); return nil }); err != nil {
+	if err := guard.Call(func() error { return t.compute(c) }); err != nil {
 		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
 	return t.outcome(record)
 }
 
-// claimOnHost waits for the task's arrays, and brings them to the host.
-func (t *Task) claimOnHost(c *slot.Cursor) error {
-	for !t.claimed {
-		blocker, err := t.tryClaimOnHost(c)
-		if err != nil {
-			return err
-		}
-		if blocker != nil {
-			blocker.awaitEnd(c)
-		}
+// compute runs the kernel of a task whose block is complete.
+func (t *Task) compute(_ *slot.Cursor) error {
+	switch {
+	case t.header().ny == 0:
+	case t.native != nil:
+		return t.runNative()
+	default:
+		t.kernel.CPU(t.block)
 	}
 	return nil
+}
+
+// claimOnHost waits for the task's counts and arrays, and brings them to the host.
+func (t *Task) claimOnHost(c *slot.Cursor) error {
+	err := t.awaitLimits(c)
+	for err == nil && !t.claimed {
+		var blocker *Task
+		blocker, err = t.tryClaimOnHost(c)
+		if blocker != nil {
+			err = blocker.awaitEnd(c)
+		}
+	}
+	return err
 }
 
 func (t *Task) tryClaimOnHost(c *slot.Cursor) (blocker *Task, err error) {
@@ -343,6 +379,9 @@ func (t *Task) Wait(c *slot.Cursor) error {
 	if t.Done() {
 		return t.err
 	}
+	if HoldsLaunch() {
+		return ErrHoldsLaunch
+	}
 	var closed *Chain
 	if t.chain.open.Load() {
 		closed = t.arena.closeChain(t.chain)
@@ -360,8 +399,14 @@ func (t *Task) launchAndWait(c *slot.Cursor, closed *Chain) error {
 }
 
 // awaitEnd is Wait for a task that is only in the way. Its error reaches those who depend on it through
-// extent.writerError.
-func (t *Task) awaitEnd(c *slot.Cursor) { _ = t.Wait(c) }
+// extent.writerError, so the only error here is that the caller may not wait.
+func (t *Task) awaitEnd(c *slot.Cursor) error {
+	err := t.Wait(c)
+	if t.Done() {
+		return nil
+	}
+	return err
+}
 
 // Settle implements Pending.
 func (t *Task) Settle(c *slot.Cursor) error {
@@ -390,6 +435,9 @@ func (t *Task) Recycle() {
 	t.staged, t.err, t.blamed, t.level, t.claimed = nil, nil, nil, 0, false
 	clear(t.args)
 	clear(t.uses)
+	if len(t.limits) > 0 || t.native != nil {
+		t.limits, t.native = t.limits[:0], nil
+	}
 	t.arena, t.uses = &ended, t.uses[:0]
 	t.kernel.tasks.Put(t)
 }

@@ -12,7 +12,7 @@ type use struct {
 	task     *Task
 	buffer   *Buffer
 	from, to int64 // in bytes
-	arg      int
+	arg      int   // one past the last for a count
 	// first is the task's earliest use of the same buffer, if that is another. It decides which memory both get.
 	first *use
 

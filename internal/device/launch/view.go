@@ -36,11 +36,19 @@ func (b *Buffer) whole(n int, size int64) View {
 
 func (v View) bytes() int64 { return int64(v.n) * int64(v.elemBytes) }
 
-// Len is the number of elements.
-func (v View) Len() int { return v.n }
+// Len is the number of elements. For a counted view it may have to wait.
+func (v View) Len() int {
+	if v.counted() {
+		return v.mustLive().n
+	}
+	return v.n
+}
 
-// Slice returns elements from to to.
+// Slice returns elements from to to. For a counted view it may have to wait.
 func (v View) Slice(from, to int) View {
+	if v.counted() {
+		v = v.mustLive()
+	}
 	if from < 0 || from > to || to > v.n {
 		guard.Fail("array slice [%d:%d] is out of range with length %d", from, to, v.n)
 	}
@@ -160,39 +168,48 @@ func Constant[T any](values []T) View {
 
 // Host returns the view's elements in host memory.
 func Host[T any](c *slot.Cursor, v View) ([]T, error) {
-	data, err := v.host(c)
+	data, n, err := v.host(c)
 	if data == nil {
 		return nil, err
 	}
-	return unsafe.Slice((*T)(data), v.n), nil
+	return unsafe.Slice((*T)(data), n), nil
 }
 
-func (v View) host(c *slot.Cursor) (unsafe.Pointer, error) {
-	b := v.buffer
-	if b == nil {
-		return nil, nil
+func (v View) host(c *slot.Cursor) (data unsafe.Pointer, n int, err error) {
+	if v.counted() {
+		v, err = v.live(c)
 	}
-	if b.constant != nil {
-		return unsafe.Pointer(&b.host[v.offset]), nil
+	if v.buffer == nil {
+		return nil, 0, err
 	}
-	for {
+	if err := v.fetch(c, true); err != nil {
+		return nil, 0, err
+	}
+	return unsafe.Pointer(&v.buffer.host[v.offset]), v.n, nil
+}
+
+// fetch brings the range of an ordinary view to the host. With mayWrite, the array's owner can change it there.
+func (v *View) fetch(c *slot.Cursor, mayWrite bool) error {
+	for v.buffer.constant == nil {
 		pause := workerPause{cursor: c}
-		blocker, closed, err := v.tryHost(&pause)
+		blocker, closed, err := v.tryHost(&pause, mayWrite)
 		pause.end()
-		if err != nil {
-			return nil, err
-		}
 		if blocker == nil {
-			return unsafe.Pointer(&b.host[v.offset]), nil
+			return err
+		}
+		if HoldsLaunch() {
+			closed.launch()
+			return ErrHoldsLaunch
 		}
 		_ = blocker.launchAndWait(c, closed) // as in awaitEnd
 	}
+	return nil
 }
 
 // tryHost brings the view's range to the host, unless it returns a task to wait for first. If that is in
 // the open chain, it closes the chain, which then brings the range with it. The host memory stays in place
 // until the event ends.
-func (v *View) tryHost(pause *workerPause) (blocker *Task, closed *Chain, err error) {
+func (v *View) tryHost(pause *workerPause, mayWrite bool) (blocker *Task, closed *Chain, err error) {
 	b := v.buffer
 	a := b.arena
 	a.mu.Lock()
@@ -200,8 +217,11 @@ func (v *View) tryHost(pause *workerPause) (blocker *Task, closed *Chain, err er
 	if b.generation != v.generation {
 		return nil, nil, errStale
 	}
+	if b.recorded {
+		return nil, nil, errRecorded
+	}
 	from, to := v.offset, v.offset+v.bytes()
-	write, extents := b.writableBy(pause.cursor), b.within(from, to)
+	write, extents := mayWrite && b.writableBy(pause.cursor), b.within(from, to)
 	for i := range extents {
 		t := extents[i].blocker(write)
 		if t != nil && t.chain == a.open {

@@ -56,7 +56,7 @@ func Write(ctx context.Context, out io.Writer, names []string, arch int) error {
 }
 
 func choose(names []string) ([]*launch.Kernel, error) {
-	all := slices.DeleteFunc(launch.Kernels(), func(k *launch.Kernel) bool { return k.Passes != nil })
+	all := slices.DeleteFunc(launch.Kernels(), func(k *launch.Kernel) bool { return k.Passes != nil || k.HandWritten })
 	slices.SortFunc(all, func(a, b *launch.Kernel) int { return cmp.Compare(a.Name, b.Name) })
 	var chosen []*launch.Kernel
 	found := map[string]bool{}

@@ -3,6 +3,7 @@ package sample
 
 import (
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/atomic"
 	"github.com/athrun/athrun/kernel/group"
 )
 
@@ -48,3 +49,34 @@ func Walk(i int, steps, next []int64) {
 func RowSums(g kernel.Group, sums, values []int64, width int) {
 	sums[g.Index()] = group.Sum(g, values[g.Index()*width:][:width])
 }
+
+// Multiples marks the multiples of a number.
+//
+//athrun:kernel
+func Multiples(i int, keep []bool, values []int64, of int64) { keep[i] = values[i]%of == 0 }
+
+// SetCount is for a task of one index.
+//
+//athrun:kernel
+func SetCount(_ int, count []int32, to int32) { count[0] = to }
+
+// Lengths gives each element the length of the slice.
+//
+//athrun:kernel
+func Lengths(i int, out []int64) { out[i] = int64(len(out)) }
+
+// CountDown takes 1 from the values at some positions, and asks for another round unless they come to 0.
+//
+//athrun:kernel
+func CountDown(i int, again []int32, values []int64, positions []int32) {
+	at := positions[i]
+	values[at]--
+	if values[at] > 0 {
+		atomic.Or(&again[0], 1)
+	}
+}
+
+// Positive marks the values above 0.
+//
+//athrun:kernel
+func Positive(i int, keep []bool, values []int64) { keep[i] = values[i] > 0 }

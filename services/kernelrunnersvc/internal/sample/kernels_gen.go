@@ -80,8 +80,8 @@ var kernel_Ramp = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:14: index out of range: out[{index}] with length {length}",
-		"kernels.go:14: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:15: index out of range: out[{index}] with length {length}",
+		"kernels.go:15: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Ramp) {
 	block.Report(run_Ramp(block, block.Record(), abi.View[int64](block.out)))
@@ -155,8 +155,8 @@ var kernel_Scale = abi.Register(abi.Spec{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:19: index out of range: values[{index}] with length {length}",
-		"kernels.go:19: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:20: index out of range: values[{index}] with length {length}",
+		"kernels.go:20: another index touches values[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Scale) {
 	block.Report(run_Scale(block, block.Record(), abi.View[int64](block.values)))
@@ -244,12 +244,12 @@ var kernel_Gather = abi.Register(abi.Spec{
 		{Name: "positions", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:24: index out of range: out[{index}] with length {length}",
-		"kernels.go:24: index out of range: positions[{index}] with length {length}",
-		"kernels.go:24: index out of range: table[{index}] with length {length}",
-		"kernels.go:24: another index touches positions[{index}] too, and one of them writes it",
-		"kernels.go:24: another index touches table[{index}] too, and one of them writes it",
-		"kernels.go:24: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:25: index out of range: out[{index}] with length {length}",
+		"kernels.go:25: index out of range: positions[{index}] with length {length}",
+		"kernels.go:25: index out of range: table[{index}] with length {length}",
+		"kernels.go:25: another index touches positions[{index}] too, and one of them writes it",
+		"kernels.go:25: another index touches table[{index}] too, and one of them writes it",
+		"kernels.go:25: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Gather) {
 	block.Report(run_Gather(block, block.Record(), abi.View[int64](block.out), abi.View[int64](block.table), abi.View[int64](block.positions)))
@@ -318,8 +318,8 @@ var kernel_Evens = abi.Register(abi.Spec{
 		{Name: "out", Access: abi.Write | abi.Streams},
 	},
 	Faults: []string{
-		"kernels.go:31: index out of range: out[{index}] with length {length}",
-		"kernels.go:31: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:32: index out of range: out[{index}] with length {length}",
+		"kernels.go:32: another index touches out[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Evens) {
 	block.Report(run_Evens(block, block.Record(), abi.View[int64](block.out)))
@@ -402,17 +402,17 @@ var kernel_Walk = abi.Register(abi.Spec{
 	Name:       "sample.Walk",
 	CUDA:       kernels_sections.Unit("prelude cpu_Walk"),
 	Dimensions: 1,
-	Scalar:     "the data decide the length of the loop at kernels.go:40",
+	Scalar:     "the data decide the length of the loop at kernels.go:41",
 	Slices: []abi.Slice{
 		{Name: "steps", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "next", Access: abi.Read},
 	},
 	Faults: []string{
-		"kernels.go:39: index out of range: steps[{index}] with length {length}",
-		"kernels.go:40: index out of range: next[{index}] with length {length}",
-		"kernels.go:39: another index touches steps[{index}] too, and one of them writes it",
-		"kernels.go:41: another index touches steps[{index}] too, and one of them writes it",
-		"kernels.go:40: another index touches next[{index}] too, and one of them writes it",
+		"kernels.go:40: index out of range: steps[{index}] with length {length}",
+		"kernels.go:41: index out of range: next[{index}] with length {length}",
+		"kernels.go:40: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:42: another index touches steps[{index}] too, and one of them writes it",
+		"kernels.go:41: another index touches next[{index}] too, and one of them writes it",
 	},
 }, func(block *block_Walk) {
 	block.Report(run_Walk(block, block.Record(), abi.View[int64](block.steps), abi.View[int64](block.next)))
@@ -580,31 +580,455 @@ var kernel_RowSums = abi.Register(abi.Spec{
 	Dimensions:   1,
 	Group:        64,
 	BlockThreads: 64,
-	Scalar:       "in the phase at kernels.go:49, the data decide the length of the loop at kernels.go:49",
+	Scalar:       "in the phase at kernels.go:50, the data decide the length of the loop at kernels.go:50",
 	Slices: []abi.Slice{
 		{Name: "sums", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "values", Access: abi.Read},
 	},
 	Faults: []string{
-		"kernels.go:49: index out of range: sums[{index}] with length {length}",
-		"kernels.go:49: slice bounds out of range: values[{index}:{length}]",
-		"kernels.go:49: slice bounds out of range: values[g.Index() * width:][:{index}] with capacity {length} (from the argument values)",
-		"kernels.go:49: another group touches values[{index}] too, and one of them writes it",
-		"kernels.go:49: another thread of the phase touches values[{index}] too, and one of them writes it",
-		"kernels.go:49: another thread of the phase touches sums2[{index}] too, and one of them writes it",
-		"kernels.go:49: another group touches sums[{index}] too, and one of them writes it",
+		"kernels.go:50: index out of range: sums[{index}] with length {length}",
+		"kernels.go:50: slice bounds out of range: values[{index}:{length}]",
+		"kernels.go:50: slice bounds out of range: values[g.Index() * width:][:{index}] with capacity {length} (from the argument values)",
+		"kernels.go:50: another group touches values[{index}] too, and one of them writes it",
+		"kernels.go:50: another thread of the phase touches values[{index}] too, and one of them writes it",
+		"kernels.go:50: another thread of the phase touches sums2[{index}] too, and one of them writes it",
+		"kernels.go:50: another group touches sums[{index}] too, and one of them writes it",
 	},
 }, func(block *block_RowSums) {
 	block.Report(run_RowSums(block, block.Record(), abi.View[int64](block.sums), abi.View[int64](block.values)))
 }).PreparedBy(prepare_RowSums)
 
+// MultiplesTask returns a task that runs Multiples for every index below n.
+func MultiplesTask(n int, keep kernel.Array[bool], values kernel.Array[int64], of int64) *kernel.Task {
+	task, block := kernel_Multiples.NewTask(n, 1)
+	abi.Bind(task, 0, keep)
+	abi.Bind(task, 1, values)
+	block.of = of
+	return task
+}
+
+// MultiplesCPU runs Multiples for every index below n, at once and in the caller.
+func MultiplesCPU(n int, keep []bool, values []int64, of int64) error {
+	var block block_Multiples
+	if !block.SetSpace(n, 1) {
+		return kernel_Multiples.SpaceError(n, 1)
+	}
+	block.keep.Len = int64(len(keep))
+	block.values.Len = int64(len(values))
+	block.of = of
+	_record := new(abi.Record)
+	return kernel_Multiples.Outcome(_record, run_Multiples(&block, _record, keep, values), n, 1)
+}
+
+type block_Multiples struct {
+	abi.Header
+	keep   abi.Span
+	values abi.Span
+	_      abi.Skip
+	of     int64
+}
+
+func run_Multiples(block *block_Multiples, _record *abi.Record, keep []bool, values []int64) uint64 {
+	if _fault := c_Multiples(block, _record, keep, values); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_Multiples[abi.Watched](abi.NewWatch(abi.Base(keep), abi.Base(values)), block, _record, keep, values)
+	}
+	return go_Multiples[abi.Unwatched](nil, block, _record, keep, values)
+}
+
+func go_Multiples[_M abi.Mode](watch *abi.Watch, block *block_Multiples, _record *abi.Record, keep []bool, values []int64) uint64 {
+	var mode _M
+	_ = mode
+	of := block.of
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(keep)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(keep)))
+		}
+		if uint64(i) >= uint64(len(values)) {
+			return abi.Fail(_record, 1, flat, i, int64(len(values)))
+		}
+		if of == 0 {
+			return abi.Fail(_record, 2, flat, 0, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[i], "read", flat) {
+			return abi.Fail(_record, 3, flat, i, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, keep, &keep[i], "write", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
+		}
+		keep[i] = (values[i] % of) == 0
+	}
+	return 0
+}
+
+var _ = Multiples // so that linters see it used
+
+var kernel_Multiples = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.Multiples",
+	CUDA:       kernels_sections.Unit("prelude rem_i64 cpu_Multiples"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "keep", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "values", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"kernels.go:56: index out of range: keep[{index}] with length {length}",
+		"kernels.go:56: index out of range: values[{index}] with length {length}",
+		"kernels.go:56: integer division by zero",
+		"kernels.go:56: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:56: another index touches keep[{index}] too, and one of them writes it",
+	},
+}, func(block *block_Multiples) {
+	block.Report(run_Multiples(block, block.Record(), abi.View[bool](block.keep), abi.View[int64](block.values)))
+})
+
+// SetCountTask returns a task that runs SetCount for every index below n.
+func SetCountTask(n int, count kernel.Array[int32], to int32) *kernel.Task {
+	task, block := kernel_SetCount.NewTask(n, 1)
+	abi.Bind(task, 0, count)
+	block.to = to
+	return task
+}
+
+// SetCountCPU runs SetCount for every index below n, at once and in the caller.
+func SetCountCPU(n int, count []int32, to int32) error {
+	var block block_SetCount
+	if !block.SetSpace(n, 1) {
+		return kernel_SetCount.SpaceError(n, 1)
+	}
+	block.count.Len = int64(len(count))
+	block.to = to
+	_record := new(abi.Record)
+	return kernel_SetCount.Outcome(_record, run_SetCount(&block, _record, count), n, 1)
+}
+
+type block_SetCount struct {
+	abi.Header
+	count abi.Span
+	_     abi.Skip
+	to    int32
+}
+
+func run_SetCount(block *block_SetCount, _record *abi.Record, count []int32) uint64 {
+	if _fault := c_SetCount(block, _record, count); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_SetCount[abi.Watched](abi.NewWatch(abi.Base(count)), block, _record, count)
+	}
+	return go_SetCount[abi.Unwatched](nil, block, _record, count)
+}
+
+func go_SetCount[_M abi.Mode](watch *abi.Watch, block *block_SetCount, _record *abi.Record, count []int32) uint64 {
+	var mode _M
+	_ = mode
+	to := block.to
+	for flat := range block.NX {
+		v := flat
+		_ = v
+		if 0 >= uint64(len(count)) {
+			return abi.Fail(_record, 0, flat, 0, int64(len(count)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, count, &count[0], "write", flat) {
+			return abi.Fail(_record, 1, flat, 0, 0)
+		}
+		count[0] = to
+	}
+	return 0
+}
+
+var _ = SetCount // so that linters see it used
+
+var kernel_SetCount = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.SetCount",
+	CUDA:       kernels_sections.Unit("prelude cpu_SetCount"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "count", Access: abi.Write},
+	},
+	Faults: []string{
+		"kernels.go:61: index out of range: count[{index}] with length {length}",
+		"kernels.go:61: another index touches count[{index}] too, and one of them writes it",
+	},
+}, func(block *block_SetCount) {
+	block.Report(run_SetCount(block, block.Record(), abi.View[int32](block.count)))
+})
+
+// LengthsTask returns a task that runs Lengths for every index below n.
+func LengthsTask(n int, out kernel.Array[int64]) *kernel.Task {
+	task, _ := kernel_Lengths.NewTask(n, 1)
+	abi.Bind(task, 0, out)
+	return task
+}
+
+// LengthsCPU runs Lengths for every index below n, at once and in the caller.
+func LengthsCPU(n int, out []int64) error {
+	var block block_Lengths
+	if !block.SetSpace(n, 1) {
+		return kernel_Lengths.SpaceError(n, 1)
+	}
+	block.out.Len = int64(len(out))
+	_record := new(abi.Record)
+	return kernel_Lengths.Outcome(_record, run_Lengths(&block, _record, out), n, 1)
+}
+
+type block_Lengths struct {
+	abi.Header
+	out abi.Span
+	_   abi.Skip
+}
+
+func run_Lengths(block *block_Lengths, _record *abi.Record, out []int64) uint64 {
+	if _fault := c_Lengths(block, _record, out); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_Lengths[abi.Watched](abi.NewWatch(abi.Base(out)), block, _record, out)
+	}
+	return go_Lengths[abi.Unwatched](nil, block, _record, out)
+}
+
+func go_Lengths[_M abi.Mode](watch *abi.Watch, block *block_Lengths, _record *abi.Record, out []int64) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(out)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+			return abi.Fail(_record, 1, flat, i, 0)
+		}
+		out[i] = int64(len(out))
+	}
+	return 0
+}
+
+var _ = Lengths // so that linters see it used
+
+var kernel_Lengths = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.Lengths",
+	CUDA:       kernels_sections.Unit("prelude cpu_Lengths"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+	},
+	Faults: []string{
+		"kernels.go:66: index out of range: out[{index}] with length {length}",
+		"kernels.go:66: another index touches out[{index}] too, and one of them writes it",
+	},
+}, func(block *block_Lengths) {
+	block.Report(run_Lengths(block, block.Record(), abi.View[int64](block.out)))
+})
+
+// CountDownTask returns a task that runs CountDown for every index below n.
+func CountDownTask(n int, again kernel.Array[int32], values kernel.Array[int64], positions kernel.Array[int32]) *kernel.Task {
+	task, _ := kernel_CountDown.NewTask(n, 1)
+	abi.Bind(task, 0, again)
+	abi.Bind(task, 1, values)
+	abi.Bind(task, 2, positions)
+	return task
+}
+
+// CountDownCPU runs CountDown for every index below n, at once and in the caller.
+func CountDownCPU(n int, again []int32, values []int64, positions []int32) error {
+	var block block_CountDown
+	if !block.SetSpace(n, 1) {
+		return kernel_CountDown.SpaceError(n, 1)
+	}
+	block.again.Len = int64(len(again))
+	block.values.Len = int64(len(values))
+	block.positions.Len = int64(len(positions))
+	_record := new(abi.Record)
+	return kernel_CountDown.Outcome(_record, run_CountDown(&block, _record, again, values, positions), n, 1)
+}
+
+type block_CountDown struct {
+	abi.Header
+	again     abi.Span
+	values    abi.Span
+	positions abi.Span
+	_         abi.Skip
+}
+
+func run_CountDown(block *block_CountDown, _record *abi.Record, again []int32, values []int64, positions []int32) uint64 {
+	if _fault := c_CountDown(block, _record, again, values, positions); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_CountDown[abi.Watched](abi.NewWatch(abi.Base(again), abi.Base(values), abi.Base(positions)), block, _record, again, values, positions)
+	}
+	return go_CountDown[abi.Unwatched](nil, block, _record, again, values, positions)
+}
+
+func go_CountDown[_M abi.Mode](watch *abi.Watch, block *block_CountDown, _record *abi.Record, again []int32, values []int64, positions []int32) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(positions)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(positions)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, positions, &positions[i], "read", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
+		}
+		at := positions[i]
+		t := int64(at)
+		if uint64(t) >= uint64(len(values)) {
+			return abi.Fail(_record, 1, flat, t, int64(len(values)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t], "read", flat) {
+			return abi.Fail(_record, 5, flat, t, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t], "write", flat) {
+			return abi.Fail(_record, 5, flat, t, 0)
+		}
+		values[t] = values[t] - 1
+		t2 := int64(at)
+		if uint64(t2) >= uint64(len(values)) {
+			return abi.Fail(_record, 2, flat, t2, int64(len(values)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[t2], "read", flat) {
+			return abi.Fail(_record, 6, flat, t2, 0)
+		}
+		if values[t2] > 0 {
+			if 0 >= uint64(len(again)) {
+				return abi.Fail(_record, 3, flat, 0, int64(len(again)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, again, &again[0], "Or", flat) {
+				return abi.Fail(_record, 7, flat, 0, 0)
+			}
+			again[0] = again[0] | 1
+		}
+	}
+	return 0
+}
+
+var _ = CountDown // so that linters see it used
+
+var kernel_CountDown = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.CountDown",
+	CUDA:       kernels_sections.Unit("prelude atomic_or_i32 cpu_CountDown"),
+	Dimensions: 1,
+	Scalar:     "a subscript or divisor depends on memory that the same loop writes",
+	Slices: []abi.Slice{
+		{Name: "again", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "values", Access: abi.Read | abi.Write},
+		{Name: "positions", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"kernels.go:72: index out of range: positions[{index}] with length {length}",
+		"kernels.go:73: index out of range: values[{index}] with length {length}",
+		"kernels.go:74: index out of range: values[{index}] with length {length}",
+		"kernels.go:75: index out of range: again[{index}] with length {length}",
+		"kernels.go:72: another index touches positions[{index}] too, and one of them writes it",
+		"kernels.go:73: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:74: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:75: another index touches again[{index}] too, and one of them writes it",
+	},
+}, func(block *block_CountDown) {
+	block.Report(run_CountDown(block, block.Record(), abi.View[int32](block.again), abi.View[int64](block.values), abi.View[int32](block.positions)))
+})
+
+// PositiveTask returns a task that runs Positive for every index below n.
+func PositiveTask(n int, keep kernel.Array[bool], values kernel.Array[int64]) *kernel.Task {
+	task, _ := kernel_Positive.NewTask(n, 1)
+	abi.Bind(task, 0, keep)
+	abi.Bind(task, 1, values)
+	return task
+}
+
+// PositiveCPU runs Positive for every index below n, at once and in the caller.
+func PositiveCPU(n int, keep []bool, values []int64) error {
+	var block block_Positive
+	if !block.SetSpace(n, 1) {
+		return kernel_Positive.SpaceError(n, 1)
+	}
+	block.keep.Len = int64(len(keep))
+	block.values.Len = int64(len(values))
+	_record := new(abi.Record)
+	return kernel_Positive.Outcome(_record, run_Positive(&block, _record, keep, values), n, 1)
+}
+
+type block_Positive struct {
+	abi.Header
+	keep   abi.Span
+	values abi.Span
+	_      abi.Skip
+}
+
+func run_Positive(block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
+	if _fault := c_Positive(block, _record, keep, values); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_Positive[abi.Watched](abi.NewWatch(abi.Base(keep), abi.Base(values)), block, _record, keep, values)
+	}
+	return go_Positive[abi.Unwatched](nil, block, _record, keep, values)
+}
+
+func go_Positive[_M abi.Mode](watch *abi.Watch, block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(keep)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(keep)))
+		}
+		if uint64(i) >= uint64(len(values)) {
+			return abi.Fail(_record, 1, flat, i, int64(len(values)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, values, &values[i], "read", flat) {
+			return abi.Fail(_record, 2, flat, i, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, keep, &keep[i], "write", flat) {
+			return abi.Fail(_record, 3, flat, i, 0)
+		}
+		keep[i] = values[i] > 0
+	}
+	return 0
+}
+
+var _ = Positive // so that linters see it used
+
+var kernel_Positive = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.Positive",
+	CUDA:       kernels_sections.Unit("prelude cpu_Positive"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "keep", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "values", Access: abi.Read | abi.Streams},
+	},
+	Faults: []string{
+		"kernels.go:82: index out of range: keep[{index}] with length {length}",
+		"kernels.go:82: index out of range: values[{index}] with length {length}",
+		"kernels.go:82: another index touches values[{index}] too, and one of them writes it",
+		"kernels.go:82: another index touches keep[{index}] too, and one of them writes it",
+	},
+}, func(block *block_Positive) {
+	block.Report(run_Positive(block, block.Record(), abi.View[bool](block.keep), abi.View[int64](block.values)))
+})
+
 var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go generate
 
 // What this code was made from, by which athruntest notices a change.
 
+//athrun:source . CountDown e68fe8eb7da0
 //athrun:source . Evens b2c41f771e8a
 //athrun:source . Gather b64d12da12d7
+//athrun:source . Lengths e32dc0b44d8d
+//athrun:source . Multiples fd5bf9aa9d0a
+//athrun:source . Positive 0c50e0dd7b9b
 //athrun:source . Ramp e33ad43c3fe4
 //athrun:source . RowSums 5f7cf3c32d48
 //athrun:source . Scale 90861d9453aa
+//athrun:source . SetCount e78f44639976
 //athrun:source . Walk 0444e65ea70d

@@ -881,3 +881,538 @@ static u64 cpu_RowSums(int wide, char *block, char *outcome, char *sums_at, char
   return failed;
 }
 #endif
+
+//// rem_i64
+INLINE i64 rem_i64(i64 a, i64 b) { return b == -1 ? 0 : a % b; }
+
+//// cpu_Multiples
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span keep_;
+  span values_;
+  u64 skip;
+  i64 of_;
+} block_Multiples;
+INLINE boolean fits_Multiples(const block_Multiples *b, u8 *keep_, const i64 *values_) {
+  return ((u64)b->nx - 1 < (u64)b->keep_.len) &
+         ((u64)b->nx - 1 < (u64)b->values_.len);
+}
+INLINE boolean apart_Multiples(const block_Multiples *b, u8 *keep_, const i64 *values_) {
+  return apart(keep_, b->keep_.len * 1, values_, b->values_.len * 8);
+}
+INLINE u32 body_Multiples(const int mode, const block_Multiples *b, u8 *keep_, const i64 *values_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->keep_.len)) return failure(mode, why, 1, i_, b->keep_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 2, i_, b->values_.len);
+  if (mode != SURE && (b->of_ == 0LL)) return failure(mode, why, 3, 0, 0);
+  if (mode != PROBE) keep_[i_] = rem_i64(values_[i_], b->of_) == 0LL;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Multiples(FAST, b, keep_, values_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_Multiples(const block_Multiples *b, u8 *keep_, const i64 *values_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Multiples(CHECKED, b, keep_, values_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_Multiples(const block_Multiples *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  u8 *keep_ = GLOBAL(u8, b->keep_);
+  i64 *values_ = GLOBAL(i64, b->values_);
+  if (fits_Multiples(b, keep_, values_) & apart_Multiples(b, keep_, values_)) flat = fast_Multiples(b, keep_, values_, flat, n);
+  checked_Multiples(b, keep_, values_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_Multiples b) { gpu_Multiples(&b); }
+extern "C" __global__ void athrun_many(const block_Multiples *table) {
+  __shared__ union { block_Multiples b; u64 words[9]; } mine;
+  for (u32 w = threadIdx.x; w < 9; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_Multiples(&mine.b);
+}
+#else
+NARROW u64 scalar_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y, i64 from, i64 to) {
+  const block_Multiples copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Multiples(FAST, b, keep_, values_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+INLINE u64 vector_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) {
+  const block_Multiples copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_Multiples(PROBE, b, keep_, values_, why, x);
+    if (odd) {
+      const u64 failed = scalar_Multiples(b, keep_, values_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_Multiples(SURE, b, keep_, values_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) { return vector_Multiples(b, keep_, values_, why, y); }
+WIDE u64 wide_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) { return vector_Multiples(b, keep_, values_, why, y); }
+NARROW u64 checked_Multiples(const block_Multiples *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  const block_Multiples copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Multiples(CHECKED, b, keep_, values_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_Multiples(int wide, char *block, char *outcome, char *keep_at, char *values_at) {
+  const block_Multiples *b = (const block_Multiples *)block;
+  record *why = (record *)outcome;
+  u8 *keep_ = (u8 *)keep_at;
+  i64 *values_ = (i64 *)values_at;
+  const boolean fast = fits_Multiples(b, keep_, values_) && apart_Multiples(b, keep_, values_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Multiples(b, keep_, values_, why, y, 0, b->nx) : wide ? wide_Multiples(b, keep_, values_, why, y) : narrow_Multiples(b, keep_, values_, why, y);
+  return failed;
+}
+#endif
+
+//// cpu_SetCount
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span count_;
+  u64 skip;
+  i32 to_;
+} block_SetCount;
+INLINE boolean fits_SetCount(const block_SetCount *b, i32 *count_) {
+  return ((u64)0ULL < (u64)b->count_.len);
+}
+INLINE boolean apart_SetCount(const block_SetCount *b, i32 *count_) {
+  return 1;
+}
+INLINE u32 body_SetCount(const int mode, const block_SetCount *b, i32 *count_, record *why, i64 v_) {
+  u32 odd = 0;
+  if (mode == CHECKED && (0ULL >= (u64)b->count_.len)) return failure(mode, why, 1, 0LL, b->count_.len);
+  count_[0LL] = b->to_;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_SetCount(const block_SetCount *b, i32 *__restrict__ count_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_SetCount(FAST, b, count_, why, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_SetCount(FAST, b, count_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_SetCount(const block_SetCount *b, i32 *count_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_SetCount(CHECKED, b, count_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_SetCount(const block_SetCount *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i32 *count_ = GLOBAL(i32, b->count_);
+  if (fits_SetCount(b, count_) & apart_SetCount(b, count_)) flat = fast_SetCount(b, count_, flat, n);
+  checked_SetCount(b, count_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_SetCount b) { gpu_SetCount(&b); }
+extern "C" __global__ void athrun_many(const block_SetCount *table) {
+  __shared__ union { block_SetCount b; u64 words[7]; } mine;
+  for (u32 w = threadIdx.x; w < 7; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_SetCount(&mine.b);
+}
+#else
+INLINE u64 vector_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) {
+  const block_SetCount copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  // vector
+  for (i64 x = 0; x < nx; x++) body_SetCount(SURE, b, count_, why, x);
+  return 0;
+}
+NARROW u64 narrow_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) { return vector_SetCount(b, count_, why, y); }
+WIDE u64 wide_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) { return vector_SetCount(b, count_, why, y); }
+NARROW u64 checked_SetCount(const block_SetCount *b, i32 *count_, record *why, i64 y, i64 from, i64 to) {
+  const block_SetCount copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_SetCount(CHECKED, b, count_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_SetCount(int wide, char *block, char *outcome, char *count_at) {
+  const block_SetCount *b = (const block_SetCount *)block;
+  record *why = (record *)outcome;
+  i32 *count_ = (i32 *)count_at;
+  const boolean fast = fits_SetCount(b, count_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_SetCount(b, count_, why, y, 0, b->nx) : wide ? wide_SetCount(b, count_, why, y) : narrow_SetCount(b, count_, why, y);
+  return failed;
+}
+#endif
+
+//// cpu_Lengths
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span out_;
+  u64 skip;
+} block_Lengths;
+INLINE boolean fits_Lengths(const block_Lengths *b, i64 *out_) {
+  return ((u64)b->nx - 1 < (u64)b->out_.len);
+}
+INLINE boolean apart_Lengths(const block_Lengths *b, i64 *out_) {
+  return 1;
+}
+INLINE u32 body_Lengths(const int mode, const block_Lengths *b, i64 *out_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 1, i_, b->out_.len);
+  out_[i_] = b->out_.len;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_Lengths(const block_Lengths *b, i64 *__restrict__ out_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_Lengths(FAST, b, out_, why, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Lengths(FAST, b, out_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_Lengths(const block_Lengths *b, i64 *out_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Lengths(CHECKED, b, out_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_Lengths(const block_Lengths *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i64 *out_ = GLOBAL(i64, b->out_);
+  if (fits_Lengths(b, out_) & apart_Lengths(b, out_)) flat = fast_Lengths(b, out_, flat, n);
+  checked_Lengths(b, out_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_Lengths b) { gpu_Lengths(&b); }
+extern "C" __global__ void athrun_many(const block_Lengths *table) {
+  __shared__ union { block_Lengths b; u64 words[6]; } mine;
+  for (u32 w = threadIdx.x; w < 6; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_Lengths(&mine.b);
+}
+#else
+INLINE u64 vector_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) {
+  const block_Lengths copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  // vector
+  for (i64 x = 0; x < nx; x++) body_Lengths(SURE, b, out_, why, x);
+  return 0;
+}
+NARROW u64 narrow_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) { return vector_Lengths(b, out_, why, y); }
+WIDE u64 wide_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) { return vector_Lengths(b, out_, why, y); }
+NARROW u64 checked_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y, i64 from, i64 to) {
+  const block_Lengths copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Lengths(CHECKED, b, out_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_Lengths(int wide, char *block, char *outcome, char *out_at) {
+  const block_Lengths *b = (const block_Lengths *)block;
+  record *why = (record *)outcome;
+  i64 *out_ = (i64 *)out_at;
+  const boolean fast = fits_Lengths(b, out_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Lengths(b, out_, why, y, 0, b->nx) : wide ? wide_Lengths(b, out_, why, y) : narrow_Lengths(b, out_, why, y);
+  return failed;
+}
+#endif
+
+//// atomic_or_i32
+INLINE void atomic_or_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicOr((u32 *)p, (u32)x);
+#else
+  *p = (*p) | x;
+#endif
+}
+
+//// cpu_CountDown
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span again_;
+  span values_;
+  span positions_;
+  u64 skip;
+} block_CountDown;
+typedef struct {
+  i32 t0;
+} tally_CountDown;
+INLINE boolean fits_CountDown(const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_) {
+  return ((u64)b->nx - 1 < (u64)b->positions_.len) &
+         ((u64)0ULL < (u64)b->again_.len);
+}
+INLINE boolean apart_CountDown(const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_) {
+  return apart(again_, b->again_.len * 4, values_, b->values_.len * 8) &
+         apart(again_, b->again_.len * 4, positions_, b->positions_.len * 4) &
+         apart(values_, b->values_.len * 8, positions_, b->positions_.len * 4);
+}
+INLINE u32 body_CountDown(const int mode, const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_, record *why, i64 i_, tally_CountDown *tally) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->positions_.len)) return failure(mode, why, 1, i_, b->positions_.len);
+  i32 at_ = positions_[i_];
+  i64 t_ = (i64)at_;
+  if (mode != SURE && ((u64)t_ >= (u64)b->values_.len)) return failure(mode, why, 2, t_, b->values_.len);
+  values_[t_] = WRAP64(i64, values_[t_], -, 1LL);
+  i64 t2_ = (i64)at_;
+  if (mode != SURE && ((u64)t2_ >= (u64)b->values_.len)) return failure(mode, why, 3, t2_, b->values_.len);
+  if (values_[t2_] > 0LL) {
+    if (mode == CHECKED && (0ULL >= (u64)b->again_.len)) return failure(mode, why, 4, 0LL, b->again_.len);
+    if (mode == FAST || mode == SURE) tally->t0 = tally->t0 | 1;
+    if (mode == CHECKED) atomic_or_i32(&again_[0LL], 1);
+  }
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_CountDown(const block_CountDown *b, i32 *__restrict__ again_, i64 *__restrict__ values_, const i32 *__restrict__ positions_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_CountDown tally = {0};
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_CountDown(FAST, b, again_, values_, positions_, why, flat, &tally);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  if (tally.t0 != 0) atomic_or_i32(&again_[0LL], tally.t0);
+  return n;
+}
+INLINE i64 checked_CountDown(const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  tally_CountDown tally = {0};
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_CountDown(CHECKED, b, again_, values_, positions_, why, flat, &tally);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_CountDown(const block_CountDown *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i32 *again_ = GLOBAL(i32, b->again_);
+  i64 *values_ = GLOBAL(i64, b->values_);
+  i32 *positions_ = GLOBAL(i32, b->positions_);
+  if (fits_CountDown(b, again_, values_, positions_) & apart_CountDown(b, again_, values_, positions_)) flat = fast_CountDown(b, again_, values_, positions_, flat, n);
+  checked_CountDown(b, again_, values_, positions_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_CountDown b) { gpu_CountDown(&b); }
+extern "C" __global__ void athrun_many(const block_CountDown *table) {
+  __shared__ union { block_CountDown b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_CountDown(&mine.b);
+}
+#else
+NARROW u64 scalar_CountDown(const block_CountDown *b, i32 *__restrict__ again_, i64 *__restrict__ values_, const i32 *__restrict__ positions_, record *why, i64 y, i64 from, i64 to) {
+  const block_CountDown copy = *b;
+  b = &copy;
+  tally_CountDown tally = {0};
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_CountDown(FAST, b, again_, values_, positions_, why, x, &tally);
+    if (site) return fault(site, flat);
+  }
+  if (tally.t0 != 0) atomic_or_i32(&again_[0LL], tally.t0);
+  return 0;
+}
+NARROW u64 checked_CountDown(const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_, record *why, i64 y, i64 from, i64 to) {
+  const block_CountDown copy = *b;
+  b = &copy;
+  tally_CountDown tally = {0};
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_CountDown(CHECKED, b, again_, values_, positions_, why, x, &tally);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_CountDown(int wide, char *block, char *outcome, char *again_at, char *values_at, char *positions_at) {
+  const block_CountDown *b = (const block_CountDown *)block;
+  record *why = (record *)outcome;
+  i32 *again_ = (i32 *)again_at;
+  i64 *values_ = (i64 *)values_at;
+  i32 *positions_ = (i32 *)positions_at;
+  const boolean fast = fits_CountDown(b, again_, values_, positions_) && apart_CountDown(b, again_, values_, positions_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_CountDown(b, again_, values_, positions_, why, y, 0, b->nx) : scalar_CountDown(b, again_, values_, positions_, why, y, 0, b->nx);
+  return failed;
+}
+#endif
+
+//// cpu_Positive
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span keep_;
+  span values_;
+  u64 skip;
+} block_Positive;
+INLINE boolean fits_Positive(const block_Positive *b, u8 *keep_, const i64 *values_) {
+  return ((u64)b->nx - 1 < (u64)b->keep_.len) &
+         ((u64)b->nx - 1 < (u64)b->values_.len);
+}
+INLINE boolean apart_Positive(const block_Positive *b, u8 *keep_, const i64 *values_) {
+  return apart(keep_, b->keep_.len * 1, values_, b->values_.len * 8);
+}
+INLINE u32 body_Positive(const int mode, const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->keep_.len)) return failure(mode, why, 1, i_, b->keep_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->values_.len)) return failure(mode, why, 2, i_, b->values_.len);
+  keep_[i_] = LOAD(values_[i_]) > 0LL;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_Positive(const block_Positive *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  for (; flat + 3 * stride < n; flat += 4 * stride) {
+    UNROLL for (int j = 0; j < 4; j++) body_Positive(FAST, b, keep_, values_, why, flat + j * stride);
+  }
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Positive(FAST, b, keep_, values_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Positive(CHECKED, b, keep_, values_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_Positive(const block_Positive *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  u8 *keep_ = GLOBAL(u8, b->keep_);
+  i64 *values_ = GLOBAL(i64, b->values_);
+  if (fits_Positive(b, keep_, values_) & apart_Positive(b, keep_, values_)) flat = fast_Positive(b, keep_, values_, flat, n);
+  checked_Positive(b, keep_, values_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_Positive b) { gpu_Positive(&b); }
+extern "C" __global__ void athrun_many(const block_Positive *table) {
+  __shared__ union { block_Positive b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_Positive(&mine.b);
+}
+#else
+INLINE u64 vector_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) {
+  const block_Positive copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  UNROLL_VECTORS
+  // vector
+  for (i64 x = 0; x < nx; x++) body_Positive(SURE, b, keep_, values_, why, x);
+  return 0;
+}
+NARROW u64 narrow_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) { return vector_Positive(b, keep_, values_, why, y); }
+WIDE u64 wide_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) { return vector_Positive(b, keep_, values_, why, y); }
+NARROW u64 checked_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  const block_Positive copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Positive(CHECKED, b, keep_, values_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_Positive(int wide, char *block, char *outcome, char *keep_at, char *values_at) {
+  const block_Positive *b = (const block_Positive *)block;
+  record *why = (record *)outcome;
+  u8 *keep_ = (u8 *)keep_at;
+  i64 *values_ = (i64 *)values_at;
+  const boolean fast = fits_Positive(b, keep_, values_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Positive(b, keep_, values_, why, y, 0, b->nx) : wide ? wide_Positive(b, keep_, values_, why, y) : narrow_Positive(b, keep_, values_, why, y);
+  return failed;
+}
+#endif

@@ -19,6 +19,16 @@ package sample
 #cgo nocallback cpu_Walk
 #cgo noescape cpu_RowSums
 #cgo nocallback cpu_RowSums
+#cgo noescape cpu_Multiples
+#cgo nocallback cpu_Multiples
+#cgo noescape cpu_SetCount
+#cgo nocallback cpu_SetCount
+#cgo noescape cpu_Lengths
+#cgo nocallback cpu_Lengths
+#cgo noescape cpu_CountDown
+#cgo nocallback cpu_CountDown
+#cgo noescape cpu_Positive
+#cgo nocallback cpu_Positive
 #include "kernels_gen.h"
 */
 import "C"
@@ -90,3 +100,52 @@ func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values [
 }
 
 func prepare_RowSums(block *block_RowSums) { C.prepare_RowSums((*C.char)(unsafe.Pointer(block))) }
+
+func c_Multiples(block *block_Multiples, _record *abi.Record, keep []bool, values []int64) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 18 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_Multiples(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(keep))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
+}
+
+func c_SetCount(block *block_SetCount, _record *abi.Record, count []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 25 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_SetCount(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(count)))))
+}
+
+func c_Lengths(block *block_Lengths, _record *abi.Record, out []int64) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 25 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_Lengths(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out)))))
+}
+
+func c_CountDown(block *block_CountDown, _record *abi.Record, again []int32, values []int64, positions []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 13 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_CountDown(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(again))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(values))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(positions)))))
+}
+
+func c_Positive(block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 20 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_Positive(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(keep))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
+}

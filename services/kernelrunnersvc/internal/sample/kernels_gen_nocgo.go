@@ -33,3 +33,23 @@ func c_RowSums(block *block_RowSums, _record *abi.Record, sums []int64, values [
 }
 
 func prepare_RowSums(*block_RowSums) {}
+
+func c_Multiples(block *block_Multiples, _record *abi.Record, keep []bool, values []int64) uint64 {
+	return abi.Declined
+}
+
+func c_SetCount(block *block_SetCount, _record *abi.Record, count []int32) uint64 {
+	return abi.Declined
+}
+
+func c_Lengths(block *block_Lengths, _record *abi.Record, out []int64) uint64 {
+	return abi.Declined
+}
+
+func c_CountDown(block *block_CountDown, _record *abi.Record, again []int32, values []int64, positions []int32) uint64 {
+	return abi.Declined
+}
+
+func c_Positive(block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
+	return abi.Declined
+}
