@@ -7,7 +7,7 @@ import (
 
 // awaitQueue waits while the queue is full. Open chains do not count, so they may overfill it.
 func (e *engine) awaitQueue(c *slot.Cursor) {
-	for e.queueIsFull() {
+	for e.mayBeFull.Load() {
 		room := e.roomInQueue()
 		if room != nil {
 			awaitRoom(c, room)
@@ -22,6 +22,7 @@ func (e *engine) roomInQueue() <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.queueIsFull() {
+		e.mayBeFull.Store(false)
 		return nil
 	}
 	return e.expectRoom()

@@ -40,6 +40,8 @@ type engine struct {
 	rushed atomic.Bool
 	// sweeping is set while the sweeper goroutine is sure to sweep again, and sweep wakes it.
 	sweeping atomic.Bool
+	// mayBeFull spares submitters a look at queued, which changes all the time. It is cleared under mu.
+	mayBeFull atomic.Bool
 	// failure is set once, to the error that ended the use of the device.
 	failure atomic.Pointer[error]
 	_       [64]byte

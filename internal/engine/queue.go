@@ -27,7 +27,10 @@ func (e *engine) Launch(ch *launch.Chain, mayLaunch bool) { e.enqueue(ch, mayLau
 // enqueue queues a closed chain. With mayLaunch, it launches it if it is alone. reserved says that
 // admitIfFree has kept a launch for it.
 func (e *engine) enqueue(ch *launch.Chain, mayLaunch, reserved bool) {
-	e.queued.Add(int64(ch.Len()))
+	queued := e.queued.Add(int64(ch.Len()))
+	if queued >= int64(e.config.MaxQueuedTasks) {
+		e.mayBeFull.Store(true)
+	}
 	if !reserved {
 		// The push comes first: the progress goroutine collects once more after it clears busy.
 		e.arrivals.Push(ch)
