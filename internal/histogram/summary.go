@@ -2,6 +2,7 @@ package histogram
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/athrun/athrun/internal/event/slot"
@@ -39,9 +40,10 @@ func (s summaryShape) words() int64   { return s.sums*sumWords + s.counts }
 
 // Summary is the exact sums of an array of fills, on their way to a total.
 type Summary struct {
-	to    *Total
-	shape summaryShape
-	words []summaryWord // those that are not 0
+	to *Total
+	// These are the words of the moments and of the cells' sums that are not 0, each numbered from its first.
+	moments, weights []summaryWord
+	counts           []int32
 }
 
 type summaryWord struct{ index, value int32 }
@@ -50,87 +52,105 @@ var summaries = sync.Pool{New: func() any { return new(Summary) }}
 
 func newSummary(to *Total, shape summaryShape, words []int32) *Summary {
 	s := summaries.Get().(*Summary)
-	s.to, s.shape, s.words = to, shape, s.words[:0]
-	for i, value := range words {
-		if value != 0 {
-			s.words = append(s.words, summaryWord{int32(i), value})
-		}
-	}
+	s.to = to
+	s.moments = appendWords(s.moments[:0], words[:shape.moments*sumWords])
+	s.weights = appendWords(s.weights[:0], words[shape.moments*sumWords:shape.sums*sumWords])
+	s.counts = append(s.counts[:0], words[shape.sums*sumWords:]...)
 	return s
 }
 
-// NewSummaryJournal returns a journal for the summaries of one component.
-func NewSummaryJournal(layout *slot.Layout, shared bool) *slot.Journal[*Summary] {
-	return slot.NewJournal[*Summary](layout, summarySink{}, shared)
+func appendWords(to []summaryWord, words []int32) []summaryWord {
+	for i, value := range words {
+		if value != 0 {
+			to = append(to, summaryWord{int32(i), value})
+		}
+	}
+	return to
 }
 
-type summarySink struct{}
+// NewSummaryJournal returns a journal for the summaries of one component.
+func (b *Book) NewSummaryJournal(layout *slot.Layout, shared bool) *slot.Journal[*Summary] {
+	return slot.NewJournal[*Summary](layout, summarySink{b}, shared)
+}
+
+type summarySink struct{ book *Book }
 
 func (summarySink) Batch() int { return 1 }
 
-func (summarySink) Take(taken []*Summary) {
+func (k summarySink) Take(taken []*Summary) {
+	t := k.book.lockTally()
+	defer k.book.unlockTally(t)
 	for _, s := range taken {
-		s.addCells()
-		s.addStatistics()
+		t.addSummary(s)
 		s.to = nil
 		summaries.Put(s)
 	}
 }
 
-func (s *Summary) addStatistics() {
-	s.to.mu.Lock()
-	defer s.to.mu.Unlock()
-	for _, w := range s.words {
-		switch index := int64(w.index); {
-		case index < s.shape.moments*sumWords:
-			w.addTo(&s.to.moments[index/sumWords])
-		case index >= s.shape.sums*sumWords:
-			s.to.entries += int64(w.value)
+func (t *tally) addSummary(s *Summary) {
+	p := t.partOf(s.to)
+	if p != nil {
+		s.addStatistics(&p.statistics)
+	} else {
+		own := s.to.newStatistics()
+		s.addStatistics(&own)
+		s.to.AddStatistics(own.entries, own.moments)
+	}
+	for weights := s.weights; len(weights) > 0; {
+		number := weights[0].cell() / pageCells
+		t.onPage(s.to, p, number, func(to *page) { weights = to.addWords(number, weights) })
+	}
+	if len(s.counts) != s.to.cells {
+		return
+	}
+	for number := range s.to.pages {
+		counts := s.counts[number*pageCells:][:s.to.pages[number].size]
+		if slices.Max(counts) > 0 {
+			t.onPage(s.to, p, number, func(to *page) { to.addCounts(counts) })
 		}
 	}
 }
 
-// cellOf says which cell a word belongs to, or -1.
-func (s *Summary) cellOf(w summaryWord) int {
-	sum := int64(w.index) / sumWords
-	switch {
-	case sum < s.shape.moments:
-		return -1
-	case !s.shape.weighted():
-		return int(int64(w.index) - s.shape.sums*sumWords)
-	case sum < s.shape.sums:
-		return int(sum-s.shape.moments) / 2
+// onPage calls add with a page of the tally's part, or with the total's own if there is no room for one.
+func (t *tally) onPage(total *Total, p *part, number int, add func(*page)) {
+	if p != nil && number < len(p.pages) && (p.pages[number] != nil || t.newPage(p, number)) {
+		add(p.pages[number])
+		return
 	}
-	return -1
+	shared := &total.pages[number]
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	add(&shared.page)
 }
 
-func (s *Summary) addCells() {
-	for words := s.words; len(words) > 0; {
-		if cell := s.cellOf(words[0]); cell >= 0 {
-			words = s.addPage(cell/pageCells, words)
-		} else {
-			words = words[1:]
+func (s *Summary) addStatistics(to *statistics) {
+	for _, w := range s.moments {
+		w.addTo(&to.moments[w.index/sumWords])
+	}
+	for _, n := range s.counts {
+		to.entries += int64(n)
+	}
+}
+
+func (p *page) addCounts(counts []int32) {
+	for cell, n := range counts {
+		if p.counts != nil {
+			p.counts[cell] += int64(n)
+		} else if n != 0 {
+			p.count(cell, int64(n))
 		}
 	}
 }
 
-// addPage adds the first of the words, as far as they belong to one page, and returns the rest.
-func (s *Summary) addPage(number int, words []summaryWord) []summaryWord {
+// addWords adds the first words of cells' sums, as far as they are for this page, and returns the rest.
+func (p *page) addWords(number int, words []summaryWord) []summaryWord {
 	const safeLimbs = 60 // these are below safeTerm
-	p := &s.to.pages[number]
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.weigh()
 	for i, w := range words {
-		cell := s.cellOf(w) - number*pageCells
-		if cell < 0 || cell >= pageCells {
+		if w.cell()/pageCells != number {
 			return words[i:]
 		}
-		if !s.shape.weighted() {
-			p.count(cell, int64(w.value))
-			continue
-		}
-		p.weigh()
-		which, limb := int(int64(w.index)/sumWords-s.shape.moments)%2, int(w.index%sumWords)
+		cell, which, limb := w.cell()%pageCells, int(w.index/sumWords%2), int(w.index%sumWords)
 		if limb < safeLimbs {
 			p.add(cell, which, math.Ldexp(float64(w.value), 32*limb-1074))
 		} else {
@@ -139,6 +159,8 @@ func (s *Summary) addPage(number int, words []summaryWord) []summaryWord {
 	}
 	return nil
 }
+
+func (w summaryWord) cell() int { return int(w.index / (2 * sumWords)) }
 
 // addTo adds a word of a sum.
 func (w summaryWord) addTo(sum *exact.Sum) {
@@ -152,4 +174,27 @@ func (w summaryWord) addTo(sum *exact.Sum) {
 	if w.value&minusInfinity != 0 {
 		sum.Add(math.Inf(-1))
 	}
+}
+
+// lockTally returns a tally for this thread to use until unlockTally.
+func (b *Book) lockTally() *tally {
+	t, _ := b.recent.Get().(*tally)
+	if t == nil || !t.mu.TryLock() {
+		t = b.tallies[b.next.Add(1)%uint64(len(b.tallies))]
+		t.mu.Lock()
+	}
+	return t
+}
+
+func (b *Book) unlockTally(t *tally) {
+	t.mu.Unlock()
+	b.recent.Put(t)
+}
+
+// partOf returns what the tally has for a total, or nil if there is no room for that.
+func (t *tally) partOf(total *Total) *part {
+	if total.index < len(t.parts) && t.parts[total.index] != nil {
+		return t.parts[total.index]
+	}
+	return t.newPart(total)
 }

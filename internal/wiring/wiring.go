@@ -171,7 +171,7 @@ func (o *Owner) Fills() *slot.Journal[histogram.Fill] {
 // Summaries is like Fills, for what the histograms take from arrays.
 func (o *Owner) Summaries() *slot.Journal[*histogram.Summary] {
 	if o.summaries == nil {
-		o.summaries = histogram.NewSummaryJournal(o.Layout, o.Shared)
+		o.summaries = o.Book.NewSummaryJournal(o.Layout, o.Shared)
 	}
 	return o.summaries
 }
