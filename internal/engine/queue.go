@@ -12,7 +12,7 @@ const (
 	fewChains = 8
 	// fullFlight is a number of threads that fills a device several times over. Beyond it, chains gain
 	// nothing from sharing launches, and on separate streams their copies and kernels overlap.
-	fullFlight = 1 << 20
+	fullFlight = 1 << 22
 )
 
 // group is the waiting chains that begin with one kernel. The engine's mu guards it.

@@ -15,6 +15,9 @@ const (
 	// switchCost is about what a worker and the engine spend on an event that waits, besides its tasks. A
 	// route that takes less on the CPU cannot gain.
 	switchCost = 4 * time.Microsecond
+	// Routes that are more than rareGap apart share no launches. Each then costs loneCost more: the calls to the
+	// driver, and waking the threads that make them.
+	rareGap, loneCost = 200 * time.Microsecond, 30 * time.Microsecond
 	// unknownBudget is how long a route stays on the CPU while nothing is known of it.
 	unknownBudget = 2 * time.Millisecond
 
@@ -85,6 +88,8 @@ type estimate struct {
 	mu          sync.Mutex
 	cpu, device side          // guarded by mu
 	pause       time.Duration // guarded by mu; before the next trial
+	// gap is the usual time between routes, and lastEnded when one was last measured. mu guards both.
+	gap, lastEnded time.Duration
 }
 
 var _ launch.Meter = (*estimate)(nil)
@@ -149,8 +154,9 @@ func (e *estimate) Measured(c launch.Cost) {
 	waitShare := c.Wait * time.Duration(threads) / time.Duration(max(threads, e.job.Slots()))
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.measureGap()
 	if c.OnDevice {
-		e.device.add(switchCost+c.Submit+c.CPU+waitShare, false)
+		e.device.add(e.overhead()+c.Submit+c.CPU+waitShare, false)
 	} else {
 		e.cpu.add(c.CPU, c.Abandoned)
 	}
@@ -167,9 +173,28 @@ func (e *estimate) Measured(c launch.Cost) {
 	case onDevice != wasOnDevice || c.OnDevice != onDevice:
 		e.planTrial(onDevice)
 	case e.nextTrial.Load() != never:
-	case onDevice && e.mayTryCPU(waitShare/time.Duration(threads), c.Bytes), !onDevice && e.cpu.cost > 2*switchCost:
+	case onDevice && e.mayTryCPU(waitShare/time.Duration(threads), c.Bytes), !onDevice && e.cpu.cost > switchCost+e.overhead():
 		e.nextTrial.Store(0)
 	}
+}
+
+// measureGap counts a route that has just ended. The caller holds mu.
+func (e *estimate) measureGap() {
+	now := launch.Clock()
+	gap := now - e.lastEnded
+	if e.sampled.Load() {
+		gap /= sampling
+	}
+	e.gap += (min(gap, 4*rareGap) - e.gap) / 8
+	e.lastEnded = now
+}
+
+// overhead is what a route on a device costs besides the times that are measured. The caller holds mu.
+func (e *estimate) overhead() time.Duration {
+	if e.gap > rareGap {
+		return switchCost + loneCost
+	}
+	return switchCost
 }
 
 // choose reports whether the device is the better side. It changes sides only for a clear gain. The caller
@@ -195,7 +220,7 @@ func (e *estimate) mayTryCPU(deviceTime time.Duration, bytes int64) bool {
 // planTrial sets when the side that is not chosen is next tried. The caller holds mu.
 func (e *estimate) planTrial(onDevice bool) {
 	switch {
-	case !onDevice && e.cpu.cost <= switchCost: // or not yet known
+	case !onDevice && e.cpu.cost <= e.overhead(): // or not yet known
 		e.nextTrial.Store(never)
 		return
 	case !onDevice && e.device.routes < warmUp:

@@ -65,3 +65,19 @@ func TestAdaptiveLeavesADeviceThatFallsBehind(t *testing.T) {
 		t.Errorf("%d of 500 routes ran on a slow device", n)
 	}
 }
+
+func TestAdaptiveKeepsRareSmallRoutesOnTheCPU(t *testing.T) {
+	const µs = time.Microsecond
+	w := world{1000, 20 * µs, 2 * µs, 100 * µs}
+	if n := w.play(newAdaptive(job{4, 512}), 2000); n < 1900 {
+		t.Errorf("%d of 2000 frequent routes ran on the device", n)
+	}
+	policy, onDevice := newAdaptive(job{4, 512}), 0
+	for range 50 {
+		time.Sleep(4 * rareGap)
+		onDevice += w.play(policy, 1)
+	}
+	if onDevice > 10 {
+		t.Errorf("%d of 50 rare routes ran on the device", onDevice)
+	}
+}

@@ -26,13 +26,16 @@ func spread(n int, low, high float32) []float32 {
 // muons returns the pt, eta and phi of two muons in each of n events.
 func muons(n int) (columns [6][]float32) {
 	for i := range columns {
-		if i%3 == 0 {
-			columns[i] = spread(n+256*i, 5, 100)[256*i:]
-		} else {
-			columns[i] = spread(n+256*i, -3, 3)[256*i:]
-		}
+		columns[i] = muonColumn(n, i)
 	}
 	return columns
+}
+
+func muonColumn(n, i int) []float32 {
+	if i%3 == 0 {
+		return spread(n+256*i, 5, 100)[256*i:]
+	}
+	return spread(n+256*i, -3, 3)[256*i:]
 }
 
 func tracks(values []float32) []track {

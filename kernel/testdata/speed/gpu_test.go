@@ -9,6 +9,8 @@ import (
 	"time"
 	"unsafe"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/testenv"
@@ -23,40 +25,48 @@ type result struct {
 }
 
 func checksum[T any](b *testing.B, array kernel.Array[T]) (sum uint32) {
-	values, err := array.Host(nil)
+	const words = 1 << 20
+	values, err := array.Slice(0, words).Host(nil)
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, bits := range unsafe.Slice((*uint32)(unsafe.Pointer(&values[0])), 1<<20) {
+	for _, bits := range unsafe.Slice((*uint32)(unsafe.Pointer(&values[0])), words) {
 		sum += bits
 	}
 	return sum
 }
 
 // resident returns an array that stays on the device. A wrapped slice would not, as its owner may change
-// it between tasks.
-func resident[T any](b *testing.B, values []T) kernel.Array[T] {
-	array := kernel.MakeUnzeroed[T](nil, len(values))
-	memory, err := array.Host(nil)
-	if err != nil {
-		b.Fatal(err)
-	}
-	copy(memory, values)
+// it between tasks. The group fills it.
+func resident[T any](group *errgroup.Group, n int, values func() []T) kernel.Array[T] {
+	array := kernel.MakeUnzeroed[T](nil, n)
+	group.Go(func() error {
+		memory, err := array.Host(nil)
+		copy(memory, values())
+		return err
+	})
 	return array
 }
 
-// baseline builds and runs the hand-written CUDA.
-func baseline(b *testing.B, flags ...string) map[string]result {
+// buildBaseline has the group build the hand-written CUDA, and returns where the program will be.
+func buildBaseline(b *testing.B, group *errgroup.Group, flag string) string {
 	dir := b.TempDir()
 	if err := os.CopyFS(dir, handwritten.CUDA); err != nil {
 		b.Fatal(err)
 	}
-	build := exec.Command(testenv.Program(b, "nvcc"), append(flags, "-O3", "-arch=native", "timing.cu", "-o", "timing")...)
+	build := exec.Command(testenv.Program(b, "nvcc"), flag, "-O3", "-arch=native", "timing.cu", "-o", "timing")
 	build.Dir = dir
-	if out, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
-	out, err := exec.Command(dir + "/timing").CombinedOutput()
+	group.Go(func() error {
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, out)
+		}
+		return nil
+	})
+	return dir + "/timing"
+}
+
+func runBaseline(b *testing.B, program string) map[string]result {
+	out, err := exec.Command(program).CombinedOutput()
 	if err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
@@ -84,16 +94,22 @@ func BenchmarkGPU(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer stream.Close()
-	exact, usual := baseline(b, "--fmad=false"), baseline(b, "-DLIBRARY_MATHS")
 
 	const floats, pairs, states = 1 << 28, 1 << 26, 1 << 23
-	in, out := resident(b, spread(floats, -1, 1)), kernel.MakeUnzeroed[float32](nil, floats)
+	var group errgroup.Group
+	exactProgram, usualProgram := buildBaseline(b, &group, "--fmad=false"), buildBaseline(b, &group, "-DLIBRARY_MATHS")
+	in := resident(&group, floats, func() []float32 { return spread(floats, -1, 1) })
 	var m [6]kernel.Array[float32]
-	for i, column := range muons(pairs) {
-		m[i] = resident(b, column)
+	for i := range m {
+		m[i] = resident(&group, pairs, func() []float32 { return muonColumn(pairs, i) })
 	}
-	masses := kernel.MakeUnzeroed[float32](nil, pairs)
-	before, after := resident(b, tracks(spread(20*states, 0.5, 1))), kernel.MakeUnzeroed[track](nil, states)
+	before := resident(&group, states, func() []track { return tracks(spread(20*states, 0.5, 1)) })
+	if err := group.Wait(); err != nil {
+		b.Fatal(err)
+	}
+	exact, usual := runBaseline(b, exactProgram), runBaseline(b, usualProgram)
+
+	out, masses, after := kernel.MakeUnzeroed[float32](nil, floats), kernel.MakeUnzeroed[float32](nil, pairs), kernel.MakeUnzeroed[track](nil, states)
 	ofOut := func(b *testing.B) uint32 { return checksum(b, out) }
 	ofMasses := func(b *testing.B) uint32 { return checksum(b, masses) }
 	ofAfter := func(b *testing.B) uint32 { return checksum(b, after) }
