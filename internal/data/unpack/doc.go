@@ -10,7 +10,8 @@
 // neither is needed. BenchmarkZlib inflates a basket of 100 kB; these are MB of
 // output for a second of CPU time, on a virtual AMD EPYC:
 //
-//	unpack               310
+//	unpack, in assembly  410
+//	unpack, in Go        310
 //	klauspost/compress   165
 //	compress/zlib        105
 //

@@ -223,7 +223,11 @@ func (d *decoder) readCodes() bool {
 // of it; this one takes the symbols that it leaves, with every check.
 func (d *decoder) codedBlock() error {
 	for {
-		d.fast()
+		if hasAssembly {
+			d.fastInAssembly()
+		} else {
+			d.fast()
+		}
 		if d.out >= d.stop {
 			return errStopped
 		}

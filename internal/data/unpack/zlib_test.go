@@ -65,7 +65,20 @@ func basket(entries int) []byte {
 	return append(data, offsets...)
 }
 
-func TestRoundTrip(t *testing.T) {
+// withEachLoop runs a test with the fast loop in Go, and with that in assembly if there is one.
+func withEachLoop(t *testing.T, test func(*testing.T)) {
+	if hasAssembly {
+		t.Run("assembly", test)
+		hasAssembly = false
+		defer func() { hasAssembly = true }()
+	}
+	t.Run("Go", test)
+}
+
+func TestRoundTrip(t *testing.T)       { withEachLoop(t, roundTrip) }
+func TestDamageIsNoticed(t *testing.T) { withEachLoop(t, damageIsNoticed) }
+
+func roundTrip(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	samples := 150
 	if testing.Short() {
@@ -85,7 +98,23 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-func TestDamageIsNoticed(t *testing.T) {
+// Assembly has no bounds checks, so this looks at the bytes around the output.
+func TestNothingIsWrittenOutsideTheOutput(t *testing.T) {
+	const guard = 400
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 300 {
+		packed := compress(t, append(sample(rng, rng.IntN(2000)), make([]byte, rng.IntN(2000))...), 2)
+		packed[2+rng.IntN(len(packed)-2)] ^= byte(rng.IntN(2) << rng.IntN(8))
+		size := rng.IntN(3000)
+		all := bytes.Repeat([]byte{0xa5}, guard+size+guard)
+		_ = Zlib(all[guard:guard+size], packed)
+		if !bytes.Equal(all[:guard], all[guard+size:]) || bytes.Count(all[:guard], []byte{0xa5}) != guard {
+			t.Fatalf("inflating %x into %d bytes has changed others", packed, size)
+		}
+	}
+}
+
+func damageIsNoticed(t *testing.T) {
 	data := basket(300)
 	packed := compress(t, data, 6)
 	got := make([]byte, len(data))
@@ -147,6 +176,11 @@ func BenchmarkZlib(b *testing.B) {
 		})
 	}
 	run("unpack", func() error { return Zlib(data, packed) })
+	if hasAssembly {
+		hasAssembly = false
+		run("unpack in Go", func() error { return Zlib(data, packed) })
+		hasAssembly = true
+	}
 	library := func(name string, open func(io.Reader) (io.ReadCloser, error)) {
 		r, err := open(bytes.NewReader(packed))
 		if err != nil {

@@ -189,10 +189,12 @@ func (c *cursor) predict(h basketHeader, packed []byte) []byte {
 		for i, start := range c.starts {
 			binary.BigEndian.PutUint32(table[4*i:4*i+4:len(table)], uint32(start)+uint32(h.keyLen))
 		}
-		clear(table[4*h.entries:]) // writers leave the last offset unset
-		if unpack.ZlibMatches(payload, stream) {
-			c.misses = 0
-			return payload
+		for _, last := range [...]int{0, h.last} { // ROOT leaves the last offset unset, and uproot does not
+			binary.BigEndian.PutUint32(table[4*h.entries:], uint32(last))
+			if unpack.ZlibMatches(payload, stream) {
+				c.misses = 0
+				return payload
+			}
 		}
 	}
 	c.starts = c.starts[:0]

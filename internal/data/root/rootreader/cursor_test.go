@@ -3,6 +3,7 @@ package rootreader
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -13,18 +14,7 @@ import (
 // The readers' values are tested in formats. This shows that arrays whose baskets end at different
 // entries share one counter, take the shortcut, and keep only a window of the counts.
 func TestArraysShareTheirCounter(t *testing.T) {
-	data, err := os.ReadFile(testenv.Root(t, "testdata", "input", "zlib.root"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	f, err := Open(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	tree, err := f.Tree(f.Objects()[0])
-	if err != nil {
-		t.Fatal(err)
-	}
+	tree := firstTree(t, testenv.Root(t, "testdata", "input", "zlib.root"))
 	const first = 5
 	columns := []int{tree.Find("float32_list"), tree.Find("int64_list")}
 	decoders, err := tree.Decoders(columns, first)
@@ -52,5 +42,40 @@ func TestArraysShareTheirCounter(t *testing.T) {
 	}
 	if predicted < int(tree.Entries()) || !slices.Equal(vectors[0].Offsets, vectors[1].Offsets) {
 		t.Errorf("%d entries were predicted; offsets %v and %v", predicted, vectors[0].Offsets, vectors[1].Offsets)
+	}
+}
+
+func firstTree(t *testing.T, path string) *Tree {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := f.Tree(f.Objects()[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
+
+func TestUprootsArraysTakeTheShortcut(t *testing.T) {
+	const script = `import sys, awkward, uproot
+with uproot.recreate(sys.argv[1]) as f:
+    f.mktree("Events", {"x": "var * float64"}).extend({"x": awkward.Array([[1.5] * (i % 3) for i in range(300)])})`
+	path := filepath.Join(t.TempDir(), "uproot.root")
+	if out, err := testenv.Python(t, "-c", script, path).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	tree := firstTree(t, path)
+	decoders, err := tree.Decoders([]int{tree.Find("x")}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := columnar.NewVector(tree.Columns()[tree.Find("x")].Type)
+	if err := decoders[0].Decode(300, []*columnar.Vector{v}); err != nil || v.NumValues() != 300 || decoders[0].(*cursor).misses > 0 {
+		t.Errorf("%v, with %d values and %d miss(es)", err, v.NumValues(), decoders[0].(*cursor).misses)
 	}
 }

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package unpack
+
+var hasAssembly = false
+
+func (d *decoder) fastInAssembly() { d.fast() }
