@@ -93,14 +93,17 @@ func (h *In[T]) Get(evt *Event) T {
 	}
 	value, ok := h.read(evt)
 	if !ok {
-		h.failUnwritten()
+		h.failUnwritten(evt)
 	}
 	return value
 }
 
-func (l *link) failUnwritten() {
+func (l *link) failUnwritten(evt *Event) {
 	if l.to.Cell == 0 {
 		l.failUnconnected()
+	}
+	if sample := evt.Sample(); sample.Name != "" && !sample.Simulated && l.to.Producers == wiring.TheInput {
+		guard.Fail("it reads %q, which the sample %s lacks; limit the algorithm with Samples: [simulation], or ask evt.Sample()", l.to.Key, sample.Name)
 	}
 	guard.Fail("it reads %q, which %s did not put in this event", l.to.Key, l.to.Producers)
 }

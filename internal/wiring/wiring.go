@@ -111,6 +111,9 @@ const (
 	WritesCondition
 )
 
+// TheInput stands for the producer of an input column in messages.
+const TheInput = "the input"
+
 // Link is a handle's connection to the store.
 type Link struct {
 	Key string

@@ -98,7 +98,7 @@ func appendOnce(nodes []*Node, node *Node) []*Node {
 // Producers says for messages where a key's value comes from.
 func (k Key) Producers() string {
 	if len(k.Writers) == 0 {
-		return "the input"
+		return wiring.TheInput
 	}
 	names := make([]string, len(k.Writers))
 	for i, node := range k.Writers {
