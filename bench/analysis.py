@@ -57,16 +57,22 @@ def convert(work, sample):
     return converted
 
 
-def prepare(work, sample, copies):
-    """Builds both programs, and returns the merged file of each format. It reuses the baseline and the files."""
-    baseline = work / "rdataframe"
-    source = CHECKOUT / "bench/baselines/rdataframe.cpp"
+def build(work, name):
+    """Builds athrun, and the baseline of that name unless it is up to date."""
+    work.mkdir(parents=True, exist_ok=True)
+    baseline = work / name
+    source = CHECKOUT / f"bench/baselines/{name}.cpp"
     if not baseline.exists() or baseline.stat().st_mtime < source.stat().st_mtime:
         compiler, flags = run("root-config", "--cxx")[0], run("root-config", "--cflags", "--libs")[0]
         run(*shlex.split(compiler), "-O3", "-march=native", source, *shlex.split(flags), "-o", baseline)
     # ROOT's environment names its own C compiler and flags; athrun is built as its users build it.
     plain = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS")}
     run("go", "build", "-o", work / "athrun", "./cmd/athrun", cwd=CHECKOUT, env=plain)
+
+
+def prepare(work, sample, copies):
+    """Builds both programs, and returns the merged file of each format. It reuses the files."""
+    build(work, "rdataframe")
     return {"TTree": merge(work, sample, copies), "RNTuple": merge(work, convert(work, sample), copies)}
 
 
@@ -106,7 +112,6 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         work = (args.work or pathlib.Path(temporary)).resolve()
-        work.mkdir(parents=True, exist_ok=True)
         merged = prepare(work, args.sample.resolve(), args.copies)
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
         print(f"{'format':9}{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}{'target':>8}")

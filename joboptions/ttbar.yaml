@@ -5,14 +5,22 @@ ApplicationMgr:
   TopAlg: [Sequencer/Analysis]
 Analysis:
   Sequential: true
-  Members: [OneLepton, ElectronWeight, VaryJets, FourJets, BTagWeight, ConstantWeight/Scale, TopRegions]
-ElectronWeight:
-  Factor: {File: $TTBAR/corrections.json, Name: electron}
-BTagWeight:
-  Factor: {File: $TTBAR/corrections.json, Name: btag}
+  Members: [OneLepton, VaryJets, FourJets, ScaleFactors, ConstantWeight/Scale, TopRegions]
+ScaleFactors:
+  Electron: {File: $TTBAR/corrections.json, Name: electron}
+  BTag: {File: $TTBAR/corrections.json, Name: btag}
 Scale:
   Samples: [wjets]
   Variations: {scale_up: 1.025, scale_down: 0.975}
+TopRegions:
+  HT:
+    Name: 4j1b
+    Title: 4 jets or more, 1 b-tag
+    X: {Label: "H_{T} [GeV]", Bins: 25, Low: 50, High: 550}
+  Mass:
+    Name: 4j2b
+    Title: 4 jets or more, 2 b-tags or more
+    X: {Label: "m_{bjj} [GeV]", Bins: 25, Low: 50, High: 550}
 SampleSvc:
   Luminosity: 3378/pb
   Samples:

@@ -26,6 +26,14 @@ func Select[T any](objects []T, passes func(T) bool) (selected []T) {
 	return selected
 }
 
+// SumPt is the scalar sum of the objects' transverse momenta, taken in their order.
+func SumPt[T Object](objects []T) (sum float64) {
+	for i := range objects {
+		sum += objects[i].Kinematics().Pt
+	}
+	return sum
+}
+
 // AppendP4 appends the four-vectors of objects, which embed [Particle], to vectors. Given
 // make([]Vector, 0, 16), it allocates nothing for up to 16 objects.
 func AppendP4[T interface{ P4() Vector }](vectors []Vector, objects []T) []Vector {

@@ -177,3 +177,9 @@ func BenchmarkP4(b *testing.B) {
 		}
 	})
 }
+
+func TestSumPt(t *testing.T) {
+	if got := physics.SumPt([]physics.Vector{{Px: 3, Py: 4}, {Px: -3, Py: -4, Pz: 1}}); got != 10 {
+		t.Errorf("got %v, want 10", got)
+	}
+}

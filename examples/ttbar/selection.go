@@ -10,12 +10,7 @@ import (
 func init() {
 	core.Declare("OneLepton", func() *OneLepton { return new(OneLepton) })
 	core.Declare("FourJets", func() *FourJets { return new(FourJets) })
-	core.Declare("TopRegions", func() *TopRegions {
-		return &TopRegions{
-			HT:   core.Histogram{Name: "4j1b", Title: "4 jets or more, 1 b-tag", X: core.Axis{Label: "H_{T} [GeV]", Bins: 25, Low: 50, High: 550}},
-			Mass: core.Histogram{Name: "4j2b", Title: "4 jets or more, 2 b-tags or more", X: core.Axis{Label: "m_{bjj} [GeV]", Bins: 25, Low: 50, High: 550}},
-		}
-	})
+	core.Declare("TopRegions", func() *TopRegions { return new(TopRegions) })
 }
 
 // Electron is read from the columns Electron_pt and so on.
@@ -91,7 +86,8 @@ type TopRegions struct {
 	core.Algorithm `doc:"fills the jets' summed pt for one b-tag, and the top quark's mass for more"`
 
 	GoodJets core.In[[]Jet]
-	HT, Mass core.Histogram
+	HT       core.Histogram `doc:"the summed pt of the jets, with one b-tag"`
+	Mass     core.Histogram `doc:"the mass of the top candidate, with more"`
 }
 
 // Execute fills the histogram of the event's region.
@@ -99,11 +95,7 @@ func (a *TopRegions) Execute(evt *core.Event) error {
 	jets := a.GoodJets.Get(evt)
 	switch tags := physics.Count(jets, Jet.tagged); {
 	case tags == 1:
-		ht := 0.0
-		for _, jet := range jets {
-			ht += jet.Pt
-		}
-		a.HT.Fill(evt, ht)
+		a.HT.Fill(evt, physics.SumPt(jets))
 	case tags > 1:
 		a.Mass.Fill(evt, topCandidate(jets).Mass())
 	}

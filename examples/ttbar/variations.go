@@ -10,8 +10,7 @@ import (
 
 func init() {
 	core.Declare("VaryJets", func() *VaryJets { return &VaryJets{EtaBins: 10} })
-	core.Declare("ElectronWeight", func() *ElectronWeight { return new(ElectronWeight) })
-	core.Declare("BTagWeight", func() *BTagWeight { return new(BTagWeight) })
+	core.Declare("ScaleFactors", func() *ScaleFactors { return new(ScaleFactors) })
 }
 
 // directions has the order in which each pair of variations is declared.
@@ -48,53 +47,36 @@ func (a *VaryJets) Execute(evt *core.Event) error {
 	return nil
 }
 
-// ElectronWeight weighs an event by the efficiency of its electron.
-type ElectronWeight struct {
-	core.Algorithm `doc:"weighs an event by the scale factor of its electron, and varies that"`
+// ScaleFactors weighs an event by the efficiency of its electron, and varies that and the efficiency of b-tagging.
+type ScaleFactors struct {
+	core.Algorithm `doc:"weighs an event by its electron's scale factor, and varies that and those of its first four jets"`
 
-	GoodElectrons core.In[[]Electron]
-	Factor        correction.Func3[string, float64, float64] `doc:"of direction, eta and pt"`
-	ElectronSF    core.Weight
+	GoodElectrons      core.In[[]Electron]
+	GoodJets           core.In[[]Jet]
+	Electron           correction.Func3[string, float64, float64] `doc:"the factor by direction, eta and pt"`
+	BTag               correction.Func2[string, float64]          `doc:"the factor by direction and pt"`
+	ElectronSF, BTagSF core.Weight
 }
 
-// Validate declares the variations.
-func (a *ElectronWeight) Validate() error {
+// Validate declares two variations for the electron, and two for each jet.
+func (a *ScaleFactors) Validate() error {
 	a.ElectronSF.Declare("electron_up", "electron_down")
-	return nil
-}
-
-// Execute leaves the factor at 1 if the event's one lepton is a muon.
-func (a *ElectronWeight) Execute(evt *core.Event) error {
-	for _, e := range a.GoodElectrons.Get(evt) {
-		a.ElectronSF.Put(evt, a.Factor.Eval("nominal", e.Eta, e.Pt))
-		for v := range a.ElectronSF.Wanted(evt) {
-			a.ElectronSF.PutVariation(evt, v, a.Factor.Eval(directions[v], e.Eta, e.Pt))
-		}
-	}
-	return nil
-}
-
-// BTagWeight varies an event's weight by the b-tagging efficiency of each of its first four jets.
-type BTagWeight struct {
-	core.Algorithm `doc:"varies an event's weight by the b-tagging efficiency of each of its first four jets"`
-
-	GoodJets core.In[[]Jet]
-	Factor   correction.Func2[string, float64] `doc:"of direction and pt"`
-	BTagSF   core.Weight
-}
-
-// Validate declares two variations for each jet.
-func (a *BTagWeight) Validate() error {
 	for jet := range 4 {
 		a.BTagSF.Declare(fmt.Sprintf("btag_%d_up", jet), fmt.Sprintf("btag_%d_down", jet))
 	}
 	return nil
 }
 
-// Execute leaves the nominal factor at 1.
-func (a *BTagWeight) Execute(evt *core.Event) error {
+// Execute leaves the nominal b-tagging factor at 1, and the electron's too if the one lepton is a muon.
+func (a *ScaleFactors) Execute(evt *core.Event) error {
+	for _, e := range a.GoodElectrons.Get(evt) {
+		a.ElectronSF.Put(evt, a.Electron.Eval("nominal", e.Eta, e.Pt))
+		for v := range a.ElectronSF.Wanted(evt) {
+			a.ElectronSF.PutVariation(evt, v, a.Electron.Eval(directions[v], e.Eta, e.Pt))
+		}
+	}
 	for v := range a.BTagSF.Wanted(evt) {
-		a.BTagSF.PutVariation(evt, v, a.Factor.Eval(directions[v%2], a.GoodJets.Get(evt)[v/2].Pt))
+		a.BTagSF.PutVariation(evt, v, a.BTag.Eval(directions[v%2], a.GoodJets.Get(evt)[v/2].Pt))
 	}
 	return nil
 }

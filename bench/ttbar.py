@@ -1,0 +1,76 @@
+#!/usr/bin/env python3
+"""Runs the top-pair job beside the same analysis in ROOT's RDataFrame, and prints the ratios.
+
+It needs Go, ROOT with its compiler on PATH (see analysis.py), and the samples:
+
+    ../shared/ttbar/make_samples.py samples 2000000
+    micromamba run -n root bench/ttbar.py samples
+
+Both programs are confined to the same cores, and both rates are those of the event loop, as the median of
+three runs after a warm-up. Each bin in eta has two variations of the jets' energy scale, so the second
+comparison has 200. The script fails unless all histograms agree to 1e-9.
+"""
+
+import argparse
+import json
+import math
+import os
+import pathlib
+import statistics
+import sys
+import tempfile
+
+sys.dont_write_bytecode = True
+from analysis import CHECKOUT, build, run
+
+TARGET_RATIO, TARGET_MIB = 1.5, 200
+
+
+def measure_baseline(work, threads, samples, bins):
+    output, cpu, memory = run(work / "ttbar", threads, samples, bins)
+    first, *rows = (line.split() for line in output.splitlines())
+    events = int(first[2].removeprefix("events="))
+    return float(first[3]), cpu / (4 * events), memory, {name: [float(x) for x in sums] for name, *sums in rows}
+
+
+def measure_athrun(work, threads, samples, bins):
+    runs = []
+    for _ in range(4):
+        _, cpu, memory = run(work / "athrun", CHECKOUT / "joboptions/ttbar.yaml", "--threads", threads, "--set", f"VaryJets.EtaBins={bins}",
+                             "--output-dir", work / "output", "--summary", work / "summary.json", env=os.environ | {"TTBAR": str(samples)})
+        summary = json.loads((work / "summary.json").read_text())
+        events = summary["events"]["processed"]
+        runs.append((events / summary["loop_seconds"], cpu / events, memory))
+    rates, cpus, memories = zip(*runs[1:])
+    histograms = {name: [h["underflow"], *h["counts"], h["overflow"]] for name, h in summary["histograms"].items()}
+    return statistics.median(rates), statistics.median(cpus), max(memories), histograms
+
+
+def differing(ours, theirs):
+    def agree(name):
+        return name in ours and name in theirs and all(math.isclose(a, b, rel_tol=1e-9) for a, b in zip(ours[name], theirs[name], strict=True))
+    return [name for name in ours | theirs if not agree(name)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("samples", type=pathlib.Path, help="the folder that make_samples.py has filled")
+    parser.add_argument("--eta-bins", type=int, nargs="+", default=[10, 100], help="one comparison for each (default: 10 100)")
+    parser.add_argument("--threads", type=int, default=2, help="threads and cores (default: 2)")
+    parser.add_argument("--work", type=pathlib.Path, help="a folder in which to keep the programs")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        work = (args.work or pathlib.Path(temporary)).resolve()
+        build(work, "ttbar")
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
+        print(f"{'histograms':12}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}  target")
+        for bins in args.eta_bins:
+            theirs, ours = (measure(work, args.threads, args.samples.resolve(), bins) for measure in (measure_baseline, measure_athrun))
+            for program, target, (rate, cpu, memory, histograms) in ("RDataFrame", "", theirs), ("athrun", f"{TARGET_RATIO} in {TARGET_MIB} MiB", ours):
+                print(f"{len(histograms):<12}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}  {target}", flush=True)
+            if names := differing(ours[3], theirs[3]):
+                sys.exit(f"these histograms differ: {', '.join(names)}")
+
+
+if __name__ == "__main__":
+    main()
