@@ -1,10 +1,6 @@
 package adl
 
 import (
-	"math"
-
-	"go-hep.org/x/hep/fmom"
-
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/physics"
 )
@@ -21,22 +17,12 @@ type Lepton struct {
 // MET is the missing transverse momentum, from MET_pt and MET_phi.
 type MET struct{ Pt, Phi float64 }
 
-// p4 differs from p.P4() only in rounding. The queries keep it so that their files stay the same to the bit.
-func p4(p Particle) physics.Vector {
-	var v fmom.PxPyPzE
-	v.SetPtEtaPhiM(p.Pt, p.Eta, p.Phi, math.Abs(p.Mass))
-	return physics.Vector{Px: v.Px(), Py: v.Py(), Pz: v.Pz(), E: v.E()}
-}
-
 // forPairs visits the pairs of opposite charge.
 func forPairs(leptons []Lepton, visit func(i, j int, mass float64)) {
 	if len(leptons) < 2 {
 		return
 	}
-	p := make([]physics.Vector, 0, 8) // on the stack, unless there are more
-	for _, l := range leptons {
-		p = append(p, p4(l.Particle))
-	}
+	p := physics.AppendP4(make([]physics.Vector, 0, 8), leptons)
 	for i, j := range physics.Pairs(len(leptons)) {
 		if leptons[i].Charge*leptons[j].Charge < 0 {
 			visit(i, j, p[i].Add(p[j]).Mass())

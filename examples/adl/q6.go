@@ -71,7 +71,7 @@ func (a *query6) Execute(evt *core.Event) error {
 		return err
 	}
 	for i, jet := range jets {
-		p[i] = p4(jet)
+		p[i] = jet.P4()
 	}
 	if err := a.KernelRunnerSvc.Execute(evt, nearestTrijetTask(best.Len(), best, momenta, topMass)); err != nil {
 		return err
