@@ -37,6 +37,17 @@ func combine(event int, out [][8]float64, all []jet) {
 	for n := range physics.Combinations(chosen[:], len(p)) {
 		result[6] += float64(n * (chosen[0] + 2*chosen[2]))
 	}
-	result[7] = float64(physics.Count(jets, func(j jet) bool { return j.tagged }))
+	result[7] = float64(physics.Count(jets, func(j jet) bool { return j.tagged })) + physics.SumPt(jets)
 	out[event] = result
+}
+
+//athrun:kernel
+func scalePt(i int, out, in []physics.Particle, by float64) {
+	out[i] = in[i]
+	out[i].Pt *= by
+}
+
+//athrun:kernel
+func pairMass(i int, mass []float64, a, b []physics.Particle) {
+	mass[i] = a[i].P4().Add(b[len(b)-1-i].P4()).Mass()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	c "github.com/athrun/athrun/kernel/internal/crosscheck"
 	"github.com/athrun/athrun/physics"
 )
 
@@ -18,13 +19,10 @@ func randomParticles(n int) []physics.Particle {
 }
 
 func TestPhysicsGivesTheSameBitsInAKernel(t *testing.T) {
-	particles := randomParticles(1000)
-	got, want := make([][8]float64, len(particles)), make([][8]float64, len(particles))
-	for i := range want {
-		describe(i, want, particles)
-	}
-	if err := describeCPU(len(got), got, particles); err != nil || !slices.Equal(got, want) {
-		t.Errorf("%v; the first is %v, want %v", err, got[0], want[0])
+	particles, out := randomParticles(1000), make([][8]float64, 1000)
+	err := c.Rounded(describe, describeCPU, describeTask).Run(t, 1, len(out), c.Of(out), c.Of(particles))
+	if err != nil || slices.Contains(out[0][:], 0) {
+		t.Errorf("%v; the first is %v", err, out[0])
 	}
 }
 
@@ -33,11 +31,9 @@ func TestMatchingAndCombinationsInAKernel(t *testing.T) {
 	for _, p := range randomParticles(600) {
 		jets = append(jets, jet{p, p.Pt > 30})
 	}
-	got, want := make([][8]float64, 100), make([][8]float64, 100)
-	for i := range want {
-		combine(i, want, jets)
-	}
-	if err := combineCPU(len(got), got, jets); err != nil || !slices.Equal(got, want) {
-		t.Errorf("%v; the first is %v, want %v", err, got[0], want[0])
+	out := make([][8]float64, 100)
+	err := c.Rounded(combine, combineCPU, combineTask).Run(t, 1, len(out), c.Of(out), c.Of(jets))
+	if err != nil || slices.Contains(out[0][4:7], 0) {
+		t.Errorf("%v; the first is %v", err, out[0])
 	}
 }
