@@ -254,3 +254,21 @@ func fused(i int, single, a, b []float32, double []float64) {
 	single[i] = kmath.FMA(a[i], b[i], -(a[i]*b[i])) + kmath.FMA(a[i], 3, single[i])
 	double[i] = kmath.FMA(double[i], double[i], float64(a[i]))
 }
+
+func squareLessOne(x float32) float32 { return kmath.FMA(x, x, -1) }
+
+func opposite(v [1]float32, sign float32) float32 { return sign * v[0] }
+
+// negatedFMA has several ways to change the sign of a result. Each has its own operands, as a compiler only
+// takes liberties with a result that is used once.
+//
+//athrun:kernel
+func negatedFMA(i int, a, b, c, d []float32, e []float64) {
+	a[i] = -kmath.FMA(a[i], a[i], -1)
+	b[i] = squareLessOne(b[i]) / -1
+	c[i] = opposite([1]float32{kmath.FMA(c[i], c[i], -1)}, -1)
+	d[i] = kmath.FMA(d[i], d[i], -1)
+	d[i] = -d[i]
+	var zero float64
+	e[i] = -zero - kmath.FMA(e[i], e[i], -1)
+}

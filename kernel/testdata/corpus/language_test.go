@@ -50,6 +50,15 @@ func TestLanguage(t *testing.T) {
 	must(t, c.Forms(halves, halvesCPU, halvesTask).Run(t, 1, 2*n, some[[2]int8](n)))
 }
 
+func TestANegatedFMAGivesMinusZero(t *testing.T) {
+	ones := func() c.Slice { return c.Of(slices.Repeat([]float32{1}, n)) }
+	last := slices.Repeat([]float64{1}, n)
+	must(t, c.Forms(negatedFMA, negatedFMACPU, negatedFMATask).Run(t, 1, n, ones(), ones(), ones(), ones(), c.Of(last)))
+	if last[0] != 0 || !math.Signbit(last[0]) {
+		t.Errorf("got %v", last[0])
+	}
+}
+
 func TestJaggedData(t *testing.T) {
 	offsets, sums := make([]int32, n+1), make([]float32, n)
 	for i := range n {

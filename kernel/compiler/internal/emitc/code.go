@@ -16,7 +16,8 @@ import (
 // writer writes the statements of a kernel, or of a function if plan is nil.
 type writer struct {
 	*file
-	plan *prove.Plan
+	plan  *prove.Plan
+	fused fusedPlaces
 
 	// In a kernel for groups:
 	onGPU    bool
@@ -290,7 +291,7 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 		case t.IsInteger():
 			return w.wrap(&ir.Const{T: t}, "-", e.X), false
 		}
-		return e.Op.String() + w.expr(e.X), true
+		return e.Op.String() + w.negatable(e.X), true
 	case *ir.Binary:
 		return w.binary(e)
 	case *ir.Convert:
@@ -299,7 +300,7 @@ func (w *writer) format(e ir.Expr) (text string, compound bool) {
 		}
 		return "(" + e.T.Name + ")" + w.expr(e.X), false
 	case *ir.Call:
-		return w.call(w.funcName(e.Func), e.Args...), false
+		return w.call(w.funcName(e.Func, slices.ContainsFunc(e.Args, w.fused.mayBe)), e.Args...), false
 	case *ir.Builtin:
 		return w.call(w.builtin(e), e.Args...), false
 	}
@@ -364,11 +365,13 @@ func (w *writer) binary(e *ir.Binary) (text string, compound bool) {
 			return w.expr(e.X) + " & (" + t.Name + ")~" + w.expr(e.Y), true
 		}
 	}
-	text = w.expr(e.X) + " " + op + " " + w.expr(e.Y)
-	if t.Kind == ir.Float && (e.Op == token.MUL || e.Op == token.QUO) { // a division may become a product
-		return "ROUNDED(" + text + ")", false
+	switch {
+	case t.Kind == ir.Float && (e.Op == token.MUL || e.Op == token.QUO): // a division may become a product
+		return "ROUNDED(" + w.negatable(e.X) + " " + op + " " + w.negatable(e.Y) + ")", false
+	case e.Op == token.SUB:
+		return w.expr(e.X) + " - " + w.negatable(e.Y), true
 	}
-	return text, true
+	return w.expr(e.X) + " " + op + " " + w.expr(e.Y), true
 }
 
 // The functions below define, on first use, an operation on which C and Go differ.

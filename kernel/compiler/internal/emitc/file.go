@@ -40,11 +40,13 @@ type file struct {
 	sections []*section
 	byName   map[string]*section
 	*section // the one being written
+
+	returnsFused map[*ir.Func]bool // for fusedPlaces
 }
 
 // Header returns the header's text, and for each kernel the sections of its unit.
 func Header(plans []*prove.Plan) (text string, units [][]string) {
-	f := &file{byName: map[string]*section{}, section: &section{}}
+	f := &file{byName: map[string]*section{}, section: &section{}, returnsFused: map[*ir.Func]bool{}}
 	f.need("prelude", func() { f.text.WriteString(prelude) })
 	for _, p := range plans {
 		name := f.need(Entry(p), func() { f.kernel(p) })
@@ -163,8 +165,13 @@ func (f *file) storedName(t *ir.Type) string {
 	return f.typeName(t)
 }
 
-func (f *file) funcName(fn *ir.Func) string {
-	name := "f_" + ascii(fn.Name)
+// funcName names a function, and defines it if needed. It has a second form for arguments that may be
+// results of an FMA.
+func (f *file) funcName(fn *ir.Func, fusedArgs bool) string {
+	name, given := "f_"+ascii(fn.Name), []*ir.Var(nil)
+	if fusedArgs {
+		name, given = "f"+name, fn.Params
+	}
 	return f.need(name, func() {
 		var params []string
 		for _, p := range fn.Params {
@@ -178,7 +185,7 @@ func (f *file) funcName(fn *ir.Func) string {
 			kind = "COLD"
 		}
 		f.line("%s %s %s(%s) {", kind, f.typeName(fn.Result), name, strings.Join(params, ", "))
-		(&writer{file: f}).stmts(fn.Body)
+		(&writer{file: f, fused: findFused(fn.Body, f.returnsFused, given...)}).stmts(fn.Body)
 		f.line("}")
 	})
 }

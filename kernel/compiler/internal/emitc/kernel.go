@@ -28,7 +28,7 @@ type kernelWriter struct {
 }
 
 func (f *file) kernel(p *prove.Plan) {
-	k := &kernelWriter{writer{file: f, plan: p, declared: map[*ir.Var]bool{}}, ascii(p.Name)}
+	k := &kernelWriter{writer{file: f, plan: p, fused: findFused(p.Body, f.returnsFused), declared: map[*ir.Var]bool{}}, ascii(p.Name)}
 	k.types()
 	k.fits()
 	if p.Group == 0 {
