@@ -7,8 +7,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"math"
+	"os"
 	"reflect"
 	"runtime"
 	"strings"
@@ -84,9 +86,10 @@ const guard = 32
 
 // attempt is one run, on its own copy of the memory.
 type attempt struct {
-	name   string
-	err    error
-	padded map[*memory]reflect.Value
+	name    string
+	err     error
+	printed string
+	padded  map[*memory]reflect.Value
 }
 
 func (a *attempt) result(m *memory) reflect.Value {
@@ -94,7 +97,7 @@ func (a *attempt) result(m *memory) reflect.Value {
 	return a.padded[m].Slice3(guard, guard+n, guard+n)
 }
 
-func try(name string, args []any, arrays bool, run func([]reflect.Value) error) *attempt {
+func try(t *testing.T, name string, args []any, arrays bool, run func([]reflect.Value) error) *attempt {
 	a := &attempt{name: name, padded: map[*memory]reflect.Value{}}
 	wrapped := map[*memory]func(int, int) reflect.Value{}
 	var in []reflect.Value
@@ -120,8 +123,30 @@ func try(name string, args []any, arrays bool, run func([]reflect.Value) error) 
 			in = append(in, a.result(s.memory).Slice3(s.from, s.to, s.to))
 		}
 	}
-	a.err = run(in)
+	a.printed = Printed(t, func() { a.err = run(in) })
 	return a
+}
+
+// Printed returns what f writes to the standard output. Tests that use it cannot run in parallel.
+func Printed(t *testing.T, f func()) string {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	text := make(chan []byte, 1)
+	go func() {
+		all, _ := io.ReadAll(r)
+		text <- all
+	}()
+	func() {
+		defer w.Close()
+		usual := os.Stdout
+		defer func() { os.Stdout = usual }()
+		os.Stdout = w
+		f()
+	}()
+	return string(<-text)
 }
 
 // Paths makes each of the CPU's paths the current one in turn, and yields its name.
@@ -153,7 +178,7 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 	t.Helper()
 	var attempts []*attempt
 	for path := range Paths() {
-		attempts = append(attempts, try(path, args, false, func(in []reflect.Value) error {
+		attempts = append(attempts, try(t, path, args, false, func(in []reflect.Value) error {
 			err, _ := reflect.ValueOf(k.CPU).Call(in)[0].Interface().(error)
 			return err
 		}))
@@ -164,7 +189,7 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 		groupSize = tasktwin.Task(made).Kernel().Group
 		return made
 	}
-	attempts = append(attempts, try("task", args, true, func(in []reflect.Value) error { return execute(task(in), nil) }))
+	attempts = append(attempts, try(t, "task", args, true, func(in []reflect.Value) error { return execute(task(in), nil) }))
 	want := attempts[0]
 	for _, a := range attempts {
 		if fmt.Sprint(a.err) != fmt.Sprint(want.err) {
@@ -172,19 +197,25 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 		}
 	}
 	if k.Author != nil {
-		a := try("author", args, false, func(in []reflect.Value) error { return k.loop(dims, groupSize, in) })
+		a := try(t, "author", args, false, func(in []reflect.Value) error { return k.loop(dims, groupSize, in) })
 		if (a.err == nil) != (want.err == nil) || a.err != nil && !strings.Contains(want.err.Error(), a.err.Error()) {
 			t.Fatalf("the Go copy gave the error %v, and the author's function %v", want.err, a.err)
 		}
 		attempts = append(attempts, a)
 	}
 	if gpu := GPU(t); gpu != nil {
-		a := try("GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) })
+		a := try(t, "GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) })
 		// Any failing index may be the one reported.
 		if (a.err == nil) != (want.err == nil) || a.err != nil && !agree(a.err, want.err) {
 			t.Fatalf("the Go copy gave the error %v, and the GPU %v", want.err, a.err)
 		}
 		attempts = append(attempts, a)
+	}
+	for _, a := range attempts {
+		// The author's function does not name the index before each line.
+		if a.name != "author" && want.err == nil && a.printed != want.printed {
+			t.Fatalf("the Go copy printed\n%.1000s\nand %s\n%.1000s", want.printed, a.name, a.printed)
+		}
 	}
 	for m := range want.padded {
 		for _, a := range attempts {

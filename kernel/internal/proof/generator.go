@@ -37,6 +37,7 @@ type generator struct {
 	straight bool // it keeps to what can vectorise
 	inStep   bool // its loops have variable length, but the indices may run them in step
 	risky    bool // it may fail a check
+	prints   bool // it may print
 	helpers  []helper
 
 	scope  []variable
@@ -65,7 +66,7 @@ func (g *generator) addRecord(name string, writable bool) {
 
 // kernel writes the kernel, and returns the statement that tests it.
 func (g *generator) kernel() string {
-	g.straight, g.risky = g.chance(55), g.chance(15)
+	g.straight, g.risky, g.prints = g.chance(55), g.chance(15), g.chance(15)
 	if g.chance(50) {
 		g.helper()
 	}
@@ -111,7 +112,8 @@ func (g *generator) kernel() string {
 		g.line("\nvar _ = %s%s", g.name, instance)
 	}
 	// A struct of slices, of which the test holds the twin.
-	if g.chance(30) {
+	paired := g.chance(30)
+	if paired {
 		param("pair", "columns", "ofColumns(r)")
 		g.inputs = append(g.inputs, variable{name: "pair.a", typ: "float32"}, variable{name: "pair.inner.b", typ: "int16"})
 		g.scope = append(g.scope, variable{"pair.at(i)", "float32", false}, variable{"pair.inner.by", "int16", true})
@@ -120,6 +122,10 @@ func (g *generator) kernel() string {
 	g.line("\n//athrun:kernel%s", option)
 	g.line("func %s%s(%s) {", g.name, generic, params)
 	g.line("%s", []string{"", "i := y*37 + x", "i := (z*3+y)*37 + x"}[dims-1])
+	if paired && g.chance(50) {
+		g.line("tail := columns{pair.a[i:], scaled{b: pair.inner.b[i:], by: 3}}\n_ = tail")
+		g.scope = append(g.scope, variable{"tail.at(0)", "float32", false}, variable{"tail.inner.by", "int16", true})
+	}
 	g.leave = func() { g.line("hash[i] = h\nreturn") }
 	g.body(2 + g.r.IntN(4))
 	if g.straight && g.chance(40) {
@@ -138,7 +144,9 @@ func (g *generator) kernel() string {
 		}
 		g.line("if %s {\natomic.%s(&counts[%s], %s)\n}", g.expr("bool", 1), []string{"Add", "Min", "Max", "And", "Or", "Xor"}[op], at, g.expr(counter, 2))
 	}
-	g.line("out[i] = %s\nhash[i] = h\n}", g.expr(out, 3))
+	g.print()
+	g.line(oneOf(g, "out[i] = %s", "sink["+out+"]{out}.put(i, %s)"), g.expr(out, 3))
+	g.line("hash[i] = h\n}")
 	return g.test(instance, dims, space+args)
 }
 
@@ -293,6 +301,15 @@ func (g *generator) call() {
 		g.scope = append(g.scope, variable{names[len(names)-1], typ, true})
 	}
 	g.line("%s := %s(%s)", strings.Join(names, ", "), h.name, args)
+}
+
+// print writes a call that some indices reach, if the kernel may print.
+func (g *generator) print() {
+	if !g.prints {
+		return
+	}
+	call := oneOf(g, `Println("h",`, `Printf("%v: %v, %5v;", "h",`)
+	g.line("if h%%8 == 0 {\nfmt.%s h, %s)\n}", call, g.expr(oneOf(g, scalars...), 1))
 }
 
 func (g *generator) jump() {

@@ -18,9 +18,19 @@ func (g *generator) groupKernel() string {
 	w := &groupWriter{generator: g, size: oneOf(g, 32, 32, 64, 96)}
 	w.items = oneOf(g, w.size, w.size, 19, 110)
 	groups, typ := 333/w.items, oneOf(g, numbers...)
-	g.line("\n//athrun:kernel group=%d", w.size)
+	dims, option, space, index := 1, "", fmt.Sprint(groups), "index := g.Index()"
+	switch g.r.IntN(5) {
+	case 0:
+		dims, option, space = 2, " 2d", fmt.Sprintf("3, %d", groups/3)
+		index = "x, y := g.XY()\nindex := y*3 + x"
+	case 1:
+		rows := min(2, groups/3)
+		dims, option, space = 3, " 3d", fmt.Sprintf("%d, %d, 3", groups/3/rows, rows)
+		index = fmt.Sprintf("x, y, z := g.XYZ()\nindex := (x*%d+y)*3 + z", rows)
+	}
+	g.line("\n//athrun:kernel%s group=%d", option, w.size)
 	g.line("func %s(g kernel.Group, hash []uint32, out []%s, in []%[2]s, by %[2]s) {", g.name, typ)
-	g.line("first := g.Index() * %d\nvar h, count uint32\nmine := out[first:][:%[1]d]", w.items)
+	g.line("%s\nfirst := index * %d\nvar h, count uint32\nmine := out[first:][:%[2]d]", index, w.items)
 	g.scope = []variable{{"first", "int", false}, {"h", "uint32", false}, {"by", typ, true}}
 	g.inputs = []variable{{name: "in", typ: typ}}
 	w.arrays = []variable{{name: "mine", typ: typ}}
@@ -37,7 +47,7 @@ func (g *generator) groupKernel() string {
 		g.fold([]variable{{array.name + "[t]", array.typ, false}})
 	}
 	g.line("hash[first+t] = h\n}\n}")
-	return g.test("", 1, fmt.Sprintf("%d, of[uint32](r), of[%s](r), of[%[2]s](r), one[%[2]s](r)", groups, typ))
+	return g.test("", dims, fmt.Sprintf("%s, of[uint32](r), of[%s](r), of[%[2]s](r), one[%[2]s](r)", space, typ))
 }
 
 // step writes something that the whole group does.
@@ -51,12 +61,17 @@ func (w *groupWriter) step(depth int) {
 	case 0:
 		w.foldIn(array.typ, fmt.Sprintf("group.%s(g, %s)", oneOf(w.generator, "Sum", "Sum", "Min", "Max", "Scan"), part))
 	case 1:
-		w.line("group.Sort(g, %s)", part)
+		if slices.Contains(integers, array.typ) && w.chance(50) {
+			w.line("group.SortFunc(g, %s, func(a, b %s) int { return cmp.Compare(b, a) })", part, array.typ)
+		} else {
+			w.line("group.Sort(g, %s)", part)
+		}
 	case 2:
 		w.line("%s[h%%%d] = %s", array.name, w.items, w.outsideExpr(array.typ))
 	case 3:
 		w.foldIn(array.typ, fmt.Sprintf("%s[h%%%d]", array.name, w.items))
 		w.line("h += count\ncount = h >> 9")
+		w.print()
 	case 8:
 		w.line("for range 1 + h%%3 {")
 		w.steps(depth - 1)
@@ -115,6 +130,7 @@ func (w *groupWriter) phase(written variable) {
 	w.leave = func() { w.line("continue %s", label) }
 	w.body(w.r.IntN(3))
 	w.line("%s[t] = %s + %s((h+seed+uint32(i))%%64)", written.name, w.expr(written.typ, 2), written.typ)
+	w.print()
 	if w.chance(25) {
 		w.line("atomic.%s(&count, h)", oneOf(w.generator, "Add", "Xor", "Max"))
 	}

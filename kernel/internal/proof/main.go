@@ -103,6 +103,7 @@ func write(dir string, seed uint64, kernels int) error {
 const preamble = `
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -113,7 +114,7 @@ import (
 	"github.com/athrun/athrun/kernel/kmath"
 )
 
-var _, _, _, _, _, _ = kmath.Abs[float32], atomic.Add[int], group.Sum[int], kernel.Group.Size, slices.Sort[[]int], cmp.Less[int]
+var _, _, _, _, _, _, _ = fmt.Println, kmath.Abs[float32], atomic.Add[int], group.Sum[int], kernel.Group.Size, slices.Sort[[]int], cmp.Less[int]
 
 type record struct {
 	flag bool
@@ -202,6 +203,10 @@ type scaled struct {
 }
 
 func (c *columns) at(i int) float32 { return c.a[i] * float32(c.inner.b[i]+c.inner.by) }
+
+type sink[T any] struct{ values []T }
+
+func (s sink[T]) put(i int, v T) { s.values[i] = v }
 
 type stirrer interface{ stir(uint32) uint32 }
 

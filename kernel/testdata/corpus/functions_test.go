@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -120,20 +119,6 @@ func TestThreeDimensions(t *testing.T) {
 	}
 }
 
-// printedBy returns what f writes to the standard output.
-func printedBy(t *testing.T, f func()) string {
-	file, err := os.Create(t.TempDir() + "/output")
-	must(t, err)
-	defer file.Close()
-	usual := os.Stdout
-	os.Stdout = file
-	defer func() { os.Stdout = usual }()
-	f()
-	text, err := os.ReadFile(file.Name())
-	must(t, err)
-	return string(text)
-}
-
 func TestPrinting(t *testing.T) {
 	x := slices.Repeat([]float32{0.3, 1.7, 0.3}, 3000)
 	var numbers, groups string
@@ -146,13 +131,13 @@ func TestPrinting(t *testing.T) {
 		}
 	}
 	check := func(form string, chatter func(every int) error, chatterInGroups func() error) {
-		if got := printedBy(t, func() { must(t, chatter(3001)) }); got != numbers {
+		if got := c.Printed(t, func() { must(t, chatter(3001)) }); got != numbers {
 			t.Errorf("%s printed\n%swant\n%s", form, got, numbers)
 		}
-		if got := printedBy(t, func() { must(t, chatter(1)) }); strings.Count(got, "\n") != 1 || !strings.Contains(got, "print for fewer indices") {
+		if got := c.Printed(t, func() { must(t, chatter(1)) }); strings.Count(got, "\n") != 1 || !strings.Contains(got, "print for fewer indices") {
 			t.Errorf("with too little room %s printed %.200s", form, got)
 		}
-		if got := printedBy(t, func() { must(t, chatterInGroups()) }); got != groups {
+		if got := c.Printed(t, func() { must(t, chatterInGroups()) }); got != groups {
 			t.Errorf("%s printed\n%swant\n%s", form, got, groups)
 		}
 	}
