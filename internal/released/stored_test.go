@@ -13,6 +13,7 @@ import (
 
 	"github.com/athrun/athrun/cmd/athrun/athruntest"
 	"github.com/athrun/athrun/cmd/athrun/cli"
+	"github.com/athrun/athrun/core/device"
 	"github.com/athrun/athrun/internal/testenv"
 	_ "github.com/athrun/athrun/joboptions"
 	_ "github.com/athrun/athrun/testdata/released/outside"
@@ -28,16 +29,20 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// TestScripts runs each script in a copy of testdata/released, with one further command:
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+// runScripts runs each script of a folder in a copy of testdata/released, with one further command:
 //
 //	agrees SUMMARY RELEASED   the summary has every value of the released one, apart from times
-func TestScripts(t *testing.T) {
+func runScripts(t *testing.T, dir string) {
 	fixtures := os.DirFS(testenv.Root(t, "testdata", "released"))
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv("LD_LIBRARY_PATH", os.Getenv("LD_LIBRARY_PATH")) // for CUDA
+			env.Setenv("ATHRUN_CACHE", "off")
 			return os.CopyFS(env.WorkDir, fixtures)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"agrees": agrees},
@@ -82,6 +87,15 @@ func TestOutsidePackageIsAsReleased(t *testing.T) {
 	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != "36b5c8bcc1733f1bd2231ab1b425fdf6c70d9b1f485f123807f7aa215d7a3cd0" {
 		t.Errorf("the package has been edited or generated again, so it proves nothing; restore it (SHA-256 %s)", got)
 	}
+}
+
+func TestReleasedKernelsOnAGPU(t *testing.T) {
+	gpu, err := device.OpenGPU(0, device.Limits{})
+	if err != nil {
+		testenv.NoGPU(t, err)
+	}
+	check(t, gpu.Close())
+	runScripts(t, "testdata/gpu")
 }
 
 func TestHarnessAcceptsReleasedKernels(t *testing.T) {
