@@ -69,8 +69,11 @@ func (r *reader[T]) read(evt *Event) (value T, ok bool) {
 	if view := s.View(cell); view != nil && r.convert == nil {
 		return slot.Read[T](view, s.Row), true
 	}
-	if !s.IsPut(cell) && !s.Has(cell) { // the first is inlined
-		return value, false
+	if !s.IsPut(cell) {
+		s = s.Holder(cell)
+		if s == nil {
+			return value, false
+		}
 	}
 	if product, same := s.Cells[cell].(*T); same {
 		return *product, true

@@ -18,7 +18,7 @@ type accumulating interface {
 }
 
 var (
-	_ = []keyed{(*In[int])(nil), (*OptionalIn[int])(nil), (*Out[int])(nil), (*Condition[int])(nil)}
+	_ = []keyed{(*In[int])(nil), (*OptionalIn[int])(nil), (*Out[int])(nil), (*Condition[int])(nil), (*Gather[int])(nil)}
 	_ = []accumulating{(*Accumulator[int64, *count])(nil), (*Counter)(nil), (*Histogram)(nil), (*Histogram2D)(nil)}
 	_ = []accumulating{(*Histogram3D)(nil), (*Profile)(nil), (*Profile2D)(nil)}
 )

@@ -31,10 +31,18 @@ func (e *Event) ID() EventID {
 }
 
 // Slot is the number of the slot that stores the event, below IEventDataSvc.Slots. No two events in
-// flight share one, and an event's variations have another than its nominal.
+// flight share one, and an event's variations have another than its nominal. Each view has one of its
+// own until its event ends.
 func (e *Event) Slot() int {
 	s := e.cursor().Slot()
 	return s.Index + s.Shift
+}
+
+// View reports whether the algorithm is running in an event view, and if so the position of the view's element
+// in its list.
+func (e *Event) View() (position int, inView bool) {
+	s := e.cursor().Slot()
+	return s.Position, s.Parent != nil
 }
 
 // Sample describes the sample that the event belongs to. In a job without samples it is the zero value.
@@ -53,8 +61,8 @@ func (e *Event) Reject() error {
 }
 
 // Random returns the running algorithm's random numbers for this event. They depend only on the
-// job's seed, the algorithm's instance name, the sample and the event's numbers (or its entry), so they
-// are the same at any thread count, in any shard and in every variation.
+// job's seed, the algorithm's instance name, the sample, the event's numbers (or its entry) and a view's
+// position, so they are the same at any thread count, in any shard and in every variation.
 // Further calls continue the same sequence.
 func (e *Event) Random() *rand.Rand { return e.cursor().Random() }
 
@@ -66,7 +74,7 @@ func (e *Event) Block(wait func()) {
 	wait()
 }
 
-// String names the event as error messages do.
+// String names the event, and any view, as error messages do.
 func (e *Event) String() string {
 	s := e.cursor().Slot()
 	name := fmt.Sprint("event ", s.Entry)
@@ -74,8 +82,11 @@ func (e *Event) String() string {
 		name = fmt.Sprintf("%s, entry %d of %s", name, s.Entry-s.Sample.Origin, s.Sample.Name)
 	}
 	id, numbered, _ := s.Numbers() // a name without them is better than none
-	if !numbered {
-		return name
+	if numbered {
+		name = fmt.Sprintf("%s (run %d, lumi %d, number %d)", name, id.Run, id.Lumi, id.Event)
 	}
-	return fmt.Sprintf("%s (run %d, lumi %d, number %d)", name, id.Run, id.Lumi, id.Event)
+	if s.Parent != nil {
+		name += ", " + s.ViewName()
+	}
+	return name
 }

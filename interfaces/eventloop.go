@@ -24,7 +24,8 @@ type IEventLoopMgr interface {
 type IEventDataSvc interface {
 	IService
 	// Slots bounds [Event.Slot], and is the most events that may be in flight. If the job varies products,
-	// the upper half of the numbers is for the variations of the events in the lower half.
+	// the upper half of the numbers is for the variations of the events in the lower half. Event views add
+	// further numbers, and count as no events.
 	Slots() int
 	// Slot returns a view of one slot, made on first use.
 	Slot(index int) *Event

@@ -12,6 +12,8 @@ type Graph struct {
 	// Top holds the entries of TopAlg, which all start together.
 	Top  []int
 	Keys []Key
+	// Makers lists the nodes that make event views.
+	Makers []int
 }
 
 // Node is an algorithm or a sequence.
@@ -19,6 +21,8 @@ type Node struct {
 	Name, Type string
 	// Sequence is nil for an algorithm.
 	Sequence *Sequence
+	// Views is set for an EventViews, which counts as an algorithm but is not executed.
+	Views *Views
 
 	// Instances holds the algorithm and its clones.
 	Instances []IAlgorithm
@@ -34,7 +38,36 @@ type Node struct {
 	OnDemand bool
 	Inputs   []Input
 	Outputs  []int
+	// Gathers lists what it reads from views.
+	Gathers []Gathered
 }
+
+// Below lists the members of a sequence, or what runs in the node's views.
+func (n *Node) Below() []int {
+	switch {
+	case n.Sequence != nil:
+		return n.Sequence.Members
+	case n.Views != nil && n.Views.Run >= 0:
+		return []int{n.Views.Run}
+	}
+	return nil
+}
+
+// Views describes a node that makes a view for each element of a list. Its Inputs include, as optional, all that
+// the views read of their parents. A key that is written in the views is named as in "Node/Key".
+type Views struct {
+	// Run is the node that is reached in each view, or -1 if a sample leaves it out. Nodes lists it and the others
+	// that run there, but not those of nested views.
+	Run   int
+	Nodes []int
+	// List, Element and Made are keys: of the list, of a view's element, and of the views once they have ended.
+	List, Element, Made int
+	// MinPassed is how many views must pass for the node to.
+	MinPassed int
+}
+
+// Gathered is a key that is read in each of the views which the key Made stands for.
+type Gathered struct{ Key, Made int }
 
 // Sequence is the control flow of a Sequencer.
 type Sequence struct {
@@ -60,7 +93,7 @@ type Key struct {
 }
 
 // Execute runs one instance of the algorithm on an event and returns its filter decision. The
-// error names the algorithm, or the one whose failed task it met; a panic becomes one.
+// error names the algorithm and its view, or the one whose failed task it met; a panic becomes one.
 func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 	c := evt.cursor()
 	c.Enter(&n.Name)
@@ -71,7 +104,7 @@ func (n *Node) Execute(instance int, evt *Event) (passed bool, err error) {
 		}
 		passed = c.Leave() && err == nil
 		if err != nil {
-			err = guard.Name(n.Name, err)
+			err = guard.Name(c.Slot().Within(n.Name), err)
 		}
 	}()
 	if c.Slot().Supervise == nil {

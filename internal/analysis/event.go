@@ -52,6 +52,8 @@ type Event struct {
 	mu sync.Mutex // guards filling, to which algorithms add at once
 	// filling lists the nodes with fills in any of the event's passes.
 	filling []int32
+	// viewsMu is held by views while they keep a fill, as several may be running one node. It comes before mu.
+	viewsMu sync.Mutex
 	// problem is the first weight that was not finite.
 	problem error
 }
@@ -193,9 +195,22 @@ func (e *Event) endNominal(c *slot.Cursor) error {
 			e.findChanges(c, source)
 		}
 	}
+	for _, maker := range e.table.Graph.Makers {
+		e.noteViews(maker)
+	}
 	slices.Sort(e.changed)
 	e.table.CutFlow.record(e)
 	return nil
+}
+
+// noteViews has the nodes in a maker's views count as reached with it. They decide on views, so no event passes them.
+func (e *Event) noteViews(maker int) {
+	if e.Decisions[maker] == NotReached {
+		return
+	}
+	for _, node := range e.table.Nodes[maker].InViews {
+		e.Decisions[node] = Rejected
+	}
 }
 
 // findChanges notes the variations to which a source has given another value than the nominal.
@@ -329,9 +344,15 @@ func (e *Event) Replay(node int32) (passed, replayed bool) {
 	}
 	if again {
 		state.ran, state.again = e.serial, state.again[:0]
+		for _, inner := range info.InViews {
+			e.nodes[inner].ran, e.nodes[inner].again = e.serial, e.nodes[inner].again[:0]
+		}
 		return false, false
 	}
 	state.replayed = e.serial
+	for _, inner := range info.InViews {
+		e.nodes[inner].replayed = e.serial
+	}
 	for _, key := range n.Outputs {
 		e.restore(key)
 	}

@@ -87,6 +87,8 @@ type Node struct {
 	Auxiliary, OnlyVaries bool
 	// Rival marks one of several producers of a key, which cannot be replayed: which of them put it is not kept.
 	Rival bool
+	// InViews lists the nodes that run in its views, at any depth. In a pass they run again or are replayed with it.
+	InViews []int
 }
 
 // Observer is an algorithm that needs to see an event in all its variations together.

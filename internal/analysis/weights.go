@@ -61,6 +61,12 @@ func (e *Event) keep(node int, fill pendingFill) {
 	}
 }
 
+func (e *Event) keepFromView(node int, fill pendingFill) {
+	e.viewsMu.Lock()
+	defer e.viewsMu.Unlock()
+	e.keep(node, fill)
+}
+
 // distribute weighs the fills that count in this pass. The nominal's also count in every variation that
 // has no pass of its own.
 func (e *Event) distribute() {
@@ -112,7 +118,11 @@ func (e *Event) weigh(node, variation int, fills []pendingFill) {
 // Fill adds to the histogram of the event's sample, in each variation and with its weight.
 func (h *Split) Fill(c *slot.Cursor, fill histogram.Fill) {
 	s := c.Slot()
-	if node := c.Node(); node >= 0 {
+	switch node := c.Node(); {
+	case s.Parent != nil:
+		h.table.EventOf(s.Event()).keepFromView(node, pendingFill{fill, h})
+		return
+	case node >= 0:
 		h.table.EventOf(s).keep(node, pendingFill{fill, h})
 		return
 	}

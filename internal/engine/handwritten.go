@@ -16,7 +16,7 @@ import (
 type handWritten struct {
 	task      interfaces.IKernelTask
 	record    *record
-	algorithm *string
+	algorithm slot.Execution
 	entry     int64
 	latch     launch.Latch
 	// route is the task's own. If it is timed, launched is when the task was enqueued.
@@ -41,7 +41,7 @@ func (r *Runner) executeHandWritten(c *slot.Cursor, slotIndex int, task interfac
 		return finishInCaller(c, task, rec, e.compareHandWritten(c, rec, task))
 	}
 
-	h := &handWritten{task: task, record: rec, algorithm: c.Algorithm(), entry: -1}
+	h := &handWritten{task: task, record: rec, algorithm: c.Execution(), entry: -1}
 	where := rec.policy.Place(placement.Task{Serial: serialOf(c), Route: &h.route})
 	if where != placement.CPU {
 		f, err := e.admitHandWritten(c, where)
@@ -89,7 +89,7 @@ func executeOnCPU(c *slot.Cursor, task interfaces.IKernelTask) error {
 func finishInCaller(c *slot.Cursor, task interfaces.IKernelTask, rec *record, outcome error) error {
 	err := callFinished(task, rec, outcome, true)
 	if err != nil {
-		h := &handWritten{algorithm: c.Algorithm()}
+		h := &handWritten{algorithm: c.Execution()}
 		h.latch.Finish(err)
 		launch.ArenaOf(c).Track(h)
 	}

@@ -74,7 +74,7 @@ func serialOf(c *slot.Cursor) uint64 {
 	if c == nil {
 		return 0
 	}
-	return c.Slot().Epoch + uint64(c.Slot().Index)
+	return c.Slot().Event().Epoch + uint64(c.Slot().Index)
 }
 
 // begin joins a task to its event, and finishes it if that fails.

@@ -54,7 +54,7 @@ var rows = []string{
 	// From a job file to a running job.
 	`internal/job/{joboptions,properties,catalog}
 	 internal/job/{resolve,plan,transform,connect,appmgr}
-	 internal/job/{audit,conditions,contexts,readonly,variations}
+	 internal/job/{audit,conditions,contexts,readonly,variations,views}
 	 core/app`,
 
 	// The standard services.

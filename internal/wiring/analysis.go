@@ -21,12 +21,16 @@ func AnalysisOf(mgr interfaces.IApplicationMgr) *analysis.Table {
 }
 
 // EventsInFlight is the most slots that a scheduler uses. Where products vary, the upper half of the
-// store's numbers is left for variations.
+// store's numbers, before those of sub-slots, is left for variations.
 func EventsInFlight(store interfaces.IEventDataSvc, mgr interfaces.IApplicationMgr) int {
-	if AnalysisOf(mgr).VariesProducts() {
-		return store.Slots() / 2
+	slots := store.Slots()
+	if views, ok := store.(ViewStore); ok {
+		slots -= views.Subslots().Blocks * SubslotBlock
 	}
-	return store.Slots()
+	if AnalysisOf(mgr).VariesProducts() {
+		return slots / 2
+	}
+	return slots
 }
 
 // RangeKeeper is an application manager that leaves SkipEvents and EvtMax out of its Settings in a job with

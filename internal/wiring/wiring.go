@@ -126,6 +126,8 @@ type Link struct {
 	Claim int
 	// Interval is the index of the cell that holds a condition's *Interval.
 	Interval int
+	// Subslots is the index of the cell that lists the views from which the product is gathered.
+	Subslots int
 }
 
 // Interval is an inclusive range of run<<32 | luminosity block.
@@ -143,6 +145,8 @@ type Port struct {
 	Accept func(product reflect.Type) bool
 	// Variations is set for a handle that varies its key, or that writes a weight factor to it.
 	Variations *analysis.Declaration
+	// Gathers marks a handle that reads its key in each of some views.
+	Gathers bool
 }
 
 // Account connects an accumulator handle. It joins the account of first, its twin in another clone,

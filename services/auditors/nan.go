@@ -1,12 +1,14 @@
 package auditors
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/suggest"
 	"github.com/athrun/athrun/internal/twin"
 )
@@ -60,11 +62,15 @@ func (a *nanAuditor) After(audit interfaces.Audit) error {
 		if where == "" {
 			continue
 		}
+		origin := ""
 		for _, input := range node.Inputs {
-			origin := a.nanIn(audit.Event, input.Key)
-			if origin != "" {
-				return fmt.Errorf("%s is NaN, and so was the input %s", where, origin)
-			}
+			origin = cmp.Or(origin, a.nanIn(audit.Event, input.Key))
+		}
+		for _, gathered := range node.Gathers {
+			origin = cmp.Or(origin, a.nanInViews(audit.Event, gathered))
+		}
+		if origin != "" {
+			return fmt.Errorf("%s is NaN, and so was the input %s", where, origin)
 		}
 		return fmt.Errorf("%s is NaN, and no input had one", where)
 	}
@@ -74,11 +80,35 @@ func (a *nanAuditor) After(audit interfaces.Audit) error {
 // nanIn names the first NaN in a product, or gives "".
 func (a *nanAuditor) nanIn(evt *core.Event, key int) string {
 	cursor := twin.Cursor(evt)
-	if !cursor.Slot().Has(key) {
+	return a.nanInSlot(cursor, cursor.Slot().Holder(key), key)
+}
+
+// nanInViews is nanIn for a product that is gathered.
+func (a *nanAuditor) nanInViews(evt *core.Event, gathered interfaces.Gathered) string {
+	cursor := twin.Cursor(evt)
+	parent := cursor.Slot().Holder(gathered.Made)
+	if parent == nil {
+		return ""
+	}
+	for _, view := range parent.Cells[gathered.Made].(*slot.Subslots).Each {
+		where := a.nanInSlot(cursor, view.Holder(gathered.Key), gathered.Key)
+		if where != "" {
+			return view.Within(where)
+		}
+	}
+	return ""
+}
+
+// nanInSlot searches the slot that holds a product, which may be nil.
+func (a *nanAuditor) nanInSlot(cursor *slot.Cursor, holder *slot.Slot, key int) string {
+	if holder == nil {
+		return ""
+	}
+	if _, views := holder.Cells[key].(*slot.Subslots); views {
 		return ""
 	}
 	search := nanSearch{cursor: cursor}
-	path, found := search.in(reflect.ValueOf(cursor.Slot().Cells[key]).Elem(), 0)
+	path, found := search.in(reflect.ValueOf(holder.Cells[key]).Elem(), 0)
 	if !found {
 		return ""
 	}

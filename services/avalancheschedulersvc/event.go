@@ -8,16 +8,24 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 )
 
-// event is a slot as the scheduler sees it. mu guards every field but the flow's store and passes,
-// which never change, and serial and follower, which the worker that has loaded the event may use. The caller of a method holds mu, except where noted.
+// event is a slot as the scheduler sees it, or a lane of views. mu guards every field but those that never
+// change, and the flow's store, serial, passed and follower, which the worker that has loaded or ended the event
+// may use. The caller of a method holds mu, except where noted.
 type event struct {
 	mu sync.Mutex
 	flow
-	passes  *passes // nil unless the job has samples, weights or variations
+	// These never change. Algorithms are run, timed and limited through nodes.
+	nodes    []node
+	trail    *trail     // nil if events cannot follow one
+	passes   *passes    // nil unless the job has samples, weights or variations
+	subslots *subslots  // nil unless the job has views
+	lane     *laneState // nil for a slot
+
 	entry   int64
 	running []*worker
 	ending  *worker // is in the feed's Done; kept only for a watchdog
 	err     error   // why the event has failed; no more of its algorithms start
+	passed  bool    // the decision of the root, once the event has ended
 	// offered is whether the event is in the pool's queue, by urgency.
 	offered [2]bool
 	// serial counts the slot's events.
@@ -25,6 +33,7 @@ type event struct {
 	weight   int64 // see sampleWeight
 	history  history
 	follower follower
+	groups   []*viewGroup
 	_        [64]byte
 }
 
@@ -36,6 +45,7 @@ func newEvent(p *program, store *slot.Slot) *event {
 			cells:   cacheline.Slice[cell](len(p.start.cells)),
 			counts:  cacheline.Slice[counts](len(p.nodes)),
 		},
+		nodes:   p.nodes,
 		running: cacheline.Slice[*worker](0),
 	}
 	if p.routes != nil {
@@ -87,6 +97,9 @@ func (e *event) outcome() error {
 	}
 	return e.err
 }
+
+// nameOf names the algorithm of a worker that is running, with its view.
+func (e *event) nameOf(w *worker) string { return e.store.Within(e.nodes[w.node].Name) }
 
 // clearEnding takes mu itself.
 func (e *event) clearEnding() {

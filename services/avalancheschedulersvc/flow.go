@@ -194,7 +194,7 @@ func (f *flow) arrive(index int32, ran bool) {
 		return
 	}
 	if c.need > 0 {
-		written := ran && f.store.IsPut(g.key) && !f.producing(g.key)
+		written := ran && f.store.IsPut(f.program.cellOf(g.key)) && !f.producing(g.key)
 		if !written {
 			return
 		}

@@ -91,12 +91,8 @@ func (w *worker) Release() bool {
 	}
 	p, e := w.pool, w.event
 	released := w.dropPermit()
-	e.mu.Lock()
-	e.leaveTrail()
-	if e.hasReady() && len(e.running) > 0 {
-		p.offer(e, inTurn)
-	}
-	e.mu.Unlock()
+	p.offerReady(e)
+	p.offerAbove(e)
 
 	released.busyStreak++
 	next := released.pop(p.oldest.Load())
@@ -116,7 +112,7 @@ func (w *worker) Release() bool {
 // has only to fill an inbox: it takes no shared lock, and wakes no thread.
 func (w *worker) Linger(done *atomic.Bool) {
 	p, held := w.pool, w.permit
-	if held == nil || held.waiting.Load() > 0 || !p.lingers {
+	if held == nil || held.waiting.Load() > 0 || !p.lingers || w.event.hasUnbegunViews() {
 		return
 	}
 	held.busyStreak = 0

@@ -23,6 +23,8 @@ type model struct {
 	sequences  map[string]sequence
 	algorithms map[string]modelAlgorithm
 	producers  map[string][]string
+	// execute, if set, decides for the algorithms.
+	execute func(name string) bool
 }
 
 type modelAlgorithm struct {
@@ -63,7 +65,11 @@ func (m *model) visit(name string, entry int, o outcome) {
 		pending := func(key string) bool {
 			return unwritten(key) && slices.ContainsFunc(m.producers[key], func(p string) bool { return m.mayReach(m.top, p, o) })
 		}
-		if !slices.ContainsFunc(a.reads, unwritten) && !slices.ContainsFunc(a.mayRead, pending) {
+		switch {
+		case o.has(name) || slices.ContainsFunc(a.reads, unwritten) || slices.ContainsFunc(a.mayRead, pending):
+		case m.execute != nil:
+			o[name] = m.execute(name)
+		default:
 			o[name] = a.passes>>entry&1 == 1
 		}
 		return
@@ -152,13 +158,19 @@ func drawModel(t *rapid.T) *model {
 	return m
 }
 
-func TestAgainstSerialModel(t *testing.T) {
-	for name, value := range map[string]int{"rapid.checks": shrunk(400), "rapid.seed": 1} {
+// seedRapid sets what the command line has not, for one test.
+func seedRapid(t *testing.T, checks int) {
+	for name, value := range map[string]int{"rapid.checks": checks, "rapid.seed": 1} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			_ = f.Value.Set(fmt.Sprint(value))
+			t.Cleanup(func() { _ = f.Value.Set(f.DefValue) })
 		}
 	}
 	_ = flag.Set("rapid.nofailfile", "true")
+}
+
+func TestAgainstSerialModel(t *testing.T) {
+	seedRapid(t, shrunk(400))
 	rapid.Check(t, func(r *rapid.T) {
 		m := drawModel(r)
 		var mu sync.Mutex

@@ -63,6 +63,7 @@ func (e *event) beginNominal() {
 func (e *event) beginVariation() {
 	p := e.passes
 	e.varying, e.ending = true, nil
+	e.subslots.beginVariation()
 	if p.scope == p.Scope() {
 		copy(e.cells, p.cells)
 		e.ready.assign(&p.ready)
@@ -94,6 +95,7 @@ func (e *event) endPass() {
 		e.varying = false
 		return
 	}
+	e.subslots.keepNominal()
 	for i := range p.Decisions {
 		switch status := e.cells[i].status; {
 		case status&decided == 0:

@@ -11,13 +11,15 @@ import (
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/event/timeline"
 	"github.com/athrun/athrun/internal/twin"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
-// request is what wants a permit: a goroutine that can go on, an event with ready algorithms or, if
-// fresh is set, a slot that needs an event. That slot is made first if event is nil.
+// request is what wants a permit: a goroutine that can go on, an event with ready algorithms, a group
+// with unbegun views or, if fresh is set, a slot that needs an event. That slot is made first if event is nil.
 type request struct {
 	worker  *worker
 	event   *event
+	group   *viewGroup
 	fresh   bool
 	slot    int
 	urgency urgency
@@ -42,6 +44,8 @@ type pool struct {
 	feed    interfaces.IEventFeed
 	store   interfaces.IEventDataSvc
 	slots   int
+	// blocks is nil unless the job has views.
+	blocks *sharedBlocks
 	// limit, unless it is nil, says how many of the slots to use.
 	limit   *slot.Limit
 	permits []permit
@@ -67,7 +71,7 @@ type pool struct {
 	free   []*permit
 	queue  ageQueue[request]
 	parked []*worker // with no permit and no event
-	events []*event  // every slot that has been used
+	events []*event  // every slot and lane that has been used
 	// A further slot is put to use only when a permit has nothing else to do, and one is paused when
 	// the permits cannot keep up. The fewer events in flight, the more of them is in the caches.
 	opened    int // slots that have ever been used
@@ -82,10 +86,10 @@ type pool struct {
 
 const noEntry = math.MaxInt64
 
-func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, threads int) *pool {
-	pool := &pool{program: p, feed: feed, store: store, slots: store.Slots(), permits: make([]permit, threads), done: make(chan struct{}), lost: make(chan error, 1)}
-	if p.routes != nil {
-		pool.slots = p.routes.shift
+func newPool(p *program, feed interfaces.IEventFeed, store interfaces.IEventDataSvc, slots, threads int) *pool {
+	pool := &pool{program: p, feed: feed, store: store, slots: slots, permits: make([]permit, threads), done: make(chan struct{}), lost: make(chan error, 1)}
+	if len(p.graph.Makers) > 0 {
+		pool.blocks = newSharedBlocks(store.(wiring.ViewStore).Subslots(), slots)
 	}
 	pool.spins = pool.slots < threads && threads <= runtime.GOMAXPROCS(0)
 	pool.lingers = threads < runtime.GOMAXPROCS(0)
@@ -253,23 +257,45 @@ func (p *pool) offer(e *event, u urgency) {
 		return
 	}
 	e.offered[u] = true
-	entry := e.entry
-	if u == ifIdle {
+	p.enqueue(e.entry, request{event: e, urgency: u})
+}
+
+// offerReady offers the algorithms that would wait for one that is running. It takes e.mu itself.
+func (p *pool) offerReady(e *event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.leaveTrail()
+	if e.hasReady() && len(e.running) > 0 {
+		p.offer(e, inTurn)
+	}
+}
+
+// enqueue queues an offer of work in the event with the given entry.
+func (p *pool) enqueue(entry int64, r request) {
+	if r.urgency == ifIdle {
 		entry = noEntry
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.push(entry, request{event: e, urgency: u})
+	p.push(entry, r)
 	p.dispatch()
 }
 
 // open makes the state of a slot that is used for the first time.
 func (p *pool) open(index int) *event {
 	e := newEvent(p.program, twin.Cursor(p.store.Slot(index)).Slot())
+	e.trail = p.trail
+	if p.blocks != nil {
+		e.subslots = p.blocks.newSubslots(e.store)
+	}
+	p.add(e)
+	return e
+}
+
+func (p *pool) add(e *event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.events = append(p.events, e)
-	return e
 }
 
 // pause puts an empty slot aside, unless it is the last in use, and reports whether it did.
@@ -296,7 +322,7 @@ func (p *pool) retire() {
 	}
 }
 
-// each visits every slot that has been used, under its lock.
+// each visits every slot and lane that has been used, under its lock.
 func (p *pool) each(visit func(*event)) {
 	p.mu.Lock()
 	events := p.events

@@ -16,6 +16,8 @@ type program struct {
 	nodes []node
 	root  int32
 	gates []gate
+	// keyCells has the cell of each key in the program of a view. Elsewhere it is nil, as they are the same.
+	keyCells []int
 	// routes is nil unless the job has samples, weights or variations.
 	routes *routes
 
@@ -41,6 +43,9 @@ type node struct {
 	gates    []int32
 	limits   []*semaphore
 	preempts bool
+	// makesViews is whether Views is set, and index the node's place in the job's whole graph.
+	makesViews bool
+	index      int32
 	// tellsSkip is whether something waits to hear that this node, or one below it, is skipped.
 	tellsSkip bool
 
@@ -50,6 +55,7 @@ type node struct {
 	// conditions are the condition algorithms that are reached with this one.
 	conditions []int32
 	clones     *clonePool
+	views      *viewProgram
 }
 
 // gate stands for a key with several producers, and has a cell after those of the nodes.
@@ -67,6 +73,7 @@ func compile(graph *interfaces.Graph) *program {
 		n := &p.nodes[i]
 		n.Node = graph.Nodes[i]
 		n.Instances = append(n.sole[:0], n.Instances...)
+		n.index, n.makesViews = int32(i), n.Views != nil
 		n.cost.Store(unknownCost)
 	}
 	p.nodes[p.root].Node = interfaces.Node{Name: "TopAlg", Sequence: &interfaces.Sequence{Members: graph.Top}}
@@ -125,6 +132,13 @@ func compile(graph *interfaces.Graph) *program {
 	p.start.ready.reset(p.rankBy(func(int) float64 { return 0 }))
 	p.start.reach(p.root)
 	return p
+}
+
+func (p *program) cellOf(key int) int {
+	if p.keyCells == nil {
+		return key
+	}
+	return p.keyCells[key]
 }
 
 func (p *program) addGate(key int) int {

@@ -53,9 +53,13 @@ func (s *semaphore) take(w *worker) {
 		s.waiters.push(w.entry, w)
 	}
 	s.mu.Unlock()
-	if available {
-		return
+	if !available {
+		w.waitInQueue()
 	}
+}
+
+// waitInQueue gives up the worker's permit, and returns without one when it has been unparked.
+func (w *worker) waitInQueue() {
 	w.Release()
 	w.queuing.Store(true)
 	w.Sleep(false)

@@ -17,6 +17,9 @@ const shownRows = 40
 func (s *service) sums() []counts {
 	sums := make([]counts, s.program.root)
 	s.pool.each(func(e *event) {
+		if e.lane != nil { // its counts go to its event
+			return
+		}
 		for i, c := range e.counts[:len(sums)] {
 			sums[i].merge(c)
 		}
@@ -66,21 +69,25 @@ func (s *service) Stop() error {
 // cutFlow follows the control flow. A shared sequence shows its members only the first time.
 func (s *service) cutFlow(totals []interfaces.AlgorithmSummary) (rows []string) {
 	expanded := map[int]bool{}
-	var list func(nodes []int, indent string)
-	list = func(nodes []int, indent string) {
+	var list func(nodes []int, indent, note string)
+	list = func(nodes []int, indent, note string) {
 		for _, i := range nodes {
 			n, t, share := &s.program.nodes[i], totals[i], "-"
 			if t.Executed > 0 {
 				share = fmt.Sprintf("%.2f%%", 100*float64(t.Passed)/float64(t.Executed))
 			}
-			rows = append(rows, fmt.Sprintf("%s%s\t%d\t%d\t%s\t", indent, n.Name, t.Executed, t.Passed, share))
-			if n.Sequence != nil && !expanded[i] {
-				expanded[i] = true
-				list(n.Sequence.Members, indent+"  ")
+			rows = append(rows, fmt.Sprintf("%s%s%s\t%d\t%d\t%s\t", indent, n.Name, note, t.Executed, t.Passed, share))
+			switch {
+			case expanded[i]:
+			case n.Views != nil:
+				list(n.Below(), indent+"  ", " (in each view)")
+			default:
+				list(n.Below(), indent+"  ", "")
 			}
+			expanded[i] = true
 		}
 	}
-	list(s.program.graph.Top, "  ")
+	list(s.program.graph.Top, "  ", "")
 	return rows
 }
 

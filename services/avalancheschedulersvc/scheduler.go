@@ -7,7 +7,8 @@
 // permit on, so any number of events can be waiting on a few threads.
 //
 // A program is the compiled graph, and a flow its state in one event. A worker is a goroutine that runs
-// algorithms. The pool decides which worker gets a permit next, and which slots are in use.
+// algorithms. The pool decides which worker gets a permit next, and which slots are in use. Views run
+// in lanes, which are to them what slots are to events; see views.go.
 //
 // Locks are taken in the order event.mu, pool.mu, permit.mu. None is held while an algorithm or the
 // feed is called.
@@ -90,7 +91,17 @@ func (s *service) Initialize() error {
 	if s.eventsInFlight() < 1 {
 		return fmt.Errorf("a job that varies products needs at least two slots, and %s has %d", s.EventDataSvc.Name(), s.EventDataSvc.Slots())
 	}
-	return s.attachLimits()
+	if err := s.attachLimits(); err != nil {
+		return err
+	}
+	programs := []*program{s.program}
+	if s.program.routes != nil {
+		programs = s.program.routes.programs
+	}
+	for _, p := range programs {
+		s.attachViews(p, p.graph, outsideViews(p.graph))
+	}
+	return nil
 }
 
 // attachLimits gives each algorithm the semaphores that it must hold. All take them in the same
@@ -120,7 +131,7 @@ func (s *service) attachLimits() error {
 	}
 	// A limit that cannot be reached is not worth its lock.
 	limit := s.MaxBlockingAlgosInFlight
-	if limit > 0 && limit < len(preempting)*s.eventsInFlight() {
+	if limit > 0 && limit < len(preempting)*s.EventDataSvc.Slots() {
 		blocking := &semaphore{free: limit}
 		for _, n := range preempting {
 			n.limits = append(n.limits, blocking)
@@ -153,7 +164,7 @@ func (s *service) Run(feed interfaces.IEventFeed) error {
 	}
 	processors.claim(most)
 	defer processors.release(most)
-	s.pool = newPool(s.program, feed, s.EventDataSvc, s.ThreadPoolSize)
+	s.pool = newPool(s.program, feed, s.EventDataSvc, s.eventsInFlight(), s.ThreadPoolSize)
 	s.pool.recorder, s.pool.timeout = timeline.Of(s.ApplicationMgr), s.Timeout
 	if store, ok := s.EventDataSvc.(wiring.SlotLimiter); ok {
 		s.pool.limit = store.SlotLimit()
@@ -175,7 +186,7 @@ func (s *service) Running() (running []wiring.Execution) {
 	s.pool.each(func(e *event) {
 		for _, w := range e.running {
 			if !w.queuing.Load() {
-				running = append(running, wiring.Execution{Algorithm: s.program.nodes[w.node].Name, Entry: e.entry})
+				running = append(running, wiring.Execution{Algorithm: e.nameOf(w), Entry: e.entry})
 			}
 		}
 	})

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// stall explains an event in which nothing can run although TopAlg has not decided.
+// stall explains an event or view in which nothing can run although TopAlg has not decided.
 func (f *flow) stall() error {
 	const most = 10
 	var lines []string
@@ -24,7 +24,11 @@ func (f *flow) stall() error {
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
 	}
-	return errors.New("the event has stalled: " + strings.Join(lines, "; "))
+	what := "the event"
+	if f.store.Parent != nil {
+		what = f.store.ViewName()
+	}
+	return errors.New(what + " has stalled: " + strings.Join(lines, "; "))
 }
 
 const waitsForInput = "is itself waiting for input"
@@ -35,7 +39,7 @@ func (f *flow) missing(i int32) (keys []int) {
 		producers := f.program.graph.Keys[in.Key].Producers
 		ran := slices.ContainsFunc(producers, func(p int) bool { return f.cells[p].status&decided != 0 })
 		pending := slices.ContainsFunc(producers, func(p int) bool { return f.cells[p].status&decided == 0 && f.cells[p].paths > 0 })
-		if len(producers) > 0 && !f.store.IsPut(in.Key) && (pending || !ran && !in.Optional) {
+		if len(producers) > 0 && !f.store.IsPut(f.program.cellOf(in.Key)) && (pending || !ran && !in.Optional) {
 			keys = append(keys, in.Key)
 		}
 	}

@@ -3,6 +3,7 @@ package avalancheschedulersvc
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -71,18 +72,23 @@ func (s *stopwatch) stop(n *node) {
 	}
 }
 
-// learn ends the timing and updates the algorithm's cost. All workers read that, so it is written
-// only for a change that matters.
+// learn ends the timing and updates the algorithm's cost.
 func (s *stopwatch) learn(n *node) {
 	s.lap(false)
 	s.on = false
-	old, cost := n.cost.Load(), s.worked+s.waited/waitDivisor
-	if old != unknownCost {
+	updateCost(&n.cost, s.worked+s.waited/waitDivisor)
+}
+
+// updateCost moves an estimate towards a new measurement. All workers read it, so it is written only for a
+// change that matters.
+func updateCost(estimate *atomic.Int64, cost int64) {
+	old := estimate.Load()
+	if old < unknownCost {
 		cost = (old + cost) / 2
 	}
 	change := max(cost-old, old-cost)
 	if change > old/8+overhead {
-		n.cost.Store(cost)
+		estimate.Store(min(cost, unknownCost))
 	}
 }
 

@@ -42,6 +42,8 @@ type step struct {
 	short int64
 	// decisions has those that have been made before it.
 	decisions []decision
+	// passed is the root's decision, at the end of an event.
+	passed bool
 
 	cells []cell
 	ready readySet // without the algorithm
@@ -54,11 +56,11 @@ type decision struct {
 
 // follower is an event's place on the trail.
 type follower struct {
-	// position is the slot's epoch and the number of the step. The worker advances it without the event's
+	// position is the event's serial and the number of the step. The worker advances it without the event's
 	// lock, having set worker first.
 	position atomic.Uint64
 	worker   *worker
-	// left is the last epoch in which the event has left the trail or come to its end. The lock guards it.
+	// left is the serial of the last event that has left the trail or come to its end. The lock guards it.
 	left uint64
 }
 
@@ -79,7 +81,7 @@ func newTrail(p *program) *trail {
 
 // add makes the step for a flow in which nothing is running.
 func (t *trail) add(f *flow) *step {
-	s := &step{number: uint64(t.made.Add(1) - 1)}
+	s := &step{number: uint64(t.made.Add(1) - 1), passed: f.cells[f.program.root].status&passed != 0}
 	for i, c := range f.cells {
 		if c.status&decided != 0 {
 			s.decisions = append(s.decisions, decision{int32(i), int32(c.status & passed / passed)})
@@ -95,7 +97,7 @@ func (t *trail) add(f *flow) *step {
 		if s.ready.count > 0 {
 			s.short = min(longAlgorithm, handOverCost/int64(s.ready.count))
 		}
-		if s.node.preempts || s.node.limits != nil {
+		if s.node.preempts || s.node.limits != nil || s.node.makesViews {
 			s.short = 0
 		}
 	}
@@ -127,7 +129,7 @@ func (s *step) after(pass bool) *atomic.Pointer[step] {
 // mayFollowTrail reports whether the event that has just been loaded can start on the trail. Those that are
 // timed or supervised cannot, nor the first of a run, which history marks.
 func (w *worker) mayFollowTrail(e *event) bool {
-	t, store := w.pool.trail, e.store
+	t, store := e.trail, e.store
 	if t == nil || sampleWeight(e.serial+1, store.Entry) != 0 || e.history.run != store.RunStart || store.Supervise != nil {
 		return false
 	}
@@ -148,20 +150,20 @@ func (w *worker) followTrail(e *event) (ended bool, outcome error) {
 	last, pass, err := w.walk(e)
 
 	e.mu.Lock()
-	undisturbed := e.follower.left != e.store.Epoch
+	undisturbed := e.follower.left != e.serial
 	if next := last.after(pass).Load(); undisturbed && err == nil && next != nil && next.algorithm == nil {
-		e.follower.left, ended = e.store.Epoch, true
+		e.follower.left, e.passed, ended = e.serial, next.passed, true
 		e.count(next)
 	} else {
 		e.leaveTrail()
 		e.removeRunning(w)
 		if err != nil {
-			e.fail(last.index, guard.Name(last.node.Name, err))
+			e.fail(last.index, guard.Name(e.store.Within(last.node.Name), err))
 		} else {
 			e.finish(last.index, pass)
 		}
 		if undisturbed && err == nil && next == nil {
-			w.pool.trail.extend(last, pass, &e.flow)
+			e.trail.extend(last, pass, &e.flow)
 		}
 		ended, outcome = w.runReady(e, len(e.running) == 0)
 	}
@@ -172,7 +174,7 @@ func (w *worker) followTrail(e *event) (ended bool, outcome error) {
 // walk runs algorithms as interfaces.Node.Execute would, for as long as the event can stay on the trail. It
 // returns the last step with its result.
 func (w *worker) walk(e *event) (s *step, pass bool, err error) {
-	c, position, epoch := &w.cursor, &e.follower.position, e.store.Epoch<<stepBits
+	c, position, serial := &w.cursor, &e.follower.position, e.serial<<stepBits
 	returned := false
 	defer func() {
 		if !returned {
@@ -182,11 +184,11 @@ func (w *worker) walk(e *event) (s *step, pass bool, err error) {
 		}
 		c.SetNode(-1)
 	}()
-	s, e.follower.worker = w.pool.trail.steps[0], w
-	position.Store(epoch)
+	s, e.follower.worker = e.trail.steps[0], w
+	position.Store(serial)
 	for {
-		c.SetNode(s.index)
-		w.trace.Enter(s.index, e.store)
+		c.SetNode(s.node.index)
+		w.trace.Enter(s.node.index, e.store)
 		c.Enter(&s.node.Name)
 		err = s.algorithm.Execute(twin.Event(c))
 		pass = c.Leave()
@@ -195,7 +197,7 @@ func (w *worker) walk(e *event) (s *step, pass bool, err error) {
 		if err != nil || next == nil || next.algorithm == nil || !w.mayTake(next) {
 			break
 		}
-		advanced := position.CompareAndSwap(epoch|s.number, epoch|next.number)
+		advanced := position.CompareAndSwap(serial|s.number, serial|next.number)
 		if !advanced {
 			break
 		}
@@ -217,7 +219,7 @@ func (e *event) leaveTrail() {
 	position = f.position.Swap(0)
 	f.left = position >> stepBits
 	w := f.worker
-	s := w.pool.trail.steps[position%maxSteps]
+	s := e.trail.steps[position%maxSteps]
 	e.entry, e.err, e.weight = e.store.Entry, nil, 0
 	copy(e.cells, s.cells)
 	e.ready.assign(&s.ready)

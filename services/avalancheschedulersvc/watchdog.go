@@ -59,6 +59,9 @@ func (p *pool) share() {
 			if e.hasReady() && len(e.running) > 0 {
 				p.offer(e, inTurn)
 			}
+			for _, g := range e.groups {
+				p.offerViews(g, inTurn)
+			}
 		})
 	}
 }
@@ -92,12 +95,14 @@ func (p *pool) watch(seen map[*worker]observation) error {
 			}
 		}
 		for _, w := range e.running {
-			node := &p.program.nodes[w.node]
+			if w == inViews {
+				continue
+			}
 			limit := p.timeout
-			if node.TakesContext {
+			if e.nodes[w.node].TakesContext {
 				limit += max(p.timeout, leastTimeToReturn)
 			}
-			see(w, node.Name, limit)
+			see(w, e.nameOf(w), limit)
 		}
 		if e.ending != nil {
 			see(e.ending, "a kernel task or EndEvent listener", p.timeout)

@@ -105,7 +105,7 @@ func (w *worker) reportLoss(panicked any) {
 	if w.feeding {
 		doing = "loading an event"
 	} else if panicked == nil && w.event.isRunning(w) { // only users' code calls Goexit, and it holds no event's lock
-		doing += ": " + w.pool.program.nodes[w.node].Name
+		doing += ": " + w.event.nameOf(w)
 	}
 	select {
 	case w.pool.lost <- fmt.Errorf("%w: %s: %w", interfaces.ErrAbandoned, doing, guard.Recovered(panicked)):
@@ -116,8 +116,15 @@ func (w *worker) reportLoss(panicked any) {
 // work runs a slot's algorithms, event after event, until none is ready or an older event is due.
 func (w *worker) work(r request) {
 	e := r.event
-	if e == nil {
+	switch {
+	case r.group != nil:
+		w.joinGroup(r.group, r.urgency)
+		return
+	case e == nil:
 		e = w.pool.open(r.slot)
+	case e.lane != nil:
+		w.workInLane(e, false, r.urgency)
+		return
 	}
 	w.event = e
 	w.cursor.Point(e.store)
@@ -166,6 +173,9 @@ func (w *worker) runPasses(e *event, fresh bool, offered urgency) (ended bool, o
 	} else {
 		e.offered[offered] = false
 	}
+	if e.lane != nil && e.hasReady() { // it may have gone on to another view since it was offered
+		w.cursor.Point(e.store)
+	}
 	ended, outcome = w.runReady(e, fresh)
 	e.mu.Unlock()
 	for more := e.passes != nil; ended && more; {
@@ -191,7 +201,7 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 			ended = !e.hasReady() && len(e.running) == 0
 			continue
 		}
-		n := &p.program.nodes[i]
+		n := &e.nodes[i]
 		cost := n.cost.Load()
 		w.entry = e.entry
 		w.countDelay(cost)
@@ -215,11 +225,14 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 
 		var pass bool
 		var err error
-		w.cursor.SetNode(i)
-		w.trace.Enter(i, e.store)
-		if n.preempts || n.limits != nil {
+		w.cursor.SetNode(n.index)
+		w.trace.Enter(n.index, e.store)
+		switch {
+		case n.preempts || n.limits != nil:
 			pass, err = w.executeLimited(n, weight)
-		} else {
+		case n.makesViews:
+			pass, err = w.runViews(e, i, weight)
+		default:
 			w.watch.start(weight, true)
 			pass, err = n.Execute(0, twin.Event(&w.cursor))
 			w.watch.stop(n)
@@ -244,9 +257,9 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 		ended = !e.hasReady() && len(e.running) == 0
 	}
 	if ended {
-		outcome = e.outcome()
+		outcome, e.passed = e.outcome(), e.cells[e.program.root].status&passed != 0
 		e.ready.count = 0
-		if p.timeout > 0 {
+		if p.timeout > 0 && e.lane == nil {
 			w.serial++
 			e.ending = w
 		}
@@ -329,6 +342,9 @@ func (w *worker) end(e *event, outcome error) {
 	w.trace.Leave()
 	if p.timeout > 0 {
 		e.clearEnding()
+	}
+	if e.subslots != nil {
+		e.subslots.release()
 	}
 }
 

@@ -11,10 +11,11 @@ import (
 	"github.com/athrun/athrun/internal/wiring"
 )
 
-func init() { core.Declare("EventDataSvc", func() *service { return new(service) }) }
+func init() { core.Declare("EventDataSvc", func() *service { return &service{MaxViews: 1024} }) }
 
 const (
 	maxSlots = 1 << 16
+	maxViews = 1 << 16
 	// wideSlots is enough for the smallest events to fill a GPU.
 	wideSlots = 512
 )
@@ -23,6 +24,7 @@ type service struct {
 	core.Service `doc:"stores the products of the events in flight"`
 
 	EventSlots     int `doc:"most events in flight; 0: four for each processor and at least 16, or with a GPU as many as prove useful, up to 512"`
+	MaxViews       int `provenance:"-" doc:"most event views in one event, at all depths together"`
 	ApplicationMgr interfaces.IApplicationMgr
 
 	// Each element belongs to whoever is processing that slot. A slot that is never needed costs nothing.
@@ -36,6 +38,9 @@ func (s *service) Validate() error {
 	if s.EventSlots < 0 || s.EventSlots > maxSlots {
 		return fmt.Errorf("EventSlots is %d; want 1 to %d, or 0 for the default", s.EventSlots, maxSlots)
 	}
+	if s.MaxViews < 1 || s.MaxViews > maxViews {
+		return fmt.Errorf("MaxViews is %d; want 1 to %d", s.MaxViews, maxViews)
+	}
 	s.automatic = s.EventSlots == 0
 	if s.automatic {
 		s.EventSlots = max(16, 4*runtime.GOMAXPROCS(0))
@@ -44,12 +49,28 @@ func (s *service) Validate() error {
 	return nil
 }
 
-// Slots has as many numbers again for variations, if the job varies products.
 func (s *service) Slots() int {
+	return s.passes()*s.EventSlots + s.Subslots().Blocks*wiring.SubslotBlock
+}
+
+// passes is how many of an event's passes have numbers at once: the nominal, and a variation's if the job varies products.
+func (s *service) passes() int {
 	if wiring.AnalysisOf(s.ApplicationMgr).VariesProducts() {
-		return 2 * s.EventSlots
+		return 2
 	}
-	return s.EventSlots
+	return 1
+}
+
+var _ wiring.ViewStore = (*service)(nil)
+
+// Subslots implements wiring.ViewStore. Besides each slot's own block, there are as many to share, and enough for
+// two of the largest events.
+func (s *service) Subslots() wiring.SubslotNumbers {
+	if len(s.ApplicationMgr.Graph().Makers) == 0 {
+		return wiring.SubslotNumbers{}
+	}
+	largest := (s.passes()*s.MaxViews + wiring.SubslotBlock - 1) / wiring.SubslotBlock
+	return wiring.SubslotNumbers{First: s.passes() * s.EventSlots, Blocks: 2*s.EventSlots + 2*largest, MaxViews: s.MaxViews, EventBlocks: largest}
 }
 
 var _ wiring.SlotLimiter = (*service)(nil)

@@ -12,6 +12,7 @@ import (
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/twin"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // feed implements interfaces.IEventFeed. A slot takes a span of consecutive events at a time, long
@@ -72,7 +73,7 @@ type feed struct {
 
 func newFeed(ctx context.Context, loop *service) *feed {
 	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first, stopAt: math.MaxInt64}
-	f.reservations, f.threads = make([]reservation, loop.EventDataSvc.Slots()), max(1, loop.Scheduler.Threads())
+	f.reservations, f.threads = make([]reservation, wiring.EventsInFlight(loop.EventDataSvc, loop.ApplicationMgr)), max(1, loop.Scheduler.Threads())
 	f.retractor, _ = loop.Scheduler.(slot.Retractor)
 	if loop.checkpointer != nil {
 		interval := loop.checkpointer.Interval()

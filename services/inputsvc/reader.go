@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/storage"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 const (
@@ -212,7 +213,7 @@ func (r *reader) hold(b *block, sign int) {
 
 // holdsTooMuch is never true of one block, as the loop may ask for the next before it has finished that.
 func (r *reader) holdsTooMuch() bool {
-	tooLarge := r.heldBytes > max(mostHeld, int64(r.threads())*stretchBytes) && r.heldEvents > int64(r.EventDataSvc.Slots())
+	tooLarge := r.heldBytes > max(mostHeld, int64(r.threads())*stretchBytes) && r.heldEvents > int64(wiring.EventsInFlight(r.EventDataSvc, r.ApplicationMgr))
 	return len(r.held) > 1 && tooLarge || r.heldInputs > heldFiles+4*r.threads()
 }
 

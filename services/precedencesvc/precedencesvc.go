@@ -72,11 +72,23 @@ func (s *service) Unmet() error {
 			key := s.graph.Keys[in.Key]
 			if len(key.Producers) == 0 && !in.Optional && len(errs) < most {
 				errs = append(errs, fmt.Errorf("unmet input: %s reads %q, which no algorithm produces, and the job has no input file%s",
-					node.Name, key.Name, suggest.Nearest(key.Name, produced)))
+					node.Name, key.Name, cmp.Or(s.hintAtViews(key.Name), suggest.Nearest(key.Name, produced))))
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// hintAtViews is empty unless some views have the key.
+func (s *service) hintAtViews(name string) string {
+	for _, maker := range s.graph.Makers {
+		node := &s.graph.Nodes[maker]
+		inViews := func(key interfaces.Key) bool { return key.Name == node.Name+"/"+name }
+		if slices.ContainsFunc(s.graph.Keys, inViews) {
+			return fmt.Sprintf("; each view of %s has its own, which a core.Gather reads", node.Name)
+		}
+	}
+	return ""
 }
 
 // checkProducers allows several producers of a key only if at most one of them always runs.
@@ -93,6 +105,9 @@ func checkProducers(graph *interfaces.Graph) error {
 		}
 	}
 	reach(graph.Top)
+	for _, maker := range graph.Makers {
+		reach(graph.Nodes[maker].Below())
+	}
 	var errs []error
 	for _, key := range graph.Keys {
 		var names []string

@@ -26,6 +26,14 @@ func SliceReader(from reflect.Type) (elem reflect.Type, read func(c *slot.Cursor
 	}
 }
 
+// HostList brings a product that is a kernel.Array to the host.
+func HostList(c *slot.Cursor, product any) (slot.List, error) {
+	a := product.(array)
+	v := a.view()
+	data, n, err := v.host(c)
+	return slot.List{Data: data, Len: n, Element: a.elem()}, err
+}
+
 // arrayElem returns E if t is kernel.Array[E], and nil otherwise.
 func arrayElem(t reflect.Type) reflect.Type {
 	zero, ok := reflect.Zero(t).Interface().(array)

@@ -3,6 +3,8 @@ package launch
 import (
 	"fmt"
 	"sync/atomic"
+
+	"github.com/athrun/athrun/internal/event/slot"
 )
 
 var watchingTasks atomic.Bool
@@ -38,7 +40,7 @@ func (a *Arena) forgotten() error {
 	for _, o := range a.outputs {
 		if o.task.arena == nil {
 			k := o.task.kernel
-			return Blame(o.owner, fmt.Errorf("a task of kernel %s was made but never executed, so %s was not written; give it to KernelRunnerSvc.Execute", k.Name, k.Slices[o.arg].Name))
+			return Blame(slot.Execution{Algorithm: o.owner}, fmt.Errorf("a task of kernel %s was made but never executed, so %s was not written; give it to KernelRunnerSvc.Execute", k.Name, k.Slices[o.arg].Name))
 		}
 	}
 	return nil

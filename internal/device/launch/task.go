@@ -46,8 +46,8 @@ type Task struct {
 	chain     *Chain
 	err       error
 	arena     *Arena // set by Begin
-	algorithm *string
-	blamed    *string // the algorithm whose task made this one fail, if any
+	algorithm slot.Execution
+	blamed    slot.Execution // the algorithm whose task made this one fail, if any
 	entry     int64
 	uses      []use
 	habits    []habit // of staged, by argument
@@ -128,7 +128,7 @@ func (t *Task) Begin(c *slot.Cursor) error {
 			}
 		}
 	}
-	t.arena, t.algorithm = a, c.Algorithm()
+	t.arena, t.algorithm = a, c.Execution()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.track(t)
@@ -414,12 +414,12 @@ func (t *Task) Settle(c *slot.Cursor) error {
 	return Blame(cmp.Or(t.blamed, t.algorithm), err)
 }
 
-// Blame names the algorithm in the error of a task that it submitted.
-func Blame(algorithm *string, err error) error {
-	if err == nil || algorithm == nil {
+// Blame names the algorithm, and its view, in the error of a task that it submitted.
+func Blame(by slot.Execution, err error) error {
+	if err == nil || by.Algorithm == nil {
 		return err
 	}
-	return guard.Blame(*algorithm, err)
+	return guard.Blame(by.String(), err)
 }
 
 // Recycle implements Pending.
@@ -432,7 +432,7 @@ func (t *Task) Recycle() {
 	}
 	t.ownRoute.End()
 	t.own.reset()
-	t.staged, t.err, t.blamed, t.level, t.claimed = nil, nil, nil, 0, false
+	t.staged, t.err, t.blamed, t.level, t.claimed = nil, nil, slot.Execution{}, 0, false
 	clear(t.args)
 	clear(t.uses)
 	if len(t.limits) > 0 || t.native != nil {

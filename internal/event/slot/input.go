@@ -98,6 +98,7 @@ func (s *Slot) SetID(id ID) { s.id, s.numbered = id, true }
 
 // Numbers returns the event's ID, and whether that came from the input.
 func (s *Slot) Numbers() (id ID, numbered bool, err error) {
+	s = s.Event()
 	id, numbered = s.id, s.numbered
 	if s.Input != nil {
 		id, numbered, err = s.Input.Source.Numbers(s.Row)

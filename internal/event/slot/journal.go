@@ -65,20 +65,21 @@ func NewJournal[V any](layout *Layout, to Sink[V], shared bool) *Journal[V] {
 	return j
 }
 
-// Add adds a value of the slot's event.
+// Add adds a value of the slot's event. Its views may add at once.
 func (j *Journal[V]) Add(s *Slot, value V) {
-	l := s.Cells[j.cell].(*lane[V])
-	if j.shared {
-		j.addShared(s, l, value)
+	if j.shared || s.top != nil {
+		j.addShared(s.Event(), value)
 		return
 	}
+	l := s.Cells[j.cell].(*lane[V])
 	if l.epoch != s.Epoch {
 		j.begin(s, l)
 	}
 	l.values = append(l.values, value)
 }
 
-func (j *Journal[V]) addShared(s *Slot, l *lane[V], value V) {
+func (j *Journal[V]) addShared(s *Slot, value V) {
+	l := s.Cells[j.cell].(*lane[V])
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.epoch != s.Epoch {

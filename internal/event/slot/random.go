@@ -8,7 +8,7 @@ import (
 )
 
 // generator walks the Philox counter (block, lumi, event) under a key derived from the seed, the
-// run, the instance name and the sample's. Results depend on this layout for good; testdata pins it.
+// run, the instance name, the sample's and a view's position. Results depend on this layout for good; testdata pins it.
 type generator struct {
 	rand    *rand.Rand
 	key     [2]uint32
@@ -56,6 +56,7 @@ func (c *Cursor) Random() *rand.Rand {
 			// No algorithm's name has a slash.
 			name, entry = extendHash(extendHash(name, "/"), sample.Name), entry-sample.Origin
 		}
+		name = c.slot.hashPositions(name)
 		id, byEntry, seed := ID{Event: uint64(entry)}, uint32(1), c.slot.layout.Seed
 		if !c.slot.layout.ByEntry {
 			if own, numbered := c.slot.ID(); numbered {

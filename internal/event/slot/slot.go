@@ -22,6 +22,8 @@ type Layout struct {
 	Cells []func() any
 	// Products counts the cells that are products.
 	Products int
+	// InViews lists the cells that sub-slots have.
+	InViews []int
 	// Seed keys all random numbers. ByEntry keys them by entry even where events are numbered.
 	Seed    uint64
 	ByEntry bool
@@ -72,6 +74,8 @@ type Slot struct {
 	// Supervise is that of the layout.
 	Supervise func(c *Cursor, execute func() error) error
 
+	subslot
+
 	// id is set only if numbered is.
 	id       ID
 	numbered bool
@@ -113,8 +117,10 @@ func (s *Slot) Has(product int) bool { return s.IsPut(product) || s.fetch(produc
 // IsPut is Has without asking the input.
 func (s *Slot) IsPut(product int) bool { return atomic.LoadUint64(&s.Written[product]) == s.Epoch }
 
-// Arena returns the slot's arena, making it on first use.
+// Arena returns the event's arena, making it on first use. Views share it, so their tasks can use the
+// event's arrays, and join the same launches.
 func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
+	s = s.Event()
 	if a := s.arena.Load(); a != nil {
 		return *a
 	}

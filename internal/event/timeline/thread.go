@@ -37,6 +37,8 @@ type threadSpan struct {
 	begin, end             time.Duration
 	entry                  int64
 	activity, worker, slot int32
+	// view is one more than the position of the view that it ran in, or 0.
+	view int32
 }
 
 // NewThread returns the calling goroutine's thread; nil unless a trace or labels are wanted.
@@ -87,6 +89,10 @@ func (t *Thread) change(activity int32, in *slot.Slot) {
 	t.current.activity = activity
 	if in != nil {
 		t.current.slot, t.current.entry = int32(in.Index), in.Entry
+		t.current.view = 0
+		if in.Parent != nil {
+			t.current.view = int32(in.Position) + 1
+		}
 	}
 }
 

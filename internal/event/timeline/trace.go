@@ -83,6 +83,9 @@ func (r *Recorder) writeThreads(w *traceWriter) int {
 		if s.activity != LoadEvent { // which begins before the entry is known
 			args += fmt.Sprintf(`,"event":%d`, s.entry)
 		}
+		if s.view > 0 {
+			args += fmt.Sprintf(`,"view":%d`, s.view-1)
+		}
 		if s.worker != noWorker {
 			w.span(category, name, workerProcess, track(workerProcess, int(s.worker)), s.begin, s.end, args)
 			continue

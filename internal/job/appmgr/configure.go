@@ -16,6 +16,7 @@ import (
 	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/job/resolve"
 	"github.com/athrun/athrun/internal/job/transform"
+	"github.com/athrun/athrun/internal/job/views"
 	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/kernel/abi"
 )
@@ -60,6 +61,9 @@ func (j *Job) buildGraph() error {
 		input, ok := in.Component.(plan.NullableInput)
 		return ok && input.MayHaveNulls()
 	})
+	if viewErrs := views.Wire(p); len(viewErrs) > 0 { // its keys would make no sense to the later steps
+		return joinDistinct(planErrs, viewErrs)
+	}
 	caches, transformErrs := transform.Apply(p, transform.Options{CheckProducts: m.CheckProducts || abi.Checking(), Auditors: j.auditors})
 	graph, graphErrs := connect.Graph(p, &m.layout)
 	m.graph = graph
@@ -67,7 +71,7 @@ func (j *Job) buildGraph() error {
 		graphErrs = j.analyse(p)
 	}
 	ledgers, ledgerErrs := connect.Accumulators(j.components, &m.layout, m.analysis)
-	if err := joinDistinct(planErrs, transformErrs, graphErrs, ledgerErrs, connect.StrayHandles(j.order)); err != nil {
+	if err := joinDistinct(planErrs, transformErrs, graphErrs, ledgerErrs, connect.StrayHandles(j.order), j.checkViewServices()); err != nil {
 		return err
 	}
 

@@ -96,12 +96,14 @@ func Describe(t wiring.Type) (Entry, error) {
 		field := Field{Field: f, Role: Property, TypeName: typeName(f.Type), Doc: f.Tag.Get("doc"), Value: defaults[i].Value}
 		if port, many := portOf(f.Type); port.Link != nil {
 			field.Role, field.TypeName = Input, typeName(port.Type)
-			switch port.Role {
-			case wiring.MayRead:
+			switch role := port.Role; {
+			case port.Gathers:
+				field.TypeName += ", from each view"
+			case role == wiring.MayRead:
 				field.TypeName += ", optional"
-			case wiring.Writes:
+			case role == wiring.Writes:
 				field.Role = Output
-			case wiring.WritesCondition:
+			case role == wiring.WritesCondition:
 				field.Role, field.TypeName = Output, field.TypeName+", a condition"
 			}
 			if many {

@@ -22,6 +22,8 @@ type Plan struct {
 	// InputHasNulls gives the optional readers of an input column a key apart from the others: where a
 	// value is missing it is absent for them, and NaN or an error for the rest.
 	InputHasNulls bool
+	// OfViews has the keys that are written in views, or that stand for views.
+	OfViews map[string]bool
 	// OnConnected is for whatever needs to know the handles' cells, or keeps cells of its own. The
 	// functions are called in order, once every product has its cell and every handle knows it.
 	OnConnected []func(graph *interfaces.Graph, layout *slot.Layout)
@@ -39,6 +41,8 @@ type Node struct {
 	// Mode is nil for an algorithm. Its own Members are not set.
 	Mode    *interfaces.Sequence
 	Members []*Node
+	// Views is set for a node that runs its one member in views.
+	Views *Views
 
 	Instances []interfaces.IAlgorithm
 	// Bindings has the handles of all the instances and of their tools, so a key may recur.
@@ -50,6 +54,17 @@ type Node struct {
 	// Samples is the property of that name. Accumulates is whether it or a tool of its has an accumulator.
 	Samples     []string
 	Accumulates bool
+}
+
+// WritesCondition reports whether the node is a condition algorithm.
+func (n *Node) WritesCondition() bool {
+	return slices.ContainsFunc(n.Bindings, func(b Binding) bool { return b.Handle.Role == wiring.WritesCondition })
+}
+
+// Views are the properties of an EventViews.
+type Views struct {
+	ForEach, As string
+	MinPassed   int
 }
 
 // Binding says which product a handle stands for.

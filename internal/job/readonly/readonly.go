@@ -49,6 +49,9 @@ func (k *Checker) Watch(algorithm string, handle wiring.Port) {
 	key := k.graph.Keys[cell]
 	if k.turns[cell] == 0 {
 		k.turns[cell] = k.addTurn(key)
+		if k.inViews(cell) {
+			k.layout.InViews = append(k.layout.InViews, k.turns[cell])
+		}
 	}
 	at, watched := slices.BinarySearchFunc(k.inputs[algorithm], k.turns[cell], func(in checkedInput, turn int) int { return in.turn - turn })
 	if watched {
@@ -59,6 +62,14 @@ func (k *Checker) Watch(algorithm string, handle wiring.Port) {
 		view = asSlice
 	}
 	k.inputs[algorithm] = slices.Insert(k.inputs[algorithm], at, checkedInput{key.Name, cell, view, k.turns[cell]})
+}
+
+// inViews reports whether views have a product of their own.
+func (k *Checker) inViews(cell int) bool {
+	return slices.Contains(k.layout.InViews, cell) || slices.ContainsFunc(k.graph.Keys[cell].Producers, func(node int) bool {
+		views := k.graph.Nodes[node].Views
+		return views != nil && views.Element == cell
+	})
 }
 
 // addTurn gives each slot a lock for a product, or all slots the same for a condition, which they share.
@@ -72,10 +83,11 @@ func (k *Checker) addTurn(key interfaces.Key) int {
 
 // Execute runs the cursor's algorithm, and fails the job if that changes an input. It serves as slot.Layout.Supervise.
 func (k *Checker) Execute(c *slot.Cursor, execute func() error) error {
-	s, inputs := c.Slot(), k.inputs[*c.Algorithm()]
+	inputs := k.inputs[*c.Algorithm()]
 	values, before := make([]reflect.Value, len(inputs)), make([]uint64, len(inputs))
 	for i, in := range inputs {
-		if !s.Has(in.cell) {
+		s := c.Slot().Holder(in.cell)
+		if s == nil {
 			continue
 		}
 		turn := s.Cells[in.turn].(*sync.Mutex)

@@ -33,16 +33,26 @@ func (r *resolver) build(in *Instance) *Instance {
 			in.Incomplete = in.Incomplete || len(r.errs) > before && in.lacks(f)
 		}
 	}
-	if s, ok := in.Component.(Sequencer); ok {
-		in.Members = r.algorithmsOf(r.listed(in, "Members", s.Sequence().Members))
-		for _, member := range in.Members {
-			in.depth = max(in.depth, member.depth+1)
-		}
-		if in.depth == maxNesting {
-			r.errorf(in.Origin, "sequences are nested more than %d deep below %s", maxNesting, in.Name)
-		}
+	in.Members = r.algorithmsOf(r.mentionedMembers(in))
+	for _, member := range in.Members {
+		in.depth = max(in.depth, member.depth+1)
+	}
+	if in.depth == maxNesting {
+		r.errorf(in.Origin, "sequences are nested more than %d deep below %s", maxNesting, in.Name)
 	}
 	return in
+}
+
+func (r *resolver) mentionedMembers(in *Instance) []reference {
+	switch c := in.Component.(type) {
+	case Sequencer:
+		return r.listed(in, "Members", c.Sequence().Members)
+	case ViewMaker:
+		if run, _ := c.Views(); run != "" {
+			return r.listed(in, "Run", []string{run})
+		}
+	}
+	return nil
 }
 
 func (r *resolver) setProperties(in *Instance, fields []properties.Field) {

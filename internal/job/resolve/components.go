@@ -7,6 +7,7 @@ import (
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/job/joboptions"
+	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/job/properties"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -38,6 +39,11 @@ type Sequencer interface{ Sequence() Sequence }
 type Sequence struct {
 	Members []string
 	Mode    interfaces.Sequence // its own Members are not set
+}
+
+// ViewMaker is an algorithm that stands for the views in which another runs.
+type ViewMaker interface {
+	Views() (run string, views plan.Views)
 }
 
 // Named returns the service, shared tool or algorithm of a name, or nil.

@@ -27,7 +27,7 @@ type Instance struct {
 	Incomplete bool
 
 	Clones  []*Instance // of an algorithm, itself first
-	Members []*Instance // of a sequence
+	Members []*Instance // of a sequence, or the one that runs in views
 
 	settings []joboptions.Setting
 	depth    int // of a sequence: the longest chain of sequences from it down

@@ -52,6 +52,10 @@ func (in *Instance) node(executions *contexts.Executions) *plan.Node {
 		node.Mode = &mode
 		return node
 	}
+	if maker, ok := in.Component.(ViewMaker); ok {
+		_, views := maker.Views()
+		node.Views = &views
+	}
 	for _, clone := range in.Clones {
 		node.Instances = append(node.Instances, executions.Algorithm(clone.Component))
 		node.Bindings = append(node.Bindings, clone.bindings(map[*Instance]bool{})...)

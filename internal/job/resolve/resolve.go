@@ -89,7 +89,7 @@ func listedTypes(options *joboptions.Options) map[string]string {
 	typeOf := map[string]string{}
 	for _, c := range options.Components() {
 		for _, s := range c.Settings {
-			if !slices.Contains([]string{"topalg", "extsvc", "evtsel", "members"}, strings.ToLower(s.Name)) {
+			if !slices.Contains([]string{"topalg", "extsvc", "evtsel", "members", "run"}, strings.ToLower(s.Name)) {
 				continue
 			}
 			for _, ref := range references(s.Value) {

@@ -17,7 +17,7 @@ func checkProducts(p *plan.Plan) {
 		for _, node := range p.Nodes {
 			for _, b := range node.Bindings {
 				// An Entry points to a whole block of input, and only streams get one.
-				if !b.Writes() && b.Handle.Type != reflect.TypeFor[columnar.Entry]() {
+				if t := b.Handle.Type; !b.Writes() && t != reflect.TypeFor[columnar.Entry]() && t != reflect.TypeFor[slot.Subslots]() {
 					checker.Watch(node.Name, b.Handle)
 				}
 			}

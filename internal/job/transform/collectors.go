@@ -31,7 +31,7 @@ func addCollectedInputs(p *plan.Plan) (errs []error) {
 func productsOf(p *plan.Plan) (products []wiring.Product) {
 	for _, node := range p.Nodes {
 		for _, b := range node.Bindings {
-			if b.Handle.Role != wiring.MayRead {
+			if b.Handle.Role != wiring.MayRead && !p.OfViews[b.Key] {
 				products = append(products, wiring.Product{
 					Key: b.Key, Type: b.Handle.Type, Produced: b.Writes(), Condition: writesCondition(b), Varied: b.Handle.Variations != nil && !b.Writes(),
 				})

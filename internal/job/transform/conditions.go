@@ -2,7 +2,6 @@ package transform
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
@@ -18,7 +17,7 @@ func cacheConditions(p *plan.Plan) (conditions.Caches, []error) {
 	var nodes []*plan.Node
 	cacheOf := map[*plan.Node]*conditions.Cache{}
 	for _, node := range p.Nodes {
-		if !slices.ContainsFunc(node.Bindings, writesCondition) {
+		if !node.WritesCondition() {
 			continue
 		}
 		nodes = append(nodes, node)

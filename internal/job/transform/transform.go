@@ -16,10 +16,10 @@ type Options struct {
 	Auditors *audit.Auditors
 }
 
-// Apply takes a plan through every step. A step that finds errors still leaves a plan that can be
+// Apply takes a plan, whose views are wired, through every step. A step that finds errors still leaves a plan that can be
 // connected, so that all are reported together. The caller must expire and close the caches.
 func Apply(p *plan.Plan, options Options) (conditions.Caches, []error) {
-	// First, so that the handles which it adds are treated like any others.
+	// Early, so that the handles which it adds are treated like any others.
 	errs := addCollectedInputs(p)
 	detachOwnVariations(p)
 	caches, conditionErrs := cacheConditions(p)

@@ -23,7 +23,7 @@ func union(a, b factorSet) factorSet {
 //   - its own, and those of the algorithms whose products it reads, directly or not;
 //   - those listed before it in a Sequential sequence, or beside it in another or in TopAlg;
 //   - where the sequence stops at the first rejection, also those inside earlier members, which the event has passed;
-//   - and those of every sequence that it is in.
+//   - and those of every sequence that it is in, and of the node in whose views it runs.
 //
 // So a factor in one region's sequence does not reach another region.
 type weigher struct {
@@ -72,6 +72,9 @@ func (w *weigher) handDown(node int, factors factorSet) {
 	sequence := w.graph.Nodes[node].Sequence
 	switch {
 	case sequence == nil:
+		for _, inViews := range w.graph.Nodes[node].Below() {
+			w.handDown(inViews, union(factors, w.upstreamOf(node)))
+		}
 	case !sequence.Sequential:
 		w.handDownTogether(sequence.Members, factors)
 	default:

@@ -133,9 +133,7 @@ func (b *builder) reachable(admitted func(node int) bool) []bool {
 				continue
 			}
 			has[node] = true
-			if n.Sequence != nil {
-				visit(n.Sequence.Members)
-			}
+			visit(n.Below())
 			visit(b.conditionsOf(node))
 		}
 	}
@@ -143,8 +141,13 @@ func (b *builder) reachable(admitted func(node int) bool) []bool {
 	return has
 }
 
+// conditionsOf leaves out those that a node waits for on behalf of its views.
 func (b *builder) conditionsOf(node int) (conditions []int) {
-	for _, in := range b.graph.Nodes[node].Inputs {
+	n := &b.graph.Nodes[node]
+	for _, in := range n.Inputs {
+		if n.Views != nil && in.Key != n.Views.List {
+			continue
+		}
 		if producers := b.graph.Keys[in.Key].Producers; len(producers) > 0 && b.graph.Nodes[producers[0]].OnDemand {
 			conditions = append(conditions, producers[0])
 		}
@@ -157,7 +160,7 @@ func (b *builder) route(has []bool) *interfaces.Graph {
 	only := func(nodes []int) []int {
 		return slices.DeleteFunc(slices.Clone(nodes), func(node int) bool { return !has[node] })
 	}
-	g := &interfaces.Graph{Nodes: slices.Clone(b.graph.Nodes), Top: only(b.graph.Top), Keys: slices.Clone(b.graph.Keys)}
+	g := &interfaces.Graph{Nodes: slices.Clone(b.graph.Nodes), Top: only(b.graph.Top), Keys: slices.Clone(b.graph.Keys), Makers: b.graph.Makers}
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		if n.Sequence != nil {
@@ -175,7 +178,32 @@ func (b *builder) route(has []bool) *interfaces.Graph {
 		key := &g.Keys[k]
 		key.Producers, key.Consumers = only(key.Producers), only(key.Consumers)
 	}
+	for _, maker := range g.Makers {
+		b.routeViews(g, maker, has)
+	}
 	return g
+}
+
+// routeViews has a maker wait only for what the route's algorithms read in its views.
+func (b *builder) routeViews(g *interfaces.Graph, maker int, has []bool) {
+	n := &g.Nodes[maker]
+	if !has[n.Views.Run] {
+		n.Views = new(*n.Views)
+		n.Views.Run = -1
+	}
+	read := map[int]bool{n.Views.List: true}
+	for _, node := range b.table.Nodes[maker].InViews {
+		inner := &g.Nodes[node]
+		for _, in := range inner.Inputs {
+			read[in.Key] = read[in.Key] || inner.Views == nil || in.Key == inner.Views.List
+		}
+	}
+	for _, in := range n.Inputs {
+		if key := &g.Keys[in.Key]; !read[in.Key] {
+			key.Consumers = slices.DeleteFunc(key.Consumers, func(node int) bool { return node == maker })
+		}
+	}
+	n.Inputs = slices.DeleteFunc(slices.Clone(n.Inputs), func(in interfaces.Input) bool { return !read[in.Key] })
 }
 
 // checkProducers refuses an algorithm that needs a product which the sample leaves out. A stream does without.

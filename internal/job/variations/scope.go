@@ -168,7 +168,7 @@ func (d *downstream) readsOptionally(node, key int) bool {
 }
 
 // touch adds an algorithm to the scope, with its conditions, which the nominal may not have needed, and with
-// the other producers of its keys.
+// the other producers of its keys. A node that makes views brings the algorithms that run in them.
 func (d *downstream) touch(node int) {
 	if d.Touched[node] {
 		return
@@ -176,6 +176,11 @@ func (d *downstream) touch(node int) {
 	d.Touched[node] = true
 	for _, condition := range d.conditionsOf(node) {
 		d.touch(condition)
+	}
+	for _, inner := range d.table.Nodes[node].InViews {
+		if d.graph.Nodes[inner].Sequence == nil {
+			d.touch(inner)
+		}
 	}
 	for _, key := range d.graph.Nodes[node].Outputs {
 		for _, rival := range d.graph.Keys[key].Producers {

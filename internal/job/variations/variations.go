@@ -169,6 +169,7 @@ func (b *builder) describeNodes() {
 		node.Auxiliary = sources[i] > 0 && len(n.Outputs) == len(factors[i]) && !b.plan.Nodes[i].Accumulates
 		node.OnlyVaries = node.Auxiliary && factors[i] == nil
 		node.Rival = slices.ContainsFunc(n.Outputs, func(key int) bool { return len(b.graph.Keys[key].Producers) > 1 })
+		node.InViews = inViewsOf(b.graph, i)
 		if factors[i] != nil {
 			b.graph.Nodes[i].Instances = nil
 			for _, instance := range n.Instances {
@@ -176,6 +177,16 @@ func (b *builder) describeNodes() {
 			}
 		}
 	}
+}
+
+// inViewsOf lists the nodes that run in a node's views, at any depth.
+func inViewsOf(graph *interfaces.Graph, maker int) (nodes []int) {
+	if views := graph.Nodes[maker].Views; views != nil {
+		for _, node := range views.Nodes {
+			nodes = append(append(nodes, node), inViewsOf(graph, node)...)
+		}
+	}
+	return nodes
 }
 
 // listVariations numbers the variations that the job runs. Those that vary the same keys come together, and

@@ -20,23 +20,31 @@ type Link struct {
 	Keys     []string
 	// Optional means that the reader can do without all of it.
 	Optional bool
+	// ForViews marks one that stands for the others to or from the algorithms in a node's views.
+	ForViews bool
 }
 
 // Links lists the data flow by reader.
 func Links(g *interfaces.Graph) (links []Link) {
 	for to, node := range g.Nodes {
 		index := map[int]int{}
-		for _, in := range node.Inputs {
+		inputs := slices.Clip(node.Inputs)
+		for _, gathered := range node.Gathers {
+			inputs = append(inputs, interfaces.Input{Key: gathered.Key, Optional: true})
+		}
+		for _, in := range inputs {
+			forViews := node.Views != nil && in.Optional || slices.ContainsFunc(node.Gathers, func(g interfaces.Gathered) bool { return g.Made == in.Key })
 			key, producers := g.Keys[in.Key], g.Keys[in.Key].Producers
 			if len(producers) == 0 {
 				producers = []int{Input}
 			}
 			for _, from := range producers {
 				if _, known := index[from]; !known {
-					index[from], links = len(links), append(links, Link{From: from, To: to, Optional: true})
+					index[from], links = len(links), append(links, Link{From: from, To: to, Optional: true, ForViews: true})
 				}
 				l := &links[index[from]]
 				l.Keys, l.Optional = append(l.Keys, key.Name), l.Optional && in.Optional
+				l.ForViews = l.ForViews && forViews
 			}
 		}
 	}
@@ -61,6 +69,14 @@ func Mode(s *interfaces.Sequence) string {
 		words = append(words, "stops early")
 	}
 	return strings.Join(words, ", ")
+}
+
+// ViewsMode says how a node's views decide for it.
+func ViewsMode(v *interfaces.Views) string {
+	if v.MinPassed == 0 {
+		return "views, always passes"
+	}
+	return fmt.Sprintf("views, of which %d must pass", v.MinPassed)
 }
 
 // View chooses what a Drawing shows.
@@ -90,6 +106,7 @@ const (
 	sequence
 	source
 	variation
+	views
 	kinds
 )
 
@@ -101,6 +118,7 @@ var styles = [kinds]struct{ class, fill, line string }{
 	sequence:  {"sequence", "#f1f1f1", "#707070"},
 	source:    {"source", "#ffffff", "#1b4f8f"},
 	variation: {"variation", "#f6e3f4", "#82307a"},
+	views:     {"views", "#fbf6d5", "#7a6a00"},
 }
 
 type shape struct {
@@ -134,12 +152,14 @@ func Draw(g *interfaces.Graph, view View) *Drawing {
 		if shown[i] && (node.Sequence == nil || view.Control) {
 			d.shapes = append(d.shapes, shapeOf(i, &node))
 		}
-		if !shown[i] || node.Sequence == nil || !view.Control {
+		if !shown[i] || !view.Control {
 			continue
 		}
-		for place, member := range node.Sequence.Members {
+		for place, member := range node.Below() {
 			if a := (arrow{from: id(i), to: id(member), control: true}); shown[member] {
-				if node.Sequence.Sequential {
+				if node.Views != nil {
+					a.lines = []string{"in each view"}
+				} else if node.Sequence.Sequential {
 					a.lines = []string{fmt.Sprint(place + 1)}
 				}
 				d.arrows = append(d.arrows, a)
@@ -148,7 +168,7 @@ func Draw(g *interfaces.Graph, view View) *Drawing {
 	}
 	readsInput := false
 	for _, l := range links {
-		if view.Data && shown[l.To] && (l.From == Input || shown[l.From]) {
+		if view.Data && !l.ForViews && shown[l.To] && (l.From == Input || shown[l.From]) {
 			d.arrows = append(d.arrows, arrow{from: id(l.From), to: id(l.To), lines: abridge(l.Keys), optional: l.Optional})
 			readsInput = readsInput || l.From == Input
 		}
@@ -165,8 +185,12 @@ func sequenceRows(g *interfaces.Graph) (rows [][]int) {
 	for level := g.Top; len(level) > 0; {
 		var row, next []int
 		for _, i := range level {
-			if s := g.Nodes[i].Sequence; s != nil && !placed[i] {
-				placed[i], row, next = true, append(row, i), append(next, s.Members...)
+			if placed[i] {
+				continue
+			}
+			placed[i], next = true, append(next, g.Nodes[i].Below()...)
+			if g.Nodes[i].Sequence != nil {
+				row = append(row, i)
 			}
 		}
 		rows, level = append(rows, row), next
@@ -192,11 +216,9 @@ func (v View) shown(g *interfaces.Graph, links []Link) []bool {
 		}
 	}
 	for i, node := range g.Nodes {
-		if node.Sequence != nil {
-			next[members][i] = node.Sequence.Members
-			for _, member := range node.Sequence.Members {
-				next[parents][member] = append(next[parents][member], i)
-			}
+		next[members][i] = node.Below()
+		for _, member := range node.Below() {
+			next[parents][member] = append(next[parents][member], i)
 		}
 	}
 	centre := reach(v.Around, next[members], len(g.Nodes))
@@ -231,9 +253,12 @@ func shapeOf(i int, node *interfaces.Node) shape {
 	if node.Type != node.Name {
 		s.lines = append(s.lines, node.Type)
 	}
-	if node.OnDemand {
+	switch {
+	case node.Views != nil:
+		s.kind, s.lines = views, append(s.lines, ViewsMode(node.Views))
+	case node.OnDemand:
 		s.kind, s.lines = condition, append(s.lines, "(on demand)")
-	} else if node.Blocking {
+	case node.Blocking:
 		s.kind, s.lines = blocking, append(s.lines, "(blocking)")
 	}
 	return s

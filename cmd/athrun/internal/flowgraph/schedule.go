@@ -8,7 +8,8 @@ import (
 )
 
 // Schedule is an event on unlimited workers: each algorithm starts as soon as the control flow
-// reaches it and its inputs' producers have ended. No filter ends a sequence early.
+// reaches it and its inputs' producers have ended. No filter ends a sequence early, and all
+// the views of a node run at once.
 type Schedule struct {
 	// Start and End are by node. A sequence starts when it is reached, and ends when it decides.
 	Start, End []float64
@@ -22,10 +23,16 @@ func Earliest(g *interfaces.Graph, times []float64) Schedule {
 	n := len(g.Nodes)
 	s := &simulation{graph: g, times: times, nodes: make([]state, n), Schedule: Schedule{Start: make([]float64, n), End: make([]float64, n)}, latest: -1}
 	for _, l := range Links(g) {
-		if l.From != Input {
-			s.nodes[l.From].readers = append(s.nodes[l.From].readers, l.To)
-			s.nodes[l.To].needs++
+		if l.From == Input {
+			continue
 		}
+		from := &s.nodes[l.From]
+		if slices.ContainsFunc(g.Nodes[l.To].Gathers, func(gathered interfaces.Gathered) bool { return g.Keys[gathered.Made].Producers[0] == l.From }) {
+			from.gatherers = append(from.gatherers, l.To)
+		} else {
+			from.readers = append(from.readers, l.To)
+		}
+		s.nodes[l.To].needs++
 	}
 	for i, node := range g.Nodes {
 		if node.OnDemand {
@@ -38,11 +45,9 @@ func Earliest(g *interfaces.Graph, times []float64) Schedule {
 	for s.running.Len() > 0 || s.unblock() {
 		e := heap.Pop(&s.running).(ending)
 		s.Length, s.latest = e.at, e.node
-		for _, reader := range s.nodes[e.node].readers {
-			s.nodes[reader].needs--
-			s.startIfReady(reader)
-		}
-		s.decide(e.node)
+		s.supply(s.nodes[e.node].readers)
+		s.nodes[e.node].needs = 0
+		s.advance(e.node)
 	}
 	for i := s.latest; i >= 0; i = s.nodes[i].cause {
 		s.Path = append(s.Path, i)
@@ -71,6 +76,17 @@ type state struct {
 	cause int
 	// readers and waiters, which are sequences, hear of this node's end.
 	readers, waiters []int
+	// gatherers hear of the end of its views.
+	gatherers []int
+}
+
+func (s *simulation) supply(readers []int) {
+	for _, reader := range readers {
+		if !s.nodes[reader].started {
+			s.nodes[reader].needs--
+			s.startIfReady(reader)
+		}
+	}
 }
 
 func (s *simulation) reach(i int) {
@@ -86,11 +102,11 @@ func (s *simulation) reach(i int) {
 	s.advance(i)
 }
 
-// advance reaches whichever members of a sequence are due, and decides it after the last.
+// advance reaches whichever of the nodes below a sequence or an ended algorithm are due, and decides it after the last.
 func (s *simulation) advance(i int) {
-	n, sequence := &s.nodes[i], s.graph.Nodes[i].Sequence
-	for n.next < len(sequence.Members) && (n.needs == 0 || !sequence.Sequential) {
-		member := sequence.Members[n.next]
+	n, sequence, below := &s.nodes[i], s.graph.Nodes[i].Sequence, s.graph.Nodes[i].Below()
+	for n.next < len(below) && (n.needs == 0 || !sequence.Sequential) {
+		member := below[n.next]
 		n.next++
 		s.reach(member)
 		if !s.nodes[member].decided {
@@ -105,6 +121,7 @@ func (s *simulation) advance(i int) {
 
 func (s *simulation) decide(i int) {
 	s.nodes[i].decided, s.End[i] = true, s.Length
+	s.supply(s.nodes[i].gatherers)
 	for _, waiter := range s.nodes[i].waiters {
 		s.nodes[waiter].needs--
 		s.advance(waiter)

@@ -24,16 +24,16 @@ type cutRow struct {
 	interfaces.AlgorithmSummary
 	Name, Mode string // Mode is that of a sequence
 	Depth      int
-	// Efficiency is of the executions, and Overall and the bars are of all events.
+	// Efficiency is of the executions, and Overall and the bars are of all events, or of all views.
 	Efficiency, Overall   string
 	PassedBar, StoppedBar float64
 }
 
 // cutFlow follows the control flow. A shared sequence shows its members only the first time.
 func cutFlow(g *interfaces.Graph, s *interfaces.Summary) (rows []cutRow) {
-	expanded, read := map[int]bool{}, float64(s.Events.Read)
-	var list func(nodes []int, depth int)
-	list = func(nodes []int, depth int) {
+	expanded := map[int]bool{}
+	var list func(nodes []int, depth int, read float64)
+	list = func(nodes []int, depth int, read float64) {
 		for _, i := range nodes {
 			node := &g.Nodes[i]
 			row := cutRow{AlgorithmSummary: s.Algorithms[node.Name], Name: node.Name, Depth: depth}
@@ -42,15 +42,22 @@ func cutFlow(g *interfaces.Graph, s *interfaces.Summary) (rows []cutRow) {
 			row.PassedBar, row.StoppedBar = share(passed, read), share(executed-passed, read)
 			if node.Sequence != nil {
 				row.Mode = flowgraph.Mode(node.Sequence)
+			} else if node.Views != nil {
+				row.Mode = flowgraph.ViewsMode(node.Views)
 			}
 			rows = append(rows, row)
-			if node.Sequence != nil && !expanded[i] {
-				expanded[i] = true
-				list(node.Sequence.Members, depth+1)
+			if expanded[i] {
+				continue
+			}
+			expanded[i] = true
+			if node.Views != nil {
+				list(node.Below(), depth+1, float64(s.Algorithms[g.Nodes[node.Views.Run].Name].Executed))
+			} else {
+				list(node.Below(), depth+1, read)
 			}
 		}
 	}
-	list(g.Top, 0)
+	list(g.Top, 0, float64(s.Events.Read))
 	return rows
 }
 
