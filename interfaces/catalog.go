@@ -6,8 +6,8 @@ package interfaces
 type IInputCatalog interface {
 	// InputFiles lists all the job's files in order, whatever range of events is asked for.
 	InputFiles() ([]InputFile, error)
-	// InputColumns lists the columns of the first file in their order, each with its Name and the
-	// Type that it is stored as, which is nil if it cannot be read. It returns none if there is no input.
+	// InputColumns lists the columns of the files in their order, each with its Name and a
+	// Type that holds it in all of them, which is nil if it cannot be read. It returns none if there is no input.
 	InputColumns() ([]Column, error)
 }
 

@@ -45,6 +45,8 @@ type SampleSummary struct {
 	// Entries is the number of events in the sample's files, of which Processed were read and succeeded.
 	Entries   int64 `json:"entries"`
 	Processed int64 `json:"processed"`
+	// SkippedFiles counts those that could not be opened. Entries has none of theirs.
+	SkippedFiles int `json:"skipped_files,omitempty"`
 	// SumOfWeights is the share of the sample's sum that belongs to those events.
 	SumOfWeights Number `json:"sum_of_weights"`
 	// Scale multiplies each event's weight: cross-section × luminosity / SumOfWeights, or 1 for collisions.

@@ -18,10 +18,19 @@ type Summary struct {
 	// Sums has the rounded value of each core.Sum, which Accumulators gives exactly and in hexadecimal.
 	// Its key is the accumulator's name and the place in its state, as in "Fit.Width.Squares[2]".
 	Sums map[string]Number `json:"sums,omitempty"`
+	// SkippedFiles lists the input files that EventSelector.SkipBadFiles left out.
+	SkippedFiles []SkippedFile `json:"skipped_files,omitempty"`
 	// Samples says for each sample, by name, how much was read and how that is scaled.
 	Samples map[string]SampleSummary `json:"samples,omitempty"`
 	// CutFlows has the nominal yields of each process, in a job with samples or weights.
 	CutFlows []CutFlow `json:"cut_flows,omitempty"`
+}
+
+// SkippedFile is an input file that could not be opened.
+type SkippedFile struct {
+	Name   string `json:"name"`
+	Sample string `json:"sample,omitempty"`
+	Error  string `json:"error"`
 }
 
 // EventSummary counts events. Read is Processed plus Failed, unless the job was abandoned.

@@ -184,13 +184,13 @@ func (f *CutFlow) normalise(sample *Sample, read *step) interfaces.SampleSummary
 	}
 	return interfaces.SampleSummary{
 		Process: sample.Process, Variation: sample.Variation, CrossSection: sample.CrossSection,
-		Entries: sample.Entries, Processed: read.Events, SumOfWeights: interfaces.Number(sum), Scale: interfaces.Number(scale),
+		SkippedFiles: sample.SkippedFiles, Entries: sample.Entries, Processed: read.Events, SumOfWeights: interfaces.Number(sum), Scale: interfaces.Number(scale),
 	}
 }
 
 // IsPartial reports whether a sample is collisions of which some were not processed.
 func IsPartial(s interfaces.SampleSummary) bool {
-	return s.CrossSection == 0 && s.Processed < s.Entries
+	return s.CrossSection == 0 && (s.Processed < s.Entries || s.SkippedFiles > 0)
 }
 
 // Flows gives the scaled cut flow of each process.

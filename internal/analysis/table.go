@@ -51,6 +51,7 @@ type Sample struct {
 	Entries      int64
 	SumOfWeights float64
 	Counted      bool
+	SkippedFiles int
 }
 
 // Variation is one name that sources have declared.

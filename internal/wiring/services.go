@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
@@ -22,6 +23,12 @@ type InputChecker interface {
 type EventForecaster interface {
 	// ExpectedEvents is how many events it will process at most, or -1 if its source cannot tell.
 	ExpectedEvents() int64
+}
+
+// TreeReader is a source of events whose files may have other trees.
+type TreeReader interface {
+	// ReadTree is core.ReadTree. It appends to rows, which is a slice of structs that can be set.
+	ReadTree(tree string, files []string, rows reflect.Value) error
 }
 
 // SlotLimiter is an event store whose slots need not all be used.

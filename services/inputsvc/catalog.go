@@ -28,17 +28,17 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog := new(inputcatalog.Catalog)
+	catalog := &inputcatalog.Catalog{Skipped: s.skipped}
 	for i, source := range s.sources {
 		path := source.name
 		if !storage.IsRemote(path) && !filepath.IsAbs(path) {
 			path = here + string(filepath.Separator) + path // Join would take ".." back through a link
 		}
-		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path, Tree: source.tree})
+		catalog.Files = append(catalog.Files, inputcatalog.File{InputFile: files[i], Path: path, Tree: source.tree, Others: source.others})
 	}
 	for _, c := range columns {
 		if c.Type.Kind != columnar.Invalid {
-			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Also: c.Also})
+			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Partial: c.Partial, Also: c.Also})
 		}
 	}
 	return catalog, nil
@@ -57,14 +57,15 @@ func (s *selector) useCatalog() error {
 
 func (s *selector) adopt(catalog *inputcatalog.Catalog) {
 	for _, f := range catalog.Files {
-		s.sources, s.files = append(s.sources, source{f.Path, f.Tree}), append(s.files, f.InputFile)
+		s.sources = append(s.sources, source{name: f.Path, tree: f.Tree, others: f.Others})
+		s.files = append(s.files, f.InputFile)
 	}
-	s.catalog = catalog
+	s.catalog, s.skipped = catalog, catalog.Skipped
 }
 
 func (s *selector) cataloguedColumns() (columns []columnar.Column) {
 	for _, c := range s.catalog.Columns {
-		columns = append(columns, columnar.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Also: c.Also})
+		columns = append(columns, columnar.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Partial: c.Partial, Also: c.Also})
 	}
 	if s.catalog.LacksCounters {
 		s.lookUpCounters(columns)

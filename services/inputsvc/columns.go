@@ -1,6 +1,8 @@
 package inputsvc
 
 import (
+	"slices"
+
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
@@ -36,12 +38,37 @@ func (s *selector) StoredColumns() ([]columnar.Column, error) {
 	case s.catalog != nil:
 		return s.cataloguedColumns(), nil
 	}
-	f, err := s.openAfresh(s.sources[0])
-	if err != nil {
-		return nil, fileError(s.sources[0].name, nil, err)
+	if err := s.survey(nil); err != nil {
+		return nil, err
 	}
-	defer f.close()
-	return f.Columns(), nil
+	var err error
+	if s.columns == nil {
+		s.columns, err = s.uniteColumns()
+	}
+	return s.columns, err
+}
+
+// uniteColumns gives the columns of all files with events, or if there are none of the first file.
+func (s *selector) uniteColumns() ([]columnar.Column, error) {
+	specimens := s.specimens
+	if len(specimens) == 0 {
+		specimens = []int{0}
+	}
+	var union columnar.Union
+	for files := range slices.Chunk(specimens, remoteWidth) {
+		listings := make([]columnar.Listing, len(files))
+		err := s.revisit(files, func(i int, f *openFile) error {
+			listings[slices.Index(files, i)] = f.Table // which needs no open file to list its columns
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		for k, i := range files {
+			union.Add(s.files[i].Name, listings[k])
+		}
+	}
+	return union.Columns(), nil
 }
 
 // storedColumns is StoredColumns, to be searched by name.

@@ -18,6 +18,10 @@ type source struct {
 	name string
 	// tree is empty unless the input was named as FILE:TREE.
 	tree string
+	// absent says why a local file is not there, and where it was listed.
+	absent error
+	// others has the names of its other trees, once it has been surveyed.
+	others []string
 }
 
 // expand replaces list files and globs by the files that they stand for. It also returns the lists.
@@ -43,29 +47,18 @@ func expand(inputs []string) (sources []source, lists []string, err error) {
 	return sources, lists, nil
 }
 
-// find gives the files that one name stands for.
+// find gives the files that one name stands for, in the order of their names. A file that exists is never a pattern.
 func find(name string) (sources []source, err error) {
 	pattern, tree := storage.SplitTree(name)
-	matches, err := glob(pattern)
-	for _, match := range matches {
-		sources = append(sources, source{match, tree})
-	}
-	return sources, err
-}
-
-// glob gives the matches in the order of their names. A file that exists is never a pattern.
-func glob(pattern string) ([]string, error) {
-	if pattern == "" {
+	switch {
+	case pattern == "":
 		return nil, errors.New("the name of an input is empty")
-	}
-	if storage.IsRemote(pattern) {
-		return []string{pattern}, nil
+	case storage.IsRemote(pattern):
+		return []source{{name: pattern, tree: tree}}, nil
 	}
 	pattern = storage.LocalPath(pattern)
-	if _, err := os.Stat(pattern); err == nil {
-		return []string{pattern}, nil
-	} else if !strings.ContainsAny(pattern, "*?[") {
-		return nil, fmt.Errorf("input %s: %w", pattern, errors.Unwrap(err))
+	if _, err := os.Stat(pattern); err == nil || !strings.ContainsAny(pattern, "*?[") {
+		return []source{{name: pattern, tree: tree, absent: errors.Unwrap(err)}}, nil
 	}
 	matches, err := filepath.Glob(pattern)
 	if err != nil {
@@ -74,7 +67,10 @@ func glob(pattern string) ([]string, error) {
 	if len(matches) == 0 {
 		return nil, fmt.Errorf("input %s: no file matches", pattern)
 	}
-	return matches, nil
+	for _, match := range matches {
+		sources = append(sources, source{name: match, tree: tree})
+	}
+	return sources, nil
 }
 
 // isList tells a list from data. Tables are saved as .txt too, so there the first line decides.
@@ -124,11 +120,14 @@ func readList(path string) (sources []source, err error) {
 		if local := storage.LocalPath(name); !storage.IsRemote(name) && !filepath.IsAbs(local) {
 			matches, _ = find(filepath.Join(filepath.Dir(path), local))
 		}
-		if matches == nil {
+		if matches == nil || matches[0].absent != nil {
 			matches, err = find(name)
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 			}
+		}
+		if absent := matches[0].absent; absent != nil {
+			matches[0].absent = fmt.Errorf("%w (listed at %s:%d)", absent, path, line)
 		}
 		sources = append(sources, matches...)
 	}

@@ -42,7 +42,7 @@ type gap struct {
 func (g gap) error(p *product, entry int64) error {
 	found := fmt.Sprintf("entry %d has no value in column %s", entry, g.column)
 	if p.copied {
-		return fmt.Errorf("%s, which has none missing in the first input file; leave it out with %s.Drop", found, p.Reader)
+		return fmt.Errorf("%s, which has none missing in other input files; leave it out with %s.Drop", found, p.Reader)
 	}
 	return fmt.Errorf("%s, which is read as %v; read it with an OptionalIn or as a pointer, or fill in the missing values", found, g.as)
 }

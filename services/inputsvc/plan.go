@@ -49,11 +49,7 @@ type boundProduct struct {
 // newPlan checks that a table has what the products need. Its errors name the file.
 func (s *selector) newPlan(file string, t columnar.Table, products []*product) (*plan, error) {
 	p := &plan{file: file}
-	warn := func(column, text string) {
-		if _, again := s.warned.LoadOrStore(column, true); !again {
-			s.Log(nil).Warn().Msgf("%s: %s", file, text)
-		}
-	}
+	warn := s.warner(file)
 	var errs []error
 	for _, product := range products {
 		if err := p.bind(t, product, warn); err != nil {
@@ -70,6 +66,15 @@ func (s *selector) newPlan(file string, t columnar.Table, products []*product) (
 	p.eventBytes = int64(min(1+bytes/float64(max(t.Entries(), 1)), 1<<30))
 	p.blockLen = max(1, min(longestBlock, blockBytes/p.eventBytes))
 	return p, errors.Join(append(errs, s.sample.checkNumbers(p))...)
+}
+
+// warner gives the warn of a file's bound products.
+func (s *selector) warner(file string) func(column, text string) {
+	return func(column, text string) {
+		if _, again := s.warned.LoadOrStore(column, true); !again {
+			s.Log(nil).Warn().Msgf("%s: %s", file, text)
+		}
+	}
 }
 
 func (p *plan) listNeeds() {
@@ -104,6 +109,9 @@ func (p *plan) bind(t columnar.Table, product *product, warn func(column, text s
 	var missing []string
 	for _, f := range product.fields {
 		c, ok := product.find(t, f)
+		if product.partial && !ok {
+			continue
+		}
 		if product.copied && !ok {
 			return product.copyError("this file has no such column")
 		}
@@ -112,6 +120,9 @@ func (p *plan) bind(t columnar.Table, product *product, warn func(column, text s
 			continue
 		}
 		want := f.Type
+		if product.copied && !c.ReadableAs(want) && columnar.Counters(t)[c.Name] {
+			c.Column = c.AsCounter()
+		}
 		if product.copied && !c.ReadableAs(want) {
 			return product.copyError("here it is " + c.Stored)
 		}
@@ -123,7 +134,7 @@ func (p *plan) bind(t columnar.Table, product *product, warn func(column, text s
 		}
 		found = append(found, c)
 	}
-	if len(found) == 0 && product.Optional {
+	if len(found) == 0 && product.Optional && !product.partial {
 		return nil
 	}
 	if len(missing) > 0 {
@@ -153,7 +164,7 @@ func typeAdvice(stored columnar.Type) string {
 
 // copyError says why a stream cannot copy a column from a file.
 func (p *product) copyError(why string) error {
-	return fmt.Errorf("%s copies the column %s, which is %v in the first input file, but %s; leave it out with %[1]s.Drop", p.Reader, p.Name, p.fields[0].Type.WithoutOptionals(), why)
+	return fmt.Errorf("%s copies the column %s, which is %v in other input files, but %s; leave it out with %[1]s.Drop", p.Reader, p.Name, p.fields[0].Type.WithoutOptionals(), why)
 }
 
 // keyHint offers the keys under which the table has all the fields of a struct, if there are any.

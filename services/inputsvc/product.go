@@ -23,7 +23,9 @@ type product struct {
 	keys []interfaces.Key
 	// copied means that only a stream needs the product.
 	copied bool
-	demand demand
+	// partial marks a columnar.Entry of a column that some files lack. There it has no vector.
+	partial bool
+	demand  demand
 }
 
 type field = columnar.ShapeLeaf
@@ -39,7 +41,7 @@ func newProduct(column interfaces.Column, graph *interfaces.Graph, stored func()
 		}
 		p.fields = []field{{}}
 		if i := columns.Find(column.Name); i >= 0 {
-			p.fields[0].Type = columns.Columns()[i].Type
+			p.fields[0].Type, p.partial = columns.Columns()[i].Type, columns.Columns()[i].Partial
 		}
 		return p, nil
 	}
@@ -116,20 +118,17 @@ type origin struct {
 	path  []int // the field to take in each record
 }
 
-// columnList is the part of a table that names its columns.
-type columnList interface {
-	Columns() []columnar.Column
-	Find(name string) int
-}
-
 // find gives the origin of a field: a column or leaf that has one of its names, or else the only one that
 // resembles it.
-func (p *product) find(t columnList, f field) (origin, bool) {
+func (p *product) find(t columnar.Listing, f field) (origin, bool) {
 	names := p.columnNames(f)
 	for _, name := range names {
 		if i := t.Find(name); i >= 0 {
 			return origin{Column: t.Columns()[i], index: i}, true
 		}
+	}
+	if p.partial {
+		return origin{}, false
 	}
 	var similar []origin
 	for i, c := range t.Columns() {

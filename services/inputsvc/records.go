@@ -20,8 +20,9 @@ type records struct {
 	offsets []int // set if the product is a slice; base then has its elements
 	// typed has the values in place of base, if they hold pointers.
 	typed reflect.Value
-	// copied is the column, if the product is a columnar.Entry.
-	copied *columnar.Vector
+	// isEntry means that the product is a columnar.Entry of the column copied, which is nil if the file lacks it.
+	isEntry bool
+	copied  *columnar.Vector
 	// absent has the events in which an optional product is null, in ascending order.
 	absent []int
 	gaps   []gap
@@ -35,7 +36,10 @@ type records struct {
 // block's first event in its file.
 func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) error {
 	if p.shape == nil {
-		*r = records{key: p.Key, copied: vectors[p.origins[0].index]}
+		*r = records{key: p.Key, isEntry: true}
+		if len(p.origins) > 0 {
+			r.copied = vectors[p.origins[0].index]
+		}
 		return nil
 	}
 	if r.owner != p.product {
@@ -69,7 +73,7 @@ func (r *records) fill(p boundProduct, vectors []*columnar.Vector, first int64) 
 
 // open lets handles read the records where they are, if every event has one and they are plain.
 func (r *records) open(view *slot.View) {
-	if len(r.absent) == 0 && r.gaps == nil && r.copied == nil && !r.typed.IsValid() {
+	if len(r.absent) == 0 && r.gaps == nil && !r.isEntry && !r.typed.IsValid() {
 		view.Base, view.Size, view.Offsets = r.base, r.size, r.offsets
 		view.Open.Store(true)
 	}
@@ -84,7 +88,7 @@ func (r *records) put(i int, cell any) {
 	switch {
 	case r.offsets != nil:
 		setSlice(to, r.base, r.size, r.offsets[i], r.offsets[i+1])
-	case r.copied != nil:
+	case r.isEntry:
 		*(*columnar.Entry)(to) = columnar.Entry{Vector: r.copied, Index: i}
 	case r.typed.IsValid():
 		reflect.ValueOf(cell).Elem().Set(r.typed.Index(i))

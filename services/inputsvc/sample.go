@@ -96,6 +96,7 @@ func (m *sample) useCatalog(all *inputcatalog.Catalog) error {
 	own := &inputcatalog.Catalog{
 		Files:   slices.DeleteFunc(slices.Clone(all.Files), func(f inputcatalog.File) bool { return f.Sample != m.Name }),
 		Columns: slices.DeleteFunc(slices.Clone(all.Columns), func(c inputcatalog.Column) bool { return c.Sample != m.Name }),
+		Skipped: slices.DeleteFunc(slices.Clone(all.Skipped), func(f interfaces.SkippedFile) bool { return f.Sample != m.Name }),
 	}
 	if len(own.Files) == 0 {
 		return errors.New("the Catalog has no file of it")
@@ -121,8 +122,18 @@ func (m *sample) open(requested []interfaces.Column, skip, most, before int64) (
 		m.count = min(m.count, most)
 	}
 	m.state.Origin, m.state.Entries = before-m.first, entries
+	m.state.SkippedFiles = len(m.files.skipped)
 	m.files.Log(nil).Debug().Msgf("%s has %d entries in %d file(s)", m.Name, entries, len(m.files.files))
 	return m.sumFiles()
+}
+
+// skipped lists the files that the sample goes without.
+func (m *sample) skipped() []interfaces.SkippedFile {
+	files := slices.Clone(m.files.skipped)
+	for i := range files {
+		files[i].Sample = m.Name
+	}
+	return files
 }
 
 // columns keeps of a request what the sample's own algorithms read, and adds its weights.

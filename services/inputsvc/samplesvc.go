@@ -241,6 +241,7 @@ func (s *sampleService) Survey() (*inputcatalog.Catalog, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the sample %s: %w", sample.Name, err)
 		}
+		all.Skipped = append(all.Skipped, sample.skipped()...)
 		start := -sample.first // of the file, within the sample's range
 		for _, f := range catalog.Files {
 			f.Sample, f.SumOfWeights = sample.Name, sample.sums[f.Fingerprint]
@@ -256,6 +257,13 @@ func (s *sampleService) Survey() (*inputcatalog.Catalog, error) {
 	return all, nil
 }
 
+// Report implements interfaces.IReporter.
+func (s *sampleService) Report(summary *interfaces.Summary) {
+	for _, sample := range s.samples {
+		summary.SkippedFiles = append(summary.SkippedFiles, sample.skipped()...)
+	}
+}
+
 // Stop says how each sample is scaled, unless this run is only a part of the job.
 func (s *sampleService) Stop() error {
 	read := s.ApplicationMgr.Counts().Events.Read
@@ -266,6 +274,8 @@ func (s *sampleService) Stop() error {
 	for _, sample := range s.samples {
 		summary := summaries[sample.Name]
 		switch {
+		case !sample.Simulated && summary.SkippedFiles > 0:
+			s.Log(nil).Warn().Msgf("%d file(s) of the collisions in %s were skipped, but simulation is scaled to the whole luminosity", summary.SkippedFiles, sample.Name)
 		case analysis.IsPartial(summary):
 			s.Log(nil).Warn().Msgf("Only %d of the %d collisions in %s were processed, but simulation is scaled to the whole luminosity", summary.Processed, summary.Entries, sample.Name)
 		case sample.Simulated && summary.Scale <= 0:

@@ -156,6 +156,9 @@ func (w sumOfWeights) read(f *openFile) (float64, error) {
 func (m *sample) sumFiles() error {
 	w := m.sumOfWeights
 	m.state.SumOfWeights, m.state.Counted = w.number, m.Simulated && w == sumOfWeights{}
+	if w.number != 0 && len(m.files.skipped) > 0 {
+		return fmt.Errorf("%s cannot be opened, and a SumOfWeights that is a number cannot allow for that; take it from the files", m.files.skipped[0].Name)
+	}
 	if w.tree == "" {
 		return nil
 	}

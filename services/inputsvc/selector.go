@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/jobfiles"
@@ -24,6 +26,8 @@ type selector struct {
 
 	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
 	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
+
+	SkipBadFiles bool `provenance:"-" doc:"go on without the files that cannot be opened, and list them in the summary and the provenance"`
 
 	Catalog string `provenance:"-" doc:"what athrun submit found in the input, to use in place of Input"`
 
@@ -49,8 +53,12 @@ type selector struct {
 	files   []interfaces.InputFile // nil until they have been surveyed
 	// catalog is what Catalog holds, or nil.
 	catalog *inputcatalog.Catalog
-	// specimens has the first file with each distinct set of columns.
+	// skipped has the files that were left out of sources and files.
+	skipped []interfaces.SkippedFile
+	// specimens has the first file with each distinct set of columns, among those with events.
 	specimens []int
+	// columns has those of all files, once they have been asked for.
+	columns []columnar.Column
 	// first stays open from the survey until it is read, as most jobs have one file.
 	first *openFile
 
@@ -86,6 +94,9 @@ func (s *selector) Validate() (err error) {
 		return s.useCatalog()
 	}
 	s.sources, s.lists, err = expand(s.Input)
+	if !s.SkipBadFiles && slices.ContainsFunc(s.sources, func(from source) bool { return from.absent != nil }) {
+		return s.survey(nil) // to name the other bad files too
+	}
 	return err
 }
 
@@ -97,6 +108,9 @@ func (s *selector) Initialize() error {
 	registry.Reads(jobfiles.Input, s.lists...)
 	for _, source := range s.sources {
 		registry.Reads(jobfiles.Input, source.name)
+	}
+	for _, f := range s.skipped {
+		registry.Reads(jobfiles.Input, f.Name)
 	}
 	return nil
 }
@@ -119,8 +133,16 @@ func (s *selector) InputFiles() ([]interfaces.InputFile, error) {
 	if catalog, ok := s.Fallback.(interfaces.IInputCatalog); ok && len(s.sources) == 0 {
 		return catalog.InputFiles()
 	}
+	if len(s.sources) == 0 {
+		return []interfaces.InputFile{}, nil
+	}
 	err := s.survey(nil)
 	return s.files, err
+}
+
+// Report implements interfaces.IReporter.
+func (s *selector) Report(summary *interfaces.Summary) {
+	summary.SkippedFiles = append(summary.SkippedFiles, s.skipped...)
 }
 
 // Open implements interfaces.IEventSelector. It checks every file, and starts to read ahead.
@@ -168,6 +190,9 @@ func (s *selector) prepare(columns []interfaces.Column) (products []*product, en
 		entries += f.Entries
 	}
 	s.warnOfRepeats()
+	for _, f := range s.skipped {
+		s.Log(nil).Warn().Msgf("Going on without %s: %s", f.Name, f.Error)
+	}
 	return products, entries, nil
 }
 

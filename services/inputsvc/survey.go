@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,13 +38,19 @@ func (s *selector) open(i int) (*openFile, error) {
 	return s.openAfresh(s.sources[i])
 }
 
+// treeOf gives the tree that the job asks for in a file, or "".
+func (s *selector) treeOf(from source) string { return cmp.Or(from.tree, s.Tree) }
+
 func (s *selector) openAfresh(from source) (*openFile, error) {
+	if from.absent != nil {
+		return nil, from.absent
+	}
 	file, err := formats.Open(s.ctx, from.name, s.storageOptions())
 	if err != nil {
 		return nil, err
 	}
 	f := &openFile{file: file}
-	f.Table, err = file.Table(cmp.Or(from.tree, s.Tree))
+	f.Table, err = file.Table(s.treeOf(from))
 	if err == nil {
 		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size())
 	}
@@ -70,53 +77,124 @@ func fileError(name string, products []*product, err error) error {
 	return fmt.Errorf("%s: %w", storage.Redact(name), err)
 }
 
+// A finding is what the survey learns of one file.
+type finding struct {
+	interfaces.InputFile
+	// schema is the same for tables that can give the same products, and names for those with the same column names.
+	schema, names uint64
+	// tree is the name of the events' tree if athrun chose it, and others has those of the file's other trees.
+	tree   string
+	others []string
+}
+
 // survey opens every file to learn its size and identity. Only a line about each is kept.
 func (s *selector) survey(products []*product) error {
 	if s.files != nil {
 		return nil
 	}
-	files, schemas := make([]interfaces.InputFile, len(s.sources)), make([]uint64, len(s.sources))
-	all := make([]int, len(s.sources))
+	found, all := make([]finding, len(s.sources)), make([]int, len(s.sources))
 	for i := range all {
 		all[i] = i
 	}
-	err := s.visit(all, products, func(i int, f *openFile) error {
-		files[i] = interfaces.InputFile{Name: storage.Redact(s.sources[i].name), Entries: f.Entries(), Fingerprint: f.fingerprint}
-		schemas[i] = schemaOf(f)
-		if t, ok := f.Table.(columnar.Doubter); ok && t.Doubt() != "" {
-			s.Log(nil).Warn().Msgf("%s: %s", files[i].Name, t.Doubt())
-		}
-		if f.file.ROOT != nil && f.file.ROOT.Recovered() {
-			s.Log(nil).Warn().Msgf("%s was not closed by its writer; reading the %d entries that it had saved", files[i].Name, f.Entries())
-		}
-		return s.sample.survey(files[i].Name, f)
+	unopened, err := s.visit(all, func(i int, f *openFile) error {
+		found[i] = s.examine(s.sources[i], f)
+		return s.sample.survey(found[i].Name, f)
 	})
-	if err != nil {
+	if err = errors.Join(s.skipOrRefuse(unopened, products), err); err != nil {
 		return err
 	}
-	s.files = files
+	var sources []source
+	for i, source := range s.sources {
+		if unopened[i] == nil {
+			source.others = found[i].others
+			found[len(sources)], sources = found[i], append(sources, source)
+		}
+	}
+	found = found[:len(sources)]
+	if err := checkTrees(found); err != nil {
+		return err
+	}
+	s.sources = sources
 	seen := map[uint64]bool{}
-	for i, schema := range schemas {
-		if !seen[schema] {
-			seen[schema], s.specimens = true, append(s.specimens, i)
+	for i, f := range found {
+		s.files = append(s.files, f.InputFile)
+		if f.Entries > 0 && !seen[f.schema] {
+			seen[f.schema], s.specimens = true, append(s.specimens, i)
 		}
 	}
 	return nil
 }
 
-// schemaOf is the same for tables that can give the same products.
-func schemaOf(f *openFile) uint64 {
+func (s *selector) examine(from source, f *openFile) finding {
+	found := finding{InputFile: interfaces.InputFile{Name: storage.Redact(from.name), Entries: f.Entries(), Fingerprint: f.fingerprint}}
+	if t, ok := f.Table.(columnar.Doubter); ok && t.Doubt() != "" {
+		s.Log(nil).Warn().Msgf("%s: %s", found.Name, t.Doubt())
+	}
+	if f.file.ROOT != nil && f.file.ROOT.Recovered() {
+		s.Log(nil).Warn().Msgf("%s was not closed by its writer; reading the %d entries that it had saved", found.Name, f.Entries())
+	}
+	asked := s.treeOf(from)
+	found.tree, found.others = f.file.Trees(asked)
+	if asked != "" {
+		found.tree = ""
+	}
 	hash := xxhash.New()
 	fmt.Fprint(hash, f.file.Format)
 	for _, c := range f.Columns() {
-		fmt.Fprintln(hash, c.Name, c.Type, c.Range)
+		fmt.Fprintln(hash, c.Name, c.Type, c.Range, c.Counter)
+		found.names += xxhash.Sum64String(c.Name)
 	}
-	return hash.Sum64()
+	found.schema = hash.Sum64()
+	return found
 }
 
-// check makes sure that every file has the products.
+// checkTrees refuses to take for events what is merely a file's only tree, such as Runs.
+func checkTrees(files []finding) error {
+	var first *finding
+	for i, f := range files {
+		switch {
+		case f.tree == "" || f.Entries == 0:
+		case first == nil:
+			first = &files[i]
+		case f.tree != first.tree && f.names != first.names:
+			return fmt.Errorf("the files' trees differ: %s has %s and %s has %s, with other columns; leave one out, or if both hold events name them as FILE:TREE",
+				first.Name, first.tree, f.Name, f.tree)
+		}
+	}
+	return nil
+}
+
+// skipOrRefuse takes, for each source, why it could not be opened, and names all that have a reason.
+func (s *selector) skipOrRefuse(unopened []error, products []*product) error {
+	var skipped []interfaces.SkippedFile
+	var errs []error
+	untried := 0
+	for i, err := range unopened {
+		switch name := s.sources[i].name; {
+		case errors.Is(err, errUntried):
+			untried++
+		case err != nil:
+			skipped = append(skipped, interfaces.SkippedFile{Name: storage.Redact(name), Error: err.Error()})
+			errs = append(errs, fileError(name, products, err))
+			products = nil // once is enough
+		}
+	}
+	switch {
+	case untried > 0:
+		errs = append(errs, fmt.Errorf("no file could be opened from a server, so %d more were not tried", untried))
+	case len(errs) == len(unopened):
+	case s.SkipBadFiles:
+		s.skipped = skipped
+		return nil
+	case len(errs) > 0:
+		errs = append(errs, fmt.Errorf("%d of the %d input files cannot be opened; --set EventSelector.SkipBadFiles=true goes on without them", len(errs), len(unopened)))
+	}
+	return errors.Join(errs...)
+}
+
+// check makes sure that every file with events has the products.
 func (s *selector) check(products []*product) error {
-	return s.visit(s.specimens, products, func(i int, f *openFile) error {
+	return s.revisit(s.specimens, func(i int, f *openFile) error {
 		p, err := s.newPlan(s.files[i].Name, f.Table, products)
 		if err == nil && p.unnumbered != "" {
 			s.Log(nil).Warn().Msg(p.unnumbered)
@@ -125,32 +203,56 @@ func (s *selector) check(products []*product) error {
 	})
 }
 
-// visit opens files, a few at a time, and reports the first few that fail.
-func (s *selector) visit(files []int, products []*product, use func(i int, f *openFile) error) error {
-	const leastAtOnce, mostErrors = 4, 5
+// revisit is visit for files that have been surveyed. Each must open, and be as it was.
+func (s *selector) revisit(files []int, use func(i int, f *openFile) error) error {
+	errs, err := s.visit(files, func(i int, f *openFile) error {
+		if !inputcatalog.SameContents(f.fingerprint, s.files[i].Fingerprint) {
+			return fileError(s.files[i].Name, nil, errReplaced)
+		}
+		return use(i, f)
+	})
+	for k, unopened := range errs {
+		if unopened != nil {
+			errs[k] = fileError(s.files[files[k]].Name, nil, unopened)
+		}
+	}
+	return errors.Join(append(errs, err)...)
+}
+
+var errUntried = errors.New("it was not tried")
+
+// visit opens files, a few at a time. It gives for each why it could not be opened, and the first few errors of use.
+func (s *selector) visit(files []int, use func(i int, f *openFile) error) (unopened []error, err error) {
+	// Each file on a server that is down takes all its retries, so that is found out from the first few.
+	const leastAtOnce, mostErrors, mostUnanswered = 4, 5, 24
 	atOnce := max(leastAtOnce, s.threads())
 	if len(s.sources) > 0 && storage.IsRemote(s.sources[0].name) {
 		atOnce = min(atOnce, remoteWidth)
 	}
-	errs := make([]error, len(files))
-	var failures atomic.Int32
+	unopened, errs := make([]error, len(files)), make([]error, len(files))
+	var unanswered atomic.Int32
+	var answered atomic.Bool
 	panicked := inParallel(len(files), atOnce, func(k int) error {
-		if failures.Load() >= mostErrors {
+		i := files[k]
+		remote := storage.IsRemote(s.sources[i].name)
+		if remote && !s.SkipBadFiles && !answered.Load() && unanswered.Add(1) > mostUnanswered {
+			unopened[k] = errUntried
 			return nil
 		}
-		i := files[k]
-		if f, err := s.open(i); err != nil {
-			errs[k] = fileError(s.sources[i].name, products, err)
-		} else {
-			defer s.keepOrClose(i, f)
-			errs[k] = use(i, f)
+		var f *openFile
+		f, unopened[k] = s.open(i)
+		if unopened[k] != nil {
+			return nil
 		}
-		if errs[k] != nil {
-			failures.Add(1)
+		defer s.keepOrClose(i, f)
+		if remote {
+			answered.Store(true)
 		}
+		errs[k] = use(i, f)
 		return nil
 	})
-	return errors.Join(append(errs, panicked)...)
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	return unopened, errors.Join(append(errs[:min(len(errs), mostErrors)], panicked)...)
 }
 
 func (s *selector) keepOrClose(i int, f *openFile) {

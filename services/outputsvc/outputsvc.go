@@ -260,7 +260,7 @@ func (s *service) publish() error {
 		}
 	}
 	var err error
-	s.provenance, err = s.job.Provenance(s.first, s.ApplicationMgr.Counts().Events)
+	s.provenance, err = s.job.Provenance(s.first, s.ApplicationMgr.Counts())
 	if err != nil {
 		return err
 	}

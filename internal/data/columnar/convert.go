@@ -1,7 +1,8 @@
 package columnar
 
 // An Entry is one entry of a vector. It is the product through which a stream copies an input column
-// that is not flat, with its nulls and without making Go values of it.
+// that is not flat, with its nulls and without making Go values of it. It has no Vector in a
+// file that lacks the column.
 type Entry struct {
 	Vector *Vector
 	Index  int

@@ -25,6 +25,9 @@ type Column struct {
 	Range *Range
 	// Also is set by formats whose names are not those that a job written for a TTree has.
 	Also OtherNames
+	// These are set by a Union. Partial means that some of its tables lack the column, and Conflict says why it has no Type.
+	Partial  bool
+	Conflict string
 }
 
 // OtherNames are those that a stream's Keep and Drop know a column by, beside its own.

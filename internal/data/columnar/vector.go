@@ -87,6 +87,18 @@ func (v *Vector) Len() int {
 	return v.values.len()
 }
 
+// Size is the number of bytes that the entries take.
+func (v *Vector) Size() int64 {
+	size := int64(offsetBytes * (len(v.Offsets) + len(v.Nulls)))
+	for _, child := range v.Children {
+		size += child.Size()
+	}
+	if v.Children == nil {
+		size += int64(v.values.len() * v.leaf.Size())
+	}
+	return size
+}
+
 // Start gives the first element of entry i of a list or array, or its first byte in a string. The
 // entry ends at Start(i+1).
 func (v *Vector) Start(i int) int {

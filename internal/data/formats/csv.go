@@ -21,3 +21,5 @@ func readCSV(r io.ReaderAt, size int64) (contents, error) {
 func (c csvContents) events(string) (columnar.Table, error) { return c.table, nil }
 
 func (csvContents) text(string) (string, error) { return "", nil }
+
+func (csvContents) trees(string) (string, []string) { return "", nil }

@@ -103,8 +103,11 @@ func recognise(start, extension string) (*format, error) {
 }
 
 // Table gives the file's event data. In a ROOT file that is the tree with the
-// given path, which may be empty; the other formats ignore it.
+// given path, which may be empty; the other formats ignore it unless it is one of Trees' others.
 func (f *File) Table(tree string) (columnar.Table, error) { return f.contents.events(tree) }
+
+// Trees names the tree that Table gives, or "" in a format without names, and the file's other trees.
+func (f *File) Trees(tree string) (events string, others []string) { return f.contents.trees(tree) }
 
 // Provenance gives the record that athrun stores in its outputs, or "".
 func (f *File) Provenance() (string, error) { return f.contents.text(interfaces.ProvenanceName) }

@@ -31,6 +31,11 @@ func writeRNTuple(file *os.File, rows records.Table, o WriteOptions) error {
 	if err := rntuplewriter.Put(f, o.Tree, rows, o.Threads); err != nil {
 		return err
 	}
+	for _, other := range o.Others {
+		if err := rntuplewriter.Put(f, other.Name, other.Rows, 1); err != nil {
+			return err
+		}
+	}
 	f.PutText(interfaces.ProvenanceName, o.Provenance)
 	return f.Close()
 }

@@ -39,6 +39,16 @@ func (c rootContents) events(tree string) (columnar.Table, error) {
 	return t, nil
 }
 
+func (c rootContents) trees(tree string) (events string, others []string) {
+	chosen, _ := c.file.FindTree(tree) // if there is none, all are others
+	for _, o := range c.file.Objects() {
+		if (o.IsTree() || o.IsRNTuple()) && o.Path != chosen.Path {
+			others = append(others, o.Path)
+		}
+	}
+	return chosen.Path, others
+}
+
 func (c rootContents) text(name string) (string, error) {
 	for _, o := range c.file.Objects() {
 		if o.Path == name {
@@ -53,6 +63,9 @@ var rootCompressions = map[string]rootwriter.Compression{"zstd": rootwriter.Zstd
 func writeROOT(file *os.File, rows records.Table, o WriteOptions) error {
 	f := rootwriter.Create(file, rootCompressions[o.Compression])
 	f.PutTree(o.Tree, rows, o.Threads)
+	for _, other := range o.Others {
+		f.PutTree(other.Name, other.Rows, 1)
+	}
 	f.PutText(interfaces.ProvenanceName, o.Provenance)
 	return f.Close()
 }

@@ -28,7 +28,7 @@ var table = []format{
 	{
 		name: "Parquet", endings: []string{".parquet"}, magic: parquetreader.Magic,
 		read: readParquet, writers: []Writer{
-			{Name: "Parquet", Write: writeParquet, CheckColumn: func(records.Column) error { return nil }, HoldsNulls: true, HoldsDecimals: true},
+			{Name: "Parquet", Write: writeParquet, CheckColumn: func(records.Column) error { return nil }, HoldsNulls: true, MarksLacking: true, HoldsDecimals: true},
 		},
 	},
 	{
@@ -47,8 +47,11 @@ type format struct {
 
 // contents is what a reader finds in a file.
 type contents interface {
-	// events gives the table with a name, which may be empty. Formats with one table ignore it.
+	// events gives the table with a name, which may be empty. Formats that do not name their events ignore one
+	// that is not among the others.
 	events(tree string) (columnar.Table, error)
+	// trees names the table that events gives, if the format names it, and the file's others.
+	trees(tree string) (events string, others []string)
 	// text gives the text that is stored under a name, or "".
 	text(name string) (string, error)
 }
@@ -63,6 +66,8 @@ type Writer struct {
 	CheckColumn func(records.Column) error
 	// HoldsNulls is false for a format that has only the stand-ins of records.Chunk for them.
 	HoldsNulls bool
+	// MarksLacking is true for a format in which a column is null, rather than zero, where an input file lacks it.
+	MarksLacking bool
 	// HoldsDecimals is true for a format that can be given a column of them.
 	HoldsDecimals bool
 	// checkTree, unless it is nil, refuses more names for WriteOptions.Tree than CanNameTree does.
@@ -75,6 +80,14 @@ type WriteOptions struct {
 	Compression string // one of Compressions
 	Provenance  string
 	Threads     int
+	// Others are stored beside the events.
+	Others []Tree
+}
+
+// Tree is a table with a name.
+type Tree struct {
+	Name string
+	Rows records.Table
 }
 
 // Compressions lists those that every writer has.

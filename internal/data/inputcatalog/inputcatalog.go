@@ -13,7 +13,7 @@ import (
 	"github.com/athrun/athrun/internal/data/columnar"
 )
 
-// format 1 has no Tree and no Counter. Formats 1 and 2 have only flat columns.
+// format 1 has no Tree and no Counter. Formats 1 and 2 have only the flat columns of the first file, and no Others.
 const format = 3
 
 // Property is the property of a Surveyor that names a catalog's file.
@@ -25,10 +25,11 @@ type Surveyor interface {
 	Survey() (*Catalog, error)
 }
 
-// Catalog describes the files in input order, and the columns of the first.
+// Catalog describes the files in input order, and the columns of them all.
 type Catalog struct {
-	Files   []File   `json:"files"`
-	Columns []Column `json:"columns"`
+	Files   []File                   `json:"files"`
+	Columns []Column                 `json:"columns"`
+	Skipped []interfaces.SkippedFile `json:"skipped,omitempty"`
 	// LacksCounters marks a catalog of a format that does not record them.
 	LacksCounters bool `json:"-"`
 }
@@ -40,6 +41,8 @@ type File struct {
 	Path string `json:"path"`
 	// Tree is the tree that the input's name asked for, if any.
 	Tree string `json:"tree,omitempty"`
+	// Others has the names of the trees beside that of the events.
+	Others []string `json:"others,omitempty"`
 	// The rest is set only in a job with samples. Unread counts the entries outside the sample's range.
 	Sample       string  `json:"sample,omitempty"`
 	SumOfWeights float64 `json:"sum_of_weights,omitempty"`
@@ -52,7 +55,9 @@ type Column struct {
 	Type columnar.Type `json:"type"`
 	// Counter is as in interfaces.Column.
 	Counter string `json:"counter,omitempty"`
-	// Sample names the one whose first file has the column, in a job with samples.
+	// Partial means that some files lack it.
+	Partial bool `json:"partial,omitempty"`
+	// Sample names the one that has the column, in a job with samples.
 	Sample string              `json:"sample,omitempty"`
 	Also   columnar.OtherNames `json:"also,omitzero"`
 }

@@ -140,7 +140,7 @@ func writeFiles(t testing.TB, table records.Table, compression rootwriter.Compre
 	check(t, f.Close())
 
 	var file bytes.Buffer
-	check(t, parquetwriter.Write(&file, table, parquetwriter.Options{Codec: &parquet.Zstd, Key: "note", Value: "μ", Threads: threads}))
+	check(t, parquetwriter.Write(&file, table, parquetwriter.Options{Codec: &parquet.Zstd, Metadata: map[string]string{"note": "μ"}, Threads: threads}))
 	check(t, os.WriteFile(stem+".parquet", file.Bytes(), 0o666))
 	return stem
 }

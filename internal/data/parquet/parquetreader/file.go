@@ -69,6 +69,14 @@ func (f *File) Entries() int64 { return f.meta.NumRows }
 // Fingerprint implements columnar.Table.
 func (f *File) Fingerprint() uint64 { return f.fingerprint }
 
+// MetadataKeys lists the keys of the file's metadata.
+func (f *File) MetadataKeys() (keys []string) {
+	for _, pair := range f.meta.Metadata {
+		keys = append(keys, pair.Key)
+	}
+	return keys
+}
+
 // Metadata gives the value of one of the file's keys, or "".
 func (f *File) Metadata(key string) string {
 	for _, pair := range f.meta.Metadata {

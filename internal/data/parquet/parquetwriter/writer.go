@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
+	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/compress"
@@ -19,8 +21,8 @@ const magic = "PAR1"
 // Options says how a file is written.
 type Options struct {
 	Codec compress.Codec
-	// Key and Value make one entry of the file's metadata.
-	Key, Value string
+	// Metadata is stored in the order of its keys.
+	Metadata map[string]string
 	// Threads is how many columns are encoded at once. It does not change the bytes.
 	Threads int
 }
@@ -42,7 +44,9 @@ func Write(out io.Writer, table records.Table, o Options) error {
 	}
 	w.meta = format.FileMetaData{
 		Version: 1, Schema: s.elements, RowGroups: []format.RowGroup{}, CreatedBy: "athrun version 2 (build parquet-go)",
-		KeyValueMetadata: []format.KeyValue{{Key: o.Key, Value: o.Value}},
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Metadata)) {
+		w.meta.KeyValueMetadata = append(w.meta.KeyValueMetadata, format.KeyValue{Key: key, Value: o.Metadata[key]})
 	}
 	for range s.leaves {
 		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})

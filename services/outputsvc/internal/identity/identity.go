@@ -59,7 +59,12 @@ func (id *Identity) Redacted() Identity {
 }
 
 // Provenance is the JSON that outputs store, for a job that began at the entry first.
-func (id *Identity) Provenance(first int64, events interfaces.EventSummary) (string, error) {
+func (id *Identity) Provenance(first int64, counts *interfaces.Summary) (string, error) {
+	events := counts.Events
+	var skipped []string
+	for _, f := range counts.SkippedFiles {
+		skipped = append(skipped, f.Name)
+	}
 	type eventRange struct {
 		First  int64   `json:"first"`
 		Read   int64   `json:"read"`
@@ -78,10 +83,11 @@ func (id *Identity) Provenance(first int64, events interfaces.EventSummary) (str
 		Version  string                 `json:"version"`
 		Versions []string               `json:"versions,omitempty"`
 		Inputs   []interfaces.InputFile `json:"inputs"`
+		Skipped  []string               `json:"skipped,omitempty"`
 		Files    map[string]string      `json:"files,omitempty"`
 		Events   eventRange             `json:"events"`
 		Options  json.RawMessage        `json:"options"`
-	}{provenanceFormat, id.Version, id.versions(), id.Redacted().Inputs, id.Files, covered, id.Options})
+	}{provenanceFormat, id.Version, id.versions(), id.Redacted().Inputs, skipped, id.Files, covered, id.Options})
 	return text.String(), err
 }
 

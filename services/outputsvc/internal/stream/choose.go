@@ -22,16 +22,12 @@ type candidate struct {
 	// stored is the type of an input column that is copied as a columnar.Entry.
 	stored columnar.Type
 	also   columnar.OtherNames
+	// partial and conflict are as in columnar.Column.
+	partial  bool
+	conflict string
 }
 
 func (c candidate) spellings() []string { return append([]string{c.Key}, c.also.Spellings...) }
-
-func (s *Stream) keeps(c candidate) bool {
-	matches := func(patterns []glob.Pattern, names []string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return glob.Any(patterns, name) })
-	}
-	return matches(s.Keep, c.spellings()) && !matches(s.Drop, c.spellings()) && !matches(s.Drop, c.also.Projections)
-}
 
 // inputColumns lists what the input offers. A column that cannot be read has no Type.
 func (s *Stream) inputColumns() (input []candidate, err error) {
@@ -61,8 +57,8 @@ func storedCandidates(stored []columnar.Column) (input []candidate) {
 }
 
 func storedCandidate(c columnar.Column) candidate {
-	offered := candidate{Product: wiring.Product{Key: c.Name}, counter: c.Counter, also: c.Also}
-	if _, flat := c.Type.Flat(); flat && c.Type == c.Type.Plain() {
+	offered := candidate{Product: wiring.Product{Key: c.Name}, counter: c.Counter, also: c.Also, partial: c.Partial, conflict: c.Conflict}
+	if _, flat := c.Type.Flat(); flat && c.Type == c.Type.Plain() && !c.Partial {
 		offered.Type = c.Type.GoType()
 	} else if c.Type.Kind != columnar.Invalid {
 		offered.Type, offered.stored = reflect.TypeFor[columnar.Entry](), c.Type
@@ -106,13 +102,17 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 // choose makes the stream's columns, with a port for each of its sources. It also lists the names on offer.
 func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []wiring.Port, names []string, err error) {
 	s.input = input
-	var unreadable, decimals []string
+	var unreadable, decimals, partial []string
 	var errs []error
 	var origins []origin
 	s.copied = map[string]bool{}
 	for _, p := range candidates(input, products) {
 		names = append(names, p.spellings()...)
 		if !s.keeps(p) {
+			continue
+		}
+		if p.conflict != "" {
+			errs = append(errs, fmt.Errorf("cannot copy the column %s: %s; leave it out with Drop", p.Key, p.conflict))
 			continue
 		}
 		if p.Type == nil {
@@ -129,7 +129,11 @@ func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []w
 			}
 			continue
 		}
-		p = asGoValues(p, products)
+		if p.partial {
+			partial = append(partial, p.Key)
+		} else {
+			p = asGoValues(p, products)
+		}
 		columns, from, encode, err := s.columnsOf(p)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("cannot write %q (%v): %w; leave it out with Drop", p.Key, p.Type, err))
@@ -152,26 +156,10 @@ func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []w
 	if n := len(decimals); n > 0 && len(errs) == 0 {
 		s.Log(nil).Warn().Msgf("Leaving out %d input column(s) of decimal numbers (%s), which only a Parquet file can hold", n, firstFew(decimals))
 	}
+	if n := len(partial); n > 0 && len(errs) == 0 {
+		s.Log(nil).Warn().Msgf("Some input files lack %d column(s) (%s), which are %s in their events", n, firstFew(partial), s.standIns())
+	}
 	return ports, names, errors.Join(append(errs, s.checkColumnNames())...)
-}
-
-// checkPatterns refuses a Keep that matches none of the names, or that leaves no ports for no other problem.
-func (s *Stream) checkPatterns(names []string, products []wiring.Product, ports []wiring.Port, problem error) error {
-	var errs []error
-	for _, pattern := range s.Keep {
-		if !slices.ContainsFunc(names, pattern.Matches) {
-			errs = append(errs, fmt.Errorf("%q in Keep matches no product or input column%s", pattern, unmatched(pattern, names, products)))
-		}
-	}
-	for _, pattern := range s.Drop {
-		if !slices.ContainsFunc(names, pattern.Matches) {
-			s.Log(nil).Warn().Msgf("%q in Drop matches no product or input column%s", pattern, unmatched(pattern, names, products))
-		}
-	}
-	if len(ports) == 0 && len(errs) == 0 && problem == nil {
-		errs = append(errs, errors.New("Keep and Drop leave nothing to write")) //nolint:staticcheck // Keep is a property
-	}
-	return errors.Join(errs...)
 }
 
 func firstFew(names []string) string {
@@ -185,7 +173,7 @@ func firstFew(names []string) string {
 // columnsOf gives the columns that a candidate makes, the origin of each, and their encoder.
 func (s *Stream) columnsOf(p candidate) (columns []records.Column, origins []origin, encode encoder, err error) {
 	if p.stored.Kind != columnar.Invalid {
-		column := records.Column{Name: p.Key, Type: p.stored}
+		column := records.Column{Name: p.Key, Type: s.typeOfCopy(p.stored, p.partial)}
 		return []records.Column{column}, []origin{{key: p.Key, counter: p.counter}}, s.newTreeEncoder(column).copy, nil
 	}
 	fields, encode, err := s.encoderOf(p.Key, p.Type)
@@ -193,21 +181,6 @@ func (s *Stream) columnsOf(p candidate) (columns []records.Column, origins []ori
 		columns, origins = append(columns, f.Column), append(origins, origin{f.list, p.Produced, p.counter})
 	}
 	return columns, origins, encode, err
-}
-
-// unmatched says what a pattern that matches none of the names may have meant.
-func unmatched(pattern glob.Pattern, names []string, products []wiring.Product) string {
-	for _, p := range products {
-		if p.Condition && pattern.Matches(p.Key) {
-			return fmt.Sprintf("; %q is a condition, which is written only if an algorithm copies it to a product", p.Key)
-		}
-	}
-	for _, collection := range []glob.Pattern{pattern + "_*", pattern + ".*"} {
-		if slices.ContainsFunc(names, collection.Matches) {
-			return fmt.Sprintf("; did you mean %q?", collection)
-		}
-	}
-	return pattern.Suggest(names)
 }
 
 func (s *Stream) checkColumnNames() error {

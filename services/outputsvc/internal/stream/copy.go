@@ -18,25 +18,53 @@ type treeEncoder struct {
 	// losesNulls means that the column may have nulls, and that the format has none.
 	losesNulls bool
 	warning    sync.Once
+	// standIn gives the entry of a file that lacks the column.
+	standIn func() []byte
 }
 
 func (s *Stream) newTreeEncoder(c records.Column) *treeEncoder {
 	e := &treeEncoder{Column: c, stream: s}
 	e.scratch.New = func() any { return columnar.NewVector(c.Type) }
 	e.losesNulls = s.writer != nil && !s.writer.HoldsNulls && c.Type != c.Type.WithoutOptionals()
+	e.standIn = sync.OnceValue(func() []byte {
+		v := columnar.NewVector(c.Type)
+		v.AppendMissing(1)
+		return records.AppendEntries(nil, v, 0, 1)
+	})
 	return e
+}
+
+func (s *Stream) marksLacking() bool { return s.writer != nil && s.writer.MarksLacking }
+
+// typeOfCopy gives the type in which an input column is written, if some files lack it or if none does.
+func (s *Stream) typeOfCopy(stored columnar.Type, partial bool) columnar.Type {
+	if partial && s.marksLacking() {
+		return columnar.OptionalOf(stored)
+	}
+	return stored
+}
+
+// standIns says what is written for a column that a file lacks.
+func (s *Stream) standIns() string {
+	if s.marksLacking() {
+		return "null"
+	}
+	return "false, zero, NaN or empty"
 }
 
 // copy is the encoder of an input column that comes as a columnar.Entry.
 func (e *treeEncoder) copy(row []byte, _ *slot.Cursor, product any) []byte {
 	entry := product.(*columnar.Entry)
+	if entry.Vector == nil {
+		return append(row, e.standIn()...)
+	}
 	if entry.Vector.Type == e.Type {
 		return e.append(row, entry.Vector, entry.Index)
 	}
 	return e.build(row, func(v *columnar.Vector) {
 		fits := columnar.Column{Type: entry.Vector.Type, Range: &columnar.Range{}}.ReadableAs(e.Type)
 		if !fits || !v.AppendConverted(entry.Vector, entry.Index, entry.Index+1) {
-			guard.Fail("the value of %s does not fit %v, its type in the first input file; leave it out with Drop", e.Name, e.Type)
+			guard.Fail("the value of %s does not fit %v, its type in other input files; leave it out with Drop", e.Name, e.Type)
 		}
 	})
 }

@@ -22,7 +22,9 @@ import (
 )
 
 // New gives a stream with its default properties.
-func New() *Stream { return &Stream{Tree: "Events", Keep: []glob.Pattern{"*"}, Compression: "zstd"} }
+func New() *Stream {
+	return &Stream{Tree: "Events", Keep: []glob.Pattern{"*"}, Carry: []string{"Runs", "LuminosityBlocks"}, Compression: "zstd"}
+}
 
 var (
 	_ interfaces.IOutputStream = (*Stream)(nil)
@@ -36,7 +38,8 @@ type Stream struct {
 	File        string         `provenance:"-" doc:"NAME.root or NAME.parquet, in the output folder; by default the stream's name with .root. Each sample's name goes before the ending, or in the place of {sample}"`
 	Format      string         `doc:"TTree or RNTuple, for a ROOT file; by default TTree"`
 	Keep        []glob.Pattern `doc:"globs of the input columns and products to write"`
-	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them"`
+	Drop        []glob.Pattern `doc:"globs of those to leave out, although Keep matches them; one that starts with ! is an exception to the others"`
+	Carry       []string       `provenance:"-" doc:"trees beside the events to copy whole, from the input files that have them"`
 	Tree        string         `doc:"the name of the TTree or RNTuple in a ROOT file"`
 	Compression string         `doc:"zstd, zlib or none"`
 
@@ -89,6 +92,11 @@ func (s *Stream) Validate() error {
 	}
 	if !formats.CanNameTree(s.Tree) {
 		errs = append(errs, fmt.Errorf("%.100q cannot name a Tree", s.Tree))
+	}
+	for _, name := range s.Carry {
+		if _, err := formats.WriterFor(s.File, s.Format, name); !formats.CanNameTree(name) || err != nil && errs[0] == nil {
+			errs = append(errs, fmt.Errorf("%.100q in Carry cannot name a tree of the file", name))
+		}
 	}
 	if s.Cardinality > 1 {
 		errs = append(errs, errors.New("a stream is re-entrant and has one file, so its Cardinality cannot be above 1"))
@@ -246,6 +254,13 @@ func (s *Stream) writeFile(file *os.File) error {
 	if err != nil {
 		return err
 	}
+	others, err := s.carry()
+	for _, other := range others {
+		defer other.Rows.Segments[0].Release()
+	}
+	if err != nil {
+		return err
+	}
 	var rows int64
 	for _, segment := range segments {
 		rows += segment.Rows
@@ -255,6 +270,6 @@ func (s *Stream) writeFile(file *os.File) error {
 	threads := min(runtime.GOMAXPROCS(0), mostThreads)
 	return s.writer.Write(file, records.Table{Columns: s.columns, Segments: s.spool.closed, Threads: threads}, formats.WriteOptions{
 		Tree: s.Tree, Compression: s.Compression, Provenance: provenance,
-		Threads: threads,
+		Threads: threads, Others: others,
 	})
 }
