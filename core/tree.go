@@ -12,7 +12,7 @@ import (
 // Row is a struct with a field for each column that is wanted, named and widened as for an [In].
 //
 // It reads the named files in that order, or with no names all the job's files, whatever range of events is
-// processed. The names are those of [interfaces.IInputCatalog] and of the incident [interfaces.BeginInputFile].
+// processed. The names are those of [interfaces.IInputCatalog] and of the incident [interfaces.BeginFile].
 // It may be called from Initialize on, and refuses trees of more than 1 GiB together.
 func ReadTree[Row any](selector interfaces.IEventSelector, tree string, files ...string) ([]Row, error) {
 	reader, ok := selector.(wiring.TreeReader)

@@ -11,6 +11,7 @@ import (
 var corrections = []string{
 	"histogram binning (values on a bin's edge, such as integers, could fall one bin low)",
 	"skim counters (lists in a ROOT file could share a counter by chance)",
+	"skims of files with different columns (those that the first file lacked were left out)",
 }
 
 // Stamp says, in stored work, which binary did it.

@@ -68,7 +68,13 @@ func (s *selector) uniteColumns() ([]columnar.Column, error) {
 			union.Add(s.files[i].Name, listings[k])
 		}
 	}
-	return union.Columns(), nil
+	columns := union.Columns()
+	for i, c := range columns {
+		if c.Partial && s.treesDiffer != "" {
+			columns[i].Type, columns[i].Conflict = columnar.Type{}, s.treesDiffer
+		}
+	}
+	return columns, nil
 }
 
 // storedColumns is StoredColumns, to be searched by name.

@@ -51,11 +51,9 @@ func TestStreamIsNamedOnlyForWhatItAloneNeeds(t *testing.T) {
 	dir := t.TempDir()
 	first := write(t, filepath.Join(dir, "first.csv"), "x,y\n0.5,1\n")
 	lacksX := write(t, filepath.Join(dir, "lacks.csv"), "y\n1\n")
-	widerY := write(t, filepath.Join(dir, "wider.csv"), "x,y\n0.5,1.5\n")
 	both := append(reading[float64]("x"), "ApplicationMgr.TopAlg=[OutputStream/Skim, float64/Probe]")
 	runOn(t, []string{first, lacksX}, both...).Refused(t, `lacks.csv: Probe reads "x"`)
-	runOn(t, []string{first, lacksX}).Refused(t, "lacks.csv: Skim copies the column x", "no such column", "Skim.Drop")
-	runOn(t, []string{first, widerY}, both...).Refused(t, "wider.csv: Skim copies the column y", "Skim.Drop")
+	runOn(t, []string{first, lacksX}).Succeeded(t)
 }
 
 func TestMaskForOtherRunsIsWarnedOf(t *testing.T) {

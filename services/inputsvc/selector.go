@@ -57,6 +57,8 @@ type selector struct {
 	skipped []interfaces.SkippedFile
 	// specimens has the first file with each distinct set of columns, among those with events.
 	specimens []int
+	// treesDiffer says why some files may not hold the same kind of entries, or is empty.
+	treesDiffer string
 	// columns has those of all files, once they have been asked for.
 	columns []columnar.Column
 	// first stays open from the survey until it is read, as most jobs have one file.

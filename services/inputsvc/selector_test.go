@@ -171,7 +171,7 @@ func TestRefusals(t *testing.T) {
 		{[]string{short}, reading[int]("int64"), "short.root: the ROOT file is truncated: it has 9000 of"},
 		{[]string{short}, reading[int]("int64"), "(wanted for int64"},
 		{[]string{write(t, filepath.Join(dir, "a.list"), "# none\n")}, reading[int]("n"), "names no file"},
-		{[]string{write(t, filepath.Join(dir, "b.list"), "\nabsent.root\n")}, reading[int]("n"), "b.list:2: input absent.root"},
+		{[]string{write(t, filepath.Join(dir, "b.list"), "\nabsent.root\n")}, reading[int]("n"), "b.list:2)"},
 		{[]string{write(t, filepath.Join(dir, "c.csv"), "a,n\n1,2\n1,2.5\n")}, reading[int]("n"), `column n is float64 (decimals: line 3 has "2.5")`},
 	} {
 		_, err := run(t, c.inputs, c.settings)

@@ -111,7 +111,7 @@ func (s *selector) survey(products []*product) error {
 		}
 	}
 	found = found[:len(sources)]
-	if err := checkTrees(found); err != nil {
+	if err := s.checkTrees(found); err != nil {
 		return err
 	}
 	s.sources = sources
@@ -148,8 +148,12 @@ func (s *selector) examine(from source, f *openFile) finding {
 	return found
 }
 
-// checkTrees refuses to take for events what is merely a file's only tree, such as Runs.
-func checkTrees(files []finding) error {
+// bookkeepingTrees are those that experiments store beside their events.
+var bookkeepingTrees = []string{"Runs", "LuminosityBlocks", "MetaData", "ParameterSets", "runs", "metadata", "podio_metadata"}
+
+// checkTrees refuses to take for events what is merely a file's only tree, such as Runs. Other trees with different
+// names and columns may both have events, so there it only notes the difference.
+func (s *selector) checkTrees(files []finding) error {
 	var first *finding
 	for i, f := range files {
 		switch {
@@ -157,8 +161,12 @@ func checkTrees(files []finding) error {
 		case first == nil:
 			first = &files[i]
 		case f.tree != first.tree && f.names != first.names:
-			return fmt.Errorf("the files' trees differ: %s has %s and %s has %s, with other columns; leave one out, or if both hold events name them as FILE:TREE",
+			s.treesDiffer = fmt.Sprintf("the files' trees differ: %s has %s and %s has %s, with other columns; if both hold events, name them as FILE:TREE",
 				first.Name, first.tree, f.Name, f.tree)
+			beside := slices.Concat(bookkeepingTrees, first.others, f.others)
+			if slices.Contains(beside, first.tree) || slices.Contains(beside, f.tree) {
+				return errors.New(s.treesDiffer)
+			}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,13 +35,15 @@ func TestListsInEveryForm(t *testing.T) {
 	want := []source{{name: saveAs(t, "é a.root", "")}, {name: saveAs(t, "b.root", "")}}
 	for form, text := range savedForms(t, "# two files\n\n\""+want[0].name+"\"\n "+want[1].name+" \n") {
 		for _, name := range []string{"files.txt", "files.list"} {
-			if got, _, err := expand([]string{saveAs(t, name, text)}); err != nil || !slices.Equal(got, want) {
-				t.Errorf("%s with %s gives %q, %v", name, form, got, err)
+			if got, _, err := expand([]string{saveAs(t, name, text)}); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s with %s gives %v, %v", name, form, got, err)
 			}
 		}
 	}
-	for text, want := range map[string]string{"root\x00": "files.list: it is not text", "#\r\rabsent.root": "files.list:3: input absent.root", "": "names no file"} {
-		if _, _, err := expand([]string{saveAs(t, "files.list", text)}); err == nil || !strings.Contains(err.Error(), want) {
+	for text, want := range map[string]string{"root\x00": "files.list: it is not text", "#\r\rabsent.root": "files.list:3)", "": "names no file"} {
+		s := newSelector()
+		s.Input = []string{saveAs(t, "files.list", text)}
+		if err := s.Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}

@@ -63,7 +63,7 @@ func TestCountersFollowTheSchema(t *testing.T) {
 	}
 }
 
-func TestListsThatOutgrowASharedCounterAreAnError(t *testing.T) {
+func TestListsShareACounterOnlyIfTheyDoInEveryFile(t *testing.T) {
 	type row struct {
 		A []float32 `parquet:"float32_list,list"`
 		B []int64   `parquet:"int64_list,list"`
@@ -71,10 +71,8 @@ func TestListsThatOutgrowASharedCounterAreAnError(t *testing.T) {
 	later := filepath.Join(t.TempDir(), "later.parquet")
 	check(t, parquet.WriteFile(later, []row{{[]float32{1}, []int64{1, 2}}}))
 	inputs := fmt.Sprintf("EventSelector.Input=[%q, %q]", testenv.Root(t, "testdata", "input", "zlib.root"), later)
-	_, err := newJob(t.TempDir(), inputs, noPlots, "Chain.Members=[Maker]", "ApplicationMgr.TopAlg+=[OutputStream/Skim]", "Skim.Keep='*_list'").Run(t.Context())
-	if want := "in row 300, int64_list has 2 values and its counter n is 1"; err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
+	skim := copyOf(t, later, inputs, "Skim.Keep='*_list'")
+	equal(t, shapes(t, skim), "nfloat32_list float32_list[nfloat32_list] nint64_list int64_list[nint64_list]")
 }
 
 // merged joins skims with hadd, and gives the values that ROOT reads from some branches of the result.

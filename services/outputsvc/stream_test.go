@@ -245,7 +245,7 @@ func TestSlowEventBoundsBufferedOutput(t *testing.T) {
 
 func TestUnreadableColumnsAreNotLostInSilence(t *testing.T) {
 	input := filepath.Join(t.TempDir(), "input.csv")
-	check(t, os.WriteFile(input, []byte("a,b\n1,2\n3,n/a\n"), 0o666))
+	check(t, os.WriteFile(input, []byte("a;b\n1;2\n3;1,234\n"), 0o666))
 	job := newJob(t.TempDir(), noPlots, "EventSelector.Input="+input)
 	_, err := job.Run(t.Context())
 	check(t, err)

@@ -161,6 +161,9 @@ func commonType(columns []Column) (t Type, ok bool) {
 		t, ok = within(Type.Required)
 		return OptionalOf(t), ok
 	case first.Kind == List, first.Kind == Array:
+		if some(func(t Type) bool { return t.Kind != List && t.Kind != Array }) {
+			return t, false
+		}
 		t, ok = within(Type.Elem)
 		if some(func(t Type) bool { return t.Kind != Array || t.Len() != first.Len() }) {
 			return ListOf(t), ok

@@ -49,7 +49,11 @@ func describe(ctx context.Context, w *strings.Builder, name string) error {
 		}
 	}
 	if f.ROOT == nil {
-		table("Table", "")
+		table("Table", tree)
+		_, others := f.Trees(tree)
+		for _, other := range others {
+			table("Tree "+other, other)
+		}
 	} else if tree != "" {
 		heading := "Tree "
 		if o, err := f.ROOT.FindTree(tree); err == nil && o.IsRNTuple() {

@@ -3,6 +3,7 @@ package stream
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -103,6 +104,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []wiring.Port, names []string, err error) {
 	s.input = input
 	var unreadable, decimals, partial []string
+	conflicts := map[string][]string{} // columns, by reason
 	var errs []error
 	var origins []origin
 	s.copied = map[string]bool{}
@@ -112,7 +114,7 @@ func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []w
 			continue
 		}
 		if p.conflict != "" {
-			errs = append(errs, fmt.Errorf("cannot copy the column %s: %s; leave it out with Drop", p.Key, p.conflict))
+			conflicts[p.conflict] = append(conflicts[p.conflict], p.Key)
 			continue
 		}
 		if p.Type == nil {
@@ -148,6 +150,9 @@ func (s *Stream) choose(input []candidate, products []wiring.Product) (ports []w
 			Link: link, Role: wiring.Reads, Type: p.Type,
 			NewCell: func() any { return reflect.New(p.Type).Interface() }, Accept: func(reflect.Type) bool { return false },
 		})
+	}
+	for _, reason := range slices.Sorted(maps.Keys(conflicts)) {
+		errs = append(errs, fmt.Errorf("cannot copy %s, which Drop can leave out: %s", firstFew(conflicts[reason]), reason))
 	}
 	nameCounters(s.columns, origins, input)
 	if n := len(unreadable); n > 0 && len(errs) == 0 {
