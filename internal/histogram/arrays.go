@@ -59,7 +59,10 @@ func (t *Total) WorthSumming(a *Arrays) bool {
 func (t *Total) SumTask(c *slot.Cursor, a *Arrays) (task *launch.Task, summary launch.View) {
 	shape := t.summaryShape(a)
 	summary = launch.Make[int32](c, int(shape.words()), false)
-	work := launch.Make[int64](c, int(shape.words())+1, true)
+	var work launch.View
+	if shape.weighted() || shape.counts > sharedCounts || a.X.Cap() > fewFills {
+		work = launch.Make[int64](c, int(shape.words())+1, true)
+	}
 	edges := t.edgeArrays()
 	task, args := sumKernel.NewTask(a.X.Cap(), summary, a.X.View, a.Y.View, a.Weight.View, a.Keep, edges[0], edges[1], work)
 	task.First(a.X.Count())

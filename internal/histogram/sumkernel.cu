@@ -1,6 +1,6 @@
 // Sums an array of fills exactly. summary.go describes the result, and sumkernel.go has the same in Go.
 constexpr int kThreads = 256, kTile = 512, kFewWords = 1 << 14;
-constexpr int kLimbs = 67, kSumWords = kLimbs + 1, kSharedCounts = 4096;
+constexpr int kLimbs = 67, kSumWords = kLimbs + 1, kSharedCounts = 4096, kMaxMoments = 5;
 
 struct EqualBins {
   double low, high;
@@ -91,39 +91,45 @@ struct Share {
   }
 };
 
+// carry writes a sum as the summary has it.
+INLINE void carry(int* words, const u64* sum) {
+  i64 over = 0;
+  for (int k = 0; k < kSumWords; k += kSumWords / 4) {
+    i64 limbs[kSumWords / 4];  // fetched together, not each after the store before it
+    UNROLL for (int j = 0; j < kSumWords / 4; j++) limbs[j] = sum[k + j];
+    UNROLL for (int j = 0; j < kSumWords / 4; j++) {
+      over += limbs[j];  // nothing is carried out of the last limb into the flags
+      words[k + j] = int(over);
+      over = (over - int(over)) >> 32;
+    }
+  }
+}
+
 // finish_from writes the summary's sums and counts from one on, so many apart.
 INLINE void finish_from(const Args& a, i64 first, i64 stride) {
   int* summary = a.summary.as<int>();
   for (i64 i = first; i < a.sums + a.counts; i += stride) {
-    if (i >= a.sums) {
-      summary[a.sums * kLimbs + i] = a.sum(a.sums)[i - a.sums];
-      continue;
-    }
-    i64 over = 0;
-    for (int k = 0; k < kSumWords; k += kSumWords / 4) {
-      i64 limbs[kSumWords / 4];  // fetched together, not each after the store before it
-      UNROLL for (int j = 0; j < kSumWords / 4; j++) limbs[j] = a.sum(i)[k + j];
-      UNROLL for (int j = 0; j < kSumWords / 4; j++) {
-        over += limbs[j];  // nothing is carried out of the last limb into the flags
-        summary[i * kSumWords + k + j] = int(over);
-        over = (over - int(over)) >> 32;
-      }
-    }
+    if (i < a.sums) carry(summary + i * kSumWords, a.sum(i));
+    else summary[a.sums * kLimbs + i] = a.sum(a.sums)[i - a.sums];
   }
 }
 
 PASS(fill, kThreads) {
   __shared__ u32 near_counts[kSharedCounts];
+  __shared__ u64 near_moments[kMaxMoments * kSumWords];
   const Args a = launch.mine();
-  const i64 blocks = min(i64(gridDim.x), max(tiles(a.n, kTile), 1LL));
+  const bool alone = a.work.len == 0;
+  const i64 blocks = alone ? 1 : min(i64(gridDim.x), max(tiles(a.n, kTile), 1LL));
   if (blockIdx.x >= blocks) return;
   const bool weighted = a.sums > a.moments, two_axes = a.moments > 2;
   const int near = min(a.counts, i64(kSharedCounts));
   u64* counts = a.sum(a.sums);
   for (int k = threadIdx.x; k < near; k += kThreads) near_counts[k] = 0;
+  for (int k = threadIdx.x; k < kMaxMoments * kSumWords; k += kThreads) near_moments[k] = 0;
+  const auto moment = [&](int m) { return alone ? near_moments + m * kSumWords : a.sum(m); };
   __syncthreads();
 
-  Share shares[5] = {};
+  Share shares[kMaxMoments] = {};
   for (i64 begin = i64(blockIdx.x) * kTile; begin < a.n; begin += blocks * kTile) {
     for (i64 i = begin + threadIdx.x; i < min(begin + kTile, a.n); i += kThreads) {
       if (a.keep.len && !a.keep.as<u8>()[i]) continue;
@@ -137,13 +143,13 @@ PASS(fill, kThreads) {
         inside = inside && row >= 1 && row <= a.axes[1].bins;
       }
       if (inside) {
-        shares[0].add(a.sum(0), weight * x);
-        shares[1].add(a.sum(1), weight * x * x);
+        shares[0].add(moment(0), weight * x);
+        shares[1].add(moment(1), weight * x * x);
       }
       if (inside && two_axes) {
-        shares[2].add(a.sum(2), weight * y);
-        shares[3].add(a.sum(3), weight * y * y);
-        shares[4].add(a.sum(4), weight * x * y);
+        shares[2].add(moment(2), weight * y);
+        shares[3].add(moment(3), weight * y * y);
+        shares[4].add(moment(4), weight * x * y);
       }
       if (weighted) {
         if (weight - weight != 0) a.fail(0, i);
@@ -155,8 +161,14 @@ PASS(fill, kThreads) {
       else atomicAdd(counts + cell, 1);
     }
   }
-  UNROLL for (int m = 0; m < 5; m++) if (m < a.moments) shares[m].hand_in(a.sum(m));
+  UNROLL for (int m = 0; m < kMaxMoments; m++) if (m < a.moments) shares[m].hand_in(moment(m));
   __syncthreads();
+  if (alone) {
+    int* summary = a.summary.as<int>();
+    if (threadIdx.x < a.moments) carry(summary + threadIdx.x * kSumWords, near_moments + threadIdx.x * kSumWords);
+    for (int k = threadIdx.x; k < near; k += kThreads) summary[a.sums * kSumWords + k] = near_counts[k];
+    return;
+  }
   for (int k = threadIdx.x; k < near; k += kThreads)
     if (near_counts[k]) atomicAdd(counts + k, near_counts[k]);
   if (!a.few_words()) return;

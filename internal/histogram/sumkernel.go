@@ -18,7 +18,12 @@ const (
 	sumTile      = 512
 	fewWords     = 1 << 14
 	enoughBlocks = 512
+	sharedCounts = 4096
+	maxMoments   = 5
 )
+
+// fewFills are not worth a second thread block.
+const fewFills = 2048
 
 type equalBins struct {
 	low, high float64
@@ -26,7 +31,8 @@ type equalBins struct {
 }
 
 // sumArgs is the parameter block of the kernel that turns Arrays into the words of a summary. work has a
-// zeroed int64 for each word, and one in which a GPU counts the blocks that have ended.
+// zeroed int64 for each word, and one in which a GPU counts the blocks that have ended. It is empty for
+// fewFills without weights and with at most sharedCounts cells, which one block sums in its own memory.
 type sumArgs struct {
 	builtin.Header
 	summary builtin.Span
@@ -48,7 +54,12 @@ var sumKernel = builtin.Register(builtin.Spec[sumArgs]{
 	},
 	Faults: []string{"a histogram is filled with a weight that is not finite"},
 	Passes: []builtin.Pass[sumArgs]{
-		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 { return min(max(builtin.Tiles(a.N, sumTile), 1), enoughBlocks) }},
+		{Entry: "fill", Threads: sumThreads, Blocks: func(a *sumArgs) int64 {
+			if a.work.Len == 0 {
+				return 1
+			}
+			return min(max(builtin.Tiles(a.N, sumTile), 1), enoughBlocks)
+		}},
 		{Entry: "finish", Threads: sumThreads, Blocks: func(a *sumArgs) int64 {
 			if a.summary.Len <= fewWords {
 				return 0
@@ -68,7 +79,11 @@ func (a *sumArgs) run() {
 		axes[i] = interfaces.Axis{Low: axis.low, High: axis.high, Bins: int(axis.bins), Edges: builtin.Elements[float64](a.edges[i])}
 	}
 	summary, keep := builtin.Elements[int32](a.summary), builtin.Elements[bool](a.keep)
-	sums, counts := builtin.Recast[longSum](a.work, a.shape.sums), summary[a.shape.sums*sumWords:]
+	var moments [maxMoments]longSum
+	sums, counts := moments[:a.shape.moments], summary[a.shape.sums*sumWords:]
+	if a.work.Len > 0 {
+		sums = builtin.Recast[longSum](a.work, a.shape.sums)
+	}
 	clear(counts)
 	weighted, twoAxes := a.shape.weighted(), a.columns[1].Len > 0
 

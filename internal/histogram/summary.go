@@ -60,9 +60,16 @@ func newSummary(to *Total, shape summaryShape, words []int32) *Summary {
 }
 
 func appendWords(to []summaryWord, words []int32) []summaryWord {
-	for i, value := range words {
-		if value != 0 {
-			to = append(to, summaryWord{int32(i), value})
+	const run = 4 // divides sumWords
+	for first := 0; first+run <= len(words); first += run {
+		w := (*[run]int32)(words[first:])
+		if w[0]|w[1]|w[2]|w[3] == 0 {
+			continue
+		}
+		for i, value := range w {
+			if value != 0 {
+				to = append(to, summaryWord{int32(first + i), value})
+			}
 		}
 	}
 	return to
@@ -89,26 +96,33 @@ func (k summarySink) Take(taken []*Summary) {
 
 func (t *tally) addSummary(s *Summary) {
 	p := t.partOf(s.to)
-	if p != nil {
-		s.addStatistics(&p.statistics)
-	} else {
-		own := s.to.newStatistics()
-		s.addStatistics(&own)
-		s.to.AddStatistics(own.entries, own.moments)
-	}
+	entries := t.addCounts(p, s)
 	for weights := s.weights; len(weights) > 0; {
 		number := weights[0].cell() / pageCells
 		t.onPage(s.to, p, number, func(to *page) { weights = to.addWords(number, weights) })
 	}
-	if len(s.counts) != s.to.cells {
+	if p != nil {
+		p.entries += entries
+		s.addMoments(p.moments)
 		return
+	}
+	own := s.to.newStatistics()
+	s.addMoments(own.moments)
+	s.to.AddStatistics(entries, own.moments)
+}
+
+// addCounts adds the counts of the cells, if the summary has them, and returns the number of its fills.
+func (t *tally) addCounts(p *part, s *Summary) (entries int64) {
+	if len(s.counts) != s.to.cells {
+		return int64(s.counts[0])
 	}
 	for number := range s.to.pages {
 		counts := s.counts[number*pageCells:][:s.to.pages[number].size]
-		if slices.Max(counts) > 0 {
-			t.onPage(s.to, p, number, func(to *page) { to.addCounts(counts) })
+		if slices.ContainsFunc(counts, func(n int32) bool { return n != 0 }) {
+			t.onPage(s.to, p, number, func(to *page) { entries += to.addCounts(counts) })
 		}
 	}
+	return entries
 }
 
 // onPage calls add with a page of the tally's part, or with the total's own if there is no room for one.
@@ -123,23 +137,29 @@ func (t *tally) onPage(total *Total, p *part, number int, add func(*page)) {
 	add(&shared.page)
 }
 
-func (s *Summary) addStatistics(to *statistics) {
+func (s *Summary) addMoments(to []exact.Sum) {
 	for _, w := range s.moments {
-		w.addTo(&to.moments[w.index/sumWords])
-	}
-	for _, n := range s.counts {
-		to.entries += int64(n)
+		w.addTo(&to[w.index/sumWords])
 	}
 }
 
-func (p *page) addCounts(counts []int32) {
+// addCounts returns their sum.
+func (p *page) addCounts(counts []int32) (sum int64) {
+	if len(p.counts) == len(counts) {
+		own := p.counts
+		for cell, n := range counts {
+			own[cell] += int64(n)
+			sum += int64(n)
+		}
+		return sum
+	}
 	for cell, n := range counts {
-		if p.counts != nil {
-			p.counts[cell] += int64(n)
-		} else if n != 0 {
+		if n != 0 {
 			p.count(cell, int64(n))
+			sum += int64(n)
 		}
 	}
+	return sum
 }
 
 // addWords adds the first words of cells' sums, as far as they are for this page, and returns the rest.

@@ -56,23 +56,30 @@ func (c *Cache) Take(bytes int64) (b Block, ok bool) {
 	return b, true
 }
 
-// Release is Block.Release for a block that was asked for with the given size. The cache may be nil.
-func (c *Cache) Release(b Block, bytes int64) {
-	if c == nil || b.Pool() != c.pool || !c.pool.Roomy() || !c.keep(b, bytes) {
+// Release is Block.Release for each of the blocks, and spoils the list. The cache may be nil.
+func (c *Cache) Release(blocks []Block) {
+	if c != nil && c.pool.Roomy() {
+		blocks = c.keep(blocks)
+	}
+	for _, b := range blocks {
 		b.Release()
 	}
 }
 
-func (c *Cache) keep(b Block, bytes int64) bool {
-	class, size := Class(bytes)
+// keep takes the blocks that it has room for, and returns the others.
+func (c *Cache) keep(blocks []Block) (others []Block) {
+	others = blocks[:0]
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if class >= cachedClasses || c.bytes+size > cachedBytes {
-		return false
+	for _, b := range blocks {
+		if s := b.slab; s.pool == c.pool && s.class < cachedClasses && c.bytes+s.each <= cachedBytes {
+			c.free[s.class] = append(c.free[s.class], b)
+			c.bytes += s.each
+		} else {
+			others = append(others, b)
+		}
 	}
-	c.free[class] = append(c.free[class], b)
-	c.bytes += size
-	return true
+	return others
 }
 
 func (c *Cache) size() int64 {

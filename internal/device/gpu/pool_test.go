@@ -91,11 +91,11 @@ func TestCachedBlocksCountAsFreeAndAreTakenBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache.Release(block, size)
+	cache.Release([]Block{block})
 	if again, ok := cache.Take(size - 1); !ok || again != block {
 		t.Fatalf("got %v after releasing %v", again, block)
 	}
-	cache.Release(block, size)
+	cache.Release([]Block{block})
 	if lent, _, _ := pool.Usage(); lent != 0 {
 		t.Errorf("%d bytes are lent", lent)
 	}

@@ -51,14 +51,14 @@ func (g *Target) budget() *semaphore.Weighted {
 }
 
 // admit waits until there is memory to set aside for the arena's event, unless that already has some.
-func (g *Target) admit(c *slot.Cursor, a *Arena) {
+func (g *Target) admit(c *slot.Cursor, a *Arena, route *Route) {
 	const manyEvents = 1 << 12
 	budget := g.Device.Memory().Budget()
 	granted := admission{g, min(g.deviceBytes.Load(), budget)}
 	if a == &loose || granted.bytes <= budget/manyEvents || !a.applyForAdmission() {
 		return
 	}
-	if !g.budget().TryAcquire(granted.bytes) && !g.awaitBudget(c, granted.bytes) {
+	if !g.budget().TryAcquire(granted.bytes) && !g.awaitBudget(c, granted.bytes, route) {
 		return
 	}
 	a.mu.Lock()
@@ -67,7 +67,8 @@ func (g *Target) admit(c *slot.Cursor, a *Arena) {
 }
 
 // awaitBudget reports whether it got the bytes. It gives up if no admitted event ends for a long time.
-func (g *Target) awaitBudget(c *slot.Cursor, bytes int64) bool {
+func (g *Target) awaitBudget(c *slot.Cursor, bytes int64, route *Route) bool {
+	defer route.Waited(route.Now())
 	held := c.Suspend()
 	defer c.Resume(held)
 	for ended := int64(-1); ended != g.admissionsEnded.Load(); {

@@ -27,6 +27,7 @@ type Arena struct {
 	pinned *gpu.Pool
 	// cache has the device memory of the slot's last events, or is nil.
 	cache  *gpu.Cache
+	freed  []gpu.Block // on their way there, within Recycle
 	poison bool
 	// open is the chain that takes the event's next tasks for a device, or nil.
 	open *Chain
@@ -105,13 +106,14 @@ func (a *Arena) newBuffer(c *slot.Cursor, size int64) *Buffer {
 func (a *Arena) addBuffer(owner *string, size int64) *Buffer {
 	if a.used == len(a.buffers) {
 		b := cacheline.New[Buffer]()
-		b.arena, b.extents = a, cacheline.Slice[extent](0)
+		b.arena, b.device, b.extents = a, &b.block, b.firstExtent[:]
 		a.buffers = append(a.buffers, b)
 	}
 	b := a.buffers[a.used]
 	a.used++
 	a.bytes += size
-	b.size, b.owner, b.extents = size, owner, append(b.extents[:0], extent{to: size})
+	b.size, b.owner, b.extents = size, owner, b.extents[:1]
+	b.extents[0] = extent{to: size}
 	return b
 }
 
@@ -178,6 +180,10 @@ func (a *Arena) Settle(c *slot.Cursor) (err error) {
 func (a *Arena) Recycle() {
 	for i, b := range a.buffers[:a.used] {
 		b.recycle(i < keptBuffers)
+	}
+	if len(a.freed) > 0 {
+		a.cache.Release(a.freed)
+		a.freed = a.freed[:0]
 	}
 	for _, p := range a.pending {
 		p.Recycle()

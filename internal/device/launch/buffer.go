@@ -39,8 +39,12 @@ type Buffer struct {
 
 	host   []byte // nil until needed
 	memory hostMemory
-	device *gpu.Block // a cell of its own, for the cleanup of a loose buffer
-	target *Target    // whose device that is
+	// device is &block, but a loose buffer's is a cell of its own, for its cleanup.
+	device *gpu.Block
+	block  gpu.Block
+	target *Target // whose device that is
+	// firstExtent is where extents starts out.
+	firstExtent [1]extent
 }
 
 // unwritable is the owner of arrays that nobody may write.
@@ -153,11 +157,11 @@ func (b *Buffer) leaveDevice(pause *workerPause) (blocker *Task, err error) {
 func (b *Buffer) setDevice(target *Target, block gpu.Block) {
 	if b.device == nil {
 		b.device = new(gpu.Block)
-		if b.arena == &loose {
-			runtime.AddCleanup(b, func(block *gpu.Block) { block.Release() }, b.device)
-		}
+		runtime.AddCleanup(b, func(block *gpu.Block) { block.Release() }, b.device)
 	}
-	b.device.Release()
+	if b.target != nil {
+		b.device.Release()
+	}
 	*b.device, b.target = block, target
 }
 
@@ -170,13 +174,11 @@ func (b *Buffer) recycle(keepHost bool) {
 	if b.arena.poison && !b.foreign {
 		gpu.Fill(b.host, poisonByte)
 	}
-	pool := b.memory.pinned.Pool()
-	pinnedIsScarce := pool != nil && !pool.Roomy()
-	if !keepHost || len(b.memory.bytes) > keptBytes || pinnedIsScarce {
+	if b.memory.bytes != nil && (!keepHost || !b.memory.worthKeeping()) {
 		b.memory.release()
 	}
 	if b.target != nil {
-		b.arena.cache.Release(*b.device, b.size)
+		b.arena.freed = append(b.arena.freed, *b.device)
 		*b.device, b.target = gpu.Block{}, nil
 	}
 	b.generation++

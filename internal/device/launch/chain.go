@@ -5,7 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
+	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/internal/event/slot"
 )
@@ -103,7 +105,7 @@ func (ch *Chain) follow(earlier *Chain) {
 // time. The caller holds arena.mu, and must call launch once it has released that.
 func (ch *Chain) close(a *Arena) {
 	for _, t := range ch.tasks {
-		for i := range t.uses {
+		for i := 0; t.readBack && i < len(t.uses); i++ {
 			u := &t.uses[i]
 			switch {
 			case !u.write || u.mapped:
@@ -182,6 +184,30 @@ func (ch *Chain) await(c *slot.Cursor, launch bool) {
 	ch.latch.sleep(c, held)
 }
 
+// prefetch starts to bring this core what an ended chain has left elsewhere: the small results, which are about
+// to be read, and what the engine's core has had of the tasks, which are about to be used again.
+func (ch *Chain) prefetch() {
+	const mostTasks, mostBytes = 64, 1024
+	if len(ch.tasks) == 0 || len(ch.tasks) > mostTasks {
+		return
+	}
+	cacheline.Claim(unsafe.Pointer(ch), unsafe.Offsetof(ch.after))
+	for _, t := range ch.tasks {
+		cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.own))
+		cacheline.Claim(t.block, uintptr(min(t.kernel.BlockBytes, mostBytes)))
+	}
+	for _, moves := range [...][]move{ch.in, ch.out} {
+		if len(moves) > 0 && len(moves) <= mostTasks {
+			cacheline.Claim(unsafe.Pointer(&moves[0]), uintptr(len(moves))*unsafe.Sizeof(move{}))
+		}
+	}
+	for i := range ch.out[:min(len(ch.out), mostTasks)] {
+		if host := ch.out[i].host; len(host) <= mostBytes {
+			cacheline.Claim(unsafe.Pointer(&host[0]), uintptr(len(host)))
+		}
+	}
+}
+
 // earlierFailure returns a failed task of the chains that came first, or nil.
 func (ch *Chain) earlierFailure() *Task {
 	for _, earlier := range ch.after {
@@ -230,6 +256,8 @@ func (ch *Chain) reset() {
 	}
 	clear(ch.tasks)
 	clear(ch.constants)
+	clear(ch.in)
+	clear(ch.out)
 	ch.tasks, ch.in, ch.out, ch.after = ch.tasks[:0], ch.in[:0], ch.out[:0], ch.after[:0]
 	ch.constants, ch.timed = ch.constants[:0], ch.timed[:0]
 	ch.mayFault, ch.silent, ch.direct, ch.limited, ch.skipWord = false, false, false, false, 0

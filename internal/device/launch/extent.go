@@ -32,9 +32,14 @@ func (b *Buffer) within(from, to int64) []extent {
 	if from == 0 && to == b.size {
 		return b.extents
 	}
-	first := b.splitAt(from)
-	end := b.splitAt(to)
+	first, end := b.bounds(from, to)
 	return b.extents[first:end]
+}
+
+// bounds is within, by index.
+func (b *Buffer) bounds(from, to int64) (first, end int) {
+	first = b.splitAt(from)
+	return first, b.splitAt(to)
 }
 
 // splitAt makes an extent end at the offset, and returns the index of the next.
@@ -43,19 +48,21 @@ func (b *Buffer) splitAt(offset int64) int {
 	if i == len(b.extents) || b.extents[i].from == offset {
 		return i
 	}
-	b.extents = slices.Insert(b.extents, i, b.extents[i])
+	b.extents = append(b.extents, extent{})
+	copy(b.extents[i+1:], b.extents[i:])
 	b.extents[i].to, b.extents[i+1].from = offset, offset
 	return i + 1
 }
 
-// replace puts one extent in the place of those that make up its range.
-func (b *Buffer) replace(x extent) {
-	old := b.within(x.from, x.to)
-	old[0] = x
-	if len(old) > 1 {
-		first := b.splitAt(x.from)
-		b.extents = slices.Delete(b.extents, first+1, first+len(old))
+// unite makes one extent of consecutive ones. It has the state of the first.
+func (b *Buffer) unite(extents []extent) *extent {
+	x := &extents[0]
+	if len(extents) > 1 {
+		first, to := b.splitAt(x.from), extents[len(extents)-1].to
+		b.extents = slices.Delete(b.extents, first+1, first+len(extents))
+		x.to = to
 	}
+	return x
 }
 
 // runs yields the ranges of consecutive extents that are chosen, so that each takes one copy. It asks
@@ -107,7 +114,7 @@ func addReader(extents []extent, u *use) {
 	for i := range extents {
 		x := &extents[i]
 		rest := x.readers
-		for rest != nil && (rest.task.Done() || rest.task.chain == t.chain && rest.task.level < t.level) {
+		for rest != nil && (rest.task.chain == t.chain && rest.task.level < t.level || rest.task.Done()) {
 			rest = rest.next
 		}
 		switch {

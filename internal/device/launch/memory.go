@@ -40,6 +40,12 @@ func (m *hostMemory) suits(pinned *gpu.Pool, size int64) bool {
 	return int64(len(m.bytes)) == capacity && m.pinned.Pool() == pinned
 }
 
+// worthKeeping reports whether a slot may hold on to m for its next event.
+func (m *hostMemory) worthKeeping() bool {
+	pool := m.pinned.Pool()
+	return len(m.bytes) <= keptBytes && (pool == nil || pool.Roomy())
+}
+
 func (m *hostMemory) release() {
 	if m.heap != nil {
 		class, _ := gpu.Class(int64(len(m.bytes)))

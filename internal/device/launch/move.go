@@ -37,11 +37,13 @@ func (m *move) op(label string) gpu.Op {
 
 // finish ends a move, first copying its staging block to the host memory if deliver is set.
 func (m *move) finish(deliver bool) {
-	if deliver && m.staging.Pool() != nil {
+	if m.staging.Pool() == nil {
+		return
+	}
+	if deliver {
 		copy(m.host, m.dst.Bytes(len(m.host)))
 	}
 	m.staging.Release()
-	*m = move{}
 }
 
 // moveEntry is a move as the kernel sees it.

@@ -54,9 +54,7 @@ func (t *Task) Stage(c *slot.Cursor, target *Target, how Staging) error {
 		}
 	}
 	if how.Shortage != GiveUp {
-		began := t.route.Now()
-		target.admit(c, t.arena)
-		t.route.Waited(began)
+		target.admit(c, t.arena, t.route)
 	}
 	for {
 		began := t.route.Now()
@@ -92,11 +90,18 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 	if a != &loose {
 		a.pinned = target.Device.Pinned()
 	}
-	blocker, err = t.makeAvailable(&pause, target, how.Alone)
-	if blocker != nil || err != nil {
-		return blocker, nil, err
+	ch := a.open
+	if how.Alone || ch != nil && ch.target != target {
+		ch = nil
 	}
-	if !how.Alone && a.open != nil && !t.mayJoin(a.open, kernel) {
+	level, contained := t.levelIn(ch, target)
+	if !contained {
+		blocker, err = t.makeAvailable(&pause, target, how.Alone)
+		if blocker != nil || err != nil {
+			return blocker, nil, err
+		}
+	}
+	if !how.Alone && a.open != nil && !t.mayJoin(a.open, kernel, level) {
 		closed = a.open
 		closed.close(a)
 		return nil, closed, nil
@@ -108,14 +113,14 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 		return nil, nil, err
 	}
 
-	ch := a.open
-	if ch == nil || how.Alone {
+	if ch == nil {
 		ch = &t.own
 		ch.target, ch.direct = target, how.direct
 	}
-	t.staged, t.bytesIn, t.bytesOut = kernel, 0, 0
-	t.eachEarlier(func(earlier *Task, _ bool) { ch.follow(earlier.chain) })
-	t.level = t.levelIn(ch)
+	t.staged, t.level, t.bytesIn, t.bytesOut = kernel, level, 0, 0
+	if !contained {
+		t.eachEarlier(func(earlier *Task) { ch.follow(earlier.chain) })
+	}
 	ch.add(t)
 	t.stageLimits(ch)
 	for i := range t.uses {
@@ -145,7 +150,7 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 // makeAvailable takes the task's buffers off other devices. It returns a task that the host must wait for,
 // as the target's streams cannot, or the error of one that should have written the arrays.
 func (t *Task) makeAvailable(pause *workerPause, target *Target, alone bool) (blocker *Task, err error) {
-	t.eachEarlier(func(earlier *Task, _ bool) {
+	t.eachEarlier(func(earlier *Task) {
 		if !earlier.Done() && (alone || earlier.chain.target != target || earlier.chain.direct) {
 			blocker = earlier
 		}
@@ -188,7 +193,7 @@ func (x *extent) unmap() (blocker *Task) {
 
 // eachEarlier visits the unfinished tasks that must come before this one: for their launch, or only for
 // their chain's copies in. It also visits a writer that has failed, which one may do at any moment.
-func (t *Task) eachEarlier(visit func(earlier *Task, forLaunch bool)) {
+func (t *Task) eachEarlier(visit func(earlier *Task)) {
 	for i := range t.uses {
 		u := &t.uses[i]
 		if u.buffer.constant != nil {
@@ -198,39 +203,63 @@ func (t *Task) eachEarlier(visit func(earlier *Task, forLaunch bool)) {
 		for j := range extents {
 			x := &extents[j]
 			if x.writer != nil && (!x.writer.task.Done() || x.writer.task.err != nil) {
-				visit(x.writer.task, true)
+				visit(x.writer.task)
 			}
 			if x.uploader != nil && !x.uploader.Done() {
-				visit(x.uploader, false)
+				visit(x.uploader)
 			}
 			for r := x.readers; u.write && r != nil; r = r.next {
 				if !r.task.Done() {
-					visit(r.task, true)
+					visit(r.task)
 				}
 			}
 		}
 	}
 }
 
-// levelIn is the level that the task would have in a chain.
-func (t *Task) levelIn(ch *Chain) (level int32) {
-	if len(ch.tasks) == 0 {
-		return 0
-	}
-	t.eachEarlier(func(earlier *Task, forLaunch bool) {
-		if forLaunch && earlier.chain == ch {
+// levelIn is the level that the task would have in an open chain, which may be nil. The task is contained if
+// its ranges have been used by that chain alone, and only in the target's memory. Nothing else is then in its way.
+func (t *Task) levelIn(ch *Chain, target *Target) (level int32, contained bool) {
+	contained = true
+	follow := func(earlier *Task) {
+		if earlier.chain == ch {
 			level = max(level, earlier.level+1)
+		} else {
+			contained = false
 		}
-	})
-	return level
+	}
+	for i := range t.uses {
+		u := &t.uses[i]
+		b := u.buffer
+		if b.constant != nil {
+			continue
+		}
+		if b.target != target && b.target != nil {
+			contained = false
+		}
+		extents := u.extents()
+		for j := range extents {
+			x := &extents[j]
+			if x.mappedBy != nil || x.uploader != nil && x.uploader.chain != ch {
+				contained = false
+			}
+			if x.writer != nil {
+				follow(x.writer.task)
+			}
+			for r := x.readers; u.write && r != nil; r = r.next {
+				follow(r.task)
+			}
+		}
+	}
+	return level, contained
 }
 
-// mayJoin reports whether the task can be added to an open chain.
-func (t *Task) mayJoin(ch *Chain, kernel *KernelUse) bool {
+// mayJoin reports whether the task can be added to an open chain, at the given level.
+func (t *Task) mayJoin(ch *Chain, kernel *KernelUse, level int32) bool {
 	if ch.target != kernel.target {
 		return false
 	}
-	if ch.mayDependOn(t.kernel) || t.levelIn(ch) == 0 {
+	if level == 0 || ch.mayDependOn(t.kernel) {
 		return true
 	}
 	kernel.HeldBack.Add(1)
@@ -243,6 +272,9 @@ func (t *Task) obtainMemory(kernel *KernelUse, how Staging) error {
 	// Only events without device memory wait for it, so those that have some always end.
 	mayWait := how.Shortage != GiveUp && !how.waited && !a.hasDeviceMemory
 	err := t.reserve(kernel, false)
+	if err == nil {
+		return nil
+	}
 	if errors.Is(err, gpu.ErrOutOfMemory) {
 		if mayWait && t.bytes() <= target.Device.Memory().Budget() {
 			return errAwaitMemory
@@ -260,6 +292,9 @@ func (t *Task) obtainMemory(kernel *KernelUse, how Staging) error {
 // planMoves gives the use its memory, and has the chain bring there what the task needs.
 func (u *use) planMoves(c *slot.Cursor, ch *Chain) {
 	t, b := u.task, u.buffer
+	if u.write && (b.foreign || u.habit().readBack.Load() != 0) {
+		t.readBack = true
+	}
 	switch {
 	case b.constant != nil:
 		ch.constants = append(ch.constants, b.constant)
@@ -276,9 +311,17 @@ func (u *use) planMoves(c *slot.Cursor, ch *Chain) {
 	if u.overwrite {
 		return
 	}
+	extents := u.extents()
+	if len(extents) > 1 || !extents[0].onDevice || b.foreign {
+		u.planMovesIn(c, ch, extents)
+	}
+}
 
+// planMovesIn has the chain upload or initialise those of the use's extents that the device lacks.
+func (u *use) planMovesIn(c *slot.Cursor, ch *Chain, extents []extent) {
+	t, b := u.task, u.buffer
 	// Between tasks, a user's slice has been its owner's to change.
-	extents, mayHaveChanged, resent := u.extents(), b.foreign && b.writableBy(c), false
+	mayHaveChanged, resent := b.foreign && b.writableBy(c), false
 	upload := func(x *extent) bool {
 		if x.onDevice && mayHaveChanged && x.uploader != t && x.blocker(true) == nil {
 			x.onDevice = false

@@ -49,8 +49,10 @@ type Task struct {
 	algorithm slot.Execution
 	blamed    slot.Execution // the algorithm whose task made this one fail, if any
 	entry     int64
-	uses      []use
-	habits    []habit // of staged, by argument
+	// readBack is whether the host has read any of its results, or is expected to.
+	readBack bool
+	uses     []use
+	habits   []habit // of staged, by argument
 	// route is ownRoute, unless the task follows another's.
 	route    *Route
 	ownRoute Route
@@ -142,13 +144,15 @@ func (t *Task) Begin(c *slot.Cursor) error {
 // findRoute has the task follow the route of its largest array that has one. The caller holds arena.mu.
 func (t *Task) findRoute() {
 	threads, largest := t.Threads(), int64(0)
-	t.ownRoute.threads = threads
 	for i := range t.uses {
 		u := &t.uses[i]
 		r := u.buffer.route
 		if r != nil && u.bytes() > largest && threads/maxGrowth <= r.threads {
 			t.route, largest = r, u.bytes()
 		}
+	}
+	if largest == 0 {
+		t.ownRoute.threads = threads
 	}
 }
 
@@ -163,8 +167,9 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		}
 		t.uses = slices.Grow(t.uses, len(t.args)+len(t.limits)) // uses point at each other
 	}
-	for i, v := range t.args {
-		b, slice := v.buffer, t.kernel.Slices[i]
+	for i := range t.args {
+		v := &t.args[i]
+		b, slice := v.buffer, &t.kernel.Slices[i]
 		if b == nil {
 			continue
 		}
@@ -179,11 +184,11 @@ func (t *Task) collectUses(c *slot.Cursor) error {
 		case write && !b.writableBy(c):
 			return fmt.Errorf("it writes %s, which is read-only: a constant, or made by another algorithm", slice.Name)
 		}
-		t.uses = append(t.uses, use{
-			task: t, buffer: b, from: v.offset, to: v.offset + v.bytes(), arg: i, write: write,
-			streams:   slice.Access&(Streams|Atomic) == Streams,
-			overwrite: slice.Access&(Scratch|Read) == Scratch || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices(),
-		})
+		t.uses = append(t.uses, use{})
+		u := &t.uses[len(t.uses)-1]
+		u.task, u.buffer, u.from, u.to, u.arg = t, b, v.offset, v.offset+v.bytes(), i
+		u.write, u.streams = write, slice.Access&(Streams|Atomic) == Streams
+		u.overwrite = slice.Access&(Scratch|Read) == Scratch || slice.Access&(Covers|Atomic) == Covers && int64(v.n) == t.Indices()
 		t.noteAliases()
 	}
 	if len(t.limits) > 0 {
@@ -392,9 +397,7 @@ func (t *Task) Wait(c *slot.Cursor) error {
 // launchAndWait is Wait for a caller that may have closed the task's chain, and then passes it.
 func (t *Task) launchAndWait(c *slot.Cursor, closed *Chain) error {
 	t.chain.await(c, closed != nil)
-	// The engine's core has had the task, which this one will soon recycle and use again.
-	cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.record))
-	cacheline.Claim(t.block, unsafe.Sizeof(header{})+unsafe.Sizeof(span{}))
+	t.chain.prefetch()
 	return t.err
 }
 
@@ -411,6 +414,9 @@ func (t *Task) awaitEnd(c *slot.Cursor) error {
 // Settle implements Pending.
 func (t *Task) Settle(c *slot.Cursor) error {
 	err := t.Wait(c)
+	if err == nil {
+		return nil
+	}
 	return Blame(cmp.Or(t.blamed, t.algorithm), err)
 }
 
@@ -424,17 +430,20 @@ func Blame(by slot.Execution, err error) error {
 
 // Recycle implements Pending.
 func (t *Task) Recycle() {
-	if t.staged != nil {
+	if t.staged != nil && t.readBack {
 		t.learn()
 	}
 	if t.habits != nil {
 		t.arena.staged[t.kernel.ID], t.habits = 0, nil
 	}
-	t.ownRoute.End()
-	t.own.reset()
-	t.staged, t.err, t.blamed, t.level, t.claimed = nil, nil, slot.Execution{}, 0, false
+	if t.route == &t.ownRoute {
+		t.ownRoute.End()
+	}
+	if t.chain == &t.own {
+		t.own.reset()
+	}
+	t.staged, t.err, t.blamed, t.level, t.claimed, t.readBack = nil, nil, slot.Execution{}, 0, false, false
 	clear(t.args)
-	clear(t.uses)
 	if len(t.limits) > 0 || t.native != nil {
 		t.limits, t.native = t.limits[:0], nil
 	}

@@ -20,6 +20,8 @@ type use struct {
 	overwrite bool // the old contents do not matter
 	streams   bool // each index touches only its own element, and no other argument views the buffer
 	mapped    bool // the device uses the host memory in place
+	// at is where among the buffer's extents the range began when they were last looked for.
+	at int32
 
 	base    gpu.Addr  // of the buffer, on the side that runs the task
 	fresh   gpu.Block // device memory reserved but not yet given to the buffer
@@ -28,7 +30,18 @@ type use struct {
 	readFrom, readTo int64
 }
 
-func (u *use) extents() []extent { return u.buffer.within(u.from, u.to) }
+func (u *use) extents() []extent {
+	if all, at := u.buffer.extents, int(u.at); at < len(all) && all[at].from == u.from && all[at].to == u.to {
+		return all[at : at+1]
+	}
+	return u.findExtents()
+}
+
+func (u *use) findExtents() []extent {
+	first, end := u.buffer.bounds(u.from, u.to)
+	u.at = int32(first)
+	return u.buffer.extents[first:end]
+}
 
 func (u *use) bytes() int64 { return u.to - u.from }
 
@@ -45,17 +58,18 @@ func (u *use) claim(onHost bool) {
 		addReader(u.extents(), u)
 		return
 	}
-	x := extent{from: u.from, to: u.to, onHost: onHost, onDevice: !onHost, writer: u}
+	x := b.unite(u.extents())
+	x.onHost, x.onDevice = onHost, !onHost
+	x.writer, x.readers, x.uploader, x.mappedBy = u, nil, nil, nil
 	if u.mapped {
 		x.mappedBy = u
 	}
-	b.replace(x)
 }
 
 // noteRead records that the host reads a part of what the task wrote.
 func (u *use) noteRead(from, to int64) {
 	if u.readTo == 0 {
-		u.readFrom = from
+		u.readFrom, u.task.readBack = from, true
 	}
 	u.readFrom, u.readTo = min(u.readFrom, from), max(u.readTo, to)
 }
