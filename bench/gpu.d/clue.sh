@@ -7,11 +7,11 @@ run() {
   nvcc -O3 -arch=native -std=c++20 bench/baselines/clue.cu -o "$work/clue" &
   must run_tests examples/clue -test.run=RandomWeights
   wait $! || return
-  for file in 1000:6000 10000:600; do
+  for file in 1000:18000 10000:2400; do
     hits=$((${file%:*} * 100)) events=${file#*:}
     export CLUE_HITS=$data/toyDetector_${file%:*}.csv
     for lanes in 1 4; do
-      taskset -c "$CORES" "$work/clue" "$CLUE_HITS" $lanes $((events * lanes / 12)) | tee "$work/clue.txt"
+      taskset -c "$CORES" "$work/clue" "$CLUE_HITS" $lanes $((events * lanes / 36)) | tee "$work/clue.txt"
       read -r _ _ "rate[$hits: $lanes lanes]" _ <"$work/clue.txt" || return
     done
     measure "$hits: default" "${clue[@]}" --evt-max "$events"

@@ -25,7 +25,7 @@ run() {
   local data=${CLUE_DATA:-../shared/clue} quiet=(--set HistogramSvc.Plots=[] --set StreamPoolSvc.Devices=[0]) n
   CLUE_HITS=$data/toyDetector_1000.csv versus "clue 100k" 12000 100 "8 32" joboptions/clue.yaml "${quiet[@]}"
   CLUE_HITS=$data/toyDetector_10000.csv versus "clue 1M" 1500 8 "6 16" joboptions/clue.yaml "${quiet[@]}"
-  versus tracking 30000 1000 "64 256" joboptions/tracking.yaml "${quiet[@]}"
+  versus tracking 100000 1000 "64 256" joboptions/tracking.yaml "${quiet[@]}"
 
   mkdir "$work/adl"
   for n in {100..249}; do cp "${ADL_FILE:-../shared/data/Run2012B_SingleMu_10000.root}" "$work/adl/$n.root" || return; done

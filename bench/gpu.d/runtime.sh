@@ -1,5 +1,5 @@
 # The tests of the devices, the runner and the examples, with real faults among them.
-packages=(core/device services/kernelrunnersvc examples/linear_transform examples/tracking examples/adl)
+packages=(core core/device services/kernelrunnersvc examples/linear_transform examples/tracking examples/adl)
 
 build() { build_athrun && build_tests "${packages[@]}"; }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/athrun/athrun/internal/device/gpu"
 	registry "github.com/athrun/athrun/internal/device/launch"
+	_ "github.com/athrun/athrun/internal/histogram" // registers its hand-written kernel
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel/abi"
 	_ "github.com/athrun/athrun/kernel/reduce" // registers its hand-written kernels
