@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel"
+	"github.com/athrun/athrun/kernel/reduce"
 )
 
 // arrayFiller has pairs of histograms. fillBoth fills one from arrays, and its twin singly.
@@ -127,6 +128,27 @@ func TestArraysGiveTheBitsOfSingleFills(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOnlyTheElementsThatCountAreFilled(t *testing.T) {
+	fillBoth = func(a *arrayFiller, evt *core.Event) error {
+		values, keep := make([]float64, 3000), make([]bool, 3000)
+		for i := range values {
+			values[i], keep[i] = evt.Random().Float64(), i < []int{0, 1, 700, 3000}[evt.Entry()%4]
+			if keep[i] {
+				a.LineTwin.FillWeighted(evt, values[i], values[i])
+				a.PlaneTwin.Fill(evt, values[i], values[i])
+			}
+		}
+		_, count, err := reduce.Compact(evt, a.KernelRunnerSvc, kernel.Wrap(evt, keep))
+		x := kernel.Wrap(evt, values).First(count)
+		return errors.Join(err, core.FillArray(evt, a.KernelRunnerSvc, &a.Line, x, core.Weights(x)), core.FillArray2D(evt, a.KernelRunnerSvc, &a.Plane, x, x))
+	}
+	onEachDevice(t, func(t *testing.T, settings ...string) {
+		if _, summed := athruntest.Run(t, fillerJob(8, "{Bins: 7, Low: 0, High: 1}", settings...)...).Kernels["core.FillArray"]; !summed {
+			t.Error("no array was summed by a task")
+		}
+	})
 }
 
 func TestAFailedEventTakesItsArraysBack(t *testing.T) {

@@ -61,7 +61,8 @@ func go_nearestTrijet[_M abi.Mode](watch *abi.Watch, block *block_nearestTrijet,
 	var mode _M
 	_ = mode
 	target := block.target
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		var t t_trijet
 		t.distance = 1.7976931348623157e+308
@@ -117,6 +118,7 @@ var kernel_nearestTrijet = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_trijet t_physics_Vector f_physics_Vector_Add max_f64 f_physics_Vector_dot3 f_physics_Vector_Dot f_physics_Vector_Mass f_physics_Vector_Pt cpu_nearestTrijet"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at q6.go:46",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "best", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "jets", Access: abi.Read},

@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
-typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; i64 from, to; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -84,6 +84,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
+#define NOT_NEGATIVE(x) if ((x) < 0) __builtin_unreachable()
 #define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
@@ -287,6 +288,7 @@ extern "C" __global__ void athrun_many(const block_nearestTrijet *table) {
 }
 #else
 NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restrict__ best_, const t_physics_Vector *__restrict__ jets_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -297,6 +299,7 @@ NARROW u64 scalar_nearestTrijet(const block_nearestTrijet *b, t_trijet *__restri
   return 0;
 }
 NARROW u64 checked_nearestTrijet(const block_nearestTrijet *b, t_trijet *best_, const t_physics_Vector *jets_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_nearestTrijet copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -313,7 +316,13 @@ static u64 cpu_nearestTrijet(int wide, char *block, char *outcome, char *best_at
   t_physics_Vector *jets_ = (t_physics_Vector *)jets_at;
   const boolean fast = fits_nearestTrijet(b, best_, jets_) && apart_nearestTrijet(b, best_, jets_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_nearestTrijet(b, best_, jets_, why, y, 0, b->nx) : scalar_nearestTrijet(b, best_, jets_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_nearestTrijet(b, best_, jets_, why, y, first, end) : scalar_nearestTrijet(b, best_, jets_, why, y, first, end);
+  }
   return failed;
 }
 #endif

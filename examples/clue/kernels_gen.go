@@ -63,7 +63,8 @@ func run_event_findTile(block *block_event_findTile, _record *abi.Record, e_x []
 func go_event_findTile[_M abi.Mode](watch *abi.Watch, block *block_event_findTile, _record *abi.Record, e_x []float32, e_y []float32, e_layer []int32, e_tile []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(e_layer)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(e_layer)))
@@ -116,6 +117,7 @@ var kernel_event_findTile = abi.Register(abi.Spec{
 	Name:       "clue.event.findTile",
 	CUDA:       kernels_sections.Unit("prelude max_i32 min_i32 f32_to_i32 f_bin cpu_event_findTile"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "e.x", Access: abi.Read | abi.Streams},
 		{Name: "e.y", Access: abi.Read | abi.Streams},
@@ -187,7 +189,8 @@ func run_event_arrange(block *block_event_arrange, _record *abi.Record, e_x []fl
 func go_event_arrange[_M abi.Mode](watch *abi.Watch, block *block_event_arrange, _record *abi.Record, e_x []float32, e_y []float32, e_weight []float32, e_members []int32, e_hits []t_hit) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		k := flat
 		if uint64(k) >= uint64(len(e_hits)) {
 			return abi.Fail(_record, 0, flat, k, int64(len(e_hits)))
@@ -244,6 +247,7 @@ var kernel_event_arrange = abi.Register(abi.Spec{
 	Name:       "clue.event.arrange",
 	CUDA:       kernels_sections.Unit("prelude t_hit cpu_event_arrange"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "e.x", Access: abi.Read},
 		{Name: "e.y", Access: abi.Read},
@@ -320,7 +324,8 @@ func go_event_density[_M abi.Mode](watch *abi.Watch, block *block_event_density,
 	var mode _M
 	_ = mode
 	dc := block.dc
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		k := flat
 		var sum float32
 		if uint64(k) >= uint64(len(e_hits)) {
@@ -416,6 +421,7 @@ var kernel_event_density = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 cpu_event_density"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at clue.go:57",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "e.layer", Access: abi.Read},
 		{Name: "e.starts", Access: abi.Read},
@@ -510,7 +516,8 @@ func go_event_follow[_M abi.Mode](watch *abi.Watch, block *block_event_follow, _
 	deltaC := block.deltaC
 	deltaO := block.deltaO
 	rhoC := block.rhoC
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		k := flat
 		if uint64(k) >= uint64(len(e_members)) {
 			return abi.Fail(_record, 0, flat, k, int64(len(e_members)))
@@ -668,6 +675,7 @@ var kernel_event_follow = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_hit max_i32 min_i32 f32_to_i32 f_bin f_kmath_Sqrt_f32 cpu_event_follow"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at clue.go:57",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "e.layer", Access: abi.Read},
 		{Name: "e.next", Access: abi.Write},
@@ -752,7 +760,8 @@ func run_event_assign(block *block_event_assign, _record *abi.Record, e_next []i
 func go_event_assign[_M abi.Mode](watch *abi.Watch, block *block_event_assign, _record *abi.Record, e_next []int32, e_seed []int32, e_cluster []int32, seedsBefore []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		j := int32(i)
 		{
@@ -812,6 +821,7 @@ var kernel_event_assign = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude cpu_event_assign"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at clue.go:112",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "e.next", Access: abi.Read},
 		{Name: "e.seed", Access: abi.Read},
@@ -874,7 +884,8 @@ func run_findLast(block *block_findLast, _record *abi.Record, last []int32, clus
 func go_findLast[_M abi.Mode](watch *abi.Watch, block *block_findLast, _record *abi.Record, last []int32, cluster []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if 0 >= uint64(len(last)) {
 			return abi.Fail(_record, 0, flat, 0, int64(len(last)))
@@ -900,8 +911,11 @@ var kernel_findLast = abi.Register(abi.Spec{
 	Name:       "clue.findLast",
 	CUDA:       kernels_sections.Unit("prelude max_i32 atomic_max_i32 cpu_findLast"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
-		{Name: "last", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "last", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{}},
+		}},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
@@ -954,7 +968,8 @@ func run_countHits(block *block_countHits, _record *abi.Record, size []int32, cl
 func go_countHits[_M abi.Mode](watch *abi.Watch, block *block_countHits, _record *abi.Record, size []int32, cluster []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(cluster)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(cluster)))
@@ -987,8 +1002,11 @@ var kernel_countHits = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countHits"),
 	Dimensions: 1,
 	Scalar:     "indices may meet in the atomic operation at sizes.go:56",
+	Divisible:  true,
 	Slices: []abi.Slice{
-		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{{0, 4}}},
+		}},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
@@ -1042,7 +1060,8 @@ func run_hasHits(block *block_hasHits, _record *abi.Record, exists []bool, size 
 func go_hasHits[_M abi.Mode](watch *abi.Watch, block *block_hasHits, _record *abi.Record, exists []bool, size []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		c := flat
 		if uint64(c) >= uint64(len(exists)) {
 			return abi.Fail(_record, 0, flat, c, int64(len(exists)))
@@ -1068,6 +1087,7 @@ var kernel_hasHits = abi.Register(abi.Spec{
 	Name:       "clue.hasHits",
 	CUDA:       kernels_sections.Unit("prelude cpu_hasHits"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "size", Access: abi.Read | abi.Streams},

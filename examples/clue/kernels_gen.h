@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
-typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; i64 from, to; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -84,6 +84,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
+#define NOT_NEGATIVE(x) if ((x) < 0) __builtin_unreachable()
 #define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
@@ -246,6 +247,7 @@ extern "C" __global__ void athrun_many(const block_event_findTile *table) {
 }
 #else
 NARROW u64 scalar_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -255,12 +257,12 @@ NARROW u64 scalar_event_findTile(const block_event_findTile *b, const f32 *__res
   }
   return 0;
 }
-INLINE u64 vector_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) {
+INLINE u64 vector_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y, i64 first, i64 end) {
   const block_event_findTile copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_event_findTile(PROBE, b, e_x_, e_y_, e_layer_, e_tile_, why, x);
     if (odd) {
@@ -273,9 +275,10 @@ INLINE u64 vector_event_findTile(const block_event_findTile *b, const f32 *__res
   }
   return 0;
 }
-NARROW u64 narrow_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y); }
-WIDE u64 wide_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y); }
+NARROW u64 narrow_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y, i64 first, i64 end) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, first, end); }
+WIDE u64 wide_event_findTile(const block_event_findTile *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_tile_, record *why, i64 y, i64 first, i64 end) { return vector_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, first, end); }
 NARROW u64 checked_event_findTile(const block_event_findTile *b, const f32 *e_x_, const f32 *e_y_, const i32 *e_layer_, i32 *e_tile_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_findTile copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -294,7 +297,13 @@ static u64 cpu_event_findTile(int wide, char *block, char *outcome, char *e_x_at
   i32 *e_tile_ = (i32 *)e_tile_at;
   const boolean fast = fits_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_) && apart_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, 0, b->nx) : wide ? wide_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y) : narrow_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, first, end) : wide ? wide_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, first, end) : narrow_event_findTile(b, e_x_, e_y_, e_layer_, e_tile_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -390,6 +399,7 @@ extern "C" __global__ void athrun_many(const block_event_arrange *table) {
 }
 #else
 NARROW u64 scalar_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -399,12 +409,12 @@ NARROW u64 scalar_event_arrange(const block_event_arrange *b, const f32 *__restr
   }
   return 0;
 }
-INLINE u64 vector_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) {
+INLINE u64 vector_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y, i64 first, i64 end) {
   const block_event_arrange copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_event_arrange(PROBE, b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, x);
     if (odd) {
@@ -417,9 +427,10 @@ INLINE u64 vector_event_arrange(const block_event_arrange *b, const f32 *__restr
   }
   return 0;
 }
-NARROW u64 narrow_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y); }
-WIDE u64 wide_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y); }
+NARROW u64 narrow_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y, i64 first, i64 end) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, first, end); }
+WIDE u64 wide_event_arrange(const block_event_arrange *b, const f32 *__restrict__ e_x_, const f32 *__restrict__ e_y_, const f32 *__restrict__ e_weight_, const i32 *__restrict__ e_members_, t_hit *__restrict__ e_hits_, record *why, i64 y, i64 first, i64 end) { return vector_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, first, end); }
 NARROW u64 checked_event_arrange(const block_event_arrange *b, const f32 *e_x_, const f32 *e_y_, const f32 *e_weight_, const i32 *e_members_, t_hit *e_hits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -439,7 +450,13 @@ static u64 cpu_event_arrange(int wide, char *block, char *outcome, char *e_x_at,
   t_hit *e_hits_ = (t_hit *)e_hits_at;
   const boolean fast = fits_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_) && apart_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, 0, b->nx) : wide ? wide_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y) : narrow_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, first, end) : wide ? wide_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, first, end) : narrow_event_arrange(b, e_x_, e_y_, e_weight_, e_members_, e_hits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -558,6 +575,7 @@ extern "C" __global__ void athrun_many(const block_event_density *table) {
 }
 #else
 NARROW u64 scalar_event_density(const block_event_density *b, const i32 *__restrict__ e_layer_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, f32 *__restrict__ e_rho_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -568,6 +586,7 @@ NARROW u64 scalar_event_density(const block_event_density *b, const i32 *__restr
   return 0;
 }
 NARROW u64 checked_event_density(const block_event_density *b, const i32 *e_layer_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, f32 *e_rho_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_density copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -587,7 +606,13 @@ static u64 cpu_event_density(int wide, char *block, char *outcome, char *e_layer
   f32 *e_rho_ = (f32 *)e_rho_at;
   const boolean fast = fits_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_) && apart_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx) : scalar_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, first, end) : scalar_event_density(b, e_layer_, e_starts_, e_members_, e_hits_, e_rho_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -745,6 +770,7 @@ extern "C" __global__ void athrun_many(const block_event_follow *table) {
 }
 #else
 NARROW u64 scalar_event_follow(const block_event_follow *b, const i32 *__restrict__ e_layer_, i32 *__restrict__ e_next_, i32 *__restrict__ e_seed_, const i32 *__restrict__ e_starts_, const i32 *__restrict__ e_members_, const t_hit *__restrict__ e_hits_, const f32 *__restrict__ e_rho_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -755,6 +781,7 @@ NARROW u64 scalar_event_follow(const block_event_follow *b, const i32 *__restric
   return 0;
 }
 NARROW u64 checked_event_follow(const block_event_follow *b, const i32 *e_layer_, i32 *e_next_, i32 *e_seed_, const i32 *e_starts_, const i32 *e_members_, const t_hit *e_hits_, const f32 *e_rho_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -776,7 +803,13 @@ static u64 cpu_event_follow(int wide, char *block, char *outcome, char *e_layer_
   f32 *e_rho_ = (f32 *)e_rho_at;
   const boolean fast = fits_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_) && apart_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx) : scalar_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, first, end) : scalar_event_follow(b, e_layer_, e_next_, e_seed_, e_starts_, e_members_, e_hits_, e_rho_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -866,6 +899,7 @@ extern "C" __global__ void athrun_many(const block_event_assign *table) {
 }
 #else
 NARROW u64 scalar_event_assign(const block_event_assign *b, const i32 *__restrict__ e_next_, const i32 *__restrict__ e_seed_, i32 *__restrict__ e_cluster_, const i32 *__restrict__ seedsBefore_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -876,6 +910,7 @@ NARROW u64 scalar_event_assign(const block_event_assign *b, const i32 *__restric
   return 0;
 }
 NARROW u64 checked_event_assign(const block_event_assign *b, const i32 *e_next_, const i32 *e_seed_, i32 *e_cluster_, const i32 *seedsBefore_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_event_assign copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -894,7 +929,13 @@ static u64 cpu_event_assign(int wide, char *block, char *outcome, char *e_next_a
   i32 *seedsBefore_ = (i32 *)seedsBefore_at;
   const boolean fast = fits_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_) && apart_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, 0, b->nx) : scalar_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, first, end) : scalar_event_assign(b, e_next_, e_seed_, e_cluster_, seedsBefore_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -981,20 +1022,21 @@ extern "C" __global__ void athrun_many(const block_findLast *table) {
   gpu_findLast(&mine.b);
 }
 #else
-INLINE u64 vector_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) {
+INLINE u64 vector_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y, i64 first, i64 end) {
   const block_findLast copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   tally_findLast tally = {(-2147483647 - 1)};
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_findLast(SURE, b, last_, cluster_, why, x, &tally);
+  for (i64 x = first; x < end; x++) body_findLast(SURE, b, last_, cluster_, why, x, &tally);
   if (tally.t0 != (-2147483647 - 1)) atomic_max_i32(&last_[0LL], tally.t0);
   return 0;
 }
-NARROW u64 narrow_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) { return vector_findLast(b, last_, cluster_, why, y); }
-WIDE u64 wide_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y) { return vector_findLast(b, last_, cluster_, why, y); }
+NARROW u64 narrow_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y, i64 first, i64 end) { return vector_findLast(b, last_, cluster_, why, y, first, end); }
+WIDE u64 wide_findLast(const block_findLast *b, i32 *__restrict__ last_, const i32 *__restrict__ cluster_, record *why, i64 y, i64 first, i64 end) { return vector_findLast(b, last_, cluster_, why, y, first, end); }
 NARROW u64 checked_findLast(const block_findLast *b, i32 *last_, const i32 *cluster_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findLast copy = *b;
   b = &copy;
   tally_findLast tally = {(-2147483647 - 1)};
@@ -1012,7 +1054,13 @@ static u64 cpu_findLast(int wide, char *block, char *outcome, char *last_at, cha
   i32 *cluster_ = (i32 *)cluster_at;
   const boolean fast = fits_findLast(b, last_, cluster_) && apart_findLast(b, last_, cluster_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findLast(b, last_, cluster_, why, y, 0, b->nx) : wide ? wide_findLast(b, last_, cluster_, why, y) : narrow_findLast(b, last_, cluster_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findLast(b, last_, cluster_, why, y, first, end) : wide ? wide_findLast(b, last_, cluster_, why, y, first, end) : narrow_findLast(b, last_, cluster_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1092,6 +1140,7 @@ extern "C" __global__ void athrun_many(const block_countHits *table) {
 }
 #else
 NARROW u64 scalar_countHits(const block_countHits *b, i32 *__restrict__ size_, const i32 *__restrict__ cluster_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_countHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1102,6 +1151,7 @@ NARROW u64 scalar_countHits(const block_countHits *b, i32 *__restrict__ size_, c
   return 0;
 }
 NARROW u64 checked_countHits(const block_countHits *b, i32 *size_, const i32 *cluster_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_countHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1118,7 +1168,13 @@ static u64 cpu_countHits(int wide, char *block, char *outcome, char *size_at, ch
   i32 *cluster_ = (i32 *)cluster_at;
   const boolean fast = fits_countHits(b, size_, cluster_) && apart_countHits(b, size_, cluster_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countHits(b, size_, cluster_, why, y, 0, b->nx) : scalar_countHits(b, size_, cluster_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_countHits(b, size_, cluster_, why, y, first, end) : scalar_countHits(b, size_, cluster_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1189,18 +1245,19 @@ extern "C" __global__ void athrun_many(const block_hasHits *table) {
   gpu_hasHits(&mine.b);
 }
 #else
-INLINE u64 vector_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) {
+INLINE u64 vector_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y, i64 first, i64 end) {
   const block_hasHits copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_hasHits(SURE, b, exists_, size_, why, x);
+  for (i64 x = first; x < end; x++) body_hasHits(SURE, b, exists_, size_, why, x);
   return 0;
 }
-NARROW u64 narrow_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) { return vector_hasHits(b, exists_, size_, why, y); }
-WIDE u64 wide_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y) { return vector_hasHits(b, exists_, size_, why, y); }
+NARROW u64 narrow_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y, i64 first, i64 end) { return vector_hasHits(b, exists_, size_, why, y, first, end); }
+WIDE u64 wide_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y, i64 first, i64 end) { return vector_hasHits(b, exists_, size_, why, y, first, end); }
 NARROW u64 checked_hasHits(const block_hasHits *b, u8 *exists_, const i32 *size_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_hasHits copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1217,7 +1274,13 @@ static u64 cpu_hasHits(int wide, char *block, char *outcome, char *exists_at, ch
   i32 *size_ = (i32 *)size_at;
   const boolean fast = fits_hasHits(b, exists_, size_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_hasHits(b, exists_, size_, why, y, 0, b->nx) : wide ? wide_hasHits(b, exists_, size_, why, y) : narrow_hasHits(b, exists_, size_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_hasHits(b, exists_, size_, why, y, first, end) : wide ? wide_hasHits(b, exists_, size_, why, y, first, end) : narrow_hasHits(b, exists_, size_, why, y, first, end);
+  }
   return failed;
 }
 #endif

@@ -55,7 +55,8 @@ func go_multiply[_M abi.Mode](watch *abi.Watch, block *block_multiply, _record *
 	var mode _M
 	_ = mode
 	by := block.by
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(values)))
@@ -78,6 +79,7 @@ var kernel_multiply = abi.Register(abi.Spec{
 	Name:       "lineartransform.multiply",
 	CUDA:       kernels_sections.Unit("prelude cpu_multiply"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
@@ -130,7 +132,8 @@ func go_fill[_M abi.Mode](watch *abi.Watch, block *block_fill, _record *abi.Reco
 	var mode _M
 	_ = mode
 	with := block.with
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(values)))
@@ -150,6 +153,7 @@ var kernel_fill = abi.Register(abi.Spec{
 	Name:       "lineartransform.fill",
 	CUDA:       kernels_sections.Unit("prelude cpu_fill"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -205,7 +209,8 @@ func go_countOthers[_M abi.Mode](watch *abi.Watch, block *block_countOthers, _re
 	var mode _M
 	_ = mode
 	want := block.want
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(values)))
@@ -233,8 +238,11 @@ var kernel_countOthers = abi.Register(abi.Spec{
 	Name:       "lineartransform.countOthers",
 	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countOthers"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
-		{Name: "count", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "count", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+		}},
 		{Name: "values", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{

@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
-typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; i64 from, to; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -84,6 +84,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
+#define NOT_NEGATIVE(x) if ((x) < 0) __builtin_unreachable()
 #define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
@@ -210,18 +211,19 @@ extern "C" __global__ void athrun_many(const block_multiply *table) {
   gpu_multiply(&mine.b);
 }
 #else
-INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) {
+INLINE u64 vector_multiply(const block_multiply *b, f32 *values_, record *why, i64 y, i64 first, i64 end) {
   const block_multiply copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_multiply(SURE, b, values_, why, x);
+  for (i64 x = first; x < end; x++) body_multiply(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) { return vector_multiply(b, values_, why, y); }
-WIDE u64 wide_multiply(const block_multiply *b, f32 *values_, record *why, i64 y) { return vector_multiply(b, values_, why, y); }
+NARROW u64 narrow_multiply(const block_multiply *b, f32 *values_, record *why, i64 y, i64 first, i64 end) { return vector_multiply(b, values_, why, y, first, end); }
+WIDE u64 wide_multiply(const block_multiply *b, f32 *values_, record *why, i64 y, i64 first, i64 end) { return vector_multiply(b, values_, why, y, first, end); }
 NARROW u64 checked_multiply(const block_multiply *b, f32 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_multiply copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -237,7 +239,13 @@ static u64 cpu_multiply(int wide, char *block, char *outcome, char *values_at) {
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_multiply(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_multiply(b, values_, why, y, 0, b->nx) : wide ? wide_multiply(b, values_, why, y) : narrow_multiply(b, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_multiply(b, values_, why, y, first, end) : wide ? wide_multiply(b, values_, why, y, first, end) : narrow_multiply(b, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -305,18 +313,19 @@ extern "C" __global__ void athrun_many(const block_fill *table) {
   gpu_fill(&mine.b);
 }
 #else
-INLINE u64 vector_fill(const block_fill *b, f32 *values_, record *why, i64 y) {
+INLINE u64 vector_fill(const block_fill *b, f32 *values_, record *why, i64 y, i64 first, i64 end) {
   const block_fill copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_fill(SURE, b, values_, why, x);
+  for (i64 x = first; x < end; x++) body_fill(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_fill(const block_fill *b, f32 *values_, record *why, i64 y) { return vector_fill(b, values_, why, y); }
-WIDE u64 wide_fill(const block_fill *b, f32 *values_, record *why, i64 y) { return vector_fill(b, values_, why, y); }
+NARROW u64 narrow_fill(const block_fill *b, f32 *values_, record *why, i64 y, i64 first, i64 end) { return vector_fill(b, values_, why, y, first, end); }
+WIDE u64 wide_fill(const block_fill *b, f32 *values_, record *why, i64 y, i64 first, i64 end) { return vector_fill(b, values_, why, y, first, end); }
 NARROW u64 checked_fill(const block_fill *b, f32 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_fill copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -332,7 +341,13 @@ static u64 cpu_fill(int wide, char *block, char *outcome, char *values_at) {
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_fill(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fill(b, values_, why, y, 0, b->nx) : wide ? wide_fill(b, values_, why, y) : narrow_fill(b, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_fill(b, values_, why, y, first, end) : wide ? wide_fill(b, values_, why, y, first, end) : narrow_fill(b, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -422,20 +437,21 @@ extern "C" __global__ void athrun_many(const block_countOthers *table) {
   gpu_countOthers(&mine.b);
 }
 #else
-INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) {
+INLINE u64 vector_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) {
   const block_countOthers copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   tally_countOthers tally = {0};
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_countOthers(SURE, b, count_, values_, why, x, &tally);
+  for (i64 x = first; x < end; x++) body_countOthers(SURE, b, count_, values_, why, x, &tally);
   if (tally.t0 != 0) atomic_add_i32(&count_[0LL], tally.t0);
   return 0;
 }
-NARROW u64 narrow_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) { return vector_countOthers(b, count_, values_, why, y); }
-WIDE u64 wide_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y) { return vector_countOthers(b, count_, values_, why, y); }
+NARROW u64 narrow_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) { return vector_countOthers(b, count_, values_, why, y, first, end); }
+WIDE u64 wide_countOthers(const block_countOthers *b, i32 *__restrict__ count_, const f32 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) { return vector_countOthers(b, count_, values_, why, y, first, end); }
 NARROW u64 checked_countOthers(const block_countOthers *b, i32 *count_, const f32 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_countOthers copy = *b;
   b = &copy;
   tally_countOthers tally = {0};
@@ -453,7 +469,13 @@ static u64 cpu_countOthers(int wide, char *block, char *outcome, char *count_at,
   f32 *values_ = (f32 *)values_at;
   const boolean fast = fits_countOthers(b, count_, values_) && apart_countOthers(b, count_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_countOthers(b, count_, values_, why, y, 0, b->nx) : wide ? wide_countOthers(b, count_, values_, why, y) : narrow_countOthers(b, count_, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_countOthers(b, count_, values_, why, y, first, end) : wide ? wide_countOthers(b, count_, values_, why, y, first, end) : narrow_countOthers(b, count_, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif

@@ -57,7 +57,8 @@ func run_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits 
 func go_findBin[_M abi.Mode](watch *abi.Watch, block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		at := int32((int64(len(digits)) - 1) - i)
 		if uint64(i) >= uint64(len(bin)) {
@@ -96,6 +97,7 @@ var kernel_findBin = abi.Register(abi.Spec{
 	Name:       "tracking.findBin",
 	CUDA:       kernels_sections.Unit("prelude t_digit div_i32 f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_findBin"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "bin", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "digits", Access: abi.Read},
@@ -155,7 +157,8 @@ func run_arrange(block *block_arrange, _record *abi.Record, hits []t_hit, member
 func go_arrange[_M abi.Mode](watch *abi.Watch, block *block_arrange, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		k := flat
 		if uint64(k) >= uint64(len(members)) {
 			return abi.Fail(_record, 0, flat, k, int64(len(members)))
@@ -204,6 +207,7 @@ var kernel_arrange = abi.Register(abi.Spec{
 	Name:       "tracking.arrange",
 	CUDA:       kernels_sections.Unit("prelude t_hit t_digit rem_i32 cpu_arrange"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "members", Access: abi.Read | abi.Streams},
@@ -281,8 +285,9 @@ func go_matchTrack[_M abi.Mode](watch *abi.Watch, block *block_matchTrack, _reco
 	var mode _M
 	_ = mode
 	bend := block.bend
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(tracks)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(tracks)))
@@ -435,9 +440,12 @@ var kernel_matchTrack = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_perigee t_track t_i32x10 t_state t_candidate t_hit f_kmath_Abs_f32 max_i32 atomic_max_i32 t_f32x5 f_kmath_Floor_f32 f_wrap cpu_matchTrack"),
 	Dimensions: 1,
 	Partly:     "indices may meet in the atomic operation at check.go:140",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "matches", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{{0, 4}}},
+		}},
 		{Name: "values", Access: abi.Write},
 		{Name: "tracks", Access: abi.Read | abi.Streams},
 		{Name: "candidates", Access: abi.Read | abi.Streams},
@@ -521,7 +529,8 @@ func run_judgeTrack(block *block_judgeTrack, _record *abi.Record, exists []bool,
 func go_judgeTrack[_M abi.Mode](watch *abi.Watch, block *block_judgeTrack, _record *abi.Record, exists []bool, found []bool, counts []t_verdicts, matches []int32, earliest []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(matches)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(matches)))
@@ -597,10 +606,15 @@ var kernel_judgeTrack = abi.Register(abi.Spec{
 	Name:       "tracking.judgeTrack",
 	CUDA:       kernels_sections.Unit("prelude t_verdicts atomic_add_i32 cpu_judgeTrack"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 4, Axes: [][2]int64{}},
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 8, Axes: [][2]int64{}},
+		}},
 		{Name: "matches", Access: abi.Read | abi.Streams},
 		{Name: "earliest", Access: abi.Read},
 	},
@@ -671,8 +685,9 @@ func go_fit[_M abi.Mode](watch *abi.Watch, block *block_fit, _record *abi.Record
 	var mode _M
 	_ = mode
 	b := block.b
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(candidates)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(candidates)))
@@ -939,6 +954,7 @@ var kernel_fit = abi.Register(abi.Spec{
 	Name:       "tracking.fit",
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_track t_i32x10 t_state t_candidate t_hit t_covariance t_filter f_kmath_Floor_f32 f_wrap f_state_plus f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times t_state_origin_results f_state_origin cpu_fit"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "tracks", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "candidates", Access: abi.Read | abi.Streams},
@@ -1014,8 +1030,9 @@ func go_follow[_M abi.Mode](watch *abi.Watch, block *block_follow, _record *abi.
 	_ = mode
 	b := block.b
 	maxHoles := block.maxHoles
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(candidates)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(candidates)))
@@ -1306,6 +1323,7 @@ var kernel_follow = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_state_plus cpu_follow"),
 	Dimensions: 1,
 	Scalar:     "the loop at follow.go:55 is too long to unroll (over 36 trips, or too much in them)",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "candidates", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seeds", Access: abi.Read | abi.Streams},
@@ -1381,8 +1399,9 @@ func go_findSeed[_M abi.Mode](watch *abi.Watch, block *block_findSeed, _record *
 	_ = mode
 	b := block.b
 	minPt := block.minPt
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		var t t_seed
 		var t2 [3]int32
@@ -1588,6 +1607,7 @@ var kernel_findSeed = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findSeed"),
 	Dimensions: 1,
 	Partly:     "the data decide the length of the loop at bin.go:87",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "seeds", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "all.hits", Access: abi.Read},
@@ -1658,7 +1678,8 @@ func go_draw[_M abi.Mode](watch *abi.Watch, block *block_draw, _record *abi.Reco
 	var mode _M
 	_ = mode
 	seed := block.seed
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		t := f_random_New(seed, i)
 		rng := t
@@ -1855,6 +1876,7 @@ var kernel_draw = abi.Register(abi.Spec{
 	Name:       "tracking.draw",
 	CUDA:       kernels_sections.Unit("prelude t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 cpu_draw"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "chances", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -1925,8 +1947,9 @@ func go_shoot[_M abi.Mode](watch *abi.Watch, block *block_shoot, _record *abi.Re
 	seed := block.seed
 	minPt := block.minPt
 	efficiency := block.efficiency
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		width := int64(len(digits)) / 10
 		if i >= int64(len(particles)) {
@@ -2184,6 +2207,7 @@ var kernel_shoot = abi.Register(abi.Spec{
 	Name:       "tracking.shoot",
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_perigee t_digit t_chance t_random_Stream f_random_New t_u32x4 t_u32x2 f_philox_Block f_kmath_Sqrt_f32 t_kmath_decompose_f32_results f_kmath_pick_f32 f_kmath_choose_f32 f_kmath_decompose_f32 f_kmath_inf_f32 f_kmath_mad_f32 f_kmath_atanhTail_f32 f_kmath_ln2Low_f32 f_kmath_ln2High_f32 f_kmath_logParts_f32 f_kmath_Log_f32 f_kmath_Abs_f32 f_kmath_magic_f32 f_kmath_exactSum_f32 f_kmath_mul_f32 t_kmath_angle t_u64x3 f_kmath_twoOverPi shr_u64_u64 t_kmath_exactSum_f64_results f_kmath_exactSum_f64 f_kmath_mad_f64 f_kmath_pick_f64 f_kmath_halves_f64 f_kmath_exactProduct_f64 f_kmath_flip_f32 f_kmath_reduceLarge_f32 f_kmath_cosTail_f32 f_kmath_angle_cosine_f32 f_kmath_hasBit_f32 f_kmath_sinTail_f32 f_kmath_angle_sine_f32 f_kmath_angle_turned_f32 t_kmath_hyperbolic_f32_results t_kmath_expParts_f32_results f_kmath_coshTail_f32 f_kmath_sinhTail_f32 f_kmath_expParts_f32 f_kmath_twoTo_f32 f_kmath_hyperbolic_f32 f_kmath_Sinh_f32 t_state f_asinRatio f_arc f_cosine f_perigee_leave t_jacobian t_state_step_results f_state_step f_kmath_Floor_f32 f_wrap f_state_plus cpu_shoot"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "particles", Access: abi.Write | abi.Streams},
 		{Name: "digits", Access: abi.Write},

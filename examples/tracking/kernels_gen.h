@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
-typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; i64 from, to; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -84,6 +84,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
+#define NOT_NEGATIVE(x) if ((x) < 0) __builtin_unreachable()
 #define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
@@ -246,6 +247,7 @@ extern "C" __global__ void athrun_many(const block_findBin *table) {
 }
 #else
 NARROW u64 scalar_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findBin copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -255,12 +257,12 @@ NARROW u64 scalar_findBin(const block_findBin *b, i32 *__restrict__ bin_, const 
   }
   return 0;
 }
-INLINE u64 vector_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+INLINE u64 vector_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) {
   const block_findBin copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_findBin(PROBE, b, bin_, digits_, why, x);
     if (odd) {
@@ -273,9 +275,10 @@ INLINE u64 vector_findBin(const block_findBin *b, i32 *__restrict__ bin_, const 
   }
   return 0;
 }
-NARROW u64 narrow_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findBin(b, bin_, digits_, why, y); }
-WIDE u64 wide_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findBin(b, bin_, digits_, why, y); }
+NARROW u64 narrow_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_findBin(b, bin_, digits_, why, y, first, end); }
+WIDE u64 wide_findBin(const block_findBin *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_findBin(b, bin_, digits_, why, y, first, end); }
 NARROW u64 checked_findBin(const block_findBin *b, i32 *bin_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findBin copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -292,7 +295,13 @@ static u64 cpu_findBin(int wide, char *block, char *outcome, char *bin_at, char 
   t_digit *digits_ = (t_digit *)digits_at;
   const boolean fast = fits_findBin(b, bin_, digits_) && apart_findBin(b, bin_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findBin(b, bin_, digits_, why, y, 0, b->nx) : wide ? wide_findBin(b, bin_, digits_, why, y) : narrow_findBin(b, bin_, digits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findBin(b, bin_, digits_, why, y, first, end) : wide ? wide_findBin(b, bin_, digits_, why, y, first, end) : narrow_findBin(b, bin_, digits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -386,6 +395,7 @@ extern "C" __global__ void athrun_many(const block_arrange *table) {
 }
 #else
 NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -395,12 +405,12 @@ NARROW u64 scalar_arrange(const block_arrange *b, t_hit *__restrict__ hits_, con
   }
   return 0;
 }
-INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) {
   const block_arrange copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_arrange(PROBE, b, hits_, members_, digits_, why, x);
     if (odd) {
@@ -413,9 +423,10 @@ INLINE u64 vector_arrange(const block_arrange *b, t_hit *__restrict__ hits_, con
   }
   return 0;
 }
-NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrange(b, hits_, members_, digits_, why, y); }
-WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrange(b, hits_, members_, digits_, why, y); }
+NARROW u64 narrow_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_arrange(b, hits_, members_, digits_, why, y, first, end); }
+WIDE u64 wide_arrange(const block_arrange *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_arrange(b, hits_, members_, digits_, why, y, first, end); }
 NARROW u64 checked_arrange(const block_arrange *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_arrange copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -433,7 +444,13 @@ static u64 cpu_arrange(int wide, char *block, char *outcome, char *hits_at, char
   t_digit *digits_ = (t_digit *)digits_at;
   const boolean fast = fits_arrange(b, hits_, members_, digits_) && apart_arrange(b, hits_, members_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrange(b, hits_, members_, digits_, why, y, 0, b->nx) : wide ? wide_arrange(b, hits_, members_, digits_, why, y) : narrow_arrange(b, hits_, members_, digits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_arrange(b, hits_, members_, digits_, why, y, first, end) : wide ? wide_arrange(b, hits_, members_, digits_, why, y, first, end) : narrow_arrange(b, hits_, members_, digits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -676,6 +693,7 @@ extern "C" __global__ void athrun_many(const block_matchTrack *table) {
 }
 #else
 NARROW u64 scalar_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -875,13 +893,14 @@ NARROW u64 alone2_matchTrack(const block_matchTrack *b, i32 *__restrict__ matche
   }
   return 0;
 }
-INLINE u64 vector_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) {
-  if (b->nx < 8) return scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx);
+INLINE u64 vector_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 first, i64 end) {
+  NOT_NEGATIVE(first);
+  if (end - first < 8) return scalar_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end);
   const block_matchTrack copy = *b;
   b = &copy;
   kept_matchTrack kept[1] __attribute__((aligned(64)));
-  for (i64 from = 0; from < b->nx; from += 64) {
-    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+  for (i64 from = first; from < end; from += 64) {
+    i64 lanes = end - from < 64 ? end - from : 64;
     u64 failed = 0;
     {
       INDEPENDENT
@@ -917,9 +936,10 @@ INLINE u64 vector_matchTrack(const block_matchTrack *b, i32 *__restrict__ matche
   }
   return 0;
 }
-NARROW u64 narrow_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y); }
-WIDE u64 wide_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y); }
+NARROW u64 narrow_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 first, i64 end) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end); }
+WIDE u64 wide_matchTrack(const block_matchTrack *b, i32 *__restrict__ matches_, i32 *__restrict__ earliest_, f32 *__restrict__ values_, const t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, const t_perigee *__restrict__ particles_, record *why, i64 y, i64 first, i64 end) { return vector_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end); }
 NARROW u64 checked_matchTrack(const block_matchTrack *b, i32 *matches_, i32 *earliest_, f32 *values_, const t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, const t_perigee *particles_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_matchTrack copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -941,7 +961,13 @@ static u64 cpu_matchTrack(int wide, char *block, char *outcome, char *matches_at
   t_perigee *particles_ = (t_perigee *)particles_at;
   const boolean fast = fits_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_) && apart_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, 0, b->nx) : wide ? wide_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y) : narrow_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end) : wide ? wide_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end) : narrow_matchTrack(b, matches_, earliest_, values_, tracks_, candidates_, hits_, particles_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1076,6 +1102,7 @@ extern "C" __global__ void athrun_many(const block_judgeTrack *table) {
 }
 #else
 NARROW u64 scalar_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_judgeTrack copy = *b;
   b = &copy;
   tally_judgeTrack tally = {0, 0, 0};
@@ -1089,13 +1116,13 @@ NARROW u64 scalar_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_
   if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
   return 0;
 }
-INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) {
+INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y, i64 first, i64 end) {
   const block_judgeTrack copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   tally_judgeTrack tally = {0, 0, 0};
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_judgeTrack(PROBE, b, exists_, found_, counts_, matches_, earliest_, why, x, &tally);
     if (odd) {
@@ -1111,9 +1138,10 @@ INLINE u64 vector_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_
   if (tally.t2 != 0) atomic_add_i32(&counts_[0LL].fakes_, tally.t2);
   return 0;
 }
-NARROW u64 narrow_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y); }
-WIDE u64 wide_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y); }
+NARROW u64 narrow_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y, i64 first, i64 end) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, first, end); }
+WIDE u64 wide_judgeTrack(const block_judgeTrack *b, u8 *__restrict__ exists_, u8 *__restrict__ found_, t_verdicts *__restrict__ counts_, const i32 *__restrict__ matches_, const i32 *__restrict__ earliest_, record *why, i64 y, i64 first, i64 end) { return vector_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, first, end); }
 NARROW u64 checked_judgeTrack(const block_judgeTrack *b, u8 *exists_, u8 *found_, t_verdicts *counts_, const i32 *matches_, const i32 *earliest_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_judgeTrack copy = *b;
   b = &copy;
   tally_judgeTrack tally = {0, 0, 0};
@@ -1134,7 +1162,13 @@ static u64 cpu_judgeTrack(int wide, char *block, char *outcome, char *exists_at,
   i32 *earliest_ = (i32 *)earliest_at;
   const boolean fast = fits_judgeTrack(b, exists_, found_, counts_, matches_, earliest_) && apart_judgeTrack(b, exists_, found_, counts_, matches_, earliest_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, 0, b->nx) : wide ? wide_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y) : narrow_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, first, end) : wide ? wide_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, first, end) : narrow_judgeTrack(b, exists_, found_, counts_, matches_, earliest_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1589,6 +1623,7 @@ extern "C" __global__ void athrun_many(const block_fit *table) {
 }
 #else
 NARROW u64 scalar_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_fit copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1598,12 +1633,12 @@ NARROW u64 scalar_fit(const block_fit *b, t_track *__restrict__ tracks_, const t
   }
   return 0;
 }
-INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) {
+INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y, i64 first, i64 end) {
   const block_fit copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_fit(PROBE, b, tracks_, candidates_, hits_, why, x);
     if (odd) {
@@ -1616,9 +1651,10 @@ INLINE u64 vector_fit(const block_fit *b, t_track *__restrict__ tracks_, const t
   }
   return 0;
 }
-NARROW u64 narrow_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, why, y); }
-WIDE u64 wide_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y) { return vector_fit(b, tracks_, candidates_, hits_, why, y); }
+NARROW u64 narrow_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y, i64 first, i64 end) { return vector_fit(b, tracks_, candidates_, hits_, why, y, first, end); }
+WIDE u64 wide_fit(const block_fit *b, t_track *__restrict__ tracks_, const t_candidate *__restrict__ candidates_, const t_hit *__restrict__ hits_, record *why, i64 y, i64 first, i64 end) { return vector_fit(b, tracks_, candidates_, hits_, why, y, first, end); }
 NARROW u64 checked_fit(const block_fit *b, t_track *tracks_, const t_candidate *candidates_, const t_hit *hits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_fit copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1636,7 +1672,13 @@ static u64 cpu_fit(int wide, char *block, char *outcome, char *tracks_at, char *
   t_hit *hits_ = (t_hit *)hits_at;
   const boolean fast = fits_fit(b, tracks_, candidates_, hits_) && apart_fit(b, tracks_, candidates_, hits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_fit(b, tracks_, candidates_, hits_, why, y, 0, b->nx) : wide ? wide_fit(b, tracks_, candidates_, hits_, why, y) : narrow_fit(b, tracks_, candidates_, hits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_fit(b, tracks_, candidates_, hits_, why, y, first, end) : wide ? wide_fit(b, tracks_, candidates_, hits_, why, y, first, end) : narrow_fit(b, tracks_, candidates_, hits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1955,6 +1997,7 @@ extern "C" __global__ void athrun_many(const block_follow *table) {
 }
 #else
 NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1965,6 +2008,7 @@ NARROW u64 scalar_follow(const block_follow *b, t_candidate *__restrict__ candid
   return 0;
 }
 NARROW u64 checked_follow(const block_follow *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_follow copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1983,7 +2027,13 @@ static u64 cpu_follow(int wide, char *block, char *outcome, char *candidates_at,
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_follow(b, candidates_, seeds_, all_hits_, all_edges_) && apart_follow(b, candidates_, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end) : scalar_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -2188,6 +2238,7 @@ extern "C" __global__ void athrun_many(const block_findSeed *table) {
 }
 #else
 NARROW u64 scalar_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -2471,13 +2522,14 @@ NARROW u64 alone1_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_,
   }
   return 0;
 }
-INLINE u64 vector_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) {
-  if (b->nx < 8) return scalar_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+INLINE u64 vector_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) {
+  NOT_NEGATIVE(first);
+  if (end - first < 8) return scalar_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end);
   const block_findSeed copy = *b;
   b = &copy;
   kept_findSeed kept[1] __attribute__((aligned(64)));
-  for (i64 from = 0; from < b->nx; from += 64) {
-    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+  for (i64 from = first; from < end; from += 64) {
+    i64 lanes = end - from < 64 ? end - from : 64;
     u64 failed = 0;
     {
       INDEPENDENT
@@ -2501,9 +2553,10 @@ INLINE u64 vector_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_,
   }
   return 0;
 }
-NARROW u64 narrow_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y); }
-WIDE u64 wide_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y); }
+NARROW u64 narrow_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end); }
+WIDE u64 wide_findSeed(const block_findSeed *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) { return vector_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end); }
 NARROW u64 checked_findSeed(const block_findSeed *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findSeed copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -2521,7 +2574,13 @@ static u64 cpu_findSeed(int wide, char *block, char *outcome, char *seeds_at, ch
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_findSeed(b, seeds_, all_hits_, all_edges_) && apart_findSeed(b, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findSeed(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : wide ? wide_findSeed(b, seeds_, all_hits_, all_edges_, why, y) : narrow_findSeed(b, seeds_, all_hits_, all_edges_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end) : wide ? wide_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end) : narrow_findSeed(b, seeds_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -3174,6 +3233,7 @@ extern "C" __global__ void athrun_many(const block_draw *table) {
 }
 #else
 NARROW u64 scalar_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_draw copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3183,12 +3243,12 @@ NARROW u64 scalar_draw(const block_draw *b, t_chance *__restrict__ chances_, rec
   }
   return 0;
 }
-INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) {
+INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) {
   const block_draw copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_draw(PROBE, b, chances_, why, x);
     if (odd) {
@@ -3201,9 +3261,10 @@ INLINE u64 vector_draw(const block_draw *b, t_chance *__restrict__ chances_, rec
   }
   return 0;
 }
-NARROW u64 narrow_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) { return vector_draw(b, chances_, why, y); }
-WIDE u64 wide_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y) { return vector_draw(b, chances_, why, y); }
+NARROW u64 narrow_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) { return vector_draw(b, chances_, why, y, first, end); }
+WIDE u64 wide_draw(const block_draw *b, t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) { return vector_draw(b, chances_, why, y, first, end); }
 NARROW u64 checked_draw(const block_draw *b, t_chance *chances_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_draw copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3219,7 +3280,13 @@ static u64 cpu_draw(int wide, char *block, char *outcome, char *chances_at) {
   t_chance *chances_ = (t_chance *)chances_at;
   const boolean fast = fits_draw(b, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_draw(b, chances_, why, y, 0, b->nx) : wide ? wide_draw(b, chances_, why, y) : narrow_draw(b, chances_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_draw(b, chances_, why, y, first, end) : wide ? wide_draw(b, chances_, why, y, first, end) : narrow_draw(b, chances_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -3621,6 +3688,7 @@ extern "C" __global__ void athrun_many(const block_shoot *table) {
 }
 #else
 NARROW u64 scalar_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_shoot copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3630,12 +3698,12 @@ NARROW u64 scalar_shoot(const block_shoot *b, t_perigee *__restrict__ particles_
   }
   return 0;
 }
-INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) {
+INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) {
   const block_shoot copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_shoot(PROBE, b, particles_, digits_, chances_, why, x);
     if (odd) {
@@ -3648,9 +3716,10 @@ INLINE u64 vector_shoot(const block_shoot *b, t_perigee *__restrict__ particles_
   }
   return 0;
 }
-NARROW u64 narrow_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) { return vector_shoot(b, particles_, digits_, chances_, why, y); }
-WIDE u64 wide_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y) { return vector_shoot(b, particles_, digits_, chances_, why, y); }
+NARROW u64 narrow_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) { return vector_shoot(b, particles_, digits_, chances_, why, y, first, end); }
+WIDE u64 wide_shoot(const block_shoot *b, t_perigee *__restrict__ particles_, t_digit *__restrict__ digits_, const t_chance *__restrict__ chances_, record *why, i64 y, i64 first, i64 end) { return vector_shoot(b, particles_, digits_, chances_, why, y, first, end); }
 NARROW u64 checked_shoot(const block_shoot *b, t_perigee *particles_, t_digit *digits_, const t_chance *chances_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_shoot copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3668,7 +3737,13 @@ static u64 cpu_shoot(int wide, char *block, char *outcome, char *particles_at, c
   t_chance *chances_ = (t_chance *)chances_at;
   const boolean fast = apart_shoot(b, particles_, digits_, chances_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_shoot(b, particles_, digits_, chances_, why, y, 0, b->nx) : wide ? wide_shoot(b, particles_, digits_, chances_, why, y) : narrow_shoot(b, particles_, digits_, chances_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_shoot(b, particles_, digits_, chances_, why, y, first, end) : wide ? wide_shoot(b, particles_, digits_, chances_, why, y, first, end) : narrow_shoot(b, particles_, digits_, chances_, why, y, first, end);
+  }
   return failed;
 }
 #endif

@@ -35,6 +35,8 @@ type Record struct {
 	Thread int64
 	// Printed counts the words that print calls have asked for.
 	Printed uint64
+	// From and To, unless To is 0, are the flat indices that the CPU form of a divisible kernel is to run.
+	From, To int64
 }
 
 // Print describes a call of fmt.Printf.
@@ -72,6 +74,21 @@ const (
 type Slice struct {
 	Name   string
 	Access Access
+	// Merges lists the atomic operations of a divisible kernel on the slice.
+	Merges []Merge
+}
+
+// Merge is the places in a slice that one atomic operation may update.
+type Merge struct {
+	// Op names a function of package atomic, for integers of so many Bytes. Identity is the operand that changes nothing.
+	Op       string
+	Bytes    int64
+	Signed   bool
+	Identity uint64
+	// Offset is that of the first place, in bytes. Each of the Axes is a count and a stride in bytes, by
+	// which there are more. A count of 0 stands for the length of the slice.
+	Offset int64
+	Axes   [][2]int64
 }
 
 // Spec describes a kernel.
@@ -95,6 +112,9 @@ type Spec struct {
 	Group, BlockThreads int
 	// Scalar says why the CPU form does not vectorise, and Partly why only some of it does.
 	Scalar, Partly string
+	// Divisible says that threads may each run a part of a launch on the CPU, given their own copies of
+	// the slices that have Merges.
+	Divisible bool
 }
 
 // Kernel is a registered kernel whose parameter block is a B.
@@ -114,7 +134,14 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 		CPU:        func(block unsafe.Pointer) { cpu((*B)(block)) },
 	}}
 	for _, s := range spec.Slices {
-		k.kernel.Slices = append(k.kernel.Slices, launch.Slice{Name: s.Name, Access: launch.Access(s.Access)})
+		slice := launch.Slice{Name: s.Name, Access: launch.Access(s.Access)}
+		for _, m := range s.Merges {
+			slice.Merges = append(slice.Merges, launch.Merge(m))
+		}
+		k.kernel.Slices = append(k.kernel.Slices, slice)
+	}
+	if spec.Divisible {
+		k.kernel.Divisible = func() bool { return !Checking() } // which must see all indices together
 	}
 	if spec.Version >= 2 {
 		k.kernel.SkipOffset = int(unsafe.Sizeof(Header{})) + len(spec.Slices)*int(unsafe.Sizeof(Span{}))

@@ -75,6 +75,14 @@ func Rows(ny, nz int) int {
 	return int(rows)
 }
 
+// Part returns the flat indices to run, in a launch of n.
+func (r *Record) Part(n int64) (from, to int64) {
+	if r.To == 0 {
+		return 0, n
+	}
+	return r.From, r.To
+}
+
 // Record returns the record of a task.
 func (h *Header) Record() *Record { return at[Record](h.Fault) }
 

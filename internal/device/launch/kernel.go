@@ -29,6 +29,8 @@ const (
 type Slice struct {
 	Name   string
 	Access Access
+	// Merges are those of a divisible kernel's atomic operations.
+	Merges []Merge
 }
 
 // header and span have the layout of abi.Header and abi.Span.
@@ -69,6 +71,8 @@ type Kernel struct {
 	NewBlock   func() unsafe.Pointer
 	BlockBytes int
 	CPU        func(block unsafe.Pointer)
+	// Divisible, unless it is nil, reports whether CPU may be run on parts of the indices; see Record.
+	Divisible func() bool
 	// SkipOffset, unless it is 0, is where the block has the address of a uint32 on the device, or 0. The
 	// kernel returns at once if that word is set, and sets it when it faults.
 	SkipOffset int
@@ -85,6 +89,8 @@ type Kernel struct {
 	tasks   sync.Pool
 	// usualRounds is how many rounds a loop that begins with the kernel is expected to take.
 	usualRounds atomic.Int32
+	// pace is about the picoseconds that an index has lately taken on the CPU, or 0.
+	pace atomic.Int64
 }
 
 // registry lists the kernels by ID, under its lock.

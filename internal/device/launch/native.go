@@ -75,7 +75,7 @@ func nativeKernel(name string, access []Access) *Kernel {
 		NewBlock: func() unsafe.Pointer { return unsafe.Pointer(&make([]uint64, skipOffset/8+1)[0]) },
 	}
 	for i, a := range access {
-		k.Slices = append(k.Slices, Slice{fmt.Sprintf("Arrays[%d]", i), a})
+		k.Slices = append(k.Slices, Slice{Name: fmt.Sprintf("Arrays[%d]", i), Access: a})
 	}
 	Register(k)
 	if nativeKernels.byKey == nil {

@@ -20,6 +20,8 @@ type Record struct {
 	Thread int64
 	// Printed counts the words that print calls have asked for, also those for which there was no room.
 	Printed uint64
+	// From and To, unless To is 0, are the flat indices that the CPU form of a divisible kernel is to run.
+	From, To int64
 }
 
 // Space is the shape of a launch. NY is 0 if it is not known.

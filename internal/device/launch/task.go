@@ -269,15 +269,19 @@ func (t *Task) fillSpans() {
 	}
 }
 
-func (t *Task) spans() []span {
-	if len(t.args) == 0 {
+func (t *Task) spans() []span { return spansIn(t.block, len(t.args)) }
+
+func spansIn(block unsafe.Pointer, n int) []span {
+	if n == 0 {
 		return nil
 	}
-	return unsafe.Slice((*span)(unsafe.Add(t.block, unsafe.Sizeof(header{}))), len(t.args))
+	return unsafe.Slice((*span)(unsafe.Add(block, unsafe.Sizeof(header{}))), n)
 }
 
 // RunCPU runs the task in the caller, on a worker, after the earlier tasks whose arrays it needs.
-func (t *Task) RunCPU(c *slot.Cursor) error {
+func (t *Task) RunCPU(c *slot.Cursor) error { return t.runCPU(c, (*Task).compute) }
+
+func (t *Task) runCPU(c *slot.Cursor, compute func(*Task, *slot.Cursor) error) error {
 	if err := t.claimOnHost(c); err != nil {
 		return err
 	}
@@ -290,22 +294,21 @@ func (t *Task) RunCPU(c *slot.Cursor) error {
 	t.header().fault = record.addr()
 	taken := c.Occupy()
 	defer c.Vacate(taken)
-	if err := guard.Call(func() error { return t.compute(c) }); err != nil {
+	if err := guard.Call(func() error { return compute(t, c) }); err != nil {
 		return fmt.Errorf("kernel %s: %w", t.kernel.Name, err)
 	}
 	return t.outcome(record)
 }
 
 // compute runs the kernel of a task whose block is complete.
-func (t *Task) compute(_ *slot.Cursor) error {
+func (t *Task) compute(c *slot.Cursor) error {
 	switch {
 	case t.header().ny == 0:
+		return nil
 	case t.native != nil:
 		return t.runNative()
-	default:
-		t.kernel.CPU(t.block)
 	}
-	return nil
+	return t.runOnWorkers(c)
 }
 
 // claimOnHost waits for the task's counts and arrays, and brings them to the host.

@@ -10,6 +10,9 @@ type Worker interface {
 	Acquire() bool
 	// Spare reports whether the pool has threads with nothing to do.
 	Spare() bool
+	// Recruit runs help on one of those, and reports whether there was one. help should return soon
+	// after needed reports that other work wants the thread.
+	Recruit(help func(needed func() bool)) bool
 	// Linger keeps the right to compute for a moment, unless done is set or other work wants it.
 	Linger(done *atomic.Bool)
 	// Sleep parks the goroutine until another calls Wake. With acquire, both bring it back with the
@@ -41,6 +44,12 @@ func (c *Cursor) Vacate(taken bool) {
 
 // Spare reports whether polling would take no thread from other work.
 func (c *Cursor) Spare() bool { return c == nil || c.worker == nil || c.worker.Spare() }
+
+// HasWorker reports whether the cursor belongs to a thread pool, as Recruit requires.
+func (c *Cursor) HasWorker() bool { return c != nil && c.worker != nil }
+
+// Recruit is Worker.Recruit.
+func (c *Cursor) Recruit(help func(needed func() bool)) bool { return c.worker.Recruit(help) }
 
 // Linger may come before Suspend, when waits are ending all the time. It saves putting a thread to sleep
 // that would be woken again at once.

@@ -1,6 +1,7 @@
 // Package crosscheck runs a kernel in every form that it has, and fails a test
 // unless all agree to the bit: the author's function, the Go copy, checking
-// mode, each vector width, a task on the CPU and, if there is one, the GPU.
+// mode, each vector width, a task on the CPU, whole and in parts, one whose lengths
+// only a device knows and, if there is one, the GPU.
 package crosscheck
 
 import (
@@ -90,6 +91,8 @@ type attempt struct {
 	err     error
 	printed string
 	padded  map[*memory]reflect.Value
+	// arguments are in that memory.
+	arguments []reflect.Value
 }
 
 func (a *attempt) result(m *memory) reflect.Value {
@@ -98,6 +101,12 @@ func (a *attempt) result(m *memory) reflect.Value {
 }
 
 func try(t *testing.T, name string, args []any, arrays bool, run func([]reflect.Value) error) *attempt {
+	a := newAttempt(name, args, arrays)
+	a.printed = Printed(t, func() { a.err = run(a.arguments) })
+	return a
+}
+
+func newAttempt(name string, args []any, arrays bool) *attempt {
 	a := &attempt{name: name, padded: map[*memory]reflect.Value{}}
 	wrapped := map[*memory]func(int, int) reflect.Value{}
 	var in []reflect.Value
@@ -123,7 +132,7 @@ func try(t *testing.T, name string, args []any, arrays bool, run func([]reflect.
 			in = append(in, a.result(s.memory).Slice3(s.from, s.to, s.to))
 		}
 	}
-	a.printed = Printed(t, func() { a.err = run(in) })
+	a.arguments = in
 	return a
 }
 
@@ -190,6 +199,11 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 		return made
 	}
 	attempts = append(attempts, try(t, "task", args, true, func(in []reflect.Value) error { return execute(task(in), nil) }))
+	for path := range Paths() {
+		if path != cpupath.Check.String() {
+			attempts = append(attempts, try(t, path+" in parts", args, true, func(in []reflect.Value) error { return executeInParts(task(in)) }))
+		}
+	}
 	want := attempts[0]
 	for _, a := range attempts {
 		if fmt.Sprint(a.err) != fmt.Sprint(want.err) {
@@ -203,11 +217,14 @@ func (k Kernel) Run(t *testing.T, dims int, args ...any) error {
 		}
 		attempts = append(attempts, a)
 	}
+	onDevice := []*attempt{tryCounted(t, dims, args, task)}
 	if gpu := GPU(t); gpu != nil {
-		a := try(t, "GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) })
+		onDevice = append(onDevice, try(t, "GPU", args, true, func(in []reflect.Value) error { return execute(task(in), gpu) }))
+	}
+	for _, a := range onDevice {
 		// Any failing index may be the one reported.
 		if (a.err == nil) != (want.err == nil) || a.err != nil && !agree(a.err, want.err) {
-			t.Fatalf("the Go copy gave the error %v, and the GPU %v", want.err, a.err)
+			t.Fatalf("the Go copy gave the error %v, and %s %v", want.err, a.name, a.err)
 		}
 		attempts = append(attempts, a)
 	}
@@ -278,6 +295,15 @@ func execute(task *kernel.Task, stream *interfaces.Stream) error {
 	}
 	task.Finished(err, stream == nil)
 	return task.Wait(nil)
+}
+
+// executeInParts runs a task as threads would that share it. The parts are of an odd size, and end within rows.
+func executeInParts(public *kernel.Task) error {
+	task := tasktwin.Task(public)
+	if err := task.Begin(nil); err != nil {
+		return err
+	}
+	return task.RunInParts(task.Indices()/7 | 1)
 }
 
 func compare(t testing.TB, m *memory, want, got *attempt) {

@@ -202,7 +202,7 @@ func (w *writer) loop(s *ir.Loop) {
 	w.line("}")
 }
 
-// atomic is plain on the CPU, where one thread runs all indices of a launch.
+// atomic is plain on the CPU, where each thread that shares a launch has its own copy of the slice.
 func (w *writer) atomic(op ir.AtomicOp, dst, x ir.Expr) string {
 	t := x.Type()
 	name := "atomic_" + strings.ToLower(string(op)) + "_" + t.Name

@@ -13,9 +13,10 @@ func (k *kernelWriter) copyBlock() {
 	}
 }
 
-// scalarLoop writes a loop over a part of a row, and returns the call for the whole row.
+// scalarLoop writes a loop over a part of a row, and returns its call for the part from first to end.
 func (k *kernelWriter) scalarLoop(kind, name, params, mode string) (row string) {
 	k.line("%s u64 %s_%s(%s, record *why, i64 y, i64 from, i64 to) {", kind, name, k.name, params)
+	k.line("NOT_NEGATIVE(from);")
 	k.copyBlock()
 	k.splitRow()
 	k.startTallies()
@@ -29,14 +30,14 @@ func (k *kernelWriter) scalarLoop(kind, name, params, mode string) (row string) 
 	}
 	k.line("return 0;")
 	k.line("}")
-	return fmt.Sprintf("%s_%s(%s, why, y, 0, b->nx)", name, k.name, k.args())
+	return fmt.Sprintf("%s_%s(%s, why, y, first, end)", name, k.name, k.args())
 }
 
 // bothWidths compiles the call for a row for each width of vector, and returns the call that chooses.
 func (k *kernelWriter) bothWidths(params, row string) string {
-	k.line("NARROW u64 narrow_%s(%s, record *why, i64 y) { return %s; }", k.name, params, row)
-	k.line("WIDE u64 wide_%s(%s, record *why, i64 y) { return %s; }", k.name, params, row)
-	return fmt.Sprintf("wide ? wide_%s(%s, why, y) : narrow_%[1]s(%[2]s, why, y)", k.name, k.args())
+	k.line("NARROW u64 narrow_%s(%s, record *why, i64 y, i64 first, i64 end) { return %s; }", k.name, params, row)
+	k.line("WIDE u64 wide_%s(%s, record *why, i64 y, i64 first, i64 end) { return %s; }", k.name, params, row)
+	return fmt.Sprintf("wide ? wide_%s(%s, why, y, first, end) : narrow_%[1]s(%[2]s, why, y, first, end)", k.name, k.args())
 }
 
 // fastRow writes the fast body's loop over a row, and returns its call.
@@ -48,18 +49,18 @@ func (k *kernelWriter) fastRow() string {
 	case p.Stages != nil:
 		k.scalarLoop("NARROW", "scalar", params, "FAST")
 		k.stages(params)
-		return k.bothWidths(params, fmt.Sprintf("vector_%s(%s, why, y)", k.name, k.args()))
+		return k.bothWidths(params, fmt.Sprintf("vector_%s(%s, why, y, first, end)", k.name, k.args()))
 	case !p.Vector:
 		return k.scalarLoop("NARROW", "scalar", params, "FAST")
 	case p.Probe:
 		k.scalarLoop("NARROW", "scalar", params, "FAST")
 	}
-	k.line("INLINE u64 vector_%s(%s, record *why, i64 y) {", k.name, params)
+	k.line("INLINE u64 vector_%s(%s, record *why, i64 y, i64 first, i64 end) {", k.name, params)
 	k.copyBlock()
 	k.splitRow()
 	k.vectorLoop()
 	k.line("}")
-	return k.bothWidths(params, fmt.Sprintf("vector_%s(%s, why, y)", k.name, k.args()))
+	return k.bothWidths(params, fmt.Sprintf("vector_%s(%s, why, y, first, end)", k.name, k.args()))
 }
 
 func (k *kernelWriter) cpu() {
@@ -85,17 +86,23 @@ func (k *kernelWriter) cpu() {
 		k.line("const boolean fast = %s;", strings.Join(tests, " && "))
 	}
 	k.line("u64 failed = 0;")
-	k.line("for (i64 y = 0; y < b->ny && !failed; y++) failed = %s;", row)
+	k.line("i64 y = 0, first = 0, left = b->nx * b->ny;")
+	k.line("if (why->to) y = why->from / b->nx, first = why->from %% b->nx, left = why->to - why->from;")
+	k.line("for (; left > 0 && !failed; y++, first = 0) {")
+	k.line("const i64 end = b->nx - first < left ? b->nx : first + left;")
+	k.line("left -= end - first;")
+	k.line("failed = %s;", row)
+	k.line("}")
 	k.line("return failed;")
 	k.line("}")
 }
 
 func (k *kernelWriter) vectorLoop() {
-	k.line("const i64 nx = b->nx;")
+	k.line("NOT_NEGATIVE(first);")
 	k.startTallies()
 	if k.plan.Probe {
-		k.line("for (i64 from = 0; from < nx; from += RUN) {")
-		k.line("const i64 to = nx - from > RUN ? from + RUN : nx;")
+		k.line("for (i64 from = first; from < end; from += RUN) {")
+		k.line("const i64 to = end - from > RUN ? from + RUN : end;")
 		k.line("u32 odd = 0;")
 		k.line("for (i64 x = from; x < to; x++) odd |= %s;", k.run("PROBE", "x"))
 		k.line("if (odd) {")
@@ -111,7 +118,7 @@ func (k *kernelWriter) vectorLoop() {
 			k.line("UNROLL_VECTORS")
 		}
 		k.line("%s", vectorMark)
-		k.line("for (i64 x = 0; x < nx; x++) %s;", k.run("SURE", "x"))
+		k.line("for (i64 x = first; x < end; x++) %s;", k.run("SURE", "x"))
 	}
 	k.endTallies()
 	k.line("return 0;")

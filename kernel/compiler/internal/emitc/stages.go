@@ -54,14 +54,15 @@ func (k *kernelWriter) stages(params string) {
 		}
 	}
 
-	k.line("INLINE u64 vector_%s(%s, record *why, i64 y) {", k.name, params)
-	k.line("if (b->nx < %d) return scalar_%s(%s, why, y, 0, b->nx);", leastLanes, k.name, k.args())
+	k.line("INLINE u64 vector_%s(%s, record *why, i64 y, i64 first, i64 end) {", k.name, params)
+	k.line("NOT_NEGATIVE(first);")
+	k.line("if (end - first < %d) return scalar_%s(%s, why, y, first, end);", leastLanes, k.name, k.args())
 	k.copyBlock()
 	k.splitRow()
 	k.startTallies()
 	k.line("kept_%s kept[1] __attribute__((aligned(64)));", k.name)
-	k.line("for (i64 from = 0; from < b->nx; from += %d) {", stageLanes)
-	k.line("i64 lanes = b->nx - from < %d ? b->nx - from : %[1]d;", stageLanes)
+	k.line("for (i64 from = first; from < end; from += %d) {", stageLanes)
+	k.line("i64 lanes = end - from < %d ? end - from : %[1]d;", stageLanes)
 	k.line("u64 failed = 0;")
 	for i, stage := range k.plan.Stages {
 		k.line("{")

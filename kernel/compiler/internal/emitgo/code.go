@@ -173,7 +173,7 @@ func (w *writer) stmt(s ir.Stmt) {
 		w.line("%s = %s", w.expr(s.Dst), w.bare(s.Src))
 	case *ir.Cold:
 		w.line("%s = %s", s.Dst.Name, w.bare(s.Call))
-	case *ir.Atomic: // one goroutine runs all indices of a launch
+	case *ir.Atomic: // each goroutine that shares a launch has its own copy of the slice
 		w.line("%s = %s", w.expr(s.Dst), w.bare(s.Op.Combine(s.Dst, s.X)))
 	case *ir.Check:
 		w.line("if %s {", w.bare(s.Fails()))

@@ -132,11 +132,13 @@ func (k kernelWriter) goCopy() {
 			label = "_index:\n"
 		}
 	})
+	k.line("_from, _to := _record.Part(block.NX * block.NY)")
 	if len(p.Indices) == 1 {
-		k.line("%sfor flat := range block.NX {", label)
+		k.line("%sfor flat := _from; flat < _to; flat++ {", label)
 		k.define(p.Indices[0], "flat")
 	} else {
-		k.line("for _y := range block.NY {\n%sfor _x := range block.NX {", label)
+		k.line("for _y, _first := _from/block.NX, _from%%block.NX; _y*block.NX < _to; _y, _first = _y+1, 0 {")
+		k.line("%sfor _x := _first; _x < block.NX && _y*block.NX+_x < _to; _x++ {", label)
 		k.line("flat := _y*block.NX + _x\n_ = flat")
 		k.define(p.Indices[0], "_x")
 		if p.Extents == nil {
@@ -170,6 +172,9 @@ func (k kernelWriter) register(unit []string) {
 	} else if p.Obstacle != "" {
 		k.line("Scalar: %q,", p.Obstacle)
 	}
+	if p.Divisible {
+		k.line("Divisible: true,")
+	}
 	k.prints()
 	k.line("Slices: []%s.Slice{", abi)
 	for _, s := range p.Slices() {
@@ -183,7 +188,7 @@ func (k kernelWriter) register(unit []string) {
 		if flags == nil {
 			flags = []string{"0"}
 		}
-		k.line("{Name: %q, Access: %s},", s.Label, strings.Join(flags, "|"))
+		k.line("{Name: %q, Access: %s%s},", s.Label, strings.Join(flags, "|"), k.merges(s))
 	}
 	k.line("},\nFaults: []string{")
 	for _, message := range p.Faults {
@@ -196,6 +201,23 @@ func (k kernelWriter) register(unit []string) {
 	} else {
 		k.line("})")
 	}
+}
+
+// merges returns the field Merges of a slice, after a comma, or nothing.
+func (k kernelWriter) merges(s *ir.Slice) string {
+	var list []string
+	for _, m := range k.plan.Merges[s] {
+		var axes []string
+		for _, axis := range m.Axes {
+			axes = append(axes, fmt.Sprintf("{%d, %d}", axis.Count, axis.Stride))
+		}
+		list = append(list, fmt.Sprintf("{Op: %q, Bytes: %d, Signed: %t, Identity: %#x, Offset: %d, Axes: [][2]int64{%s}},\n",
+			m.Op, m.Type.Size, m.Type.Kind == ir.Signed, m.Op.Identity(m.Type).Bits, m.Offset, strings.Join(axes, ", ")))
+	}
+	if list == nil {
+		return ""
+	}
+	return fmt.Sprintf(", Merges: []%s.Merge{\n%s}", k.use(abiPath), strings.Join(list, ""))
 }
 
 // names returns what messages call the kernel, and the Go expression for it.

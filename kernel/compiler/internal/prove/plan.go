@@ -51,6 +51,10 @@ type Plan struct {
 
 	GroupPlan
 
+	// Divisible says that CPU threads may share a launch, with the Merges of each slice.
+	Divisible bool
+	Merges    map[*ir.Slice][]Merge
+
 	// Prints lists the calls of fmt.Printf.
 	Prints []*ir.Print
 
@@ -117,6 +121,9 @@ func Kernel(k *ir.Kernel) *Plan {
 		}
 	})
 	p.Hopeful = p.Hopeful && p.Prints == nil
+	if p.Prints == nil {
+		p.Merges, p.Divisible = f.merges(k, p.Uses)
+	}
 	if k.Group > 0 {
 		p.planGroup(f)
 		return p

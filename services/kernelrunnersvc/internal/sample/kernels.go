@@ -80,3 +80,23 @@ func CountDown(i int, again []int32, values []int64, positions []int32) {
 //
 //athrun:kernel
 func Positive(i int, keep []bool, values []int64) { keep[i] = values[i] > 0 }
+
+// Tally is what Stir finds out about all its indices.
+type Tally struct {
+	Least, Most int64
+	Odd         [2]int32
+}
+
+// Stir is heavy: it takes so many steps of a generator from each seed. It fails on a seed of 0.
+//
+//athrun:kernel
+func Stir(i int, out, seeds []int64, tally []Tally, steps int) {
+	x := seeds[i] * seeds[i] / seeds[i]
+	for range steps {
+		x = x*6364136223846793005 ^ x>>29
+	}
+	out[i] = x
+	atomic.Min(&tally[0].Least, x)
+	atomic.Max(&tally[0].Most, x)
+	atomic.Add(&tally[0].Odd[x&1], 1)
+}

@@ -56,7 +56,8 @@ func go_Ramp[_M abi.Mode](watch *abi.Watch, block *block_Ramp, _record *abi.Reco
 	var mode _M
 	_ = mode
 	from := block.from
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(out)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(out)))
@@ -76,6 +77,7 @@ var kernel_Ramp = abi.Register(abi.Spec{
 	Name:       "sample.Ramp",
 	CUDA:       kernels_sections.Unit("prelude cpu_Ramp"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -128,7 +130,8 @@ func go_Scale[_M abi.Mode](watch *abi.Watch, block *block_Scale, _record *abi.Re
 	var mode _M
 	_ = mode
 	by := block.by
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(values)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(values)))
@@ -151,6 +154,7 @@ var kernel_Scale = abi.Register(abi.Spec{
 	Name:       "sample.Scale",
 	CUDA:       kernels_sections.Unit("prelude cpu_Scale"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "values", Access: abi.Read | abi.Write | abi.Streams},
 	},
@@ -205,7 +209,8 @@ func run_Gather(block *block_Gather, _record *abi.Record, out []int64, table []i
 func go_Gather[_M abi.Mode](watch *abi.Watch, block *block_Gather, _record *abi.Record, out []int64, table []int64, positions []int64) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(out)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(out)))
@@ -238,6 +243,7 @@ var kernel_Gather = abi.Register(abi.Spec{
 	Name:       "sample.Gather",
 	CUDA:       kernels_sections.Unit("prelude cpu_Gather"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "table", Access: abi.Read},
@@ -292,7 +298,8 @@ func run_Evens(block *block_Evens, _record *abi.Record, out []int64) uint64 {
 func go_Evens[_M abi.Mode](watch *abi.Watch, block *block_Evens, _record *abi.Record, out []int64) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if (i % 2) == 0 {
 			if uint64(i) >= uint64(len(out)) {
@@ -314,6 +321,7 @@ var kernel_Evens = abi.Register(abi.Spec{
 	Name:       "sample.Evens",
 	CUDA:       kernels_sections.Unit("prelude cpu_Evens"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Streams},
 	},
@@ -365,7 +373,8 @@ func run_Walk(block *block_Walk, _record *abi.Record, steps []int64, next []int6
 func go_Walk[_M abi.Mode](watch *abi.Watch, block *block_Walk, _record *abi.Record, steps []int64, next []int64) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(steps)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(steps)))
@@ -403,6 +412,7 @@ var kernel_Walk = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude cpu_Walk"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at kernels.go:41",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "steps", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "next", Access: abi.Read},
@@ -463,7 +473,8 @@ func go_RowSums[_M abi.Mode](watch *abi.Watch, block *block_RowSums, _record *ab
 	var mode _M
 	_ = mode
 	width := block.width
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		group_x := flat
 		if uint64(group_x) >= uint64(len(sums)) {
 			return abi.Fail(_record, 0, flat, group_x, int64(len(sums)))
@@ -581,6 +592,7 @@ var kernel_RowSums = abi.Register(abi.Spec{
 	Group:        64,
 	BlockThreads: 64,
 	Scalar:       "in the phase at kernels.go:50, the data decide the length of the loop at kernels.go:50",
+	Divisible:    true,
 	Slices: []abi.Slice{
 		{Name: "sums", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "values", Access: abi.Read},
@@ -642,7 +654,8 @@ func go_Multiples[_M abi.Mode](watch *abi.Watch, block *block_Multiples, _record
 	var mode _M
 	_ = mode
 	of := block.of
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(keep)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(keep)))
@@ -671,6 +684,7 @@ var kernel_Multiples = abi.Register(abi.Spec{
 	Name:       "sample.Multiples",
 	CUDA:       kernels_sections.Unit("prelude rem_i64 cpu_Multiples"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "keep", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "values", Access: abi.Read | abi.Streams},
@@ -727,7 +741,8 @@ func go_SetCount[_M abi.Mode](watch *abi.Watch, block *block_SetCount, _record *
 	var mode _M
 	_ = mode
 	to := block.to
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		v := flat
 		_ = v
 		if 0 >= uint64(len(count)) {
@@ -748,6 +763,7 @@ var kernel_SetCount = abi.Register(abi.Spec{
 	Name:       "sample.SetCount",
 	CUDA:       kernels_sections.Unit("prelude cpu_SetCount"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "count", Access: abi.Write},
 	},
@@ -796,7 +812,8 @@ func run_Lengths(block *block_Lengths, _record *abi.Record, out []int64) uint64 
 func go_Lengths[_M abi.Mode](watch *abi.Watch, block *block_Lengths, _record *abi.Record, out []int64) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(out)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(out)))
@@ -816,6 +833,7 @@ var kernel_Lengths = abi.Register(abi.Spec{
 	Name:       "sample.Lengths",
 	CUDA:       kernels_sections.Unit("prelude cpu_Lengths"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 	},
@@ -870,7 +888,8 @@ func run_CountDown(block *block_CountDown, _record *abi.Record, again []int32, v
 func go_CountDown[_M abi.Mode](watch *abi.Watch, block *block_CountDown, _record *abi.Record, again []int32, values []int64, positions []int32) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(positions)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(positions)))
@@ -918,8 +937,11 @@ var kernel_CountDown = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude atomic_or_i32 cpu_CountDown"),
 	Dimensions: 1,
 	Scalar:     "a subscript or divisor depends on memory that the same loop writes",
+	Divisible:  true,
 	Slices: []abi.Slice{
-		{Name: "again", Access: abi.Read | abi.Write | abi.Atomic},
+		{Name: "again", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Or", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+		}},
 		{Name: "values", Access: abi.Read | abi.Write},
 		{Name: "positions", Access: abi.Read | abi.Streams},
 	},
@@ -977,7 +999,8 @@ func run_Positive(block *block_Positive, _record *abi.Record, keep []bool, value
 func go_Positive[_M abi.Mode](watch *abi.Watch, block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(keep)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(keep)))
@@ -1003,6 +1026,7 @@ var kernel_Positive = abi.Register(abi.Spec{
 	Name:       "sample.Positive",
 	CUDA:       kernels_sections.Unit("prelude cpu_Positive"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "keep", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "values", Access: abi.Read | abi.Streams},
@@ -1017,7 +1041,147 @@ var kernel_Positive = abi.Register(abi.Spec{
 	block.Report(run_Positive(block, block.Record(), abi.View[bool](block.keep), abi.View[int64](block.values)))
 })
 
+// StirTask returns a task that runs Stir for every index below n.
+func StirTask(n int, out kernel.Array[int64], seeds kernel.Array[int64], tally kernel.Array[Tally], steps int) *kernel.Task {
+	task, block := kernel_Stir.NewTask(n, 1)
+	abi.Bind(task, 0, out)
+	abi.Bind(task, 1, seeds)
+	abi.Bind(task, 2, tally)
+	block.steps = *(*int64)(unsafe.Pointer(&steps))
+	return task
+}
+
+// StirCPU runs Stir for every index below n, at once and in the caller.
+func StirCPU(n int, out []int64, seeds []int64, tally []Tally, steps int) error {
+	var block block_Stir
+	if !block.SetSpace(n, 1) {
+		return kernel_Stir.SpaceError(n, 1)
+	}
+	block.out.Len = int64(len(out))
+	block.seeds.Len = int64(len(seeds))
+	block.tally.Len = int64(len(tally))
+	block.steps = *(*int64)(unsafe.Pointer(&steps))
+	_record := new(abi.Record)
+	return kernel_Stir.Outcome(_record, run_Stir(&block, _record, out, seeds, abi.Recast[t_Tally](tally)), n, 1)
+}
+
+type block_Stir struct {
+	abi.Header
+	out   abi.Span
+	seeds abi.Span
+	tally abi.Span
+	_     abi.Skip
+	steps int64
+}
+
+func run_Stir(block *block_Stir, _record *abi.Record, out []int64, seeds []int64, tally []t_Tally) uint64 {
+	if _fault := c_Stir(block, _record, out, seeds, tally); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_Stir[abi.Watched](abi.NewWatch(abi.Base(out), abi.Base(seeds), abi.Base(tally)), block, _record, out, seeds, tally)
+	}
+	return go_Stir[abi.Unwatched](nil, block, _record, out, seeds, tally)
+}
+
+func go_Stir[_M abi.Mode](watch *abi.Watch, block *block_Stir, _record *abi.Record, out []int64, seeds []int64, tally []t_Tally) uint64 {
+	var mode _M
+	_ = mode
+	steps := block.steps
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
+		i := flat
+		if uint64(i) >= uint64(len(seeds)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(seeds)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
+		}
+		t := seeds[i]
+		if t == 0 {
+			return abi.Fail(_record, 1, flat, 0, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
+			return abi.Fail(_record, 4, flat, i, 0)
+		}
+		x := (seeds[i] * seeds[i]) / t
+		k := int64(0)
+		for k < steps {
+			x = (x * 6364136223846793005) ^ (x >> 29)
+			k = k + 1
+		}
+		if uint64(i) >= uint64(len(out)) {
+			return abi.Fail(_record, 2, flat, i, int64(len(out)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, out, &out[i], "write", flat) {
+			return abi.Fail(_record, 5, flat, i, 0)
+		}
+		out[i] = x
+		if 0 >= uint64(len(tally)) {
+			return abi.Fail(_record, 3, flat, 0, int64(len(tally)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, tally, &tally[0].Least, "Min", flat) {
+			return abi.Fail(_record, 6, flat, 0, 0)
+		}
+		tally[0].Least = min(tally[0].Least, x)
+		if len(mode) > 0 && abi.Conflict(watch, 2, tally, &tally[0].Most, "Max", flat) {
+			return abi.Fail(_record, 7, flat, 0, 0)
+		}
+		tally[0].Most = max(tally[0].Most, x)
+		t2 := x & 1
+		if len(mode) > 0 && abi.Conflict(watch, 2, tally, &tally[0].Odd[t2], "Add", flat) {
+			return abi.Fail(_record, 8, flat, 0, 0)
+		}
+		tally[0].Odd[t2] = tally[0].Odd[t2] + 1
+	}
+	return 0
+}
+
+var _ = Stir // so that linters see it used
+
+var kernel_Stir = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "sample.Stir",
+	CUDA:       kernels_sections.Unit("prelude t_i32x2 t_Tally div_i64 min_i64 atomic_min_i64 max_i64 atomic_max_i64 atomic_add_i32 cpu_Stir"),
+	Dimensions: 1,
+	Partly:     "indices may meet in the atomic operation at kernels.go:99",
+	Divisible:  true,
+	Slices: []abi.Slice{
+		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "seeds", Access: abi.Read | abi.Streams},
+		{Name: "tally", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
+			{Op: "Min", Bytes: 8, Signed: true, Identity: 0x7fffffffffffffff, Offset: 0, Axes: [][2]int64{}},
+			{Op: "Max", Bytes: 8, Signed: true, Identity: 0x8000000000000000, Offset: 8, Axes: [][2]int64{}},
+			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 16, Axes: [][2]int64{{2, 4}}},
+		}},
+	},
+	Faults: []string{
+		"kernels.go:94: index out of range: seeds[{index}] with length {length}",
+		"kernels.go:94: integer division by zero",
+		"kernels.go:98: index out of range: out[{index}] with length {length}",
+		"kernels.go:99: index out of range: tally[{index}] with length {length}",
+		"kernels.go:94: another index touches seeds[{index}] too, and one of them writes it",
+		"kernels.go:98: another index touches out[{index}] too, and one of them writes it",
+		"kernels.go:99: another index touches tally[{index}] too, and one of them writes it",
+		"kernels.go:100: another index touches tally[{index}] too, and one of them writes it",
+		"kernels.go:101: another index touches tally[{index}] too, and one of them writes it",
+	},
+}, func(block *block_Stir) {
+	block.Report(run_Stir(block, block.Record(), abi.View[int64](block.out), abi.View[int64](block.seeds), abi.View[t_Tally](block.tally)))
+})
+
 var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go generate
+
+type t_Tally struct {
+	Least int64
+	Most  int64
+	Odd   [2]int32
+}
+
+var _ [24]byte = [unsafe.Sizeof(*new(Tally))]byte{} // if this fails, run go generate
 
 // What this code was made from, by which athruntest notices a change.
 
@@ -1031,4 +1195,6 @@ var _ [8]byte = [unsafe.Sizeof(*new(int))]byte{} // if this fails, run go genera
 //athrun:source . RowSums 5f7cf3c32d48
 //athrun:source . Scale 90861d9453aa
 //athrun:source . SetCount e78f44639976
+//athrun:source . Stir babc042bc48c
+//athrun:source . Tally ce8b323f8e6f
 //athrun:source . Walk 0444e65ea70d

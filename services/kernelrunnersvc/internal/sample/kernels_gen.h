@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef struct { u64 addr; i64 len; } span;
-typedef struct { u64 word; i64 index, length, thread; u64 printed; } record;
+typedef struct { u64 word; i64 index, length, thread; u64 printed; i64 from, to; } record;
 
 // Go's integers wrap around; in C only the unsigned ones of 32 and 64 bits do.
 #define WRAP32(T, a, op, b) ((T)((u32)(a) op (u32)(b)))
@@ -84,6 +84,7 @@ typedef int boolean; // gcc cannot vectorise a choice between two _Bools
 #define NARROW static __attribute__((noinline))
 #define WIDE INLINE // never chosen
 #endif
+#define NOT_NEGATIVE(x) if ((x) < 0) __builtin_unreachable()
 #define RUN 256 // indices that are probed together
 
 // A square root that does not set errno is one instruction.
@@ -210,18 +211,19 @@ extern "C" __global__ void athrun_many(const block_Ramp *table) {
   gpu_Ramp(&mine.b);
 }
 #else
-INLINE u64 vector_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) {
+INLINE u64 vector_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y, i64 first, i64 end) {
   const block_Ramp copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_Ramp(SURE, b, out_, why, x);
+  for (i64 x = first; x < end; x++) body_Ramp(SURE, b, out_, why, x);
   return 0;
 }
-NARROW u64 narrow_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) { return vector_Ramp(b, out_, why, y); }
-WIDE u64 wide_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y) { return vector_Ramp(b, out_, why, y); }
+NARROW u64 narrow_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y, i64 first, i64 end) { return vector_Ramp(b, out_, why, y, first, end); }
+WIDE u64 wide_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y, i64 first, i64 end) { return vector_Ramp(b, out_, why, y, first, end); }
 NARROW u64 checked_Ramp(const block_Ramp *b, i64 *out_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Ramp copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -237,7 +239,13 @@ static u64 cpu_Ramp(int wide, char *block, char *outcome, char *out_at) {
   i64 *out_ = (i64 *)out_at;
   const boolean fast = fits_Ramp(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Ramp(b, out_, why, y, 0, b->nx) : wide ? wide_Ramp(b, out_, why, y) : narrow_Ramp(b, out_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Ramp(b, out_, why, y, first, end) : wide ? wide_Ramp(b, out_, why, y, first, end) : narrow_Ramp(b, out_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -305,18 +313,19 @@ extern "C" __global__ void athrun_many(const block_Scale *table) {
   gpu_Scale(&mine.b);
 }
 #else
-INLINE u64 vector_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) {
+INLINE u64 vector_Scale(const block_Scale *b, i64 *values_, record *why, i64 y, i64 first, i64 end) {
   const block_Scale copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_Scale(SURE, b, values_, why, x);
+  for (i64 x = first; x < end; x++) body_Scale(SURE, b, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) { return vector_Scale(b, values_, why, y); }
-WIDE u64 wide_Scale(const block_Scale *b, i64 *values_, record *why, i64 y) { return vector_Scale(b, values_, why, y); }
+NARROW u64 narrow_Scale(const block_Scale *b, i64 *values_, record *why, i64 y, i64 first, i64 end) { return vector_Scale(b, values_, why, y, first, end); }
+WIDE u64 wide_Scale(const block_Scale *b, i64 *values_, record *why, i64 y, i64 first, i64 end) { return vector_Scale(b, values_, why, y, first, end); }
 NARROW u64 checked_Scale(const block_Scale *b, i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Scale copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -332,7 +341,13 @@ static u64 cpu_Scale(int wide, char *block, char *outcome, char *values_at) {
   i64 *values_ = (i64 *)values_at;
   const boolean fast = fits_Scale(b, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Scale(b, values_, why, y, 0, b->nx) : wide ? wide_Scale(b, values_, why, y) : narrow_Scale(b, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Scale(b, values_, why, y, first, end) : wide ? wide_Scale(b, values_, why, y, first, end) : narrow_Scale(b, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -406,6 +421,7 @@ extern "C" __global__ void athrun_many(const block_Gather *table) {
 }
 #else
 NARROW u64 scalar_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Gather copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -415,12 +431,12 @@ NARROW u64 scalar_Gather(const block_Gather *b, i64 *__restrict__ out_, const i6
   }
   return 0;
 }
-INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) {
+INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y, i64 first, i64 end) {
   const block_Gather copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_Gather(PROBE, b, out_, table_, positions_, why, x);
     if (odd) {
@@ -433,9 +449,10 @@ INLINE u64 vector_Gather(const block_Gather *b, i64 *__restrict__ out_, const i6
   }
   return 0;
 }
-NARROW u64 narrow_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) { return vector_Gather(b, out_, table_, positions_, why, y); }
-WIDE u64 wide_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y) { return vector_Gather(b, out_, table_, positions_, why, y); }
+NARROW u64 narrow_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y, i64 first, i64 end) { return vector_Gather(b, out_, table_, positions_, why, y, first, end); }
+WIDE u64 wide_Gather(const block_Gather *b, i64 *__restrict__ out_, const i64 *__restrict__ table_, const i64 *__restrict__ positions_, record *why, i64 y, i64 first, i64 end) { return vector_Gather(b, out_, table_, positions_, why, y, first, end); }
 NARROW u64 checked_Gather(const block_Gather *b, i64 *out_, const i64 *table_, const i64 *positions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Gather copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -453,7 +470,13 @@ static u64 cpu_Gather(int wide, char *block, char *outcome, char *out_at, char *
   i64 *positions_ = (i64 *)positions_at;
   const boolean fast = fits_Gather(b, out_, table_, positions_) && apart_Gather(b, out_, table_, positions_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Gather(b, out_, table_, positions_, why, y, 0, b->nx) : wide ? wide_Gather(b, out_, table_, positions_, why, y) : narrow_Gather(b, out_, table_, positions_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Gather(b, out_, table_, positions_, why, y, first, end) : wide ? wide_Gather(b, out_, table_, positions_, why, y, first, end) : narrow_Gather(b, out_, table_, positions_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -507,6 +530,7 @@ extern "C" __global__ void athrun_many(const block_Evens *table) {
 }
 #else
 NARROW u64 scalar_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Evens copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -516,12 +540,12 @@ NARROW u64 scalar_Evens(const block_Evens *b, i64 *__restrict__ out_, record *wh
   }
   return 0;
 }
-INLINE u64 vector_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) {
+INLINE u64 vector_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y, i64 first, i64 end) {
   const block_Evens copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_Evens(PROBE, b, out_, why, x);
     if (odd) {
@@ -534,14 +558,20 @@ INLINE u64 vector_Evens(const block_Evens *b, i64 *__restrict__ out_, record *wh
   }
   return 0;
 }
-NARROW u64 narrow_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) { return vector_Evens(b, out_, why, y); }
-WIDE u64 wide_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y) { return vector_Evens(b, out_, why, y); }
+NARROW u64 narrow_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y, i64 first, i64 end) { return vector_Evens(b, out_, why, y, first, end); }
+WIDE u64 wide_Evens(const block_Evens *b, i64 *__restrict__ out_, record *why, i64 y, i64 first, i64 end) { return vector_Evens(b, out_, why, y, first, end); }
 static u64 cpu_Evens(int wide, char *block, char *outcome, char *out_at) {
   const block_Evens *b = (const block_Evens *)block;
   record *why = (record *)outcome;
   i64 *out_ = (i64 *)out_at;
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = wide ? wide_Evens(b, out_, why, y) : narrow_Evens(b, out_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = wide ? wide_Evens(b, out_, why, y, first, end) : narrow_Evens(b, out_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -614,6 +644,7 @@ extern "C" __global__ void athrun_many(const block_Walk *table) {
 }
 #else
 NARROW u64 scalar_Walk(const block_Walk *b, i64 *__restrict__ steps_, const i64 *__restrict__ next_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Walk copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -624,6 +655,7 @@ NARROW u64 scalar_Walk(const block_Walk *b, i64 *__restrict__ steps_, const i64 
   return 0;
 }
 NARROW u64 checked_Walk(const block_Walk *b, i64 *steps_, const i64 *next_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Walk copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -640,7 +672,13 @@ static u64 cpu_Walk(int wide, char *block, char *outcome, char *steps_at, char *
   i64 *next_ = (i64 *)next_at;
   const boolean fast = fits_Walk(b, steps_, next_) && apart_Walk(b, steps_, next_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Walk(b, steps_, next_, why, y, 0, b->nx) : scalar_Walk(b, steps_, next_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Walk(b, steps_, next_, why, y, first, end) : scalar_Walk(b, steps_, next_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -851,6 +889,7 @@ static void prepare_RowSums(char *block) {
   b->reciprocal_ = fast ? ((1ULL << 63) - 1) / b->nx + 1 : 0;
 }
 NARROW u64 scalar_RowSums(const block_RowSums *b, i64 *__restrict__ sums_, const i64 *__restrict__ values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_RowSums copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -861,6 +900,7 @@ NARROW u64 scalar_RowSums(const block_RowSums *b, i64 *__restrict__ sums_, const
   return 0;
 }
 NARROW u64 checked_RowSums(const block_RowSums *b, i64 *sums_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_RowSums copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -877,7 +917,13 @@ static u64 cpu_RowSums(int wide, char *block, char *outcome, char *sums_at, char
   i64 *values_ = (i64 *)values_at;
   const boolean fast = fits_RowSums(b, sums_, values_) && apart_RowSums(b, sums_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_RowSums(b, sums_, values_, why, y, 0, b->nx) : scalar_RowSums(b, sums_, values_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_RowSums(b, sums_, values_, why, y, first, end) : scalar_RowSums(b, sums_, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -951,6 +997,7 @@ extern "C" __global__ void athrun_many(const block_Multiples *table) {
 }
 #else
 NARROW u64 scalar_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Multiples copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -960,12 +1007,12 @@ NARROW u64 scalar_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, co
   }
   return 0;
 }
-INLINE u64 vector_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) {
+INLINE u64 vector_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) {
   const block_Multiples copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_Multiples(PROBE, b, keep_, values_, why, x);
     if (odd) {
@@ -978,9 +1025,10 @@ INLINE u64 vector_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, co
   }
   return 0;
 }
-NARROW u64 narrow_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) { return vector_Multiples(b, keep_, values_, why, y); }
-WIDE u64 wide_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y) { return vector_Multiples(b, keep_, values_, why, y); }
+NARROW u64 narrow_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) { return vector_Multiples(b, keep_, values_, why, y, first, end); }
+WIDE u64 wide_Multiples(const block_Multiples *b, u8 *__restrict__ keep_, const i64 *__restrict__ values_, record *why, i64 y, i64 first, i64 end) { return vector_Multiples(b, keep_, values_, why, y, first, end); }
 NARROW u64 checked_Multiples(const block_Multiples *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Multiples copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -997,7 +1045,13 @@ static u64 cpu_Multiples(int wide, char *block, char *outcome, char *keep_at, ch
   i64 *values_ = (i64 *)values_at;
   const boolean fast = fits_Multiples(b, keep_, values_) && apart_Multiples(b, keep_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Multiples(b, keep_, values_, why, y, 0, b->nx) : wide ? wide_Multiples(b, keep_, values_, why, y) : narrow_Multiples(b, keep_, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Multiples(b, keep_, values_, why, y, first, end) : wide ? wide_Multiples(b, keep_, values_, why, y, first, end) : narrow_Multiples(b, keep_, values_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1065,18 +1119,19 @@ extern "C" __global__ void athrun_many(const block_SetCount *table) {
   gpu_SetCount(&mine.b);
 }
 #else
-INLINE u64 vector_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) {
+INLINE u64 vector_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y, i64 first, i64 end) {
   const block_SetCount copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_SetCount(SURE, b, count_, why, x);
+  for (i64 x = first; x < end; x++) body_SetCount(SURE, b, count_, why, x);
   return 0;
 }
-NARROW u64 narrow_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) { return vector_SetCount(b, count_, why, y); }
-WIDE u64 wide_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y) { return vector_SetCount(b, count_, why, y); }
+NARROW u64 narrow_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y, i64 first, i64 end) { return vector_SetCount(b, count_, why, y, first, end); }
+WIDE u64 wide_SetCount(const block_SetCount *b, i32 *__restrict__ count_, record *why, i64 y, i64 first, i64 end) { return vector_SetCount(b, count_, why, y, first, end); }
 NARROW u64 checked_SetCount(const block_SetCount *b, i32 *count_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_SetCount copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1092,7 +1147,13 @@ static u64 cpu_SetCount(int wide, char *block, char *outcome, char *count_at) {
   i32 *count_ = (i32 *)count_at;
   const boolean fast = fits_SetCount(b, count_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_SetCount(b, count_, why, y, 0, b->nx) : wide ? wide_SetCount(b, count_, why, y) : narrow_SetCount(b, count_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_SetCount(b, count_, why, y, first, end) : wide ? wide_SetCount(b, count_, why, y, first, end) : narrow_SetCount(b, count_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1159,18 +1220,19 @@ extern "C" __global__ void athrun_many(const block_Lengths *table) {
   gpu_Lengths(&mine.b);
 }
 #else
-INLINE u64 vector_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) {
+INLINE u64 vector_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y, i64 first, i64 end) {
   const block_Lengths copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_Lengths(SURE, b, out_, why, x);
+  for (i64 x = first; x < end; x++) body_Lengths(SURE, b, out_, why, x);
   return 0;
 }
-NARROW u64 narrow_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) { return vector_Lengths(b, out_, why, y); }
-WIDE u64 wide_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y) { return vector_Lengths(b, out_, why, y); }
+NARROW u64 narrow_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y, i64 first, i64 end) { return vector_Lengths(b, out_, why, y, first, end); }
+WIDE u64 wide_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y, i64 first, i64 end) { return vector_Lengths(b, out_, why, y, first, end); }
 NARROW u64 checked_Lengths(const block_Lengths *b, i64 *out_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Lengths copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1186,7 +1248,13 @@ static u64 cpu_Lengths(int wide, char *block, char *outcome, char *out_at) {
   i64 *out_ = (i64 *)out_at;
   const boolean fast = fits_Lengths(b, out_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Lengths(b, out_, why, y, 0, b->nx) : wide ? wide_Lengths(b, out_, why, y) : narrow_Lengths(b, out_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Lengths(b, out_, why, y, first, end) : wide ? wide_Lengths(b, out_, why, y, first, end) : narrow_Lengths(b, out_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1283,6 +1351,7 @@ extern "C" __global__ void athrun_many(const block_CountDown *table) {
 }
 #else
 NARROW u64 scalar_CountDown(const block_CountDown *b, i32 *__restrict__ again_, i64 *__restrict__ values_, const i32 *__restrict__ positions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_CountDown copy = *b;
   b = &copy;
   tally_CountDown tally = {0};
@@ -1295,6 +1364,7 @@ NARROW u64 scalar_CountDown(const block_CountDown *b, i32 *__restrict__ again_, 
   return 0;
 }
 NARROW u64 checked_CountDown(const block_CountDown *b, i32 *again_, i64 *values_, const i32 *positions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_CountDown copy = *b;
   b = &copy;
   tally_CountDown tally = {0};
@@ -1313,7 +1383,13 @@ static u64 cpu_CountDown(int wide, char *block, char *outcome, char *again_at, c
   i32 *positions_ = (i32 *)positions_at;
   const boolean fast = fits_CountDown(b, again_, values_, positions_) && apart_CountDown(b, again_, values_, positions_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_CountDown(b, again_, values_, positions_, why, y, 0, b->nx) : scalar_CountDown(b, again_, values_, positions_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_CountDown(b, again_, values_, positions_, why, y, first, end) : scalar_CountDown(b, again_, values_, positions_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1384,18 +1460,19 @@ extern "C" __global__ void athrun_many(const block_Positive *table) {
   gpu_Positive(&mine.b);
 }
 #else
-INLINE u64 vector_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) {
+INLINE u64 vector_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 first, i64 end) {
   const block_Positive copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
+  NOT_NEGATIVE(first);
   UNROLL_VECTORS
   // vector
-  for (i64 x = 0; x < nx; x++) body_Positive(SURE, b, keep_, values_, why, x);
+  for (i64 x = first; x < end; x++) body_Positive(SURE, b, keep_, values_, why, x);
   return 0;
 }
-NARROW u64 narrow_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) { return vector_Positive(b, keep_, values_, why, y); }
-WIDE u64 wide_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y) { return vector_Positive(b, keep_, values_, why, y); }
+NARROW u64 narrow_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 first, i64 end) { return vector_Positive(b, keep_, values_, why, y, first, end); }
+WIDE u64 wide_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 first, i64 end) { return vector_Positive(b, keep_, values_, why, y, first, end); }
 NARROW u64 checked_Positive(const block_Positive *b, u8 *keep_, const i64 *values_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_Positive copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1412,7 +1489,295 @@ static u64 cpu_Positive(int wide, char *block, char *outcome, char *keep_at, cha
   i64 *values_ = (i64 *)values_at;
   const boolean fast = fits_Positive(b, keep_, values_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_Positive(b, keep_, values_, why, y, 0, b->nx) : wide ? wide_Positive(b, keep_, values_, why, y) : narrow_Positive(b, keep_, values_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Positive(b, keep_, values_, why, y, first, end) : wide ? wide_Positive(b, keep_, values_, why, y, first, end) : narrow_Positive(b, keep_, values_, why, y, first, end);
+  }
+  return failed;
+}
+#endif
+
+//// t_i32x2
+typedef struct t_i32x2 {
+  i32 e[2];
+  COPY(t_i32x2, e[0] = o.e[0]; e[1] = o.e[1])
+} t_i32x2;
+
+//// t_Tally
+typedef struct t_Tally {
+  i64 Least_;
+  i64 Most_;
+  t_i32x2 Odd_;
+  COPY(t_Tally, Least_ = o.Least_; Most_ = o.Most_; Odd_ = o.Odd_)
+} t_Tally;
+
+//// div_i64
+INLINE i64 div_i64(i64 a, i64 b) { return b == -1 ? WRAP64(i64, 0LL, -, a) : a / b; }
+
+//// min_i64
+INLINE i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+//// atomic_min_i64
+INLINE void atomic_min_i64(i64 *p, i64 x) {
+#ifdef __CUDACC__
+  atomicMin((i64 *)p, (i64)x);
+#else
+  *p = min_i64(*p, x);
+#endif
+}
+
+//// max_i64
+INLINE i64 max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+//// atomic_max_i64
+INLINE void atomic_max_i64(i64 *p, i64 x) {
+#ifdef __CUDACC__
+  atomicMax((i64 *)p, (i64)x);
+#else
+  *p = max_i64(*p, x);
+#endif
+}
+
+//// atomic_add_i32
+INLINE void atomic_add_i32(i32 *p, i32 x) {
+#ifdef __CUDACC__
+  atomicAdd((u32 *)p, (u32)x);
+#else
+  *p = WRAP32(i32, *p, +, x);
+#endif
+}
+
+//// cpu_Stir
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span out_;
+  span seeds_;
+  span tally_;
+  u64 skip;
+  i64 steps_;
+} block_Stir;
+INLINE boolean fits_Stir(const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_) {
+  return ((u64)b->nx - 1 < (u64)b->seeds_.len) &
+         ((u64)b->nx - 1 < (u64)b->out_.len) &
+         ((u64)0ULL < (u64)b->tally_.len);
+}
+INLINE boolean apart_Stir(const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_) {
+  return apart(out_, b->out_.len * 8, seeds_, b->seeds_.len * 8) &
+         apart(out_, b->out_.len * 8, tally_, b->tally_.len * 24) &
+         apart(seeds_, b->seeds_.len * 8, tally_, b->tally_.len * 24);
+}
+INLINE u32 body_Stir(const int mode, const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 1, i_, b->seeds_.len);
+  i64 t_ = seeds_[i_];
+  if (mode != SURE && (t_ == 0LL)) return failure(mode, why, 2, 0, 0);
+  i64 x_ = div_i64(WRAP64(i64, seeds_[i_], *, seeds_[i_]), t_);
+  i64 k_ = 0LL;
+  while (k_ < b->steps_) {
+    x_ = WRAP64(i64, x_, *, 6364136223846793005LL) ^ (x_ >> 29ULL);
+    k_ = WRAP64(i64, k_, +, 1LL);
+  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 3, i_, b->out_.len);
+  out_[i_] = x_;
+  if (mode == CHECKED && (0ULL >= (u64)b->tally_.len)) return failure(mode, why, 4, 0LL, b->tally_.len);
+  atomic_min_i64(&tally_[0LL].Least_, x_);
+  atomic_max_i64(&tally_[0LL].Most_, x_);
+  i64 t2_ = x_ & 1LL;
+  atomic_add_i32(&tally_[0LL].Odd_.e[t2_], 1);
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Stir(FAST, b, out_, seeds_, tally_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_Stir(const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_Stir(CHECKED, b, out_, seeds_, tally_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_Stir(const block_Stir *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i64 *out_ = GLOBAL(i64, b->out_);
+  i64 *seeds_ = GLOBAL(i64, b->seeds_);
+  t_Tally *tally_ = GLOBAL(t_Tally, b->tally_);
+  if (fits_Stir(b, out_, seeds_, tally_) & apart_Stir(b, out_, seeds_, tally_)) flat = fast_Stir(b, out_, seeds_, tally_, flat, n);
+  checked_Stir(b, out_, seeds_, tally_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_Stir b) { gpu_Stir(&b); }
+extern "C" __global__ void athrun_many(const block_Stir *table) {
+  __shared__ union { block_Stir b; u64 words[11]; } mine;
+  for (u32 w = threadIdx.x; w < 11; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_Stir(&mine.b);
+}
+#else
+NARROW u64 scalar_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
+  const block_Stir copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Stir(FAST, b, out_, seeds_, tally_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+typedef struct {
+  i64 x_0[64];
+  boolean alive[64], going[64];
+} kept_Stir;
+INLINE u32 stage0_Stir(const int mode, const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, record *why, i64 i_, kept_Stir *kept, i64 lane) {
+  u32 odd = 0;
+  i64 x_ = 0;
+  boolean alive = 1, going = 0;
+  if (alive) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 1, i_, b->seeds_.len);
+    i64 t_ = seeds_[i_];
+    if (mode != SURE && (t_ == 0LL)) return failure(mode, why, 2, 0, 0);
+    x_ = div_i64(WRAP64(i64, seeds_[i_], *, seeds_[i_]), t_);
+    i64 k_ = 0LL;
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->x_0[lane] = x_;
+  return 0;
+}
+NARROW u64 alone0_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 from, i64 lanes, kept_Stir *__restrict__ kept) {
+  const block_Stir copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage0_Stir(FAST, b, out_, seeds_, tally_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u32 stage1_Stir(const int mode, const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, record *why, i64 i_, kept_Stir *kept, i64 lane, i64 k_) {
+  u32 odd = 0;
+  i64 x_ = 0;
+  x_ = kept->x_0[lane];
+  boolean alive = 1, going = 0;
+  if (alive) {
+    x_ = WRAP64(i64, x_, *, 6364136223846793005LL) ^ (x_ >> 29ULL);
+  } left:;
+  if (mode == PROBE) return odd;
+  kept->x_0[lane] = x_;
+  return 0;
+}
+INLINE u32 stage2_Stir(const int mode, const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, record *why, i64 i_, kept_Stir *kept, i64 lane) {
+  u32 odd = 0;
+  i64 x_ = 0;
+  x_ = kept->x_0[lane];
+  boolean alive = 1, going = 0;
+  if (alive) {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->out_.len)) return failure(mode, why, 3, i_, b->out_.len);
+    out_[i_] = x_;
+    if (mode == CHECKED && (0ULL >= (u64)b->tally_.len)) return failure(mode, why, 4, 0LL, b->tally_.len);
+    atomic_min_i64(&tally_[0LL].Least_, x_);
+    atomic_max_i64(&tally_[0LL].Most_, x_);
+    i64 t2_ = x_ & 1LL;
+    atomic_add_i32(&tally_[0LL].Odd_.e[t2_], 1);
+  } left:;
+  if (mode == PROBE) return odd;
+  return 0;
+}
+NARROW u64 alone2_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 from, i64 lanes, kept_Stir *__restrict__ kept) {
+  const block_Stir copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage2_Stir(FAST, b, out_, seeds_, tally_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u64 vector_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 first, i64 end) {
+  NOT_NEGATIVE(first);
+  if (end - first < 8) return scalar_Stir(b, out_, seeds_, tally_, why, y, first, end);
+  const block_Stir copy = *b;
+  b = &copy;
+  kept_Stir kept[1] __attribute__((aligned(64)));
+  for (i64 from = first; from < end; from += 64) {
+    i64 lanes = end - from < 64 ? end - from : 64;
+    u64 failed = 0;
+    {
+      u32 odd = 0;
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) odd |= stage0_Stir(PROBE, b, out_, seeds_, tally_, why, from + lane, kept, lane);
+      if (odd) {
+        const u64 word = alone0_Stir(b, out_, seeds_, tally_, why, y, from, lanes, kept);
+        if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+      } else {
+        INDEPENDENT
+        for (i64 lane = 0; lane < lanes; lane++) stage0_Stir(SURE, b, out_, seeds_, tally_, why, from + lane, kept, lane);
+      }
+    }
+    {
+      i64 k_ = 0LL;
+      while (lanes && (k_ < b->steps_)) {
+        INDEPENDENT
+        for (i64 lane = 0; lane < lanes; lane++) stage1_Stir(SURE, b, out_, seeds_, tally_, why, from + lane, kept, lane, k_);
+        k_ = WRAP64(i64, k_, +, 1LL);
+      }
+    }
+    {
+      const u64 word = alone2_Stir(b, out_, seeds_, tally_, why, y, from, lanes, kept);
+      if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+    }
+    if (failed) return failed;
+  }
+  return 0;
+}
+NARROW u64 narrow_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 first, i64 end) { return vector_Stir(b, out_, seeds_, tally_, why, y, first, end); }
+WIDE u64 wide_Stir(const block_Stir *b, i64 *__restrict__ out_, const i64 *__restrict__ seeds_, t_Tally *__restrict__ tally_, record *why, i64 y, i64 first, i64 end) { return vector_Stir(b, out_, seeds_, tally_, why, y, first, end); }
+NARROW u64 checked_Stir(const block_Stir *b, i64 *out_, const i64 *seeds_, t_Tally *tally_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
+  const block_Stir copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_Stir(CHECKED, b, out_, seeds_, tally_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_Stir(int wide, char *block, char *outcome, char *out_at, char *seeds_at, char *tally_at) {
+  const block_Stir *b = (const block_Stir *)block;
+  record *why = (record *)outcome;
+  i64 *out_ = (i64 *)out_at;
+  i64 *seeds_ = (i64 *)seeds_at;
+  t_Tally *tally_ = (t_Tally *)tally_at;
+  const boolean fast = fits_Stir(b, out_, seeds_, tally_) && apart_Stir(b, out_, seeds_, tally_);
+  u64 failed = 0;
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_Stir(b, out_, seeds_, tally_, why, y, first, end) : wide ? wide_Stir(b, out_, seeds_, tally_, why, y, first, end) : narrow_Stir(b, out_, seeds_, tally_, why, y, first, end);
+  }
   return failed;
 }
 #endif

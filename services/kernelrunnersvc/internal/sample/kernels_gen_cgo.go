@@ -29,6 +29,8 @@ package sample
 #cgo nocallback cpu_CountDown
 #cgo noescape cpu_Positive
 #cgo nocallback cpu_Positive
+#cgo noescape cpu_Stir
+#cgo nocallback cpu_Stir
 #include "kernels_gen.h"
 */
 import "C"
@@ -148,4 +150,15 @@ func c_Positive(block *block_Positive, _record *abi.Record, keep []bool, values 
 	return uint64(C.cpu_Positive(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(keep))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(values)))))
+}
+
+func c_Stir(block *block_Stir, _record *abi.Record, out []int64, seeds []int64, tally []t_Tally) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_Stir(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(out))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(tally)))))
 }

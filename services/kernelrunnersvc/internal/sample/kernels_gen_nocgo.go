@@ -53,3 +53,7 @@ func c_CountDown(block *block_CountDown, _record *abi.Record, again []int32, val
 func c_Positive(block *block_Positive, _record *abi.Record, keep []bool, values []int64) uint64 {
 	return abi.Declined
 }
+
+func c_Stir(block *block_Stir, _record *abi.Record, out []int64, seeds []int64, tally []t_Tally) uint64 {
+	return abi.Declined
+}
