@@ -63,7 +63,7 @@ var rows = []string{
 	 services/{auditors,cpucrunchsvc,messagesvc,variationsvc}
 	 services/{histogramsvc,inputsvc,outputsvc}
 	 services/outputsvc/outside services/outputsvc/internal/{checkpoint,identity,stream,workfolder}
-	 services/{kernelrunnersvc,kernelrunnersvc/internal/sample,streampoolsvc}`,
+	 services/{kernelrunnersvc,kernelrunnersvc/internal/cub,kernelrunnersvc/internal/sample,streampoolsvc}`,
 
 	// The examples and their job files.
 	`examples/{adl,dimuon,muon_scale,ttbar} examples/internal/answers

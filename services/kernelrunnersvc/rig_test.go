@@ -85,7 +85,7 @@ func (s *script) inject(faults gpu.Faults) { s.device().Driver().(gpu.Injector).
 
 func onHost() *rig { return &rig{backend: "host"} }
 
-func onGPU(t *testing.T) *rig {
+func onGPU(t testing.TB) *rig {
 	if _, err := device.GPUs(); err != nil {
 		testenv.NoGPU(t, err)
 	}
