@@ -117,3 +117,23 @@ func TestRepeatedFailuresAreCounted(t *testing.T) {
 		t.Errorf("%d failed, of which %d are described and %d listed", got.Failed, len(got.Failures), len(got.FurtherFailed))
 	}
 }
+
+// BenchmarkCostlyAfterCheap is the time of 200 events of 0.1 s on 16 threads when they follow rejected ones,
+// over their time alone. They sleep, so that it needs no 16 cores.
+func BenchmarkCostlyAfterCheap(b *testing.B) {
+	loopSeconds := func(cheap int) float64 {
+		return jobtest.Job{YAML: oneProbe, Execute: func(_ *jobtest.Probe, evt *core.Event) error {
+			if evt.Entry() < int64(cheap) {
+				return evt.Reject()
+			}
+			time.Sleep(100 * time.Millisecond)
+			return nil
+		}}.Run(b, jobtest.Events(cheap+200), jobtest.Threads(16)).Succeeded(b).LoopSeconds
+	}
+	var alone, after float64
+	for b.Loop() {
+		alone += loopSeconds(0)
+		after += loopSeconds(cheapEvents)
+	}
+	b.ReportMetric(after/alone, "times-alone")
+}

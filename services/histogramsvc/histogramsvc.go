@@ -21,7 +21,7 @@ import (
 
 func init() {
 	core.Declare("HistogramSvc", func() *service {
-		return &service{File: "histograms.root", Layout: defaultLayout, Plots: []glob.Pattern{"*"}}
+		return &service{File: "histograms.root", Layout: defaultLayout, Plots: []glob.Pattern{"*"}, MaxPlots: 500}
 	})
 }
 
@@ -30,6 +30,7 @@ type service struct {
 
 	File     string            `provenance:"-" doc:"the ROOT file for all histograms; empty: none"`
 	Plots    []glob.Pattern    `doc:"globs of the histograms to draw, each as NAME.png or NAME.pdf"`
+	MaxPlots int               `provenance:"-" doc:"if Plots matches more histograms than this, none is drawn"`
 	LogScale []glob.Pattern    `doc:"globs of the histograms to draw on a logarithmic scale"`
 	Formats  []string          `provenance:"-" doc:"png, pdf or both; empty: png, and in a job with samples or variations both"`
 	Heading  string            `provenance:"-" doc:"text above each stacked plot, such as the experiment's name"`
@@ -44,7 +45,12 @@ type service struct {
 	reading    sync.Mutex // held to copy a histogram's contents, since files are written at once
 }
 
-func (s *service) Validate() error { return s.checkFormats() }
+func (s *service) Validate() error {
+	if s.MaxPlots < 0 {
+		return fmt.Errorf("the property MaxPlots is %d; it cannot be negative", s.MaxPlots)
+	}
+	return s.checkFormats()
+}
 
 func (s *service) Initialize() error {
 	var names []string
@@ -68,11 +74,7 @@ func (s *service) Initialize() error {
 	if s.File != "" {
 		s.OutputSvc.AddFile(s, s.File, s.writeROOT)
 	}
-	for _, h := range s.histograms {
-		if glob.Any(s.Plots, h.Name()) {
-			s.addPlot(h)
-		}
-	}
+	s.addPlots()
 	return nil
 }
 

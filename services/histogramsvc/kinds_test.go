@@ -123,3 +123,13 @@ func TestEveryKindIsWeighedAndDrawnInEachVariation(t *testing.T) {
 		}
 	}
 }
+
+func TestManyPlotsAreDrawnOnlyOnRequest(t *testing.T) {
+	for plots, want := range map[string]int{"*": 0, "cube": 1} {
+		folder, _ := runAllKinds(t, "HistogramSvc.MaxPlots=1", fmt.Sprintf("HistogramSvc.Plots=[%q]", plots))
+		drawn, _ := filepath.Glob(filepath.Join(folder, "*.png"))
+		if _, err := os.Stat(filepath.Join(folder, "histograms.root")); err != nil || len(drawn) != want {
+			t.Errorf("Plots of %s drew %v: %v", plots, drawn, err)
+		}
+	}
+}

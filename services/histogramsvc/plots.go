@@ -27,6 +27,19 @@ func (s *service) checkFormats() error {
 	return nil
 }
 
+// addPlots declares the pictures that Plots asks for, unless they are so many that drawing them might outlast the job.
+func (s *service) addPlots() {
+	wanted := slices.DeleteFunc(slices.Clone(s.histograms), func(h interfaces.IHistogram) bool { return !glob.Any(s.Plots, h.Name()) })
+	if len(wanted) > s.MaxPlots {
+		s.Log(nil).Warn().Msgf("Drawing no plots, since %d histograms are more than MaxPlots (%d); choose some with %s.Plots, or set %[3]s.MaxPlots=%[1]d",
+			len(wanted), s.MaxPlots, s.Name())
+		return
+	}
+	for _, h := range wanted {
+		s.addPlot(h)
+	}
+}
+
 // addPlot declares a histogram's pictures.
 func (s *service) addPlot(h interfaces.IHistogram) {
 	formats := s.Formats

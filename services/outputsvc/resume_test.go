@@ -1,14 +1,19 @@
 package outputsvc_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/testenv"
 )
@@ -44,6 +49,40 @@ func TestResumeEqualsAnUnbrokenRun(t *testing.T) {
 	summary := run(t, broken, append(twoFailures, resume, "EventDataSvc.EventSlots=1", "ApplicationMgr.Device=cpu", "ApplicationMgr.EvtMax=3e3", "Maker.Line=line")...)
 	if n := summary.Events.Resumed; n <= 2100 || n >= 3000 {
 		t.Errorf("it resumed after %d events", n)
+	}
+	if got := results(t, summary); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+	sameFiles(t, broken, contents(t, whole))
+}
+
+// The signal comes when another worker has taken over costly events, far ahead of the oldest.
+func TestResumeAfterASignalAmongSharedEvents(t *testing.T) {
+	const cheap, threads = 30_000, 8
+	whole, broken := t.TempDir(), t.TempDir()
+	settings := []string{noPlots, resume, "ApplicationMgr.EvtMax=60000", "Spoiler.Fail=[5, 30002, 59000]", "EventLoopMgr.MaxFailedEvents=3",
+		fmt.Sprint("AvalancheSchedulerSvc.ThreadPoolSize=", threads)}
+	want := results(t, run(t, whole, settings...))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var costly atomic.Int64
+	setHook(t, func(evt *core.Event) {
+		if evt.Entry() >= cheap {
+			if costly.Add(1) == 3*threads {
+				cancel()
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+	})
+	if _, err := newJob(broken, settings...).Run(ctx); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the job ended with %v", err)
+	}
+	hook.Store(nil)
+
+	summary := run(t, broken, settings...)
+	if n := summary.Events.Resumed; n < cheap || n > cheap+costly.Load() {
+		t.Errorf("it resumed after %d events, though %d costly ones had run", n, costly.Load())
 	}
 	if got := results(t, summary); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
