@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/athrun/athrun/core"
@@ -42,7 +41,7 @@ type service struct {
 	OutputSvc      interfaces.IOutputSvc
 
 	histograms []interfaces.IHistogram
-	reading    sync.Mutex // held to copy a histogram's contents, since files are written at once
+	copies     copier
 }
 
 func (s *service) Validate() error {
@@ -103,12 +102,17 @@ func checkNames(names []string) error {
 func (s *service) writeROOT(file *os.File) error {
 	f := rootwriter.Create(file, rootwriter.Zlib)
 	for _, h := range s.histograms {
-		s.reading.Lock()
-		parts := partsOf(h)
-		s.reading.Unlock()
-		for _, part := range parts {
-			f.PutHistogram(part)
-		}
+		s.copies.with(func() (cells int, use func()) {
+			parts := partsOf(h)
+			for _, part := range parts {
+				cells += len(part.SumW)
+			}
+			return cells, func() {
+				for _, part := range parts {
+					f.PutHistogram(part)
+				}
+			}
+		})
 	}
 	f.PutText(interfaces.ProvenanceName, s.OutputSvc.Provenance())
 	return f.Close()

@@ -51,17 +51,20 @@ func (s *service) addPlot(h interfaces.IHistogram) {
 	}
 	for _, format := range formats {
 		s.OutputSvc.AddFile(s, h.Name()+"."+format, func(file *os.File) error {
-			return plotWriters[format](s.Plot(h).Standalone(), file)
+			var drawn *figure.Figure
+			s.copies.with(func() (cells int, use func()) {
+				p := s.Plot(h)
+				return len(p.SumW) * (1 + len(p.Split.Parts)), func() { drawn = p.Standalone() }
+			})
+			return plotWriters[format](drawn, file)
 		})
 	}
 }
 
 var _ plotting.Chooser = (*service)(nil)
 
-// Plot implements plotting.Chooser.
+// Plot implements plotting.Chooser. It is for one goroutine at a time.
 func (s *service) Plot(h interfaces.IHistogram) plotting.Plot {
-	s.reading.Lock()
-	defer s.reading.Unlock()
 	p := plotting.Of(h)
 	p.Log, p.Heading, p.Legend = glob.Any(s.LogScale, h.Name()), s.Heading, s.Legend
 	return p

@@ -84,6 +84,10 @@ func addTotal(s *interfaces.Summary, a interfaces.IAccumulator) error {
 }
 
 func summariseHistogram(c interfaces.HistogramContents) (s interfaces.HistogramSummary) {
+	s.Counts = make([]float64, 0, len(c.SumW))
+	if c.SumWV != nil {
+		s.Means = make([]float64, 0, len(c.SumW))
+	}
 	for cell, sum := range c.SumW {
 		under, over, rest := false, false, cell
 		for _, axis := range c.Axes {

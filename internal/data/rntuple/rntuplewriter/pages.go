@@ -177,6 +177,9 @@ func (p *packer) packNumbers(data []byte, size int, kept []stretch) {
 		p.gathered = gather(p.gathered[:0], data, size, kept)
 		data = p.gathered
 	}
+	if len(data) >= columnar.LargeBytes { // growing by steps would leave several times as much behind
+		out.data = slices.Grow(out.data, len(data)+pageBytes)
+	}
 	for part := range slices.Chunk(data, pageBytes) {
 		n := len(part) / size
 		page := p.emptyPage((n*encoding.Bits() + 7) / 8)

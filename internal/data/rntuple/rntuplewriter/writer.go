@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -120,6 +121,11 @@ func (w *writer) putPages() []descriptor.ColumnRange {
 	}
 	byChecksum := map[uint64]storedPage{}
 	ranges := make([]descriptor.ColumnRange, len(w.packed))
+	size := 0
+	for _, column := range w.packed {
+		size += len(column.data)
+	}
+	w.blob = slices.Grow(w.blob, min(size, blobBytes+2*pageBytes))
 	for id, column := range w.packed {
 		ranges[id] = descriptor.ColumnRange{FirstElement: w.elements[id], Compression: uint32(w.file.Compression())}
 		for _, page := range column.pages {

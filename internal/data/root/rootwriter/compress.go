@@ -3,6 +3,7 @@ package rootwriter
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -28,29 +29,41 @@ type Compressor struct {
 // NewCompressor returns one for a method.
 func NewCompressor(method Compression) *Compressor { return &Compressor{method: method} }
 
+// The sizes in a block's header have 24 bits.
+const maxBlock, blockHeaderBytes = 1<<24 - 1, 9
+
 // Compress appends data to out as ROOT's blocks, or as it is if they would be no shorter.
-func (c *Compressor) Compress(out, data []byte) ([]byte, error) {
-	const maxBlock, headerBytes = 1<<24 - 1, 9 // sizes have 24 bits
+func (c *Compressor) Compress(out, data []byte) (_ []byte, err error) {
 	start := len(out)
 	if c.method == None || len(data) == 0 {
 		return append(out, data...), nil
 	}
-	for rest := data; len(rest) > 0; {
-		block := rest[:min(len(rest), maxBlock)]
-		rest = rest[len(block):]
+	if len(data) > maxBlock { // growing by steps would leave several times as much behind
+		out = slices.Grow(out, len(data)+len(data)/64)
+	}
+	for block := range slices.Chunk(data, maxBlock) {
 		at := len(out)
-		var err error
-		out, err = c.block(out, block)
+		out, err = c.appendBlock(out, block)
 		if err != nil {
-			return nil, fmt.Errorf("compressing: %w", err)
+			return nil, err
 		}
-		size := len(out) - at - headerBytes
-		if size > maxBlock || len(out)-start >= len(data) {
+		if len(out)-at > blockHeaderBytes+maxBlock || len(out)-start >= len(data) {
 			return append(out[:start], data...), nil
 		}
-		for i := range 3 {
-			out[at+3+i], out[at+6+i] = byte(size>>(8*i)), byte(len(block)>>(8*i))
-		}
+	}
+	return out, nil
+}
+
+// appendBlock appends one block, which is of no use if it holds more than maxBlock.
+func (c *Compressor) appendBlock(out, data []byte) ([]byte, error) {
+	at := len(out)
+	out, err := c.block(out, data)
+	if err != nil {
+		return nil, fmt.Errorf("compressing: %w", err)
+	}
+	size := len(out) - at - blockHeaderBytes
+	for i := range 3 {
+		out[at+3+i], out[at+6+i] = byte(size>>(8*i)), byte(len(data)>>(8*i))
 	}
 	return out, nil
 }

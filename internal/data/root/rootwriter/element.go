@@ -93,7 +93,7 @@ func (t *tree) streamElement(w *buffer, b *branch) {
 	if b.class == "string" {
 		version, branchType = stringVersion, -1
 	}
-	w.object("TBranchElement", rvers.BranchElement, func() {
+	w.object(rvers.BranchElement, func() {
 		t.streamBranch(w, b)
 		w.WriteString(b.class)
 		w.WriteString("") // fParentName
@@ -106,8 +106,8 @@ func (t *tree) streamElement(w *buffer, b *branch) {
 }
 
 func streamElementLeaf(w *buffer, b *branch) {
-	w.object("TLeafElement", rvers.LeafElement, func() {
-		w.object("TLeaf", rvers.Leaf, func() {
+	w.object(rvers.LeafElement, func() {
+		w.object(rvers.Leaf, func() {
 			w.WriteObject(rbase.NewNamed(b.name, b.name))
 			w.WriteArrayI32([]int32{1, 0, 0})      // fLen, fLenType, fOffset
 			w.WriteArrayBool([]bool{false, false}) // fIsRange, fIsUnsigned

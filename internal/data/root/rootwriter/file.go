@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"go-hep.org/x/hep/groot/rbase"
-	"go-hep.org/x/hep/groot/rbytes"
 	"go-hep.org/x/hep/groot/rvers"
 )
 
@@ -109,12 +108,17 @@ func (f *File) writeAt(b []byte, at int64) {
 
 // appendRecord writes a record at the end of the file. k.raw is already set.
 func (f *File) appendRecord(k *key, stored []byte) {
-	k.seek, k.stored = f.end, len(stored)
-	for _, part := range [][]byte{k.appendTo(nil), stored} {
-		f.writeAt(part, f.end)
-		f.digest.Write(be.AppendUint32(nil, crc32.ChecksumIEEE(part)))
-		f.end += int64(len(part))
-	}
+	f.writeAt(stored, f.end+int64(k.size()))
+	f.endRecord(k, len(stored), crc32.ChecksumIEEE(stored))
+}
+
+// endRecord writes the key of the last record, whose contents are in their place.
+func (f *File) endRecord(k *key, stored int, checksum uint32) {
+	k.seek, k.stored = f.end, stored
+	head := k.appendTo(nil)
+	f.writeAt(head, f.end)
+	f.digest.Write(be.AppendUint32(be.AppendUint32(nil, crc32.ChecksumIEEE(head)), checksum))
+	f.end += int64(len(head) + stored)
 }
 
 func (f *File) appendPlain(k *key, contents []byte) {
@@ -127,14 +131,38 @@ func (f *File) appendObject(k *key, stream func(*buffer)) {
 	w := newBuffer(k.size())
 	stream(w)
 	f.fail(w.Err())
-	contents := w.Bytes()
-	if len(contents) >= 1<<30 {
+	k.raw = w.size()
+	if k.raw >= 1<<30 {
 		f.fail(fmt.Errorf("%s is over ROOT's limit of 1 GiB for one object", k.name))
 	}
-	stored, err := f.compressor.Compress(nil, contents)
-	f.fail(err)
-	k.raw = len(contents)
-	f.appendRecord(k, stored)
+	shortened := f.compressor.method != None && f.appendBlocks(k, w.contents(), true)
+	if !shortened {
+		f.appendBlocks(k, w.contents(), false)
+	}
+}
+
+// appendBlocks writes a record a block at a time. It gives up, and reports false, where Compress would.
+func (f *File) appendBlocks(k *key, contents io.Reader, compress bool) bool {
+	room := make([]byte, min(k.raw, maxBlock))
+	var packed []byte
+	var checksum uint32
+	stored := 0
+	for left := k.raw; left > 0 && f.err == nil; left -= len(room) {
+		block := room[:min(left, len(room))]
+		_, err := io.ReadFull(contents, block)
+		if err == nil && compress {
+			packed, err = f.compressor.appendBlock(packed[:0], block)
+			if len(packed) > blockHeaderBytes+maxBlock || stored+len(packed) >= k.raw {
+				return false
+			}
+			block = packed
+		}
+		f.fail(err)
+		f.writeAt(block, f.end+int64(k.size()+stored))
+		stored, checksum = stored+len(block), crc32.Update(checksum, crc32.IEEETable, block)
+	}
+	f.endRecord(k, stored, checksum)
+	return true
 }
 
 func splitPath(path string) (dir, name string) {
@@ -226,15 +254,4 @@ func (f *File) closeDirectory(d *directory) {
 		b = be.AppendUint64(b, uint64(seek))
 	}
 	f.writeAt(f.appendUUID(b), d.key.seek+int64(d.nameBytes))
-}
-
-// buffer serialises one record's objects.
-type buffer struct {
-	*rbytes.WBuffer
-	classTags map[string]uint32
-}
-
-// newBuffer needs the size of the record's key, from whose start references count.
-func newBuffer(keyBytes int) *buffer {
-	return &buffer{rbytes.NewWBuffer(nil, nil, uint32(keyBytes), nil), map[string]uint32{}}
 }

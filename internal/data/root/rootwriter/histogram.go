@@ -39,19 +39,19 @@ func cellSums(h interfaces.HistogramContents) (sums, squares []float64) {
 
 func (w *buffer) histogram(h interfaces.HistogramContents) {
 	version := [...]int16{1: rvers.H1D, 2: rvers.H2D, 3: versionH3D}[len(h.Axes)]
-	w.object(fmt.Sprintf("TH%dD", len(h.Axes)), version, func() {
+	w.object(version, func() {
 		switch len(h.Axes) {
 		case 1:
 			w.th1(h)
 		case 2:
-			w.object("TH2", rvers.H2, func() {
+			w.object(rvers.H2, func() {
 				w.th1(h)
 				w.WriteArrayF64([]float64{1, h.SumWY, h.SumWY2, h.SumWXY}) // 1 is fScalefactor
 			})
 		case 3:
-			w.object("TH3", versionH3, func() {
+			w.object(versionH3, func() {
 				w.th1(h)
-				w.object("TAtt3D", versionAtt3D, func() {})
+				w.object(versionAtt3D, func() {})
 				w.WriteArrayF64([]float64{h.SumWY, h.SumWY2, h.SumWXY, h.SumWZ, h.SumWZ2, h.SumWXZ, h.SumWYZ})
 			})
 		}
@@ -66,7 +66,7 @@ func (w *buffer) profile(h interfaces.HistogramContents) {
 	if len(h.Axes) == 2 {
 		moments = []float64{h.SumWZ, h.SumWZ2}
 	}
-	w.object(class.name, class.version, func() {
+	w.object(class.version, func() {
 		w.histogram(h)
 		w.arrayD(h.SumW) // fBinEntries
 		w.WriteI32(errorOfTheMean)
@@ -78,7 +78,7 @@ func (w *buffer) profile(h interfaces.HistogramContents) {
 
 func (w *buffer) th1(h interfaces.HistogramContents) {
 	const unset, statOverflowsNeutral = -1111, 2
-	w.object("TH1", rvers.H1, func() {
+	w.object(rvers.H1, func() {
 		_, name := splitPath(h.Name)
 		w.drawable(name, h.Title)
 		w.WriteI32(int32(len(h.SumW)))
@@ -124,7 +124,7 @@ func inRange(axes []interfaces.Axis, cells []float64) (sum float64) {
 }
 
 func (w *buffer) axis(name string, a interfaces.Axis) {
-	w.object("TAxis", rvers.Axis, func() {
+	w.object(rvers.Axis, func() {
 		w.WriteObject(rbase.NewNamed(name, a.Label))
 		w.WriteObject(rbase.NewAttAxis())
 		w.WriteI32(int32(a.Bins))
@@ -147,7 +147,7 @@ func (w *buffer) binLabels(labels []string) {
 		return
 	}
 	w.pointer("THashList", func() {
-		w.object("TList", rvers.List, func() {
+		w.object(rvers.List, func() {
 			w.WriteObject(rbase.NewObject())
 			w.WriteString("")
 			w.WriteI32(int32(len(labels)))
@@ -160,7 +160,7 @@ func (w *buffer) binLabels(labels []string) {
 }
 
 func (w *buffer) binLabel(bin int, label string) {
-	w.object("TObjString", rvers.ObjString, func() {
+	w.object(rvers.ObjString, func() {
 		base := rbase.NewObject()
 		base.ID = uint32(bin)
 		w.WriteObject(base)

@@ -12,36 +12,34 @@ import (
 )
 
 // object writes a class's byte count and version, and then its members.
-func (w *buffer) object(class string, version int16, members func()) {
-	header := w.WriteHeader(class, version)
-	members()
-	_, _ = w.SetHeader(header) // the buffer keeps its first error
+func (w *buffer) object(version int16, members func()) {
+	w.counted(func() {
+		w.WriteI16(version)
+		members()
+	})
 }
 
 // pointer writes an object that is held by pointer, and returns the tag by which later pointers
 // refer to it.
 func (w *buffer) pointer(class string, stream func()) (tag uint32) {
-	const newClass, classMask, countMask, mapOffset = 0xFFFFFFFF, 0x80000000, 0x40000000, 2
-	start := w.Pos()
-	w.WriteU32(0)
-	if known, ok := w.classTags[class]; ok {
-		w.WriteU32(known)
-	} else {
-		w.classTags[class] = uint32(w.Pos()+mapOffset) | classMask
-		w.WriteU32(newClass)
-		w.WriteCString(class)
-	}
-	stream()
-	end := w.Pos()
-	w.SetPos(start)
-	w.WriteU32(uint32(end-start-4) | countMask)
-	w.SetPos(end)
-	return uint32(start + mapOffset)
+	const newClass, classMask, mapOffset = 0xFFFFFFFF, 0x80000000, 2
+	tag = uint32(w.position() + mapOffset)
+	w.counted(func() {
+		if known, ok := w.classTags[class]; ok {
+			w.WriteU32(known)
+		} else {
+			w.classTags[class] = uint32(w.position()+mapOffset) | classMask
+			w.WriteU32(newClass)
+			w.WriteCString(class)
+		}
+		stream()
+	})
+	return tag
 }
 
 // objArray writes a TObjArray of n pointers.
 func (w *buffer) objArray(n int, element func(i int)) {
-	w.object("TObjArray", rvers.ObjArray, func() {
+	w.object(rvers.ObjArray, func() {
 		w.WriteObject(rbase.NewObject())
 		w.WriteString("")
 		w.WriteI32(int32(n))
@@ -50,12 +48,6 @@ func (w *buffer) objArray(n int, element func(i int)) {
 			element(i)
 		}
 	})
-}
-
-// arrayD writes a TArrayD.
-func (w *buffer) arrayD(values []float64) {
-	w.WriteI32(int32(len(values)))
-	w.WriteArrayF64(values)
 }
 
 // drawable writes the bases that TH1 and TTree share.

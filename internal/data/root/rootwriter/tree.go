@@ -143,7 +143,7 @@ func (t *tree) stream(w *buffer) {
 	for _, b := range t.branches {
 		raw, stored = raw+b.raw, stored+b.stored
 	}
-	w.object("TTree", rvers.Tree, func() {
+	w.object(rvers.Tree, func() {
 		w.drawable(t.name, t.name)
 		w.WriteArrayI64([]int64{t.entries, raw, stored, 0, stored}) // then fSavedBytes, fFlushedBytes
 		w.WriteF64(1)                                               // fWeight
@@ -172,7 +172,7 @@ func (t *tree) stream(w *buffer) {
 
 // ioFeatures writes an empty ROOT::TIOFeatures. The class has no version, so its checksum stands in.
 func (w *buffer) ioFeatures() {
-	w.object("ROOT::TIOFeatures", 0, func() {
+	w.object(0, func() {
 		w.WriteU32(0x1aa12f10)
 		w.WriteU8(0)
 	})
@@ -199,7 +199,7 @@ func (t *tree) streamBranch(w *buffer, b *branch) {
 	}
 	firsts[n] = t.entries
 
-	w.object("TBranch", rvers.Branch, func() {
+	w.object(rvers.Branch, func() {
 		w.WriteObject(rbase.NewNamed(b.name, title+typeCode))
 		w.WriteObject(rbase.NewAttFill())
 		w.WriteArrayI32([]int32{int32(t.compression), basketBufferBytes, offsets, int32(n)})
@@ -226,8 +226,8 @@ func streamLeaf(w *buffer, b *branch, title string) {
 		return
 	}
 	leaf := leafTypes[b.kind]
-	w.object(leaf.class, rvers.LeafI, func() { // all the numeric leaves are at one version
-		w.object("TLeaf", rvers.Leaf, func() {
+	w.object(rvers.LeafI, func() { // all the numeric leaves are at one version
+		w.object(rvers.Leaf, func() {
 			w.WriteObject(rbase.NewNamed(b.name, title))
 			w.WriteArrayI32([]int32{int32(b.width()), int32(b.kind.Size()), 0}) // fLen, fLenType, fOffset
 			w.WriteBool(b.counts)                                               // fIsRange
