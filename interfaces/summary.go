@@ -99,6 +99,10 @@ type histogramJSON struct {
 
 // MarshalJSON implements json.Marshaler.
 func (h HistogramSummary) MarshalJSON() ([]byte, error) {
+	type finite HistogramSummary // which is written without a call and a copy for each cell
+	if text, err := json.Marshal(finite(h)); err == nil && h.Counts != nil {
+		return text, nil
+	}
 	return json.Marshal(histogramJSON{convert[Number](h.Counts), Number(h.Underflow), Number(h.Overflow), convert[Number](h.Means)})
 }
 

@@ -66,17 +66,30 @@ func (s *stopwatch) lap(holding bool) {
 	s.since, s.holding = now, holding
 }
 
-func (s *stopwatch) stop(n *node) {
-	if s.on {
-		s.learn(n)
-	}
-}
-
-// learn ends the timing and updates the algorithm's cost.
-func (s *stopwatch) learn(n *node) {
+func (s *stopwatch) stop() {
 	s.lap(false)
 	s.on = false
-	updateCost(&n.cost, s.worked+s.waited/waitDivisor)
+}
+
+// pooledCost is how many nanoseconds of an algorithm's executions make one measurement of its cost. Single short
+// ones differ so much that all cores would keep writing the estimate, and fetching it from each other.
+const pooledCost = 20_000
+
+// measurement is the timed executions that an estimate does not yet know of.
+type measurement struct{ executions, cost int32 }
+
+// add takes the cost of an execution, and updates the estimate if the measurement is complete.
+func (m *measurement) add(estimate *atomic.Int64, cost int64) {
+	executions, sum := int64(m.executions)+1, int64(m.cost)+cost
+	if max(sum, executions*(min(estimate.Load(), pooledCost)+overhead)) < pooledCost {
+		*m = measurement{int32(executions), int32(sum)}
+		return
+	}
+	*m = measurement{}
+	if cost >= pooledCost { // the short ones before it may be out of date
+		sum, executions = cost, 1
+	}
+	updateCost(estimate, sum/executions)
 }
 
 // updateCost moves an estimate towards a new measurement. All workers read it, so it is written only for a
@@ -101,6 +114,7 @@ type counts struct {
 	timed, worked, waited int64
 	// samples is how many executions were really timed, and sampled the nanoseconds that they worked.
 	samples, sampled int64
+	latest           measurement
 }
 
 func (c *counts) add(pass bool) {

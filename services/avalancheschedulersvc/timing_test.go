@@ -1,7 +1,9 @@
 package avalancheschedulersvc
 
 import (
+	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 )
 
@@ -23,5 +25,26 @@ func TestWorkingTimes(t *testing.T) {
 		if got := workingTimes(c.nodes, c.clockCost, c.capacity); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
+	}
+}
+
+func TestEstimatesOfUnevenShortAlgorithmsSeldomChange(t *testing.T) {
+	var estimate atomic.Int64
+	var m measurement
+	estimate.Store(unknownCost)
+	random, changes := rand.New(rand.NewPCG(1, 2)), 0
+	for range 100_000 {
+		before := estimate.Load()
+		m.add(&estimate, int64(400*random.ExpFloat64()))
+		if estimate.Load() != before {
+			changes++
+		}
+	}
+	if cost := estimate.Load(); changes > 100 || cost < 100 || cost > 800 {
+		t.Errorf("after %d changes the estimate is %d ns", changes, cost)
+	}
+	m.add(&estimate, 4*veryLongAlgorithm)
+	if estimate.Load() < veryLongAlgorithm {
+		t.Errorf("after a long execution it is %d ns", estimate.Load())
 	}
 }

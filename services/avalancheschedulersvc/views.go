@@ -73,8 +73,7 @@ func (w *worker) runViews(e *event, i int32, weight int64) (pass bool, err error
 		list, views, err = w.makeViews(e, program)
 		return err
 	})
-	w.watch.pause()
-	w.watch.on = false
+	w.watch.stop()
 	if err != nil {
 		return false, guard.Name(e.store.Within(program.maker), err)
 	}
@@ -325,7 +324,7 @@ func (e *event) takeCounts(lane *event) (cost int64) {
 			c.repeated = executions
 		}
 		e.counts[n.index].merge(*c)
-		*c = counts{}
+		*c = counts{latest: c.latest}
 	}
 	return cost
 }

@@ -235,7 +235,7 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 		default:
 			w.watch.start(weight, true)
 			pass, err = n.Execute(0, twin.Event(&w.cursor))
-			w.watch.stop(n)
+			w.watch.stop()
 		}
 		w.trace.Leave()
 		w.cursor.SetNode(-1)
@@ -244,6 +244,9 @@ func (w *worker) runReady(e *event, fresh bool) (ended bool, outcome error) {
 		e.removeRunning(w)
 		if weight > 0 {
 			e.counts[i].time(&w.watch, weight)
+		}
+		if weight > 0 && !n.makesViews {
+			e.counts[i].latest.add(&n.cost, w.watch.worked+w.watch.waited/waitDivisor)
 		}
 		if e.varying {
 			e.counts[i].repeated++
@@ -320,7 +323,7 @@ func (w *worker) executeLimited(n *node, weight int64) (pass bool, err error) {
 	}
 	w.watch.start(weight, w.permit != nil)
 	pass, err = n.Execute(instance, twin.Event(&w.cursor))
-	w.watch.stop(n)
+	w.watch.stop()
 	if n.clones != nil {
 		n.clones.idle <- instance
 	}

@@ -3,6 +3,7 @@ package eventloopmgr
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ func (s *service) schedule(ctx context.Context) error {
 	defer watching.Wait()
 	defer close(ended)
 	watching.Go(func() { s.feed.keepTime(ended) })
+	watching.Go(func() { keepHeadroom(min(s.feed.threads, runtime.GOMAXPROCS(0)), countCollections, ended) })
 	watching.Go(func() {
 		watchDelays(ctx.Done(), ended, s.feed.oldest, func(delay string) {
 			s.Log(nil).Info().Msgf("Processed %d events; %s. %s", s.feed.ended(), delay, s.describeRunning())

@@ -137,3 +137,17 @@ func BenchmarkCostlyAfterCheap(b *testing.B) {
 	}
 	b.ReportMetric(after/alone, "times-alone")
 }
+
+// By then the events follow the scheduler's remembered flow, which guards its executions itself.
+func TestLatePanicsAmongCheapEventsAreSkipped(t *testing.T) {
+	result := jobtest.Job{YAML: oneProbe, Execute: func(_ *jobtest.Probe, evt *core.Event) error {
+		if evt.Entry()%10_000 == 9_999 {
+			panic("late")
+		}
+		return nil
+	}}.Run(t, jobtest.Events(cheapEvents), jobtest.Threads(2), "EventLoopMgr.MaxFailedEvents=10").Succeeded(t)
+	if got, a := result.Events, result.Algorithms["A"]; got.Failed != 10 || got.Failures[0].Entry != 9_999 || a.Executed != cheapEvents || a.Passed != cheapEvents-10 {
+		t.Errorf("the events are %+v, and the algorithm's counts %+v", got, a)
+	}
+	jobtest.Contains(t, result.Log, "A: panic: late")
+}
