@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,16 @@ func (t Type) Leaves() (leaves []Leaf) {
 		}
 	}
 	return leaves
+}
+
+var dimensions = regexp.MustCompile(`\[[0-9]+\]`)
+
+// WithoutDimensions takes out of a name the lengths that ROOT adds to that of an array, as in fVtx[3].
+func WithoutDimensions(name string) string {
+	if !strings.Contains(name, "[") {
+		return name
+	}
+	return dimensions.ReplaceAllString(name, "")
 }
 
 // withElem gives a list, array or optional like t, of another element.

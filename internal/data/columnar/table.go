@@ -18,6 +18,8 @@ type Column struct {
 	Stored string
 	// Problem says why the column cannot be read, if its kind is Invalid.
 	Problem string
+	// Doubt is what to warn those who read the column of.
+	Doubt string
 	// Bytes estimates the column's decoded size over all entries.
 	Bytes int64
 	// Range is set by formats such as CSV, whose integers have no width of

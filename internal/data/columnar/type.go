@@ -120,6 +120,9 @@ func (t Type) Elem() Type { return t.details().elem }
 // Len is the length of an array.
 func (t Type) Len() int { return t.details().length }
 
+// LeastBytes is about what one entry takes in a Vector if it is missing.
+func (t Type) LeastBytes() int { return t.details().bytes }
+
 // Fields lists those of a record.
 func (t Type) Fields() (fields []Field) {
 	for t.Kind == Record {

@@ -22,6 +22,7 @@ type File struct {
 	ROOT *rootreader.File
 
 	contents contents
+	friends  friendFiles
 }
 
 // Open tells the format by the file's content, and reads its description.
@@ -30,7 +31,7 @@ func Open(ctx context.Context, name string, opt storage.Options) (*File, error) 
 	if err != nil {
 		return nil, err
 	}
-	f := &File{File: bytes}
+	f := &File{File: bytes, friends: friendFiles{ctx: ctx, beside: name, options: opt}}
 	if err := f.open(strings.ToLower(path.Ext(storage.Redact(name)))); err != nil {
 		return nil, errors.Join(err, bytes.Close())
 	}
@@ -78,7 +79,8 @@ func (f *File) open(extension string) error {
 		return fmt.Errorf("it is not a %s file", formatNames())
 	}
 	if root, ok := f.contents.(rootContents); ok {
-		f.ROOT = root.file
+		root.friends = &f.friends
+		f.ROOT, f.contents = root.file, root
 	}
 	return err
 }
@@ -92,7 +94,7 @@ func recognise(start, extension string) (*format, error) {
 		case f.magic == "":
 			text = f
 		case f.name == "Parquet" && extension == ".csv": // a column's name may start with PAR1
-		case strings.HasPrefix(start, f.magic):
+		case strings.HasPrefix(start, f.magic), f.name == "ROOT" && strings.HasPrefix(start, rootreader.NegativeMagic):
 			return f, nil
 		}
 	}

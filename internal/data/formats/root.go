@@ -14,14 +14,15 @@ import (
 )
 
 type rootContents struct {
-	file  *rootreader.File
-	bytes io.ReaderAt
-	size  int64
+	file    *rootreader.File
+	bytes   io.ReaderAt
+	size    int64
+	friends *friendFiles
 }
 
 func readROOT(r io.ReaderAt, size int64) (contents, error) {
 	file, err := rootreader.Open(r, size)
-	return rootContents{file, r, size}, err
+	return rootContents{file: file, bytes: r, size: size}, err
 }
 
 func (c rootContents) events(tree string) (columnar.Table, error) {
@@ -36,6 +37,7 @@ func (c rootContents) events(tree string) (columnar.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.AddFriends(c.friends.open)
 	return t, nil
 }
 
@@ -72,7 +74,7 @@ func writeROOT(file *os.File, rows records.Table, o WriteOptions) error {
 
 func checkBranch(c records.Column) error {
 	for _, leaf := range c.Type.Leaves() {
-		name := c.Name + leaf.Suffix
+		name := columnar.WithoutDimensions(c.Name + leaf.Suffix)
 		if strings.ContainsAny(name, "/[]") || len(name) > rootwriter.MaxName {
 			return fmt.Errorf("%.100q cannot name a ROOT branch; choose a key without / [ ], or write Parquet", name)
 		}

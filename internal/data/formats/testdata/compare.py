@@ -8,6 +8,8 @@ import collections
 import json
 import os
 import re
+import resource
+import signal
 import sys
 
 import awkward as ak
@@ -19,6 +21,11 @@ import uproot
 
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "..", "rntuple", "testdata"))
 from leaves import finite, leaves as awkward_leaves
+
+# uproot takes gigabytes, or for ever, over a few branches that it misreads.
+resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+signal.signal(signal.SIGPROF, lambda *_: 1 / 0)
+SECONDS_FOR_A_BRANCH = 10
 
 counts, remarks = collections.Counter(), collections.defaultdict(list)
 
@@ -78,7 +85,7 @@ def plain(x):
         return x
     if isinstance(x, uproot.containers.STLMap):
         return [{"first": plain(k), "second": plain(v)} for k, v in zip(x.keys(), x.values())]
-    if isinstance(x, (np.ndarray, list, tuple, uproot.containers.Container)):
+    if isinstance(x, (np.ndarray, list, tuple, uproot.containers.Container, uproot.models.TArray.Model_TArray)):
         return [plain(element) for element in x]
     if isinstance(x, uproot.model.Model):
         return {name: plain(member) for name, member in x.all_members.items()}
@@ -122,6 +129,8 @@ class Copy:
         """Gives a leaf, or the refusal of a column that it is a part of."""
         name = folded(name)
         found = self.by_name.get(name)
+        if found is None:  # uproot shows no members of objects if every list of them is empty
+            found = next((values for leaf, values in self.by_name.items() if leaf.startswith(name + ".")), None)
         while found is None and "." in name:
             name = name.rpartition(".")[0]
             found = self.by_name.get(name) if isinstance(self.by_name.get(name), Refusal) else None
@@ -151,19 +160,25 @@ class Refusal:
 def compare_tree(where, tree, copy, entries):
     seen = set()
     for branch in tree.itervalues(recursive=True):
+        if branch.branches:
+            continue
         name = branch.name
         if name in seen and isinstance(branch.parent, uproot.TBranch):
             name = branch.parent.name.rstrip(".") + "." + name
+        name = next(free for free in (name, *(f"{name}_{n}" for n in range(2, 100))) if free not in seen)
         seen.add(name)
-        if branch.branches:
-            continue
         try:
+            signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_BRANCH, 1)
             leaves = branch_leaves(branch, entries)
         except Exception:
             continue
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
         # What uproot marks with @ is ROOT's own bookkeeping.
+        name = name.rstrip(".")
         pairs = [(name + leaf, copy.find(name + leaf), values) for leaf, values in leaves.items() if "@" not in leaf]
-        copy.judge(f"{where}/{name}", pairs)
+        if pairs:
+            copy.judge(f"{where}/{name}", pairs)
 
 
 def compare_ntuple(where, ntuple, copy, entries):

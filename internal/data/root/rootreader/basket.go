@@ -3,6 +3,7 @@ package rootreader
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"sync"
 )
@@ -117,4 +118,41 @@ func (f *File) readBasket(b *branch, i int, s *scratch, try shortcut) (basket, e
 		}
 	}
 	return k, nil
+}
+
+// starts gives where each entry starts in the data, by the table of offsets, and where the last one ends.
+// It reuses the memory of into.
+func (k *basket) starts(into []int32) ([]int32, error) {
+	if len(k.offsets)/4 < k.entries {
+		return into, errOffsets
+	}
+	into = slices.Grow(into[:0], k.entries+1)[:k.entries+1]
+	starts, table, origin := into[:k.entries], k.offsets, k.origin
+	if k.asSizes {
+		at := 0
+		for i := range starts {
+			at += i32At(table, i)
+			starts[i] = int32(at)
+		}
+	} else {
+		for i := range starts {
+			starts[i] = int32(i32At(table, i) - origin)
+		}
+	}
+	into[k.entries] = int32(len(k.data))
+	return into, nil
+}
+
+// checkStarts checks that entries tile data of some size, each with a header and whole elements.
+func checkStarts(starts []int32, size, header, element int) error {
+	var seen int64 // the bits of all entries' sizes
+	previous := int64(starts[0])
+	for _, start := range starts[1:] {
+		seen |= int64(start) - previous - int64(header)
+		previous = int64(start)
+	}
+	if starts[0] != 0 || previous != int64(size) || seen < 0 || seen%int64(element) != 0 {
+		return errOffsets
+	}
+	return nil
 }

@@ -1,9 +1,11 @@
 package rootreader
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 )
 
 var errShort = errors.New("a length points past the end of the record")
@@ -43,11 +45,17 @@ func (b *buffer) unsigned(size int) (x uint64) {
 	return x
 }
 
-func (b *buffer) u8() int     { return int(b.unsigned(1)) }
-func (b *buffer) i16() int    { return int(int16(b.unsigned(2))) }
-func (b *buffer) i32() int    { return int(int32(b.unsigned(4))) }
-func (b *buffer) u32() uint32 { return uint32(b.unsigned(4)) }
-func (b *buffer) i64() int64  { return int64(b.unsigned(8)) }
+func (b *buffer) u8() int    { return int(b.unsigned(1)) }
+func (b *buffer) i16() int   { return int(int16(b.unsigned(2))) }
+func (b *buffer) i32() int   { return int(int32(b.u32())) }
+func (b *buffer) i64() int64 { return int64(b.unsigned(8)) }
+
+func (b *buffer) u32() uint32 {
+	if word := b.take(4); word != nil {
+		return binary.BigEndian.Uint32(word)
+	}
+	return 0
+}
 
 // seek reads a position in the file, which is wide in records past 2 GB.
 func (b *buffer) seek(wide bool) int64 {
@@ -85,16 +93,49 @@ func (b *buffer) skipObject() {
 	b.skipTo(end)
 }
 
-// skipTObject passes the TObject base, whose length is optional.
-func (b *buffer) skipTObject() {
-	const isReferenced = 1 << 4
+// tObject reads the TObject base, whose length is optional.
+func (b *buffer) tObject() (id, bits uint32) {
 	if b.i16()&(byteCountFlag>>16) != 0 {
 		b.skip(4)
 	}
-	b.skip(4)
-	if b.u32()&isReferenced != 0 {
+	id = b.u32()
+	return id, b.objectBits()
+}
+
+func (b *buffer) skipTObject() { b.tObject() }
+
+// objectBits reads a TObject's bits. If something refers to it, the number of its process follows.
+func (b *buffer) objectBits() uint32 {
+	const isReferenced = 1 << 4
+	bits := b.u32()
+	if bits&isReferenced != 0 {
 		b.skip(2)
 	}
+	return bits
+}
+
+// firstReference is added to references, which count from the start of the key, to leave 0 and 1 free.
+const firstReference = 2
+
+// classTag reads the class of an object that is pointed to. Its name is stored where it first appears.
+// origin is what references add to a position in the buffer.
+func (b *buffer) classTag(origin int) string {
+	const newClass, classFlag, longest = math.MaxUint32, 0x80000000, 1024
+	tag := b.u32()
+	at := b.pos
+	if tag != newClass {
+		at = int(tag&^classFlag) - origin + 4
+	}
+	if at >= 0 && at < len(b.data) {
+		if name, _, ok := bytes.Cut(b.data[at:min(at+longest, len(b.data))], []byte{0}); ok {
+			if tag == newClass {
+				b.skip(len(name) + 1)
+			}
+			return string(name)
+		}
+	}
+	b.fail("an object has no class")
+	return ""
 }
 
 // named reads a TNamed.

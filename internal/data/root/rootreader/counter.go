@@ -12,8 +12,7 @@ import (
 // elements, decoding it once. The cursors move in step to within a basket, and
 // it keeps the entries that the last of them may still ask for.
 type counter struct {
-	tree *Tree
-	at   layout
+	at layout
 
 	mu      sync.Mutex        // guards the rest
 	members map[*cursor]int64 // the first entry that each may ask for
@@ -26,13 +25,12 @@ type counter struct {
 
 // newCounter returns nil unless the leaf is a column of integers.
 func (t *Tree) newCounter(count *leaf) *counter {
-	for i, c := range t.Columns() {
-		if t.layouts[i].leaf == count && c.Type.Kind.IsInteger() {
-			return &counter{tree: t, at: t.layouts[i], members: map[*cursor]int64{},
-				stored: columnar.NewVector(c.Type), wide: columnar.NewVector(columnar.Type{Kind: columnar.Uint32})}
-		}
+	at, ok := t.countLayout(count)
+	if !ok {
+		return nil
 	}
-	return nil
+	return &counter{at: at, members: map[*cursor]int64{},
+		stored: columnar.NewVector(columnar.Type{Kind: at.kind}), wide: columnar.NewVector(columnar.Type{Kind: columnar.Uint32})}
 }
 
 // join says from which entry on a cursor expects to need counts.
@@ -74,7 +72,7 @@ func (k *counter) with(c *cursor, first int64, n int, use func(counts []uint32) 
 	k.members[c] = end
 	if k.reader == nil || keep < k.first || keep > k.reader.entry {
 		k.stopReading()
-		k.reader, k.first = k.tree.newCursor(k.at, 0, keep), keep
+		k.reader, k.first = newCursor(k.at, 0, keep), keep
 	}
 	if end > k.reader.entry {
 		k.stored.Reset()

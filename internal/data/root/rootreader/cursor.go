@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	errOffsets = errors.New("its table of entries is inconsistent")
-	errEntry   = errors.New("its entries are not of the size that the branch's type gives")
+	errOffsets     = errors.New("its table of entries is inconsistent")
+	errBasketOrder = errors.New("the tree's table of baskets is out of order")
+	errEntry       = errors.New("its entries are not of the size that the branch's type gives")
 )
 
 // Decoders implements columnar.Table, with a decoder for each column.
@@ -22,10 +23,15 @@ func (t *Tree) Decoders(columns []int, first int64) ([]columnar.Decoder, error) 
 	decoders := make([]columnar.Decoder, len(columns))
 	counters := map[*leaf]*counter{}
 	for i, column := range columns {
-		c := t.newCursor(t.layouts[column], i, first)
+		at := t.layouts[column]
+		if at.shape == streamed {
+			decoders[i] = newObjectCursor(at, i, first)
+			continue
+		}
+		c := newCursor(at, i, first)
 		if count := c.leaf.count; c.shape == counted && count != nil {
 			if counters[count] == nil {
-				counters[count] = t.newCounter(count)
+				counters[count] = at.tree.newCounter(count)
 			}
 			c.counter = counters[count]
 			if c.counter != nil {
@@ -37,10 +43,9 @@ func (t *Tree) Decoders(columns []int, first int64) ([]columnar.Decoder, error) 
 	return decoders, nil
 }
 
-// A cursor reads one column, a basket at a time.
+// A cursor reads one column of plain numbers, a basket at a time.
 type cursor struct {
 	layout
-	tree    *Tree
 	vector  int // which one it fills
 	scratch *scratch
 	counter *counter // of an array's elements; may be nil
@@ -55,8 +60,8 @@ type cursor struct {
 	starts []int32
 }
 
-func (t *Tree) newCursor(at layout, vector int, first int64) *cursor {
-	return &cursor{layout: at, tree: t, vector: vector, entry: first,
+func newCursor(at layout, vector int, first int64) *cursor {
+	return &cursor{layout: at, vector: vector, entry: first,
 		number: at.branch.basketOf(first) - 1, scratch: scratchPool.Get().(*scratch)}
 }
 
@@ -72,7 +77,7 @@ func (c *cursor) Decode(n int, vectors []*columnar.Vector) error {
 	for n > 0 {
 		if c.next == c.basket.entries {
 			if err := c.nextBasket(); err != nil {
-				return fmt.Errorf("branch %s: cannot read basket %d, from entry %d: %w", c.branch.name, c.number, c.entry, err)
+				return basketError(c.branch, c.number, c.entry, err)
 			}
 			continue
 		}
@@ -87,6 +92,10 @@ func (c *cursor) Decode(n int, vectors []*columnar.Vector) error {
 		n -= step
 	}
 	return nil
+}
+
+func basketError(b *branch, number int, entry int64, err error) error {
+	return fmt.Errorf("branch %s: cannot read basket %d, from entry %d: %w", b.name, number, entry, err)
 }
 
 func (c *cursor) entrySize() int { return c.before + c.kind.Size()*c.leaf.length + c.after }
@@ -146,7 +155,7 @@ func (c *cursor) nextBasket() (err error) {
 	}
 	first := c.branch.firstEntryOf(c.number)
 	if c.entry < first || c.entry-first > int64(c.basket.entries) {
-		return errors.New("the tree's table of baskets is out of order")
+		return errBasketOrder
 	}
 	c.next = int(c.entry - first)
 	switch {
@@ -222,29 +231,15 @@ func (c *cursor) startsFromHeaders() error {
 	return nil
 }
 
-func (c *cursor) startsFromTable() error {
-	k := &c.basket
+func (c *cursor) startsFromTable() (err error) {
 	if c.counter != nil {
 		c.counter.join(c, math.MaxInt64) // so that no counts are kept for its sake
 	}
-	if len(k.offsets)/4 < k.entries {
-		return errOffsets
+	c.starts, err = c.basket.starts(c.starts)
+	if err != nil {
+		return err
 	}
-	c.starts = slices.Grow(c.starts[:0], k.entries+1)[:k.entries+1]
-	starts, table, origin := c.starts[:k.entries], k.offsets, k.origin
-	if k.asSizes {
-		at := 0
-		for i := range starts {
-			at += i32At(table, i)
-			starts[i] = int32(at)
-		}
-	} else {
-		for i := range starts {
-			starts[i] = int32(i32At(table, i) - origin)
-		}
-	}
-	c.starts[k.entries] = int32(len(k.data))
-	return c.checkStarts()
+	return checkStarts(c.starts, len(c.basket.data), c.before, c.kind.Size())
 }
 
 // startsFromCounts lays out the current basket, whose data has the given size.
@@ -262,18 +257,4 @@ func (c *cursor) startsFromCounts(entries, size int) error {
 		}
 		return nil
 	})
-}
-
-// checkStarts checks that the entries tile the basket with whole elements.
-func (c *cursor) checkStarts() error {
-	var seen int64 // the bits of all entries' sizes
-	previous, header := int64(c.starts[0]), int64(c.before)
-	for _, start := range c.starts[1:] {
-		seen |= int64(start) - previous - header
-		previous = int64(start)
-	}
-	if c.starts[0] != 0 || previous != int64(len(c.basket.data)) || seen < 0 || seen%int64(c.kind.Size()) != 0 {
-		return errOffsets
-	}
-	return nil
 }

@@ -7,6 +7,12 @@
 // expose where baskets lie, so both are decoded here. The tests compare the
 // two readers.
 //
-// No streamer information is read: the layouts of TTree, TBranch and TLeaf are
-// known by class version, and a version newer than those is refused.
+// The layouts of TTree, TBranch and TLeaf are known by class version, and a
+// version newer than those is refused.
+//
+// Plain numbers and their lists are decoded a basket at a time, by a cursor.
+// Anything else is read an entry at a time, by an objectCursor, with a codec that
+// a dictionary makes from the file's streamer records. An object that is not split
+// is a record of its members and of those that it inherits, without TObject's.
+// A member that cannot be read is passed over, and listed as a column that says why.
 package rootreader

@@ -6,12 +6,13 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 )
 
-// Magic starts every ROOT file.
-const Magic = "root\x00"
+// Magic starts every ROOT file. Its last byte is the first of the version, which some writers made negative.
+const Magic, NegativeMagic = "root\x00", "root\xff"
 
 const (
 	// maxRecord bounds a basket or a tree's record, before and after
@@ -25,6 +26,10 @@ type File struct {
 	size    int64
 	header  []byte
 	objects []Object
+	// The top directory's record, and that of the streamer records.
+	begin, recordsAt    int64
+	nameLen, recordsLen int
+	records             func() (map[string][]*classRecord, error)
 	// scanned has the keys by the position of their directory, if the file was never closed.
 	scanned map[int64][]key
 }
@@ -58,15 +63,18 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	}
 	b := buffer{data: f.header, pos: 4}
 	wide := b.i32() >= 1000000
-	begin := int64(b.i32())
+	f.begin = int64(b.i32())
 	end := b.seek(wide)
 	b.seek(wide) // the free list, its size and its length
 	b.skip(8)
-	nameLen := int64(b.i32())
+	f.nameLen = b.i32()
+	b.skip(1 + 4) // width of a position, compression
+	f.recordsAt, f.recordsLen = b.seek(wide), b.i32()
+	f.records = sync.OnceValues(f.readRecords)
 	if end > size {
 		return nil, fmt.Errorf("the ROOT file is truncated: it has %d of %d bytes", size, end)
 	}
-	if err := f.readDirectories(begin, nameLen); err != nil {
+	if err := f.readDirectories(f.begin, int64(f.nameLen)); err != nil {
 		return nil, fmt.Errorf("the ROOT file's directory is damaged: %w", err)
 	}
 	return f, nil

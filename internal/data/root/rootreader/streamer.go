@@ -1,7 +1,7 @@
 package rootreader
 
 import (
-	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -24,7 +24,8 @@ type leaf struct {
 	unsigned           bool
 	count              *leaf
 	branch             *branch
-	elementType        int // of a TLeafElement, as a streamer type
+	elementType        int  // of a TLeafElement, as a streamer type
+	namesClass         bool // whether each entry of a TLeafObject does
 }
 
 type branch struct {
@@ -33,6 +34,8 @@ type branch struct {
 	firstEntry  int64
 	bytes       int64
 	otherFile   string
+	problem     string // why neither it nor its branches can be read
+	parent      *branch
 	branches    []*branch
 	leaves      []*leaf
 
@@ -44,10 +47,12 @@ type branch struct {
 
 	// Members of TBranchElement.
 	holds          string
+	classVersion   int
+	checksum       uint32
 	id, branchType int
 }
 
-// A streamer reads the objects in a tree's record.
+// A streamer reads the objects in a tree's record, or in that of the file's classes.
 type streamer struct {
 	buffer
 	// origin is what references add to a position in the buffer.
@@ -56,12 +61,16 @@ type streamer struct {
 	depth  int
 }
 
+func newStreamer(data []byte, k key) *streamer {
+	return &streamer{buffer: buffer{data: data}, origin: k.keyLen + firstReference, leaves: map[int]*leaf{}}
+}
+
 // tree reads a TTree as far as its branches.
-func (s *streamer) tree(class string) (entries int64, branches []*branch) {
+func (s *streamer) tree(class string) (entries int64, branches []*branch, version int) {
 	if class != "TTree" {
 		s.header() // TNtuple derives from it
 	}
-	version, _ := s.header()
+	version, _ = s.header()
 	if (version < oldestTree || version > newestTree) && version != geant4Tree {
 		s.fail("it is of class version %d, and athrun reads %d to %d", version, oldestTree, newestTree)
 	}
@@ -72,7 +81,7 @@ func (s *streamer) tree(class string) (entries int64, branches []*branch) {
 	if version == geant4Tree {
 		entries = s.count()
 		s.skip(3*8 + 7*4) // byte totals and settings
-		return entries, s.branches()
+		return entries, s.branches(), version
 	}
 	entries = s.i64()
 	s.skip(3*8 + 8 + 3*4) // byte totals, weight, settings of the viewer
@@ -100,7 +109,7 @@ func (s *streamer) tree(class string) (entries int64, branches []*branch) {
 	if entries < 0 {
 		s.fail("it has %d entries", entries)
 	}
-	return entries, s.branches()
+	return entries, s.branches(), version
 }
 
 // each reads a TObjArray.
@@ -116,6 +125,19 @@ func (s *streamer) each(visit func(i int, object any)) {
 	s.skipTo(end)
 }
 
+// list reads a TList.
+func (s *streamer) list() (objects []any) {
+	_, end := s.header()
+	s.skipTObject()
+	s.text()
+	for n := s.i32(); n > 0 && s.err == nil; n-- {
+		objects = append(objects, s.pointer())
+		s.text() // how to draw it
+	}
+	s.skipTo(end)
+	return objects
+}
+
 func (s *streamer) branches() (all []*branch) {
 	s.each(func(_ int, object any) {
 		if b, ok := object.(*branch); ok {
@@ -125,10 +147,9 @@ func (s *streamer) branches() (all []*branch) {
 	return all
 }
 
-// pointer reads a pointer to an object. It gives a *branch, *leaf or *basket,
-// or nil for anything else.
+// pointer reads a pointer to an object. It gives a *branch, *leaf, *basket, *classRecord,
+// *element or Friend, a []any for a collection, or nil for anything else.
 func (s *streamer) pointer() any {
-	const newClass, classFlag = math.MaxUint32, 0x80000000
 	start := s.pos
 	word := s.u32()
 	if word&byteCountFlag == 0 {
@@ -138,14 +159,7 @@ func (s *streamer) pointer() any {
 		return nil
 	}
 	end := s.pos + int(word&^byteCountFlag)
-	tag := s.u32()
-	var class string
-	if tag == newClass {
-		class = s.className(s.pos)
-		s.skip(len(class) + 1)
-	} else {
-		class = s.className(int(tag&^classFlag) - s.origin + 4)
-	}
+	class := s.classTag(s.origin)
 	s.depth++
 	if s.depth > maxDepth {
 		s.fail("its objects are nested more than %d deep", maxDepth)
@@ -160,29 +174,34 @@ func (s *streamer) pointer() any {
 		s.leaves[start+s.origin] = l
 		s.leaf(l)
 		object = l
-	case class == "TBranch", class == "TBranchElement", class == "TBranchObject":
+	case class == "TBranch", class == "TBranchElement", class == "TBranchObject", class == "TBranchSTL":
 		object = s.branch(class)
+	case class == "TBranchClones":
+		s.header()
+		name, _ := s.named()
+		object = &branch{class: class, name: name, problem: "it is a TClonesArray as ROOT 2 split it"}
+	case class == "TList":
+		object = s.list()
+	case class == "TObjArray":
+		var objects []any
+		s.each(func(_ int, object any) { objects = append(objects, object) })
+		object = objects
+	case class == "TFriendElement":
+		object = s.friend()
+	case class == "TStreamerInfo":
+		object = s.classRecord()
+	case strings.HasPrefix(class, "TStreamer"):
+		object = s.element(class)
 	}
 	s.depth--
 	s.skipTo(end)
 	return object
 }
 
-// className reads the name stored where a class first appears.
-func (s *streamer) className(at int) string {
-	const longest = 1024
-	if at >= 0 && at < len(s.data) {
-		if name, _, ok := bytes.Cut(s.data[at:min(at+longest, len(s.data))], []byte{0}); ok {
-			return string(name)
-		}
-	}
-	s.fail("an object has no class")
-	return ""
-}
-
 func (s *streamer) leaf(l *leaf) {
+	version := 0
 	if l.class != "TLeaf" {
-		s.header()
+		version, _ = s.header()
 	}
 	_, end := s.header()
 	l.name, l.title = s.named()
@@ -194,6 +213,9 @@ func (s *streamer) leaf(l *leaf) {
 	if l.class == "TLeafElement" {
 		s.skip(4)
 		l.elementType = s.i32()
+	}
+	if l.class == "TLeafObject" {
+		l.namesClass = version == 1 || version == 3 || version > 3 && s.u8() != 0
 	}
 }
 
@@ -243,18 +265,33 @@ func (s *streamer) branch(class string) *branch {
 	switch class {
 	case "TBranchObject":
 		b.holds = s.str()
+	case "TBranchSTL":
+		b.problem = "it is a split collection of pointers"
 	case "TBranchElement":
-		b.holds = s.str()
-		s.text()  // parent class
-		s.text()  // class in a TClonesArray
-		s.skip(4) // checksum of the class
-		s.skip(2)
-		if outerVersion < 10 {
-			s.skip(2) // the class version was wider
-		}
-		b.id, b.branchType = s.i32(), s.i32()
+		s.branchElement(b, outerVersion)
 	}
 	return b
+}
+
+// branchElement reads what a TBranchElement adds to a TBranch.
+func (s *streamer) branchElement(b *branch, version int) {
+	const geant4, oldest, narrowVersions = 1, 8, 10
+	b.holds = s.str()
+	switch {
+	case version >= oldest:
+		s.text() // parent class
+		s.text() // class in a TClonesArray
+		b.checksum = s.u32()
+	case version != geant4:
+		b.problem = fmt.Sprintf("it is a TBranchElement of class version %d", version)
+		return
+	}
+	if version >= narrowVersions {
+		b.classVersion = s.i16()
+	} else {
+		b.classVersion = s.i32()
+	}
+	b.id, b.branchType = s.i32(), s.i32()
 }
 
 // branchTotals reads the members between a branch's number of baskets and its

@@ -1,6 +1,7 @@
 package rootreader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,9 +15,24 @@ import (
 type Tree struct {
 	columnar.Index
 	file        *File
+	path        string
 	entries     int64
 	fingerprint uint64
 	layouts     []layout // by column
+	// spellings has the columns by their other names.
+	spellings map[string]int
+	friends   []Friend
+	indexed   bool
+
+	// These serve only while the columns are listed.
+	dictionary *dictionary
+	// plainLayouts has the columns of numbers by the parent and the name of their branch, and
+	// leafLayouts by their leaf.
+	plainLayouts map[*branch]map[string]layout
+	leafLayouts  map[*leaf]layout
+	leavesByName map[string]*leaf
+	// repeats counts the branches of each name after the first.
+	repeats map[string]int
 }
 
 // A shape is a way in which a branch stores its entries.
@@ -30,35 +46,53 @@ const (
 	counted
 	// vector entries start with a byte count, a version and their length.
 	vector
+	// streamed entries are anything but plain numbers, and are read one by one.
+	streamed
 )
 
 // A layout says where a column's values lie in its branch's baskets.
 type layout struct {
+	tree   *Tree // which is a friend's for its columns
 	branch *branch
-	leaf   *leaf
-	kind   columnar.Kind
 	shape  shape
+	stream stream // if the shape is streamed; the others have the rest
+
+	leaf *leaf
+	kind columnar.Kind
 	// before and after count the bytes of an entry that are not this column's.
 	before, after int
 }
 
-// Tree reads the description of a tree.
+// A stream says how to read one entry.
+type stream struct {
+	// counts are the columns of integers that the entry's lengths are in.
+	counts []layout
+	// read appends the entry to v. It is given that entry of each of the counts.
+	read func(r *entry, v *columnar.Vector, counts []*columnar.Vector)
+}
+
+// Tree reads the description of a tree. It has no columns of its friends until AddFriends.
 func (f *File) Tree(o Object) (*Tree, error) {
 	data, err := f.Payload(o)
 	if err != nil {
 		return nil, fmt.Errorf("tree %s is damaged: %w", o.Path, err)
 	}
-	// References count from the start of the key, and leave 0 and 1 free.
-	s := streamer{buffer: buffer{data: data}, origin: o.key.keyLen + 2, leaves: map[int]*leaf{}}
-	entries, branches := s.tree(o.Class)
+	s := newStreamer(data, o.key)
+	entries, branches, version := s.tree(o.Class)
 	if s.err != nil {
 		return nil, fmt.Errorf("tree %s cannot be read: %w", o.Path, s.err)
 	}
 	// The header has the file's UUID, and the record the size of each basket.
-	t := &Tree{file: f, entries: entries, fingerprint: xxhash.Sum64(f.header) ^ xxhash.Sum64(data)}
+	t := &Tree{file: f, path: o.Path, entries: entries, fingerprint: xxhash.Sum64(f.header) ^ xxhash.Sum64(data),
+		spellings: map[string]int{}, dictionary: newDictionary(f), repeats: map[string]int{},
+		plainLayouts: map[*branch]map[string]layout{}, leafLayouts: map[*leaf]layout{}, leavesByName: map[string]*leaf{}}
+	if version != geant4Tree {
+		t.friends, t.indexed = s.relations()
+	}
 	for _, b := range branches {
 		t.addBranch(b, "")
 	}
+	t.dictionary, t.plainLayouts = nil, nil
 	return t, nil
 }
 
@@ -68,173 +102,136 @@ func (t *Tree) Entries() int64 { return t.entries }
 // Fingerprint implements columnar.Table.
 func (t *Tree) Fingerprint() uint64 { return t.fingerprint }
 
+// Find implements columnar.Table. An array such as fVtx[3] is found with or without its dimensions.
+func (t *Tree) Find(name string) int {
+	if i := t.Index.Find(name); i >= 0 {
+		return i
+	}
+	if i, ok := t.spellings[name]; ok {
+		return i
+	}
+	return t.Index.Find(columnar.WithoutDimensions(name))
+}
+
 func (t *Tree) addBranch(b *branch, parent string) {
 	name := b.name
-	if t.Find(name) >= 0 && parent != "" {
+	if t.Index.Find(name) >= 0 && parent != "" {
 		name = parent + "." + name // two split objects have a member of this name
 	}
-	switch {
+	switch hasData := len(b.leaves) == 1 && len(b.branches) == 0; {
+	case b.problem != "":
+		t.addRefused(name, cmp.Or(b.holds, b.class), b.problem)
+		return
 	case b.class == "TBranch" && len(b.leaves) > 0:
 		t.addLeaves(b, name)
-	case b.class == "TBranchElement" && len(b.leaves) == 1 && len(b.branches) == 0:
+	case b.class == "TBranchElement" && hasData:
 		t.addElement(b, name)
+	case b.class == "TBranchObject" && hasData:
+		t.addObject(b, name)
 	case len(b.branches) == 0:
-		t.add(name, b.holds, layout{branch: b})
+		t.addRefused(name, b.holds, noData)
 	}
 	for _, child := range b.branches {
+		child.parent = b
 		t.addBranch(child, strings.TrimSuffix(name, "."))
 	}
 }
 
-// addLeaves adds the columns of a branch of C types.
-func (t *Tree) addLeaves(b *branch, name string) {
-	entrySize, packed := 0, true
-	for _, l := range b.leaves {
-		if kind, _ := l.kind(); kind != columnar.Invalid && l.count == nil {
-			entrySize += kind.Size() * l.length
-		} else {
-			packed = false
-		}
-	}
-	before := 0
-	for _, l := range b.leaves {
-		kind, stored := l.kind()
-		if i := strings.IndexByte(l.title, '['); i >= 0 {
-			stored += l.title[i : max(i, strings.LastIndexByte(l.title, ']'))+1]
-		}
-		at := layout{branch: b, leaf: l, kind: kind}
-		switch {
-		case packed:
-			at.before = before
-			before += kind.Size() * l.length
-			at.after = entrySize - before
-		case len(b.leaves) > 1:
-			at.kind, stored = columnar.Invalid, stored+" in a leaf list of varying size"
-		default:
-			at.shape = counted
-		}
-		if len(b.leaves) > 1 {
-			t.add(name+"."+l.name, stored, at)
-		} else {
-			t.add(name, stored, at)
-		}
-	}
-}
+const noData = "it holds no data"
 
-// addElement adds a branch that holds a C++ object, or one member of it.
-func (t *Tree) addElement(b *branch, name string) {
-	// The streamer type of an array is that of its elements plus one of these.
-	const fixedArray, pointerArray, objects = 20, 40, 60
-	const plain, inClonesArray, inCollection = 0, 31, 41
-	l := b.leaves[0]
-	at := layout{branch: b, leaf: l}
-	if b.id < 0 {
-		at.kind, at.shape = vectorKind(b.holds), vector
-		t.add(name, b.holds, at)
-		return
-	}
-	stored := "member of " + b.holds
-	if l.elementType > 0 && l.elementType < objects {
-		kind := streamerKinds[l.elementType%fixedArray]
-		switch {
-		case b.branchType == plain && l.elementType < pointerArray:
-			at.kind = kind
-		case b.branchType == plain:
-			at.kind, at.shape, at.before = kind, counted, 1 // after a byte that says "not null"
-		case (b.branchType == inClonesArray || b.branchType == inCollection) && l.elementType < fixedArray:
-			at.kind, at.shape = kind, counted
-		}
-	}
-	t.add(name, stored, at)
-}
-
-func (t *Tree) add(name, stored string, at layout) {
-	c := columnar.Column{Name: name, Stored: stored, Bytes: at.branch.bytes}
-	switch b := at.branch; {
-	case at.kind == columnar.Invalid, strings.Count(at.leaf.title, "[") > 1:
-		c.Problem = "only numbers, their one-dimensional arrays and std::vectors of them can be read"
-	case b.otherFile != "":
-		c.Problem = "its baskets are in another file, " + b.otherFile
-	case b.firstEntry != 0 || b.entries < t.entries:
-		c.Problem = fmt.Sprintf("it has %d of the tree's %d entries", b.entries, t.entries)
-	default:
+// addPlain adds a number or a list of numbers that are stored as they are in memory.
+func (t *Tree) addPlain(name, stored string, at layout) {
+	at.tree = t
+	c := columnar.Column{Name: name, Stored: stored, Bytes: at.branch.bytes, Problem: t.problemOf(at.branch)}
+	if c.Problem == "" {
 		list := at.shape != fixed || at.leaf.length > 1 || strings.Contains(at.leaf.title, "[")
 		c.Type = columnar.FlatOf(at.kind, list)
-		if count := at.leaf.count; at.shape == counted && at.leaf.length == 1 && count != nil && count.branch != nil {
-			c.Counter = count.branch.name
-			if len(count.branch.leaves) > 1 {
-				c.Counter += "." + count.name
+		if at.shape == counted && at.leaf.length == 1 {
+			c.Counter = counterName(at.leaf.count)
+		}
+		if c.Type.Kind.IsInteger() {
+			t.leafLayouts[at.leaf] = at
+		}
+		if parent := at.branch.parent; parent != nil && at.kind.IsInteger() && at.leaf.length == 1 {
+			if t.plainLayouts[parent] == nil {
+				t.plainLayouts[parent] = map[string]layout{}
 			}
+			t.plainLayouts[parent][at.branch.name] = at
+		}
+	}
+	t.add(c, at)
+}
+
+// countLayout finds a leaf that counts others, if it is a column of integers.
+func (t *Tree) countLayout(count *leaf) (layout, bool) {
+	if b := count.branch; b != nil && b.isCollection() {
+		return t.lengthLayout(b), true
+	}
+	at, ok := t.leafLayouts[count]
+	return at, ok
+}
+
+// counterName is that of the column of a leaf that counts others, or "" for nil.
+func counterName(count *leaf) string {
+	switch {
+	case count == nil || count.branch == nil:
+		return ""
+	case len(count.branch.leaves) > 1:
+		return count.branch.name + "." + count.name
+	}
+	return count.branch.name
+}
+
+// addStreamed adds a column with the type of some values, and one that is refused for each member that they omit.
+func (t *Tree) addStreamed(c columnar.Column, b *branch, values codec, s stream) {
+	problem := cmp.Or(values.problem, t.problemOf(b))
+	if problem != "" || !values.hasData() {
+		t.addRefused(c.Name, c.Stored, cmp.Or(problem, noData))
+		return
+	}
+	c.Type, c.Bytes = values.Type, b.bytes
+	if bare, dotted := strings.CutSuffix(c.Name, "."); dotted { // as ROOT asks of an object that may be split
+		c.Name, c.Also.Spellings = bare, []string{c.Name}
+	}
+	name := t.add(c, layout{tree: t, branch: b, shape: streamed, stream: s})
+	for _, o := range values.omitted {
+		t.addRefused(name+o.suffix, o.stored, o.problem)
+	}
+}
+
+func (t *Tree) addRefused(name, stored, problem string) {
+	t.add(columnar.Column{Name: name, Stored: stored, Problem: problem}, layout{})
+}
+
+func (t *Tree) problemOf(b *branch) string {
+	switch {
+	case b.otherFile != "":
+		return "its baskets are in another file, " + b.otherFile
+	case b.firstEntry != 0 || b.entries < t.entries:
+		return fmt.Sprintf("it has %d of the tree's %d entries", b.entries, t.entries)
+	}
+	return ""
+}
+
+// add gives the name under which it added the column. The second of one name is name_2, and so on.
+func (t *Tree) add(c columnar.Column, at layout) string {
+	if first := t.Index.Find(c.Name); first >= 0 {
+		name := c.Name
+		for t.Index.Find(c.Name) >= 0 {
+			t.repeats[name]++
+			c.Name = fmt.Sprintf("%s_%d", name, 1+t.repeats[name])
+		}
+		t.Columns()[first].Doubt = fmt.Sprintf("several branches are named %s; this reads the first, and the last is %s", name, c.Name)
+	}
+	if bare := columnar.WithoutDimensions(c.Name); bare != c.Name && !slices.Contains(c.Also.Spellings, bare) {
+		c.Also.Spellings = append(c.Also.Spellings, bare)
+	}
+	for _, spelling := range c.Also.Spellings {
+		if _, taken := t.spellings[spelling]; !taken {
+			t.spellings[spelling] = len(t.layouts)
 		}
 	}
 	t.Add(c)
 	t.layouts = append(t.layouts, at)
-}
-
-// cTypes names each kind as ROOT does, and then as C++ may.
-var cTypes = map[columnar.Kind][]string{
-	columnar.Bool:    {"Bool_t", "bool"},
-	columnar.Int8:    {"Char_t", "char", "signed char", "int8_t"},
-	columnar.Int16:   {"Short_t", "short", "int16_t"},
-	columnar.Int32:   {"Int_t", "int", "int32_t"},
-	columnar.Int64:   {"Long64_t", "Long_t", "long", "long long", "int64_t"},
-	columnar.Uint8:   {"UChar_t", "unsigned char", "uint8_t"},
-	columnar.Uint16:  {"UShort_t", "unsigned short", "uint16_t"},
-	columnar.Uint32:  {"UInt_t", "unsigned int", "unsigned", "uint32_t"},
-	columnar.Uint64:  {"ULong64_t", "ULong_t", "unsigned long", "unsigned long long", "uint64_t"},
-	columnar.Float32: {"Float_t", "float"},
-	columnar.Float64: {"Double_t", "double"},
-}
-
-// leafKinds gives the signed and the unsigned kind of each class of leaf.
-var leafKinds = map[string][2]columnar.Kind{
-	"TLeafO": {columnar.Bool, columnar.Bool},
-	"TLeafB": {columnar.Int8, columnar.Uint8},
-	"TLeafS": {columnar.Int16, columnar.Uint16},
-	"TLeafI": {columnar.Int32, columnar.Uint32},
-	"TLeafL": {columnar.Int64, columnar.Uint64},
-	"TLeafG": {columnar.Int64, columnar.Uint64},
-	"TLeafF": {columnar.Float32, columnar.Float32},
-	"TLeafD": {columnar.Float64, columnar.Float64},
-}
-
-// streamerKinds is indexed by ROOT's EDataType. The types that it leaves out
-// are text, or packed in ways that only the streamer information describes.
-var streamerKinds = [20]columnar.Kind{
-	1: columnar.Int8, 2: columnar.Int16, 3: columnar.Int32, 4: columnar.Int64, 5: columnar.Float32,
-	6: columnar.Int32, 8: columnar.Float64, 11: columnar.Uint8, 12: columnar.Uint16, 13: columnar.Uint32,
-	14: columnar.Uint64, 16: columnar.Int64, 17: columnar.Uint64, 18: columnar.Bool,
-}
-
-// kind gives the kind of a leaf of a C type, and ROOT's name for it.
-func (l *leaf) kind() (columnar.Kind, string) {
-	kinds, ok := leafKinds[l.class]
-	switch {
-	case l.class == "TLeafC":
-		return columnar.Invalid, "char*"
-	case l.class == "TLeafF16":
-		return columnar.Invalid, "Float16_t"
-	case l.class == "TLeafD32":
-		return columnar.Invalid, "Double32_t"
-	case !ok:
-		return columnar.Invalid, l.class
-	case l.unsigned:
-		return kinds[1], cTypes[kinds[1]][0]
-	}
-	return kinds[0], cTypes[kinds[0]][0]
-}
-
-// vectorKind gives the kind of the elements of a std::vector or RVec.
-func vectorKind(class string) columnar.Kind {
-	container, element, _ := strings.Cut(strings.TrimSuffix(class, ">"), "<")
-	if container != "vector" && container != "std::vector" && container != "ROOT::VecOps::RVec" {
-		return columnar.Invalid
-	}
-	element, _, _ = strings.Cut(element, ",") // the allocator
-	for kind, names := range cTypes {
-		if slices.Contains(names, element) {
-			return kind
-		}
-	}
-	return columnar.Invalid
+	return c.Name
 }

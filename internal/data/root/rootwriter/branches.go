@@ -44,7 +44,7 @@ func planBranches(columns []records.Column) (branches []*branch) {
 	byName, isCounted := map[string]*branch{}, map[*branch]bool{}
 	for i, c := range columns {
 		for _, leaf := range c.Type.Leaves() {
-			b := &branch{name: c.Name + leaf.Suffix, column: i, fields: leaf.Fields}
+			b := &branch{name: columnar.WithoutDimensions(c.Name + leaf.Suffix), column: i, fields: leaf.Fields}
 			isCounted[b] = b.setType(leaf.Type.WithoutOptionals(), c.Counter != "")
 			byName[b.name], leaves = b, append(leaves, b)
 		}
@@ -57,7 +57,7 @@ func planBranches(columns []records.Column) (branches []*branch) {
 	}
 	for _, b := range leaves {
 		if isCounted[b] {
-			counter := columns[b.column].Counter
+			counter := columnar.WithoutDimensions(columns[b.column].Counter)
 			if byName[counter] == nil {
 				byName[counter] = &branch{name: counter, kind: columnar.Int32, column: b.column, fields: b.fields, lengths: true}
 			}
