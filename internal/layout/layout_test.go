@@ -66,7 +66,7 @@ var rows = []string{
 	 services/{kernelrunnersvc,kernelrunnersvc/internal/cub,kernelrunnersvc/internal/sample,streampoolsvc}`,
 
 	// The examples and their job files.
-	`examples/{adl,dimuon,muon_scale,ttbar} examples/internal/answers
+	`examples/{adl,dimuon,links,muon_scale,ttbar} examples/internal/answers
 	 examples/{clue,linear_transform,tiled_gemm,tracking}
 	 joboptions`,
 

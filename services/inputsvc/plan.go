@@ -132,6 +132,9 @@ func (p *plan) bind(t columnar.Table, product *product, warn func(column, text s
 		if !c.ReadableAs(want) {
 			return fmt.Errorf("column %s is %v (%s), but %s reads it as %v; %s", c.Name, c.Type.WithoutOptionals(), c.Stored, product.Reader, want, typeAdvice(c.Type))
 		}
+		if c.Doubt != "" {
+			warn(c.Name, c.Doubt)
+		}
 		found = append(found, c)
 	}
 	if len(found) == 0 && product.Optional && !product.partial {

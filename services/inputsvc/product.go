@@ -135,10 +135,11 @@ func (p *product) find(t columnar.Listing, f field) (origin, bool) {
 		for _, leaf := range c.Type.Leaves() {
 			o := origin{c, i, leaf.Fields}
 			o.Name, o.Type = c.Name+leaf.Suffix, leaf.Type
-			if slices.Contains(names, o.Name) {
+			bare := columnar.WithoutDimensions(o.Name)
+			if slices.Contains(names, o.Name) || slices.Contains(names, bare) {
 				return o, true
 			}
-			if resembles(o.Name, names[0], f) {
+			if resembles(o.Name, names[0], f) || resembles(bare, names[0], f) {
 				similar = append(similar, o)
 			}
 		}

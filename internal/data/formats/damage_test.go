@@ -109,7 +109,7 @@ func tryDamage(t *testing.T, path string, tries int, checksummed bool) {
 func TestDamage(t *testing.T) {
 	// ROOT writes zstd with no checksum, and leaves baskets that lz4 cannot shrink as they are.
 	for name, checksummed := range map[string]bool{
-		"zlib.root": true, "no_offsets.root": true, "lzma.root": true, "lz4.root": false, "zstd.root": false, "plain.root": false,
+		"zlib.root": true, "no_offsets.root": true, "lzma.root": true, "lz4.root": false, "zstd.root": false, "plain.root": false, "objects.root": false,
 		"zstd.parquet": true, "lz4.parquet": true, "types.parquet": false, "version2.parquet": false, "trees.parquet": false,
 	} {
 		t.Run(name, func(t *testing.T) { tryDamage(t, fixture(t, name), 60, checksummed) })
@@ -138,7 +138,7 @@ func TestTruncation(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, name := range []string{"plain.root", "no_offsets.root", "version2.parquet", "nulls.parquet", "trees.parquet"} {
+	for _, name := range []string{"plain.root", "no_offsets.root", "objects.root", "version2.parquet", "nulls.parquet", "trees.parquet"} {
 		f.Add(content(f, fixture(f, name)))
 	}
 	f.Add([]byte("title\r\n\r\na;\"b\";c\r\n1,5;2;true\r\nmu;;\r\n"))

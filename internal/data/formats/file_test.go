@@ -156,14 +156,11 @@ func TestFixtures(t *testing.T) {
 			t.Errorf("%s has %d columns, want %d", name, len(table.Columns()), columns)
 		}
 		for i, c := range table.Columns() {
-			if name == "types.parquet" && strings.HasPrefix(c.Name, "bad_") {
-				continue // TestParquetTrees has them
+			if c.Problem != "" {
+				t.Fatalf("%s: %+v", name, c)
 			}
-			if bad := strings.HasPrefix(c.Name, "bad_"); bad != (c.Problem != "") || bad != (c.Type.Kind == columnar.Invalid) {
-				t.Errorf("%s: %+v", name, c)
-			}
-			if c.Problem != "" || c.Name == "n" {
-				continue
+			if strings.HasPrefix(c.Name, "bad_") || c.Name == "n" {
+				continue // they do not follow the rule
 			}
 			for _, r := range []struct{ first, step int64 }{{0, 300}, {0, 1}, {1, 7}, {70, 100}, {169, 2}, {170, 64}, {299, 1}} {
 				v, err := read(table, i, r.first, r.step)

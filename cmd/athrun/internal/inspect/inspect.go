@@ -97,6 +97,11 @@ func writeTable(w *strings.Builder, heading string, t columnar.Table) {
 			row += " (" + c.Problem + ")"
 		}
 		rows = append(rows, row)
+		if c.Type.Innermost().Kind == columnar.Record {
+			for _, leaf := range c.Type.Leaves() {
+				rows = append(rows, "  "+c.Name+leaf.Suffix+"\t"+readAs(leaf.Type)+"\t")
+			}
+		}
 	}
 	writeAligned(w, rows)
 }
@@ -105,6 +110,9 @@ func writeTable(w *strings.Builder, heading string, t columnar.Table) {
 func readAs(t columnar.Type) string {
 	if t.Innermost().IsDecimal() {
 		return "only copied"
+	}
+	if before, _, isRecord := strings.Cut(t.WithoutOptionals().String(), "{"); isRecord {
+		return before // its fields get rows of their own
 	}
 	return t.WithoutOptionals().String()
 }

@@ -31,7 +31,9 @@ func TestFile(t *testing.T) {
 	}
 	for path, parts := range map[string][]string{
 		testenv.Root(t, "testdata", "input", "types.root"): {"Tree analysis/events: 300 entries, 33 columns",
-			"float64_vector []float64 vector<double>", "uint8_list []uint8 UChar_t[n]", "bad_text unsupported char* (only numbers"},
+			"float64_vector []float64 vector<double>", "uint8_list []uint8 UChar_t[n]", "bad_text string char*"},
+		testenv.Root(t, "testdata", "input", "objects.root"): {"Track.next []struct TRef in Track Track.next.ref []uint32 Track.all",
+			"event.anything unsupported TObject* in Event (it points to"},
 		rootPath:    {"Other objects athrun_provenance TObjString", `Provenance { "version": "1" }`},
 		parquetPath: {"Table: 1 entries, 1 columns", "X []int32 list of INT32", `Provenance { "version": "1" }`},
 		csvPath:     {"CSV, 9 bytes", "a int64 integers within -1 to 0", `b string text: line 2 has "x"`},

@@ -27,6 +27,10 @@ resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
 signal.signal(signal.SIGPROF, lambda *_: 1 / 0)
 SECONDS_FOR_A_BRANCH = 10
 
+# uproot 5.7 misreads these. It takes no account of the two bytes after the bits of an object that something refers to,
+# and here it reads a container that is stored memberwise as if it were not. TestAgreesWithROOT has ROOT's values.
+MISREAD = re.compile(r"uproot-issue513.root:Delphes/\w*(Track|Photon|Hadron)\.fBits$|METAssoc_AnalysisMETAux\.jetLink$")
+
 counts, remarks = collections.Counter(), collections.defaultdict(list)
 
 
@@ -109,7 +113,7 @@ def branch_leaves(branch, entries):
 
 def folded(name):
     """uproot and athrun differ in how they name arrays and the halves of a map's pairs."""
-    name = re.sub(r"\[\w*\]", "", name)
+    name = re.sub(r"\[\w*\]", "", name).replace("..", ".")
     return re.sub(r"\.(1|values?|second)(?=\.|$)", ".second", re.sub(r"\.(0|keys?|first)(?=\.|$)", ".first", name))
 
 
@@ -143,6 +147,8 @@ class Copy:
         refusal = next((ours for _, ours, _ in pairs if isinstance(ours, Refusal)), None)
         for name, ours, theirs in pairs:
             if isinstance(ours, list) and ours != theirs:
+                if MISREAD.search(where):
+                    return note("misread by uproot", where)
                 i = next((i for i, (a, b) in enumerate(zip(ours, theirs)) if a != b), None)
                 detail = f"{len(ours)} of {len(theirs)} entries" if i is None else f"entry {i} is {ours[i]!s:.80}, not {theirs[i]!s:.80}"
                 return note("WRONG", where, detail=f"{name}: {detail}")

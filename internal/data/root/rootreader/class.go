@@ -30,24 +30,24 @@ type dictionary struct {
 	records func() (map[string][]*classRecord, error)
 	classes map[*classRecord]*class // nil for one that is being made
 	types   map[string]codec
-	pairs   map[string]*classRecord
+	implied map[string]*classRecord
 	depth   int
 	weight  int // of all classes
 }
 
 func newDictionary(f *File) *dictionary {
-	return &dictionary{records: f.records, classes: map[*classRecord]*class{}, types: map[string]codec{}, pairs: map[string]*classRecord{}}
+	return &dictionary{records: f.records, classes: map[*classRecord]*class{}, types: map[string]codec{}, implied: map[string]*classRecord{}}
 }
 
 // record gives the version of a class that has a checksum, or else a number, or else the latest.
 func (d *dictionary) record(name string, version int, checksum uint32) (*classRecord, error) {
 	records, err := d.records()
-	if err != nil {
-		return nil, err
-	}
 	versions := records[name]
 	if len(versions) == 0 {
-		return nil, fmt.Errorf("the file does not describe the class %.200s", name)
+		if implied := d.impliedRecord(name); implied != nil {
+			return implied, nil
+		}
+		return nil, cmp.Or(err, fmt.Errorf("the file does not describe the class %.200s", name))
 	}
 	i := slices.IndexFunc(versions, func(r *classRecord) bool { return checksum != 0 && r.checksum == checksum })
 	if i < 0 {
@@ -296,9 +296,6 @@ type family struct {
 }
 
 func (d *dictionary) family(name string, version int, checksum uint32) (family, error) {
-	if record := d.pairRecord(name); record != nil {
-		return family{class: d.class(record)}, nil
-	}
 	record, err := d.record(name, version, checksum)
 	if err != nil {
 		return family{}, err
@@ -331,7 +328,7 @@ func (f family) stored(r *entry, version int) *class {
 	if i := slices.IndexFunc(f.others, matches); i >= 0 {
 		return f.others[i]
 	}
-	if !matches(f.class) && !isPair(f.name) {
+	if !matches(f.class) && !f.implied {
 		r.fail("it has a version of %.100s whose members differ, or that the file does not describe", f.name)
 	}
 	return f.class

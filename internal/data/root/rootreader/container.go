@@ -53,16 +53,11 @@ func elementName(container string) string {
 	case len(arguments) >= 1 && slices.Contains(sequences, template):
 		return arguments[0]
 	case len(arguments) >= 2 && slices.Contains(mappings, template):
-		return "pair<" + arguments[0] + "," + arguments[1] + ">"
+		return strings.ReplaceAll("pair<"+arguments[0]+","+arguments[1]+">", ">>", "> >")
 	case len(arguments) == 1 && template == "bitset":
 		return "bool"
 	}
 	return ""
-}
-
-func isPair(name string) bool {
-	template, arguments := splitTemplate(name)
-	return template == "pair" && len(arguments) == 2
 }
 
 func isMapping(name string) bool {
@@ -70,26 +65,45 @@ func isMapping(name string) bool {
 	return slices.Contains(mappings, template)
 }
 
-// pairRecord describes a std::pair, as files often do not. It gives nil for any other type.
-func (d *dictionary) pairRecord(name string) *classRecord {
-	if !isPair(name) || d.pairs[name] != nil {
-		return d.pairs[name]
+// impliedRecord describes the templates that files often do not, or gives nil. An ElementLink of ATLAS has no
+// record if the file's containers of it are all empty.
+func (d *dictionary) impliedRecord(name string) *classRecord {
+	if record := d.implied[name]; record != nil {
+		return record
 	}
-	record := &classRecord{name: name, version: 1}
-	_, arguments := splitTemplate(name)
-	for i, member := range []string{"first", "second"} {
-		e := &element{name: member, typeName: arguments[i], code: codeAny}
-		switch {
-		case e.typeName == "string", elementName(e.typeName) != "":
-			e.class = "TStreamerSTL"
-		case strings.HasSuffix(e.typeName, "*"):
-			e.code = codeAnyPointer
-		}
-		record.elements = append(record.elements, e)
+	record := &classRecord{name: name, version: 1, implied: true}
+	switch template, arguments := splitTemplate(name); {
+	case template == "pair" && len(arguments) == 2:
+		record.elements = []*element{pairMember("first", arguments[0]), pairMember("second", arguments[1])}
+	case template == "ElementLink":
+		record.elements = []*element{{class: "TStreamerBase", name: "ElementLinkBase"}}
+	default:
+		return nil
 	}
-	d.pairs[name] = record
+	d.implied[name] = record
 	return record
 }
+
+func pairMember(name, typeName string) *element {
+	e := &element{name: name, typeName: typeName, code: codeAny}
+	switch {
+	case typeName == "string", elementName(typeName) != "":
+		e.class = "TStreamerSTL"
+	case strings.HasSuffix(typeName, "*"):
+		e.code = codeAnyPointer
+	}
+	return e
+}
+
+// lengths reads of a container only its length, which is all that one of objects without members holds.
+var lengths = oneByOne(columnar.Type{Kind: columnar.Uint32}, func(r *entry, v *columnar.Vector) {
+	version, end := r.header()
+	if version&memberwiseFlag != 0 && r.i16() <= 0 { // the version of the objects' class
+		r.skip(4)
+	}
+	v.AppendBigEndian(r.take(4))
+	r.skipTo(end)
+})
 
 // typeNamed gives the codec of a type as it is stored within a container.
 func (d *dictionary) typeNamed(name string) codec {
@@ -157,8 +171,11 @@ func (d *dictionary) containerMember(e *element) codec {
 		return refusal("%.200s is no container that athrun knows", name).framed(name)
 	}
 	single := d.deeper(func() codec { return d.elements(name, elem) })
-	if !single.hasData() && e.contents > codeBase && e.contents < codeFixedArray && !isMapping(name) { // an enum
+	if single.problem != "" && e.contents > codeBase && e.contents < codeFixedArray && !isMapping(name) { // an enum
 		single = basic(e.contents, "")
+	}
+	if e.name == "This" && !single.hasData() && single.problem == "" {
+		return lengths
 	}
 	lists := single.lists(storedLength).arrays(e.dimensions)
 	if single.Kind != columnar.Record {

@@ -115,9 +115,6 @@ func (t *Tree) addObject(b *branch, name string) {
 // elementOf gives the member that a branch of a split object holds.
 func (d *dictionary) elementOf(b *branch) (*element, error) {
 	record, err := d.record(b.holds, b.classVersion, b.checksum)
-	if pair := d.pairRecord(b.holds); err != nil && pair != nil {
-		record, err = pair, nil
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ type classRecord struct {
 	version  int
 	checksum uint32
 	elements []*element
+	// implied marks one that the file lacks, so that its version and checksum are not known.
+	implied bool
 }
 
 // An element is a TStreamerElement, which describes a member or a base of a class.

@@ -223,7 +223,8 @@ func (t *Tree) add(c columnar.Column, at layout) string {
 		}
 		t.Columns()[first].Doubt = fmt.Sprintf("several branches are named %s; this reads the first, and the last is %s", name, c.Name)
 	}
-	if bare := columnar.WithoutDimensions(c.Name); bare != c.Name && !slices.Contains(c.Also.Spellings, bare) {
+	// A leaf of a branch whose name ends in a dot has two dots before its name.
+	if bare := strings.ReplaceAll(columnar.WithoutDimensions(c.Name), "..", "."); bare != c.Name && !slices.Contains(c.Also.Spellings, bare) {
 		c.Also.Spellings = append(c.Also.Spellings, bare)
 	}
 	for _, spelling := range c.Also.Spellings {

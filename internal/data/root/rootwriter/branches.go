@@ -42,9 +42,15 @@ type basket struct {
 func planBranches(columns []records.Column) (branches []*branch) {
 	var leaves []*branch
 	byName, isCounted := map[string]*branch{}, map[*branch]bool{}
+	taken := map[string]bool{}
+	for _, c := range columns {
+		for _, leaf := range c.Type.Leaves() {
+			taken[c.Name+leaf.Suffix] = true
+		}
+	}
 	for i, c := range columns {
 		for _, leaf := range c.Type.Leaves() {
-			b := &branch{name: columnar.WithoutDimensions(c.Name + leaf.Suffix), column: i, fields: leaf.Fields}
+			b := &branch{name: branchName(c.Name+leaf.Suffix, taken), column: i, fields: leaf.Fields}
 			isCounted[b] = b.setType(leaf.Type.WithoutOptionals(), c.Counter != "")
 			byName[b.name], leaves = b, append(leaves, b)
 		}
@@ -68,6 +74,20 @@ func planBranches(columns []records.Column) (branches []*branch) {
 		place(b)
 	}
 	return branches
+}
+
+// branchName takes the dimensions out of a name such as fVtx[3], since ROOT would read them as the branch's own.
+// It adds underscores until that is free.
+func branchName(column string, taken map[string]bool) string {
+	name := columnar.WithoutDimensions(column)
+	if name == column {
+		return name
+	}
+	for taken[name] {
+		name += "_"
+	}
+	taken[name] = true
+	return name
 }
 
 // setType chooses a C array where one will do, and otherwise a class. It reports whether the branch needs a counter.
