@@ -10,6 +10,7 @@ import (
 	_ "github.com/athrun/athrun/examples/clue"
 	_ "github.com/athrun/athrun/examples/dimuon"
 	_ "github.com/athrun/athrun/examples/linear_transform"
+	_ "github.com/athrun/athrun/examples/links"
 	_ "github.com/athrun/athrun/examples/muon_scale"
 	_ "github.com/athrun/athrun/examples/tiled_gemm"
 	_ "github.com/athrun/athrun/examples/tracking"

@@ -2,7 +2,7 @@ package links
 
 import "github.com/athrun/athrun/core"
 
-func init() { core.Declare("ChargedFraction", func() *chargedFraction { return new(chargedFraction) }) }
+func init() { core.Declare("DelphesExample", func() *chargedFraction { return new(chargedFraction) }) }
 
 type jet struct {
 	PT float64

@@ -6,7 +6,7 @@ import (
 	"github.com/athrun/athrun/core"
 )
 
-func init() { core.Declare("TrackErrors", func() *trackErrors { return new(trackErrors) }) }
+func init() { core.Declare("EDM4hepExample", func() *trackErrors { return new(trackErrors) }) }
 
 // A track has a stretch of the states that all the tracks of its collection share.
 type track struct {

@@ -42,19 +42,19 @@ func checkSum(t *testing.T, input string, values []float64, n int, want float64)
 
 func TestElectronTracks(t *testing.T) {
 	for _, input := range skims(t, testenv.Shared(t, "data", "PHYSLITE_example.root")) {
-		checkSum(t, input, slices.Concat(product[[]float64](t, "ElectronTracks", "Electron_d0Significance", input)...), 134, 121.18417361111585)
+		checkSum(t, input, slices.Concat(product[[]float64](t, "PHYSLITEExample", "Electron_d0Significance", input)...), 134, 121.18417361111585)
 	}
 }
 
 func TestTrackErrors(t *testing.T) {
 	for _, input := range skims(t, testenv.Shared(t, "formats", "ttree", "edm4hep.root")+":events") {
-		first := product[[][]float64](t, "TrackErrors", "Track_omegaErrors", input)[0]
+		first := product[[][]float64](t, "EDM4hepExample", "Track_omegaErrors", input)[0]
 		checkSum(t, input, slices.Concat(first...), 5, math.Sqrt(47)*(1.0/50+1.0/62+1.0/74+1.0/86+1.0/98))
 	}
 }
 
 func TestChargedFraction(t *testing.T) {
 	for _, input := range skims(t, testenv.Shared(t, "formats", "ttree", "uproot-issue513.root")) {
-		checkSum(t, input, slices.Concat(product[[]float64](t, "ChargedFraction", "Jet_chargedFraction", input)...), 60, 25.48037308600939)
+		checkSum(t, input, slices.Concat(product[[]float64](t, "DelphesExample", "Jet_chargedFraction", input)...), 60, 25.48037308600939)
 	}
 }

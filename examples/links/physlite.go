@@ -7,7 +7,7 @@ import (
 	"github.com/athrun/athrun/core"
 )
 
-func init() { core.Declare("ElectronTracks", func() *electronTracks { return new(electronTracks) }) }
+func init() { core.Declare("PHYSLITEExample", func() *electronTracks { return new(electronTracks) }) }
 
 // elementLink is the hash of a container's name, or 0 if the link leads nowhere, and a place in that container.
 type elementLink struct {

@@ -162,7 +162,7 @@ func TestRefusals(t *testing.T) {
 		{types, reading[float32]("flaot32"), `no column flaot32; did you mean "float32"?`},
 		{types, reading[[]object]("Muon"), "no column Muon_int16, Muon_float64"},
 		{types, reading[[]float32]("bad_matrix"), "is [2][2]float32 (Float_t[2][2]), but"},
-		{fixture(t, "objects.root"), reading[int]("event.anything"), "cannot read column event.anything (TObject* in Event)"},
+		{fixtures(t, "objects.root"), reading[int]("event.anything"), "cannot read column event.anything (TObject* in Event)"},
 		{types, reading[complex64]("float32"), "cannot give as complex64"},
 		{types, reading[hidden]("*"), "the field float32 is not exported"},
 		{types, append(reading[int]("n"), "EventSelector.Tree=Events"), `no tree "Events"; the file has analysis/events`},

@@ -149,7 +149,7 @@ func (t *Tree) addMember(b *branch, name string) {
 			t.addStreamed(c, b, refusal("it is in no collection"), stream{})
 			return
 		}
-		c.Counter, counts = owner.name, append(counts, t.lengthLayout(owner))
+		c.Counter, counts = owner.label, append(counts, t.lengthLayout(owner))
 	}
 	// The member is read as a class of its own, with its counter if it has one.
 	alone := &class{}

@@ -35,6 +35,7 @@ type branch struct {
 	bytes       int64
 	otherFile   string
 	problem     string // why neither it nor its branches can be read
+	label       string // like its name, but no other branch of the tree has it
 	parent      *branch
 	branches    []*branch
 	leaves      []*leaf

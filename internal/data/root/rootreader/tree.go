@@ -24,15 +24,15 @@ type Tree struct {
 	friends   []Friend
 	indexed   bool
 
-	// These serve only while the columns are listed.
+	// Of these, only leafLayouts is used once the columns are listed.
 	dictionary *dictionary
 	// plainLayouts has the columns of numbers by the parent and the name of their branch, and
 	// leafLayouts by their leaf.
 	plainLayouts map[*branch]map[string]layout
 	leafLayouts  map[*leaf]layout
 	leavesByName map[string]*leaf
-	// repeats counts the branches of each name after the first.
-	repeats map[string]int
+	// labels counts the branches of each name, and repeats the columns of each name after the first.
+	labels, repeats map[string]int
 }
 
 // A shape is a way in which a branch stores its entries.
@@ -84,7 +84,7 @@ func (f *File) Tree(o Object) (*Tree, error) {
 	}
 	// The header has the file's UUID, and the record the size of each basket.
 	t := &Tree{file: f, path: o.Path, entries: entries, fingerprint: xxhash.Sum64(f.header) ^ xxhash.Sum64(data),
-		spellings: map[string]int{}, dictionary: newDictionary(f), repeats: map[string]int{},
+		spellings: map[string]int{}, dictionary: newDictionary(f), labels: map[string]int{}, repeats: map[string]int{},
 		plainLayouts: map[*branch]map[string]layout{}, leafLayouts: map[*leaf]layout{}, leavesByName: map[string]*leaf{}}
 	if version != geant4Tree {
 		t.friends, t.indexed = s.relations()
@@ -117,6 +117,11 @@ func (t *Tree) addBranch(b *branch, parent string) {
 	name := b.name
 	if t.Index.Find(name) >= 0 && parent != "" {
 		name = parent + "." + name // two split objects have a member of this name
+	}
+	t.labels[name]++
+	b.label = name
+	if n := t.labels[name]; n > 1 {
+		b.label = fmt.Sprintf("%s_%d", name, n)
 	}
 	switch hasData := len(b.leaves) == 1 && len(b.branches) == 0; {
 	case b.problem != "":
@@ -173,13 +178,14 @@ func (t *Tree) countLayout(count *leaf) (layout, bool) {
 
 // counterName is that of the column of a leaf that counts others, or "" for nil.
 func counterName(count *leaf) string {
-	switch {
-	case count == nil || count.branch == nil:
+	if count == nil || count.branch == nil {
 		return ""
-	case len(count.branch.leaves) > 1:
-		return count.branch.name + "." + count.name
 	}
-	return count.branch.name
+	name := cmp.Or(count.branch.label, count.branch.name)
+	if len(count.branch.leaves) > 1 {
+		return name + "." + count.name
+	}
+	return name
 }
 
 // addStreamed adds a column with the type of some values, and one that is refused for each member that they omit.
