@@ -54,6 +54,11 @@ func (s *selector) openAfresh(from source) (*openFile, error) {
 	if err == nil {
 		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size())
 	}
+	for _, friend := range file.Friends() {
+		if err == nil {
+			f.fingerprint, err = inputcatalog.WithFriend(f.fingerprint, friend, friend.Size())
+		}
+	}
 	if err != nil {
 		f.close()
 		return nil, err

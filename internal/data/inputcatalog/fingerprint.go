@@ -47,6 +47,12 @@ func Fingerprint(table uint64, file io.ReaderAt, size int64) (string, error) {
 	return fmt.Sprintf("%016x%s%016x", table, sampleMark, hash.Sum64()), nil
 }
 
+// WithFriend adds to a fingerprint that of another file, in which the table has a friend tree.
+func WithFriend(fingerprint string, file io.ReaderAt, size int64) (string, error) {
+	friend, err := Fingerprint(uint64(size), file, size)
+	return fingerprint + "+friend:" + friend, err
+}
+
 // WithoutSample gives a fingerprint as the first release took it.
 func WithoutSample(fingerprint string) string {
 	table, _, _ := strings.Cut(fingerprint, sampleMark)
