@@ -49,12 +49,12 @@ func resident[T any](group *errgroup.Group, n int, values func() []T) kernel.Arr
 }
 
 // buildBaseline has the group build the hand-written CUDA, and returns where the program will be.
-func buildBaseline(b *testing.B, group *errgroup.Group, flag string) string {
+func buildBaseline(b *testing.B, group *errgroup.Group, flags ...string) string {
 	dir := b.TempDir()
 	if err := os.CopyFS(dir, handwritten.CUDA); err != nil {
 		b.Fatal(err)
 	}
-	build := exec.Command(testenv.Program(b, "nvcc"), flag, "-O3", "-arch=native", "timing.cu", "-o", "timing")
+	build := exec.Command(testenv.Program(b, "nvcc"), append(flags, "-O3", "-arch=native", "timing.cu", "-o", "timing")...)
 	build.Dir = dir
 	group.Go(func() error {
 		if out, err := build.CombinedOutput(); err != nil {
@@ -63,6 +63,16 @@ func buildBaseline(b *testing.B, group *errgroup.Group, flag string) string {
 		return nil
 	})
 	return dir + "/timing"
+}
+
+// baseline builds and runs it.
+func baseline(b *testing.B, flags ...string) map[string]result {
+	var group errgroup.Group
+	program := buildBaseline(b, &group, flags...)
+	if err := group.Wait(); err != nil {
+		b.Fatal(err)
+	}
+	return runBaseline(b, program)
 }
 
 func runBaseline(b *testing.B, program string) map[string]result {
