@@ -29,7 +29,11 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 		return nil, err
 	}
 	catalog := &inputcatalog.Catalog{Skipped: s.skipped}
+	var carrying []int
 	for i, source := range s.sources {
+		if len(s.treesOf(i, s.carried)) > 0 {
+			carrying = append(carrying, i)
+		}
 		path := source.name
 		if !storage.IsRemote(path) && !filepath.IsAbs(path) {
 			path = here + string(filepath.Separator) + path // Join would take ".." back through a link
@@ -41,7 +45,8 @@ func (s *selector) Survey() (*inputcatalog.Catalog, error) {
 			catalog.Columns = append(catalog.Columns, inputcatalog.Column{Name: c.Name, Type: c.Type, Counter: c.Counter, Partial: c.Partial, Also: c.Also})
 		}
 	}
-	return catalog, nil
+	catalog.Trees, err = s.readTrees(carrying, s.carried)
+	return catalog, err
 }
 
 // useCatalog stands in for expanding Input and surveying it. A file that no longer has its

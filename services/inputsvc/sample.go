@@ -70,6 +70,7 @@ func (s *sampleService) newSample(name string, template *selector, catalog *inpu
 		}
 	}
 	if catalog != nil {
+		m.files.Catalog = s.Catalog
 		return m, m.useCatalog(catalog)
 	}
 	if len(options.Input) == 0 {

@@ -241,6 +241,7 @@ func (s *sampleService) Survey() (*inputcatalog.Catalog, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the sample %s: %w", sample.Name, err)
 		}
+		all.Trees = append(all.Trees, catalog.Trees...)
 		all.Skipped = append(all.Skipped, sample.skipped()...)
 		start := -sample.first // of the file, within the sample's range
 		for _, f := range catalog.Files {

@@ -59,6 +59,8 @@ type selector struct {
 	specimens []int
 	// treesDiffer says why some files may not hold the same kind of entries, or is empty.
 	treesDiffer string
+	// carried has the names of the trees that streams will copy.
+	carried []string
 	// columns has those of all files, once they have been asked for.
 	columns []columnar.Column
 	// first stays open from the survey until it is read, as most jobs have one file.

@@ -63,6 +63,16 @@ func (b *treeBudget) decode(t columnar.Table, columns []int) ([]*columnar.Vector
 	return vectors, err
 }
 
+// WillCarry implements inputcatalog.Carrier.
+func (s *selector) WillCarry(names []string) { s.carried = append(s.carried, names...) }
+
+// WillCarry implements inputcatalog.Carrier.
+func (s *sampleService) WillCarry(names []string) {
+	for _, m := range s.samples {
+		m.files.WillCarry(names)
+	}
+}
+
 // Carry implements inputcatalog.Carrier.
 func (s *selector) Carry(_ int, names []string) (inputcatalog.Carried, error) {
 	return s.carry(names, s.ApplicationMgr.Settings().SkipEvents, s.ApplicationMgr.Counts().Events.Read)
@@ -84,29 +94,64 @@ func (s *selector) carry(names []string, first, count int64) (carried inputcatal
 		end += f.Entries
 		read := min(end, first+count) - max(start, first)
 		within := read > 0 || f.Entries == 0 && (start > first || first == 0) && start <= first+count
-		if within && slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.sources[i].others, name) }) {
+		if within && len(s.treesOf(i, names)) > 0 {
 			files = append(files, i)
 			carried.Events, carried.Read = carried.Events+f.Entries, carried.Read+read
 		}
 	}
+	if s.catalog != nil {
+		carried.Trees, err = s.cataloguedTrees(files, names)
+	} else {
+		carried.Trees, err = s.readTrees(files, names)
+	}
+	return carried, err
+}
+
+// treesOf gives those of the names that a file has.
+func (s *selector) treesOf(file int, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(s.sources[file].others), func(name string) bool { return !slices.Contains(names, name) })
+}
+
+func (s *selector) readTrees(files []int, names []string) ([]inputcatalog.Tree, error) {
 	var budget treeBudget
 	trees := make([][]inputcatalog.Tree, len(s.files))
-	err = s.revisit(files, func(i int, f *openFile) error {
-		for _, name := range names {
-			if !slices.Contains(s.sources[i].others, name) {
-				continue
-			}
+	err := s.revisit(files, func(i int, f *openFile) error {
+		for _, name := range s.treesOf(i, names) {
 			tree, err := readWhole(f, name, &budget)
 			if err != nil {
 				return fmt.Errorf("%s: the tree %s: %w", s.files[i].Name, name, err)
 			}
-			tree.File = s.files[i].Name
+			tree.File, tree.Fingerprint = s.files[i].Name, s.files[i].Fingerprint
 			trees[i] = append(trees[i], tree)
 		}
 		return nil
 	})
-	carried.Trees = slices.Concat(trees...)
-	return carried, err
+	return slices.Concat(trees...), err
+}
+
+func (s *selector) cataloguedTrees(files []int, names []string) (trees []inputcatalog.Tree, err error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	stored, err := inputcatalog.ReadTrees(s.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	type id struct{ fingerprint, name string }
+	byID := map[id]inputcatalog.Tree{}
+	for _, tree := range stored {
+		byID[id{tree.Fingerprint, tree.Name}] = tree
+	}
+	for _, i := range files {
+		for _, name := range s.treesOf(i, names) {
+			tree, ok := byID[id{s.files[i].Fingerprint, name}]
+			if !ok {
+				return nil, fmt.Errorf("%s lacks the tree %s of %s", s.Catalog+inputcatalog.TreesEnding, name, s.files[i].Name)
+			}
+			trees = append(trees, tree)
+		}
+	}
+	return trees, nil
 }
 
 func readWhole(f *openFile, name string, budget *treeBudget) (inputcatalog.Tree, error) {

@@ -30,6 +30,11 @@ import (
 // traceSpans bounds a trace, to about 40 MB.
 const traceSpans = 250_000
 
+var (
+	traceFormat = jobfiles.Format{Openings: []string{`{"traceEvents":[`}}
+	pageFormat  = jobfiles.Format{Openings: []string{"<!DOCTYPE html>"}}
+)
+
 // observation is what the user asks to see of a run, besides its summary.
 type observation struct {
 	traceFlag, profileFlag, reportFlag reportFlag
@@ -49,10 +54,14 @@ func observationFlags(flags *pflag.FlagSet) *observation {
 
 // prepare is called once the flags have been parsed.
 func (o *observation) prepare() error {
-	o.trace = o.traceFlag.report(jobfiles.Format{Openings: []string{`{"traceEvents":[`}})
+	o.trace = o.traceFlag.report(traceFormat)
 	o.profile = o.profileFlag.report(jobfiles.Format{})
-	o.report = o.reportFlag.report(jobfiles.Format{Openings: []string{"<!DOCTYPE html>"}})
-	if o.traceAfter < 0 || o.traceAfter > 0 && !o.trace.Wanted() {
+	o.report = o.reportFlag.report(pageFormat)
+	return checkTraceAfter(o.traceAfter, o.trace.Wanted())
+}
+
+func checkTraceAfter(after time.Duration, tracing bool) error {
+	if after < 0 || after > 0 && !tracing {
 		return errors.New("--trace-after needs --trace FILE, and cannot be negative")
 	}
 	return nil
@@ -61,7 +70,7 @@ func (o *observation) prepare() error {
 // run runs a job, unless loading its options failed, and then writes the files whatever happened. The
 // summary's file is the caller's to write.
 func (o *observation) run(command *cobra.Command, jobFiles []string, options *joboptions.Options, summaryFile *jobfiles.Report, err error) (*interfaces.Summary, error) {
-	page := &report.Job{Title: titleOf(jobFiles), Version: version.String(), Command: append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...), Began: time.Now()}
+	page := newPage(titleOf(jobFiles))
 	wanted := timeline.Options{TraceAfter: o.traceAfter}
 	log := addBar(&wanted, command.OutOrStdout(), command.ErrOrStderr())
 	wanted.Labels, wanted.DeviceTotals = o.profile.Wanted(), o.report.Wanted()
@@ -134,6 +143,10 @@ func (o *observation) writeTrace(w io.Writer, recorder *timeline.Recorder, stder
 		fmt.Fprintf(stderr, "athrun: the trace is empty, as no algorithm began after --trace-after %v\n", o.traceAfter)
 	}
 	return err
+}
+
+func newPage(title string) *report.Job {
+	return &report.Job{Title: title, Version: version.String(), Command: append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...), Began: time.Now()}
 }
 
 func titleOf(jobFiles []string) string {

@@ -37,8 +37,8 @@ missing. athrun status, cancel and merge take DIR.`,
 	flags.StringArrayVar(&r.Transfer, "transfer", nil, "have HTCondor also transfer this relative `PATH`, which a component reads without declaring it; repeatable")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "check the job and print the submit file, and change nothing")
 	wait := flags.Bool("wait", false, "follow the shards to their end, and merge them into DIR")
-	var summaryFlag reportFlag
-	summaryFlag.bind(flags, "summary", "with --wait, write a JSON report of the whole job to `FILE`, also if it fails")
+	reports := mergeReportFlags(flags, "with --wait, ")
+	traceAfter := flags.Duration("trace-after", 0, "begin the trace this `TIME` into the first shard's event loop, as in 30s")
 	command.RunE = func(_ *cobra.Command, files []string) error {
 		options, misuse := loadOptions(files, flags)
 		if !flags.Changed("shards") {
@@ -55,27 +55,29 @@ missing. athrun status, cancel and merge take DIR.`,
 			folder, err := batch.Submit(command.Context(), options, r)
 			return folder, guard.Refuse(err)
 		}
+		if reports.traceFlag.path != "" {
+			r.Tracing = &batch.Tracing{Spans: traceSpans, After: *traceAfter}
+		}
+		misuse = errors.Join(misuse, checkTraceAfter(*traceAfter, r.Tracing != nil))
 		if r.DryRun || !*wait {
-			if flags.Changed("summary") && !*wait {
-				_, _ = fmt.Fprintln(r.Warnings, "athrun: without --wait no summary is written; athrun merge has --summary too")
+			for _, name := range []string{"summary", "report", "trace"} {
+				if flags.Changed(name) && !*wait {
+					_, _ = fmt.Fprintf(r.Warnings, "athrun: without --wait no %s is written; athrun merge has --%[1]s too\n", name)
+				}
 			}
 			_, err := submit()
 			return err
 		}
-		r.Summary = summaryFlag.report(summaryFormat())
-		misuse = errors.Join(misuse, checkReports(files, options, r.Summary))
+		r.Reports = reports.prepare()
+		misuse = errors.Join(misuse, checkReports(files, options, r.Reports...))
 		folder, err := submit()
 		if err == nil {
 			err = folder.Follow(command.Context(), r.Out)
 		}
 		if err != nil {
-			return writeSummary(r.Summary, nil, err)
+			return writeSummary(reports.summary, nil, err)
 		}
-		summary, err := folder.Merge(command.Context(), command.OutOrStdout(), r.Summary)
-		if errors.Is(err, guard.ErrRefused) {
-			err = errors.New(err.Error()) // events have been processed, so the run has failed
-		}
-		return writeSummary(r.Summary, summary, err)
+		return reports.merge(command, folder, titleOf(files), true)
 	}
 	return command
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,8 +48,7 @@ func mergeCommand() *cobra.Command {
 foreign shard is refused. If the job was submitted with another binary, its copy in DIR/batch is run.`,
 		Args: cobra.ExactArgs(1),
 	}
-	var summaryFlag reportFlag
-	summaryFlag.bind(command.Flags(), "summary", "write a JSON report of the whole job to `FILE`, also if merging fails")
+	reports := mergeReportFlags(command.Flags(), "")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		folder, err := batch.Open(args[0])
 		var other string
@@ -59,15 +60,13 @@ foreign shard is refused. If the job was submitted with another binary, its copy
 				command.PrintErrln("athrun:", warning)
 			}
 			_, _ = fmt.Fprintln(command.ErrOrStderr(), "athrun: merging with", other, "as the job was submitted with that binary")
-			return guard.Refuse(become(other, "merge", "--summary="+summaryFlag.path, "--", args[0]))
+			return guard.Refuse(become(other, slices.Concat([]string{"merge"}, reports.arguments(), []string{"--", args[0]})...))
 		}
-		summaryFile := summaryFlag.report(summaryFormat())
-		err = errors.Join(err, checkReports(nil, joboptions.New(), summaryFile))
+		err = errors.Join(err, checkReports(nil, joboptions.New(), reports.prepare()...))
 		if err != nil {
-			return writeSummary(summaryFile, nil, guard.Refuse(err))
+			return writeSummary(reports.summary, nil, guard.Refuse(err))
 		}
-		summary, err := folder.Merge(command.Context(), command.OutOrStdout(), summaryFile)
-		return writeSummary(summaryFile, summary, err)
+		return reports.merge(command, folder, filepath.Base(args[0]), false)
 	}
 	return command
 }

@@ -30,6 +30,8 @@ type Catalog struct {
 	Files   []File                   `json:"files"`
 	Columns []Column                 `json:"columns"`
 	Skipped []interfaces.SkippedFile `json:"skipped,omitempty"`
+	// Trees has those that streams will carry, so that a merge needs no input file. Read leaves it empty.
+	Trees []Tree `json:"-"`
 	// LacksCounters marks a catalog of a format that does not record them.
 	LacksCounters bool `json:"-"`
 }

@@ -1,6 +1,7 @@
 package inputcatalog
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -62,5 +63,19 @@ func TestDamage(t *testing.T) {
 		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s the error is %v", c[1], err)
 		}
+	}
+}
+
+func TestTreesOfFormat1(t *testing.T) {
+	trees, err := ReadTrees(fixture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(trees[0].Name, trees[0].Vectors["LHEScaleSumw"].Value(0)); got != "Runs[0.5 2]" {
+		t.Errorf("it is read as %s", got)
+	}
+	want, _ := os.ReadFile(fixture + TreesEnding)
+	if got, err := (&Catalog{Trees: trees}).MarshalTrees(); err != nil || string(got) != string(want) {
+		t.Errorf("it is written as %s, %v", got, err)
 	}
 }

@@ -20,29 +20,6 @@ type Sampled interface {
 	Entries() int64
 }
 
-// Carrier is an interfaces.IInputCatalog whose files may have trees beside their events.
-type Carrier interface {
-	// Carry reads the trees of these names, once the events are done, from the files that a sample's events
-	// came from. A job without samples has only sample 0.
-	Carry(sample int, names []string) (Carried, error)
-}
-
-// Carried has the trees of some files, in the order of those.
-type Carried struct {
-	Trees []Tree
-	// The files have so many Events, of which so many were Read.
-	Events, Read int64
-}
-
-// Tree is all of one tree of one file.
-type Tree struct {
-	File, Name string
-	Entries    int64
-	*columnar.Index
-	// Vectors has the columns that can be read, by name.
-	Vectors map[string]*columnar.Vector
-}
-
 // GoColumns gives the InputColumns that go with some StoredColumns.
 func GoColumns(stored []columnar.Column) (columns []interfaces.Column) {
 	for _, c := range stored {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/athrun/athrun/internal/testenv"
 )
 
 func TestMergeEqualsSingleRun(t *testing.T) {
@@ -243,4 +245,29 @@ func TestClashingFilesAreRefusedBeforeSubmitting(t *testing.T) {
 	u.athrun(2, "data.1: it is also an input", "merge", "out", "--summary=data.1")
 	u.athrun(2, "athrun keeps its own files", "merge", "out", "--summary=out/batch/plan.json")
 	u.athrun(0, "", "merge", "out")
+}
+
+func TestMergeCarriesTreesWithoutTheInputAndReports(t *testing.T) {
+	u := newUser(t)
+	for _, name := range []string{"early.root", "no_events.root", "late.root"} {
+		data, err := os.ReadFile(testenv.Root(t, "testdata", "input", "mixed", name))
+		u.must(err)
+		u.write("in-"+name, string(data))
+	}
+	u.write("job.yaml", "ApplicationMgr: {TopAlg: [OutputStream/Skim]}\nEventSelector: {Input: [in-*.root, absent.root], SkipBadFiles: true}")
+	u.athrun(0, "", "job.yaml", "--output-dir=single")
+	u.submit(0, "", wait, "--trace=trace.json", "--report=first.html")
+	for _, name := range []string{"in-early.root", "in-no_events.root", "in-late.root", "out/Skim.root"} {
+		u.must(os.Remove(u.path(name)))
+	}
+	u.athrun(0, "", "merge", "out", "--report=second.html", merged)
+	u.athrun(0, "Tree Runs: 3 entries", "inspect", "out/Skim.root")
+	if u.read("out/Skim.root") != u.read("single/Skim.root") || len(u.summary("merged.json").SkippedFiles) != 1 {
+		t.Error("the merge differs from a single run")
+	}
+	for _, name := range []string{"trace.json", "first.html", "second.html"} {
+		if !strings.Contains(u.read(name), "Skim") {
+			t.Errorf("%s does not show the stream", name)
+		}
+	}
 }

@@ -32,8 +32,8 @@ func (f *Folder) OtherBinary() (string, error) {
 
 // Merge makes the job's files in the output folder. Since components may read files by relative
 // paths, it moves the process to the directory that the job was submitted from, if that is still there.
-// summaryFile, which may be nil, is checked with the job's files and begun.
-func (f *Folder) Merge(ctx context.Context, log io.Writer, summaryFile *jobfiles.Report) (summary *interfaces.Summary, err error) {
+// The reports are checked with the job's files and begun. The job is nil if it could not be configured.
+func (f *Folder) Merge(ctx context.Context, log io.Writer, reports []*jobfiles.Report) (job *appmgr.Job, summary *interfaces.Summary, err error) {
 	if os.Getenv("GOGC") == "" {
 		// Each shard that is read leaves garbage, which would otherwise add to the peak.
 		defer debug.SetGCPercent(debug.SetGCPercent(25))
@@ -43,13 +43,13 @@ func (f *Folder) Merge(ctx context.Context, log io.Writer, summaryFile *jobfiles
 		if err != nil {
 			return guard.Refuse(err)
 		}
-		job, err := appmgr.Configure(options, log)
+		job, err = appmgr.Configure(options, log)
 		if err != nil {
 			return err
 		}
 		files := jobfiles.Of(job.Manager())
 		files.Reserve(f.root)
-		files.AddReports(summaryFile)
+		files.AddReports(reports...)
 		if err := files.Check(f.dir); err != nil { // apart from Run, whose errors about this folder are taken for a shard's
 			return guard.Refuse(err)
 		}
@@ -60,10 +60,10 @@ func (f *Folder) Merge(ctx context.Context, log io.Writer, summaryFile *jobfiles
 		return err
 	})
 	if summary == nil {
-		return appmgr.NewSummary(err), err
+		return job, appmgr.NewSummary(err), err
 	}
 	summary.Events.Resumed = 0 // to OutputSvc every shard is an earlier run
-	return summary, err
+	return job, summary, err
 }
 
 func (f *Folder) mergeOptions() (*joboptions.Options, error) {

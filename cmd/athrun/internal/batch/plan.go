@@ -139,7 +139,7 @@ func newDraft(ctx context.Context, options *joboptions.Options, r Request) (d *d
 	}
 	files.Reads(jobfiles.Input, r.Transfer...)
 	files.Reserve(filepath.Join(d.dir, folderName))
-	files.AddReports(r.Summary)
+	files.AddReports(r.Reports...)
 	if err := files.Check(d.dir); err != nil { // where the merge will write
 		return nil, err
 	}

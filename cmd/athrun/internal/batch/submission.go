@@ -30,7 +30,8 @@ type submission struct {
 	Engine  string `json:"engine"`
 	WorkDir string `json:"work_dir"`
 	// Transferred means that the shards run on copies of the files.
-	Transferred bool `json:"transferred,omitempty"`
+	Transferred bool     `json:"transferred,omitempty"`
+	Tracing     *Tracing `json:"tracing,omitempty"`
 	engine.Array
 }
 

@@ -28,8 +28,10 @@ type Request struct {
 	Transfer []string
 	// DryRun prints the submit files, and changes nothing.
 	DryRun bool
-	// Summary, unless it is nil, is checked with the job's files and begun.
-	Summary *jobfiles.Report
+	// Tracing is nil unless a timeline is wanted.
+	Tracing *Tracing
+	// Reports are checked with the job's files and begun.
+	Reports []*jobfiles.Report
 	// Out takes what the command reports, and Warnings the rest.
 	Out, Warnings io.Writer
 }
@@ -97,7 +99,7 @@ func Submit(ctx context.Context, options *joboptions.Options, r Request) (*Folde
 	if r.DryRun {
 		return s.Folder, s.submit(ctx)
 	}
-	if err := jobfiles.Begin(r.Summary); err != nil {
+	if err := jobfiles.Begin(r.Reports...); err != nil {
 		return nil, err
 	}
 	if err := s.makeRoot(); err != nil {
@@ -130,7 +132,7 @@ func (s *submitter) submit(ctx context.Context) error {
 		}
 	}
 	model := submission{Format: format, Round: token(), Engine: s.request.Engine, WorkDir: s.draft.workDir, Transferred: s.request.transfers()}
-	model.Resources = s.request.Resources
+	model.Resources, model.Tracing = s.request.Resources, s.request.Tracing
 	inputs := indexInputs(s.draft.catalog)
 	if inputs.mayNeedCredentials() {
 		var problems []error

@@ -138,5 +138,12 @@ func writeCatalog(path string, catalog *inputcatalog.Catalog) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, private, bytes.NewReader(text))
+	if err := replace(path, private, bytes.NewReader(text)); err != nil || len(catalog.Trees) == 0 {
+		return err
+	}
+	text, err = catalog.MarshalTrees()
+	if err != nil {
+		return err
+	}
+	return replace(path+inputcatalog.TreesEnding, 0o666, bytes.NewReader(text))
 }

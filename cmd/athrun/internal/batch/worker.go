@@ -17,7 +17,6 @@ import (
 
 	"github.com/athrun/athrun/cmd/athrun/internal/batch/engine"
 	"github.com/athrun/athrun/internal/guard"
-	"github.com/athrun/athrun/internal/job/appmgr"
 	"github.com/athrun/athrun/internal/safefile"
 )
 
@@ -229,12 +228,12 @@ func (w *worker) attempt(ctx context.Context, shard int) error {
 	put(options, "ApplicationMgr", "OutputDir", w.path(shardFolder(shard)))
 	put(options, "OutputSvc", "Shard", []int64{first, end})
 	put(options, "OutputSvc", "Resume", true)
-	_, err = appmgr.Run(ctx, options, os.Stdout)
+	err = w.run(ctx, shard, options)
 	if errors.Is(err, guard.ErrRefused) && exists(w.checkpointPath(shard)) {
 		// If the checkpoint was not to blame, this is refused too, and leaves it alone.
 		printer{os.Stdout}.linef("athrun: %v\nathrun: trying without the checkpoint", err)
 		put(options, "OutputSvc", "Resume", false)
-		_, err = appmgr.Run(ctx, options, os.Stdout)
+		err = w.run(ctx, shard, options)
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/athrun/athrun/internal/analysis"
 	"github.com/athrun/athrun/internal/cacheline"
 	"github.com/athrun/athrun/internal/data/formats"
+	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/records"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/twin"
@@ -120,6 +121,9 @@ func (s *Stream) Reserve(layout *slot.Layout) {
 // Initialize declares the file, and has rows written as their events retire.
 func (s *Stream) Initialize() error {
 	s.warnIfUnfiltered()
+	if carrier, ok := s.EventSelector.(inputcatalog.Carrier); ok {
+		carrier.WillCarry(s.Carry)
+	}
 	for _, writer := range s.writers() {
 		writer.declare()
 	}
