@@ -11,6 +11,7 @@ import (
 	_ "github.com/athrun/athrun/services/eventloopmgr"
 	_ "github.com/athrun/athrun/services/histogramsvc"
 	_ "github.com/athrun/athrun/services/incidentsvc"
+	_ "github.com/athrun/athrun/services/inferencesvc"
 	_ "github.com/athrun/athrun/services/inputsvc"
 	_ "github.com/athrun/athrun/services/kernelrunnersvc"
 	_ "github.com/athrun/athrun/services/messagesvc"

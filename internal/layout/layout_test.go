@@ -40,7 +40,7 @@ var rows = []string{
 	 kernel/internal/{cpupath,crosscheck,place,proof}`,
 
 	// What authors need for physics.
-	`physics physics/correction`,
+	`physics physics/{correction,inference}`,
 
 	// What the services work with.
 	`internal/data/{columnar,credentials,formats,inputcatalog,records,storage,storage/xrdclient,unpack}
@@ -49,6 +49,7 @@ var rows = []string{
 	 internal/data/rntuple internal/data/rntuple/{descriptor,rntuplereader,rntuplewriter}
 	 internal/data/root/{rootreader,rootwriter}
 	 internal/engine internal/engine/placement
+	 internal/models internal/models/{onnx,onnx/onnxtest,onnxruntime,program,xgboost}
 	 internal/draw/{figure,label,plotting,progress}`,
 
 	// From a job file to a running job.
@@ -61,7 +62,7 @@ var rows = []string{
 	`services services/internal/{glob,replaced}
 	 services/{avalancheschedulersvc,eventdatasvc,eventloopmgr,incidentsvc,precedencesvc}
 	 services/{auditors,cpucrunchsvc,messagesvc,variationsvc}
-	 services/{histogramsvc,inputsvc,outputsvc}
+	 services/{histogramsvc,inferencesvc,inputsvc,outputsvc}
 	 services/outputsvc/outside services/outputsvc/internal/{checkpoint,identity,stream,workfolder}
 	 services/{kernelrunnersvc,kernelrunnersvc/internal/cub,kernelrunnersvc/internal/sample,streampoolsvc}`,
 

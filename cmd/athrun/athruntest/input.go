@@ -67,6 +67,21 @@ type block struct {
 	delivered  bool
 }
 
+var _ interfaces.IInputCatalog = (*source)(nil)
+
+func (*source) InputFiles() ([]interfaces.InputFile, error) { return nil, nil }
+
+func (s *source) InputColumns() (columns []interfaces.Column, err error) {
+	p, err := planOf(s.Plan)
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range p.inputs {
+		columns = append(columns, interfaces.Column{Name: in.key, Type: in.typ})
+	}
+	return columns, nil
+}
+
 func (s *source) Open(request interfaces.InputRequest) (entries int64, err error) {
 	p, err := planOf(s.Plan)
 	if err != nil {

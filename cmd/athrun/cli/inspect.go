@@ -13,7 +13,7 @@ import (
 func inspectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "inspect FILE...",
-		Short: "List a data file's entries, columns and types, and its provenance if athrun wrote it",
+		Short: "List a data file's entries, columns and types, and its provenance; or a model's tensors and engine",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(c *cobra.Command, files []string) error {
 			var errs []error

@@ -18,6 +18,7 @@ import (
 	"github.com/athrun/athrun/internal/device/gpu"
 	registry "github.com/athrun/athrun/internal/device/launch"
 	_ "github.com/athrun/athrun/internal/histogram" // registers its hand-written kernel
+	"github.com/athrun/athrun/internal/models/program"
 	"github.com/athrun/athrun/internal/testenv"
 	"github.com/athrun/athrun/kernel/abi"
 	_ "github.com/athrun/athrun/kernel/reduce" // registers its hand-written kernels
@@ -70,6 +71,10 @@ func TestEveryKernelCompiles(t *testing.T) {
 		}
 		programs = append(programs, generatedPrograms(t, dir)...)
 	})
+	// A model's kernels are registered when it is built.
+	if _, err := program.Build("model", 0, func(b *program.Builder) { b.Output(b.Number(1)) }); err != nil {
+		t.Fatal(err)
+	}
 	for _, own := range registry.Programs() {
 		programs = append(programs, *own)
 	}

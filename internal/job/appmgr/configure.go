@@ -61,6 +61,9 @@ func (j *Job) buildGraph() error {
 		input, ok := in.Component.(plan.NullableInput)
 		return ok && input.MayHaveNulls()
 	})
+	if adaptErrs := transform.Adapt(p); len(adaptErrs) > 0 { // their readers would only add confusing errors
+		return joinDistinct(planErrs, adaptErrs)
+	}
 	if viewErrs := views.Wire(p); len(viewErrs) > 0 { // its keys would make no sense to the later steps
 		return joinDistinct(planErrs, viewErrs)
 	}

@@ -149,6 +149,9 @@ func typeName(t reflect.Type) string {
 	if t.Kind() == reflect.String && strings.Contains(t.PkgPath(), "/internal/") {
 		return "string"
 	}
+	if t == reflect.TypeFor[joboptions.Groups]() {
+		return "[]string, or a map of them"
+	}
 	return importFolders.ReplaceAllString(t.String(), "")
 }
 

@@ -133,6 +133,8 @@ func valueSchema(t reflect.Type, outer []reflect.Type) object {
 		return orText("number", `[-+.]*(\d|`+anyCase("inf")+"|"+anyCase("nan")+")")
 	case zero.CanInt(), zero.CanUint():
 		return orText("integer", `[-+.]*\d`)
+	case t == reflect.TypeFor[joboptions.Groups]():
+		return object{"anyOf": []object{valueSchema(reflect.MapOf(t.Key(), t.Elem()), outer), valueSchema(t.Elem(), outer)}}
 	case kind == reflect.Map:
 		return object{"type": []string{"object", "null"}, "additionalProperties": valueSchema(t.Elem(), outer)}
 	case kind == reflect.Pointer:

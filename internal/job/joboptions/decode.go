@@ -12,7 +12,11 @@ import (
 	"github.com/athrun/athrun/internal/suggest"
 )
 
+// Groups is a property that is a map of lists, or else one list, which it then holds under the empty name.
+type Groups map[string][]string
+
 var (
+	groupsType   = reflect.TypeFor[Groups]()
 	durationType = reflect.TypeFor[time.Duration]()
 	textType     = reflect.TypeFor[encoding.TextUnmarshaler]()
 )
@@ -89,6 +93,11 @@ func (v Value) decode(into reflect.Value, depth int) error {
 		// A struct that can also be given as text, such as a histogram by its name.
 	case isScalarType(t):
 		return v.decodeScalar(into)
+	case t == groupsType && v.kind != mapping && !v.empty():
+		var only []string
+		err := v.decodeList(reflect.ValueOf(&only).Elem(), depth)
+		into.Set(reflect.ValueOf(Groups{"": only}))
+		return err
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

@@ -125,6 +125,10 @@ func valueOf(r reflect.Value, from Origin, depth int) (Value, error) {
 	switch x := addressable.Interface().(type) {
 	case *Value:
 		return *x, nil
+	case *Groups:
+		if only, unnamed := (*x)[""]; unnamed && len(*x) == 1 {
+			return valueOf(reflect.ValueOf(only), from, depth+1)
+		}
 	case *time.Duration:
 		return scalar(quoted, x.String())
 	case encoding.TextMarshaler:

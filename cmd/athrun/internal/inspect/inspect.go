@@ -1,5 +1,5 @@
 // Package inspect is `athrun inspect`, which shows what a data file holds in the terms that an
-// algorithm would read it in.
+// algorithm would read it in, or what a model takes and gives.
 package inspect
 
 import (
@@ -21,8 +21,10 @@ import (
 // File describes a path or URL. It writes what it can, also if a part of the file gives an error.
 func File(ctx context.Context, w io.Writer, name string) error {
 	var text strings.Builder
-	err := describe(ctx, &text, name)
-	if err != nil {
+	var err error
+	if isModel(name) {
+		err = describeModel(&text, name)
+	} else if err = describe(ctx, &text, name); err != nil {
 		err = fmt.Errorf("%s: %w", storage.Redact(name), err)
 	}
 	_, writeErr := io.WriteString(w, text.String())

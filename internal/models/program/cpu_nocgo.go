@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package program
+
+func (m *machine) compute(s *step) { m.computeInGo(s) }
