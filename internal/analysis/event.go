@@ -23,7 +23,8 @@ const (
 )
 
 // Event is one slot's place among the passes of its event. The scheduler calls Begin, and Next after each
-// pass, while no algorithm of the event runs. In between it calls Replay and Ran under the event's lock.
+// pass, while no algorithm of the event runs. In between it calls Replay and Ran, which touch only what belongs
+// to their node and its keys.
 type Event struct {
 	// Decisions is for the scheduler to fill in, by node, before it calls Next after the nominal pass.
 	Decisions []Decision
@@ -100,15 +101,19 @@ func (e *Event) Attach(s *slot.Slot, shift int) {
 	}
 }
 
-// Begin starts the nominal pass of the event that has just been loaded, and returns its route.
-func (e *Event) Begin() (route int) {
+// Begin starts the nominal pass of the event that has just been loaded.
+func (e *Event) Begin() {
 	e.serial++
 	e.first, e.sample = e.serial, e.table.sampleOf(e.slot)
 	e.filling, e.changed, e.done, e.problem = e.filling[:0], e.changed[:0], 0, nil
+}
+
+// Route is that of the event in the slot, whether or not it has begun.
+func (e *Event) Route() int {
 	if e.slot.Draw.Masked {
 		return 0
 	}
-	return e.sample.Route
+	return e.table.sampleOf(e.slot).Route
 }
 
 // Sample is that of the event.

@@ -17,12 +17,14 @@ type routes struct {
 	// programs has the control and data flow of each of the table's routes. Algorithms are still run, timed
 	// and limited through the nodes of the whole program.
 	programs []*program
+	// trails has each program's, or nil. It is filled before the first event.
+	trails []*trail
 	// shift is the number of slots for events.
 	shift int
 }
 
 func (s *service) compileRoutes(table *analysis.Table) *routes {
-	r := &routes{table: table, shift: s.eventsInFlight()}
+	r := &routes{table: table, trails: make([]*trail, len(table.Routes)), shift: s.eventsInFlight()}
 	for _, graph := range table.Routes {
 		p := compile(graph)
 		p.rank(s.Optimizer, s.PrecedenceSvc.Order())
@@ -31,11 +33,18 @@ func (s *service) compileRoutes(table *analysis.Table) *routes {
 	return r
 }
 
+func (r *routes) makeTrails(nodes []node) {
+	for route, p := range r.programs {
+		r.trails[route] = newTrail(p, nodes)
+	}
+}
+
 func (s *service) eventsInFlight() int {
 	return wiring.EventsInFlight(s.EventDataSvc, s.ApplicationMgr)
 }
 
-// passes is an event's place among its variations; see package analysis. The event's lock guards it.
+// passes is an event's place among its variations; see package analysis. Between passes it belongs to the worker
+// that has ended the last one, and otherwise the event's lock guards it.
 type passes struct {
 	*analysis.Event
 	routes *routes
@@ -43,6 +52,18 @@ type passes struct {
 	scope *analysis.Scope
 	cells []cell
 	ready readySet
+	// So is that place on the trail, or nil if the trail does not go so far.
+	stepScope *analysis.Scope
+	step      *step
+}
+
+// trail is that of the event's route, or nil.
+func (p *passes) trail() *trail { return p.routes.trails[p.Route()] }
+
+// begin starts the nominal pass of the event that has just been loaded.
+func (p *passes) begin() {
+	p.Begin()
+	p.scope, p.stepScope = nil, nil
 }
 
 func (e *event) addPasses(r *routes) {
@@ -55,8 +76,43 @@ func (e *event) addPasses(r *routes) {
 // beginNominal chooses the program for the sample of the event that has just been loaded.
 func (e *event) beginNominal() {
 	p := e.passes
-	e.program, p.scope = p.routes.programs[p.Begin()], nil
-	e.cells = e.cells[:len(e.program.start.cells)] // no route has more gates than the whole
+	p.begin()
+	e.useProgram(p.routes.programs[p.Route()])
+}
+
+func (e *event) useProgram(p *program) {
+	e.program, e.cells = p, e.cells[:len(p.start.cells)] // no route has more gates than the whole
+}
+
+// runVariation runs the pass that analysis.Event.Next has begun, and returns as runPasses does.
+func (w *worker) runVariation(e *event) (ended bool, outcome error) {
+	if t := e.passes.trail(); t != nil && e.weight == 0 && e.store.Supervise == nil {
+		w.entry = e.entry
+		switch from := e.passes.firstStep(t); {
+		case from == nil:
+		case from.algorithm == nil:
+			return true, nil
+		case w.mayTake(from):
+			return w.followTrail(e, t, from, true)
+		}
+	}
+	e.mu.Lock()
+	e.beginVariation()
+	ended, outcome = w.runReady(e, true)
+	e.mu.Unlock()
+	return ended, outcome
+}
+
+// firstStep is where on the trail a variation may first differ from the nominal.
+func (p *passes) firstStep(t *trail) *step {
+	if p.stepScope != p.Scope() {
+		p.stepScope, p.step = p.Scope(), t.steps[0]
+		for p.step != nil && p.step.algorithm != nil && p.AlwaysReplays(p.step.index) {
+			pass, _ := p.Replay(p.step.index)
+			p.step = p.step.after(pass).Load()
+		}
+	}
+	return p.step
 }
 
 // beginVariation starts the flow afresh for the pass that analysis.Event.Next has begun.
@@ -104,6 +160,18 @@ func (e *event) endPass() {
 			p.Decisions[i] = analysis.Rejected
 		default:
 			p.Decisions[i] = analysis.Passed
+		}
+	}
+}
+
+// endNominalAt is endPass for a nominal pass that has come to the end of the trail.
+func (e *event) endNominalAt(end *step) {
+	e.catchUp()
+	decisions := e.passes.Decisions
+	clear(decisions)
+	for _, d := range end.decisions {
+		if int(d.node) < len(decisions) { // the root is no node of the graph
+			decisions[d.node] = analysis.Rejected + analysis.Decision(d.passed)
 		}
 	}
 }

@@ -169,8 +169,12 @@ func (s *service) Run(feed interfaces.IEventFeed) error {
 	if store, ok := s.EventDataSvc.(wiring.SlotLimiter); ok {
 		s.pool.limit = store.SlotLimit()
 	}
-	if s.Timeout == 0 { // the watchdog counts executions under the event's lock
-		s.pool.trail = newTrail(s.program)
+	switch {
+	case s.Timeout > 0: // the watchdog counts executions under the event's lock
+	case s.program.routes == nil:
+		s.pool.trail = newTrail(s.program, s.program.nodes)
+	case s.pool.blocks == nil: // passes keep the nominal's views under that lock
+		s.program.routes.makeTrails(s.program.nodes)
 	}
 	s.started.Store(true)
 	return s.pool.run()

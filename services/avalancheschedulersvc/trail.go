@@ -14,6 +14,8 @@ import (
 // A trail remembers the flows that events have come to, as a tree of steps, so that later events need neither
 // work them out nor take their lock. An event leaves the trail, and has its flow restored from the step, as
 // soon as anything else concerns it: a long algorithm, a wait, a failure or another goroutine.
+//
+// In a job with samples or variations each route has a trail, which every pass of an event may follow.
 
 const (
 	// A trail has at most maxSteps, which hold at most trailCells together.
@@ -23,6 +25,8 @@ const (
 )
 
 type trail struct {
+	program *program
+	nodes   []node // as in an event
 	// steps has the first at 0. An element is set before any step leads to it.
 	steps []*step
 
@@ -56,20 +60,25 @@ type decision struct {
 
 // follower is an event's place on the trail.
 type follower struct {
-	// position is the event's serial and the number of the step. The worker advances it without the event's
-	// lock, having set worker first.
+	// position is the serial of the walk and the number of the step. The worker advances it without the event's
+	// lock, having set the next four fields first.
 	position atomic.Uint64
+	serial   uint64
 	worker   *worker
-	// left is the serial of the last event that has left the trail or come to its end. The lock guards it.
+	trail    *trail
+	varying  bool
+	// repeated lists the algorithms that a variation's walk has executed. It is the worker's.
+	repeated []int32
+	// left is the serial of the last walk that has left the trail or come to its end. The lock guards it.
 	left uint64
 }
 
 // newTrail returns nil for a program whose flow depends on more than decisions, or that has no algorithm.
-func newTrail(p *program) *trail {
-	if len(p.gates) > 0 || p.routes != nil || p.byTime || len(p.nodes) > trailCells {
+func newTrail(p *program, nodes []node) *trail {
+	if len(p.gates) > 0 || p.byTime || len(p.nodes) > trailCells {
 		return nil
 	}
-	t := &trail{steps: make([]*step, min(maxSteps, trailCells/len(p.nodes)))}
+	t := &trail{program: p, nodes: nodes, steps: make([]*step, min(maxSteps, trailCells/len(p.nodes)))}
 	start := flow{program: p, cells: slices.Clone(p.start.cells)}
 	start.ready.reset(p.ranking.Load())
 	if start.ready.count == 0 {
@@ -92,7 +101,7 @@ func (t *trail) add(f *flow) *step {
 		s.ready.assign(&f.ready)
 		s.index = s.ready.best()
 		s.ready.dropBest()
-		s.node = &f.program.nodes[s.index]
+		s.node = &t.nodes[s.index]
 		s.algorithm, s.short = s.node.Instances[0], sampledCost
 		if s.ready.count > 0 {
 			s.short = min(longAlgorithm, handOverCost/int64(s.ready.count))
@@ -126,15 +135,21 @@ func (s *step) after(pass bool) *atomic.Pointer[step] {
 	return &s.next[i]
 }
 
-// mayFollowTrail reports whether the event that has just been loaded can start on the trail. Those that are
+// trailFor returns the trail on which the event that has just been loaded can start, or nil. Those that are
 // timed or supervised cannot, nor the first of a run, which history marks.
-func (w *worker) mayFollowTrail(e *event) bool {
+func (w *worker) trailFor(e *event) *trail {
 	t, store := e.trail, e.store
+	if e.passes != nil {
+		t = e.passes.trail()
+	}
 	if t == nil || sampleWeight(e.serial+1, store.Entry) != 0 || e.history.run != store.RunStart || store.Supervise != nil {
-		return false
+		return nil
 	}
 	w.entry = store.Entry
-	return w.mayTake(t.steps[0])
+	if !w.mayTake(t.steps[0]) {
+		return nil
+	}
+	return t
 }
 
 // mayTake reports whether a step is short, and no older event is waiting.
@@ -142,18 +157,28 @@ func (w *worker) mayTake(s *step) bool {
 	return s.node.cost.Load() < s.short && w.pool.oldest.Load() >= w.entry && w.permit.waiting.Load() == 0
 }
 
-// followTrail is runPasses for an event that starts on the trail.
-func (w *worker) followTrail(e *event) (ended bool, outcome error) {
-	e.serial++
+// followTrail runs one pass of an event from a step on, and returns as runPasses does.
+func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ended bool, outcome error) {
+	f := &e.follower
+	f.serial++
+	f.worker, f.trail, f.varying, f.repeated = w, t, varying, f.repeated[:0]
 	w.delayCaused = 0
 	w.permit.setLong(false)
-	last, pass, err := w.walk(e)
+	last, pass, err := w.walk(e, from)
 
 	e.mu.Lock()
-	undisturbed := e.follower.left != e.serial
+	for _, i := range f.repeated {
+		e.counts[i].repeated++
+	}
+	undisturbed := f.left != f.serial
 	if next := last.after(pass).Load(); undisturbed && err == nil && next != nil && next.algorithm == nil {
-		e.follower.left, e.passed, ended = e.serial, next.passed, true
-		e.count(next)
+		f.left, e.passed, ended = f.serial, next.passed, true
+		if !varying {
+			e.count(next)
+		}
+		if !varying && e.passes != nil {
+			e.endNominalAt(next)
+		}
 	} else {
 		e.leaveTrail()
 		e.removeRunning(w)
@@ -163,7 +188,7 @@ func (w *worker) followTrail(e *event) (ended bool, outcome error) {
 			e.finish(last.index, pass)
 		}
 		if undisturbed && err == nil && next == nil {
-			e.trail.extend(last, pass, &e.flow)
+			t.extend(last, pass, &e.flow)
 		}
 		ended, outcome = w.runReady(e, len(e.running) == 0)
 	}
@@ -173,8 +198,9 @@ func (w *worker) followTrail(e *event) (ended bool, outcome error) {
 
 // walk runs algorithms as interfaces.Node.Execute would, for as long as the event can stay on the trail. It
 // returns the last step with its result.
-func (w *worker) walk(e *event) (s *step, pass bool, err error) {
-	c, position, serial := &w.cursor, &e.follower.position, e.serial<<stepBits
+func (w *worker) walk(e *event, from *step) (s *step, pass bool, err error) {
+	c, f := &w.cursor, &e.follower
+	position, serial, varying := &f.position, f.serial<<stepBits, f.varying
 	returned := false
 	defer func() {
 		if !returned {
@@ -184,15 +210,25 @@ func (w *worker) walk(e *event) (s *step, pass bool, err error) {
 		}
 		c.SetNode(-1)
 	}()
-	s, e.follower.worker = e.trail.steps[0], w
-	position.Store(serial)
+	s = from
+	position.Store(serial | s.number)
 	for {
-		c.SetNode(s.node.index)
-		w.trace.Enter(s.node.index, e.store)
-		c.Enter(&s.node.Name)
-		err = s.algorithm.Execute(twin.Event(c))
-		pass = c.Leave()
-		w.trace.Leave()
+		replayed := false
+		if varying {
+			pass, replayed = e.passes.Replay(s.index)
+		}
+		if !replayed {
+			c.SetNode(s.node.index)
+			w.trace.Enter(s.node.index, e.store)
+			c.Enter(&s.node.Name)
+			err = s.algorithm.Execute(twin.Event(c))
+			pass = c.Leave()
+			w.trace.Leave()
+		}
+		if varying && !replayed {
+			f.repeated = append(f.repeated, s.index)
+			e.passes.Ran(s.index)
+		}
 		next := s.after(pass).Load()
 		if err != nil || next == nil || next.algorithm == nil || !w.mayTake(next) {
 			break
@@ -219,13 +255,22 @@ func (e *event) leaveTrail() {
 	position = f.position.Swap(0)
 	f.left = position >> stepBits
 	w := f.worker
-	s := e.trail.steps[position%maxSteps]
-	e.entry, e.err, e.weight = e.store.Entry, nil, 0
+	s := f.trail.steps[position%maxSteps]
+	e.catchUp()
+	e.varying = f.varying
 	copy(e.cells, s.cells)
 	e.ready.assign(&s.ready)
-	e.count(s)
+	if !e.varying {
+		e.count(s)
+	}
 	w.node = s.index
 	e.running = append(e.running, w)
+}
+
+// catchUp does for an event that has started on the trail what begin does for others, but for its flow.
+func (e *event) catchUp() {
+	e.entry, e.err, e.weight = e.store.Entry, nil, 0
+	e.useProgram(e.follower.trail.program)
 }
 
 func (e *event) count(s *step) {

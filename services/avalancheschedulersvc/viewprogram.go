@@ -43,7 +43,7 @@ func (s *service) attachViews(p *program, graph *interfaces.Graph, nodes []int) 
 		v.program = s.compileView(graph, n)
 		v.cost.Store(unknownCost)
 		if s.Timeout == 0 {
-			v.trail = newTrail(v.program)
+			v.trail = newTrail(v.program, v.program.nodes)
 		}
 		n.views = v
 	}

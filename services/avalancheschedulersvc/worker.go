@@ -164,9 +164,30 @@ func (w *worker) load(e *event) bool {
 // from the feed, or else was offered with the given urgency. Of all the workers on an event, exactly one
 // is told that it has ended, and with which error.
 func (w *worker) runPasses(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
-	if fresh && w.mayFollowTrail(e) {
-		return w.followTrail(e)
+	var t *trail
+	if fresh {
+		t = w.trailFor(e)
 	}
+	if t != nil {
+		e.serial++
+		if e.passes != nil {
+			e.passes.begin()
+		}
+		ended, outcome = w.followTrail(e, t, t.steps[0], false)
+	} else {
+		ended, outcome = w.runOffTrail(e, fresh, offered)
+	}
+	for more := e.passes != nil; ended && more; {
+		more, outcome = e.passes.Next(&w.cursor, outcome)
+		if more {
+			ended, outcome = w.runVariation(e)
+		}
+	}
+	return ended, outcome
+}
+
+// runOffTrail is runPasses for the pass that the event is in.
+func (w *worker) runOffTrail(e *event, fresh bool, offered urgency) (ended bool, outcome error) {
 	e.mu.Lock()
 	if fresh {
 		e.begin()
@@ -178,15 +199,6 @@ func (w *worker) runPasses(e *event, fresh bool, offered urgency) (ended bool, o
 	}
 	ended, outcome = w.runReady(e, fresh)
 	e.mu.Unlock()
-	for more := e.passes != nil; ended && more; {
-		more, outcome = e.passes.Next(&w.cursor, outcome)
-		if more {
-			e.mu.Lock()
-			e.beginVariation()
-			ended, outcome = w.runReady(e, true)
-			e.mu.Unlock()
-		}
-	}
 	return ended, outcome
 }
 
