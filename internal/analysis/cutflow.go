@@ -188,6 +188,13 @@ func (f *CutFlow) normalise(sample *Sample, read *step) interfaces.SampleSummary
 	}
 }
 
+// AllMasked reports whether a sample has had events, but none inside its mask.
+func (f *CutFlow) AllMasked(sample *Sample) bool {
+	f.Flush()
+	steps := f.total[sample.Index][len(f.table.Nodes):]
+	return steps[processed].Events > 0 && steps[insideMask].Events == 0
+}
+
 // IsPartial reports whether a sample is collisions of which some were not processed.
 func IsPartial(s interfaces.SampleSummary) bool {
 	return s.CrossSection == 0 && (s.Processed < s.Entries || s.SkippedFiles > 0)

@@ -271,10 +271,13 @@ func (s *sampleService) Stop() error {
 	if s.ApplicationMgr.Err() != nil || read < s.Entries() {
 		return nil
 	}
-	summaries := wiring.AnalysisOf(s.ApplicationMgr).CutFlow.Samples()
+	flow := wiring.AnalysisOf(s.ApplicationMgr).CutFlow
+	summaries := flow.Samples()
 	for _, sample := range s.samples {
 		summary := summaries[sample.Name]
 		switch {
+		case flow.AllMasked(sample.state):
+			s.Log(nil).Warn().Msgf("None of the %d processed event(s) of %s is in its Mask %s; is that for other runs?", summary.Processed, sample.Name, s.Samples[sample.Name].Mask)
 		case !sample.Simulated && summary.SkippedFiles > 0:
 			s.Log(nil).Warn().Msgf("%d file(s) of the collisions in %s were skipped, but simulation is scaled to the whole luminosity", summary.SkippedFiles, sample.Name)
 		case analysis.IsPartial(summary):

@@ -71,6 +71,14 @@ func TestRangeCountsWithinEachSample(t *testing.T) {
 	newSampledJob(t).run("ApplicationMgr.SkipEvents=2", "VariationSvc.Run=[]").has(t, bins{"Fill.H_data": {2: 1}, "Fill.H_w": {6: 8}, "Fill.H_w_model": {6: 4}})
 }
 
+func TestMaskOfOtherRunsGetsAWarning(t *testing.T) {
+	j := newSampledJob(t)
+	j.write("mask.json", `{"8": [[1, 9]]}`)
+	if log := j.run().log; !strings.Contains(log, "None of the 3 processed event(s) of data is in its Mask") {
+		t.Error(log)
+	}
+}
+
 func TestLimitsToSamples(t *testing.T) {
 	j := newSampledJob(t)
 	j.run("Fill.Samples=[low, collisions]", "Factor.Samples=[data]", "VariationSvc.Samples={up: [high]}").

@@ -2,6 +2,7 @@ package variationsvc_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/athrun/athrun/core"
@@ -36,6 +37,26 @@ func TestVariationsPassCutsThatTheNominalFails(t *testing.T) {
 	// The first event is the same in every variation, and a weight runs nothing again.
 	if got := r.Algorithms["Cut"]; got.Executed != 3 || got.Passed != 1 || got.Repeated != 4 {
 		t.Errorf("Cut: %+v", got)
+	}
+}
+
+// The scheduler takes a slot's later events another way than its first few.
+func TestCutsAndFailuresInALongJob(t *testing.T) {
+	j := newJob(t, `
+ApplicationMgr: {TopAlg: [Sequencer/All]}
+EventSelector: {Input: [DIR/x.csv]}
+EventLoopMgr: {MaxFailedEvents: 200}
+VariationSvc: {Run: [up]}
+All: {Sequential: true, Members: [Shift, Fill/Cut, Lister, Summer]}
+Shift: {X: x, Names: [up]}
+Cut: {X: Pair_a, Least: 2}
+Lister: {FailAbove: 7}
+`)
+	j.write("x.csv", "x,Pair_a\n"+strings.Repeat("5,1\n5,7\n7,7\n1,7\n", 200))
+	r := j.run()
+	r.has(t, bins{"Cut.H": {7: 400}, "Summer.H": {2: 1400, 6: 1400}, "Summer.H_up": {2: 1400, 7: 1400}})
+	if got := r.Algorithms["Lister"]; got.Executed != 600 || got.Repeated != 400 || !strings.Contains(r.log, "in the variation up: Lister: too large") {
+		t.Errorf("Lister: %+v\n%s", got, r.log)
 	}
 }
 
