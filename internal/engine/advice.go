@@ -25,6 +25,14 @@ func (r *Runner) Advise() (advice []Advice) {
 	for _, k := range launch.Kernels() {
 		advice = append(advice, r.adviseOn(k)...)
 	}
+	var unpinned int64
+	for _, e := range r.engines {
+		unpinned += e.target.Unpinned.Load()
+	}
+	if unpinned >= notableBytes {
+		text := fmt.Sprintf("%.0f MB crossed the bus more slowly, as pinned memory had run out. Raise StreamPoolSvc.PinnedMemory", float64(unpinned)/1e6)
+		advice = append(advice, Advice{Text: text})
+	}
 	return advice
 }
 

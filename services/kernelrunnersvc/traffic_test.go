@@ -193,6 +193,12 @@ func TestTheLogNamesWhatSlowedTheJob(t *testing.T) {
 		"table crossed the bus in every event": {func(s *script, evt *core.Event) error {
 			return s.run(evt, sample.GatherTask(1, kernel.Make[int64](evt, 1), kernel.Wrap(evt, table), kernel.Make[int64](evt, 1)))
 		}, nil},
+		"as pinned memory had run out": {func(s *script, evt *core.Event) error {
+			return s.run(evt, sample.ScaleTask(n, kernel.Wrap(evt, make([]int64, n)), 2))
+		}, []string{"StreamPoolSvc.PinnedMemory=1"}},
+		"sample.Walk: it ran 83 million indices on the CPU one at a time": {func(s *script, evt *core.Event) error {
+			return s.run(evt, sample.WalkTask(8*n, kernel.MakeUnzeroed[int64](evt, 8*n), kernel.Make[int64](evt, 8*n)))
+		}, []string{"KernelRunnerSvc.Placement=cpu"}},
 		"of values went to the device a second time": {func(s *script, evt *core.Event) error {
 			array, err := doublings(s, evt, n, 0)
 			_, failed := array.Host(evt)

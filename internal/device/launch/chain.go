@@ -281,6 +281,9 @@ func (b *Buffer) transfer(target *Target, from, to int64, in bool) move {
 			m.staging, m.pageable, host = block, false, block.Addr+gpu.Addr(skew)
 		}
 	}
+	if m.pageable && (m.bytes <= maxStagedBytes || !target.Device.Pinned().Roomy()) {
+		target.Unpinned.Add(m.bytes)
+	}
 	m.dst, m.src = host, b.device.Addr+gpu.Addr(from)
 	if in {
 		m.dst, m.src = m.src, m.dst

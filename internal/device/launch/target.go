@@ -50,6 +50,8 @@ type Target struct {
 	makeBudget              sync.Once
 	unadmitted              *semaphore.Weighted // set by makeBudget
 	admissionsEnded         atomic.Int64
+	// Unpinned counts the bytes that were copied by the driver's slower path, for want of pinned memory.
+	Unpinned atomic.Int64
 }
 
 // occurrences is how many of an event's tasks of one kernel are told apart. The rest count as the last.
