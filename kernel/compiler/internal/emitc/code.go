@@ -452,7 +452,27 @@ func (w *writer) builtin(e *ir.Builtin) string {
 		if t.Kind == ir.Float { // NaN wins, and -0 is less than 0
 			body = fmt.Sprintf("a == b ? frombits_%s(bits_%[1]s(a) %s bits_%[1]s(b)) : ((a %[3]s b) | (a != a)) ? a : b", t.Name, zeros, wins)
 		}
+		if t.IsInteger() && t.Size < 4 {
+			return w.narrowExtreme(name, t, body)
+		}
 		return w.define(name+"_"+t.Name, t, t.Name+" a, "+t.Name+" b", body)
 	}
 	return name
+}
+
+// narrowExtreme defines min or max for 8 or 16 bits. A GPU works in 32, as the assembler of CUDA 13.0 merges the
+// instruction for 16 with a test of its result for equality, and then gets the test wrong.
+func (w *writer) narrowExtreme(op string, t *ir.Type, body string) string {
+	name := op + "_" + t.Name
+	return w.need(name, func() {
+		w.line("INLINE %s %s(%[1]s a, %[1]s b) {", t.Name, name)
+		w.line("#ifdef __CUDACC__")
+		w.line("i32 wide;")
+		w.line(`asm("%s.s32 %%0, %%1, %%2;" : "=r"(wide) : "r"((i32)a), "r"((i32)b));`, op)
+		w.line("return wide;")
+		w.line("#else")
+		w.line("return %s;", body)
+		w.line("#endif")
+		w.line("}")
+	})
 }
