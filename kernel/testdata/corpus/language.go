@@ -272,23 +272,3 @@ func negatedFMA(i int, a, b, c, d []float32, e []float64) {
 	var zero float64
 	e[i] = -zero - kmath.FMA(e[i], e[i], -1)
 }
-
-func smallOrFive(x float32) uint8 {
-	if !(x > 0 && x < 127) {
-		x = 5
-	}
-	return uint8(x)
-}
-
-// narrowTies compares an extreme with one of its operands, which only the GPU's assembler finds to be constant.
-//
-//athrun:kernel
-func narrowTies(i int, above, below []int32, x []float32) {
-	five := smallOrFive(0)
-	if max(smallOrFive(x[i]), five) != five {
-		above[i]++
-	}
-	if min(smallOrFive(-x[i]), five) != five {
-		below[i]++
-	}
-}

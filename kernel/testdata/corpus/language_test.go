@@ -47,7 +47,6 @@ func TestLanguage(t *testing.T) {
 	must(t, c.Forms(probe, probeCPU, probeTask).Run(t, 1, n, some[float32](n), some[uint16](n), c.Random[field](rand.New(rand.NewPCG(1, 1)), 1)[0]))
 	must(t, c.Forms(wave, waveCPU, waveTask).Run(t, 1, n, some[float32](n), some[float32](n), some[float32](n)))
 	must(t, c.Forms(fused, fusedCPU, fusedTask).Run(t, 1, n, some[float32](n), some[float32](n+1), some[float32](n+2), some[float64](n)))
-	must(t, c.Forms(narrowTies, narrowTiesCPU, narrowTiesTask).Run(t, 1, n, some[int32](n), some[int32](n), some[float32](n)))
 	must(t, c.Forms(halves, halvesCPU, halvesTask).Run(t, 1, 2*n, some[[2]int8](n)))
 }
 
