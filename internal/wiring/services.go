@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
@@ -77,3 +78,7 @@ type Overseer interface {
 	// Running lists the executions under way, oldest event first. Any goroutine may call it.
 	Running() []Execution
 }
+
+// AllocationAudits counts the auditors that are reading Go's allocation counts, which are the whole process's.
+// While there is one, services make no large allocation that they can do without.
+var AllocationAudits atomic.Int32

@@ -10,6 +10,7 @@ import (
 
 	"github.com/athrun/athrun/core"
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() {
@@ -34,6 +35,12 @@ var _ interfaces.IAuditor = (*allocationAuditor)(nil)
 
 func (a *allocationAuditor) Initialize() error {
 	a.byAlgorithm = map[string]allocations{}
+	wiring.AllocationAudits.Add(1)
+	return nil
+}
+
+func (*allocationAuditor) Finalize() error {
+	wiring.AllocationAudits.Add(-1)
 	return nil
 }
 

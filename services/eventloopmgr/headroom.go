@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"time"
+
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 // Go collects garbage whenever the heap has doubled, and stops every thread twice to do so. A job's heap is small,
@@ -44,11 +46,11 @@ func keepHeadroom(threads int, collections func() uint64, ended <-chan struct{})
 	}
 }
 
-// countCollections stays at 0 under a GOMEMLIMIT, against which ballast would count.
+// countCollections stays at 0 under a GOMEMLIMIT, against which ballast would count, and while allocations are audited.
 func countCollections() uint64 {
 	samples := []metrics.Sample{{Name: "/gc/cycles/automatic:gc-cycles"}, {Name: "/gc/gomemlimit:bytes"}}
 	metrics.Read(samples)
-	if samples[1].Value.Uint64() != math.MaxInt64 {
+	if samples[1].Value.Uint64() != math.MaxInt64 || wiring.AllocationAudits.Load() > 0 {
 		return 0
 	}
 	return samples[0].Value.Uint64()
