@@ -24,7 +24,7 @@ import sys
 import tempfile
 
 CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
-TARGETS = {"RNTuple": 1.2}
+TARGETS = {"TTree": 1.4, "RNTuple": 1.2}
 
 
 def run(*command, **options):
@@ -84,10 +84,10 @@ def measure_baseline(work, job, threads, merged):
     return float(first[3]), cpu / (4 * events), memory, histograms  # it runs the loop four times
 
 
-def measure_athrun(work, job, threads, merged):
+def measure_athrun(athrun, work, job, threads, merged):
     runs = []
     for _ in range(4):
-        _, cpu, memory = run(work / "athrun", CHECKOUT / f"joboptions/{job}.yaml", "--input", merged, "--threads", threads,
+        _, cpu, memory = run(athrun, CHECKOUT / f"joboptions/{job}.yaml", "--input", merged, "--threads", threads,
                              "--device", "cpu", "--output-dir", work / job, "--summary", work / "summary.json")
         summary = json.loads((work / "summary.json").read_text())
         events = summary["events"]["processed"]
@@ -109,6 +109,7 @@ def main():
     parser.add_argument("--copies", type=int, default=200, help="times to merge it (default: 200)")
     parser.add_argument("--threads", type=int, default=2, help="threads and cores (default: 2)")
     parser.add_argument("--work", type=pathlib.Path, help="a folder in which to keep the programs and the merged file")
+    parser.add_argument("--earlier", type=pathlib.Path, help="another build of athrun, to compare on the TTree")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         work = (args.work or pathlib.Path(temporary)).resolve()
@@ -116,8 +117,11 @@ def main():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
         print(f"{'format':9}{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}{'target':>8}")
         for (kind, file), job in itertools.product(merged.items(), ("dimuon", "adl")):
-            theirs, ours = (measure(work, job, args.threads, file) for measure in (measure_baseline, measure_athrun))
-            for program, target, (rate, cpu, memory, _) in ("RDataFrame", "", theirs), ("athrun", TARGETS.get(kind, ""), ours):
+            theirs, ours = measure_baseline(work, job, args.threads, file), measure_athrun(work / "athrun", work, job, args.threads, file)
+            rows = [("RDataFrame", "", theirs), ("athrun", TARGETS[kind], ours)]
+            if args.earlier and kind == "TTree":
+                rows.append(("earlier", "", measure_athrun(args.earlier, work, job, args.threads, file)))
+            for program, target, (rate, cpu, memory, _) in rows:
                 print(f"{kind:9}{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}{target:8}", flush=True)
             if differing := [name for name, bins in theirs[3].items() if ours[3].get(name) != bins]:
                 sys.exit(f"the histograms of the {kind} differ: {', '.join(differing)}")

@@ -92,7 +92,7 @@ def measure_job(bench, args, name, source):
         sys.exit(f"{name}: the output on {most} cores differs from that on one")
     runs = []
     for cores in sorted({1, most, *(n for n in args.cores if n < most)}):
-        seconds = args.seconds if cores == most else args.seconds / 4
+        seconds = args.seconds if cores == most else args.seconds / (5 if cores == 1 else 8)
         runs.append(bench.run(args.athrun, job, *source, round(1.1 * rate * cores * seconds), cores))
         rate = runs[-1]["rate"] / cores
         show(name, runs[-1], runs[0]["rate"])
@@ -144,7 +144,7 @@ def main():
     run.add_argument("athrun", type=pathlib.Path)
     run.add_argument("sample", type=pathlib.Path, help="a NanoAOD-style file with the branch Jet_btag")
     run.add_argument("--earlier", type=pathlib.Path, help="another build of athrun, to compare on one core")
-    run.add_argument("--seconds", type=float, default=5, help="of the loop on all cores; other runs take a quarter (default: 5)")
+    run.add_argument("--seconds", type=float, default=5, help="of the loop on all cores; other runs are shorter (default: 5)")
     run.add_argument("--cores", type=int, nargs="*", default=[2, 4, 8, 16, 32, 64, 128], help="counts to try besides one and all")
     run.add_argument("--work", type=pathlib.Path, help="a folder with room for the skims, about 0.5 GB a core")
     run.add_argument("--save", type=pathlib.Path, help="a file for the results")
