@@ -9,11 +9,13 @@ Each run is pinned to as many cores as it has threads. The small files are the s
 one is 2 million of its events, written by athrun with zlib, and also listed many times. The script fails unless the
 same events give the same bytes on one core and on all.
 
-The serial share is the one that explains the speed-up on all cores by Amdahl's law. It takes in everything that
-does not scale, the memory's bandwidth and lower clock rates too, and the estimate assumes that it stays the same.
+Cores that share caches, memory or a power limit slow each other down. So the rate on all cores is also set against
+that of as many separate jobs, each on a core of its own. The serial share is the one that explains this ratio by
+Amdahl's law, and the estimate assumes that it stays the same. It is given for the plain speed-up too.
 """
 
 import argparse
+import concurrent.futures
 import hashlib
 import json
 import math
@@ -33,18 +35,19 @@ ESTIMATED_CORES = 256
 
 
 class Bench:
-    def __init__(self, work):
-        self.work, self.cores = work, sorted(os.sched_getaffinity(0))
+    def __init__(self, work, cores):
+        self.work, self.cores = work, cores
+        work.mkdir(exist_ok=True)
 
-    def run(self, athrun, job, file, file_events, events, cores, *flags):
+    def run(self, athrun, job, file, file_events, events, cores):
         """Runs a job on so many events, and returns its rate, its whole time and the share of its cores that it used."""
         listing, output, summary = self.work / "files.list", self.work / "output", self.work / "summary.json"
         listing.write_text(f"{file}\n" * math.ceil(events / file_events))
         shutil.rmtree(output, ignore_errors=True)
-        command = [athrun, job, "--input", listing, "--evt-max", events, "--threads", cores, "--device", "cpu",
-                   "--log-level", "error", "--output-dir", output, "--summary", summary, *flags]
+        command = ["taskset", "-c", ",".join(map(str, self.cores[:cores])), athrun, job, "--input", listing, "--evt-max", events,
+                   "--threads", cores, "--device", "cpu", "--log-level", "error", "--output-dir", output, "--summary", summary]
         began = time.monotonic()
-        with subprocess.Popen([str(word) for word in command], preexec_fn=lambda: os.sched_setaffinity(0, self.cores[:cores])) as process:
+        with subprocess.Popen([str(word) for word in command]) as process:
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
         whole = time.monotonic() - began
@@ -54,6 +57,11 @@ class Bench:
         events, loop = result["events"]["processed"], result["loop_seconds"]
         return {"cores": cores, "events": events, "rate": events / loop, "loop": loop, "whole": whole,
                 "busy": (usage.ru_utime + usage.ru_stime) / whole / cores, "MiB": usage.ru_maxrss / 1024}
+
+    def run_separately(self, *job):
+        """Runs the job on each core at once, and returns the sum of the rates."""
+        with concurrent.futures.ThreadPoolExecutor(len(self.cores)) as threads:
+            return sum(threads.map(lambda core: Bench(self.work / f"core{core}", [core]).run(*job, 1)["rate"], self.cores))
 
     def digests(self):
         return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in (self.work / "output").iterdir() if file.is_file()}
@@ -67,8 +75,7 @@ class Bench:
         return {"small": (sample, events), "large": ((self.work / "output/large.root").rename(self.work / "large.root"), LARGE_EVENTS)}
 
 
-def serial_share(runs):
-    cores, speed_up = runs[-1]["cores"], runs[-1]["rate"] / runs[0]["rate"]
+def serial_share(speed_up, cores):
     return max(0, (cores / speed_up - 1) / (cores - 1))
 
 
@@ -92,18 +99,19 @@ def measure_job(bench, args, name, source):
         sys.exit(f"{name}: the output on {most} cores differs from that on one")
     runs = []
     for cores in sorted({1, most, *(n for n in args.cores if n < most)}):
-        seconds = args.seconds if cores == most else args.seconds / (5 if cores == 1 else 8)
-        runs.append(bench.run(args.athrun, job, *source, round(1.1 * rate * cores * seconds), cores))
+        seconds = args.seconds if cores == most else args.seconds / (5 if cores == 1 else 12)
+        runs.append(bench.run(args.athrun, job, *source, round(1.05 * rate * cores * seconds), cores))
         rate = runs[-1]["rate"] / cores
         show(name, runs[-1], runs[0]["rate"])
         if cores == 1 and args.earlier:
-            show("  earlier athrun", bench.run(args.earlier, job, *source, runs[0]["events"], 1), runs[0]["rate"])
+            show("  earlier athrun", bench.run(args.earlier, job, *source, runs[0]["events"] // 2, 1), runs[0]["rate"])
+    runs[-1]["separate"] = bench.run_separately(args.athrun, job, *source, runs[0]["events"] // 2)
     return runs
 
 
 def measure(args):
     with tempfile.TemporaryDirectory(dir=args.work) as work:
-        bench, results = Bench(pathlib.Path(work).resolve()), {}
+        bench, results = Bench(pathlib.Path(work).resolve(), sorted(os.sched_getaffinity(0))), {}
         if len(bench.cores) < 2:
             sys.exit("scaling needs at least two cores")
         inputs = bench.inputs(args.athrun, args.sample.resolve())
@@ -111,12 +119,15 @@ def measure(args):
         for job in JOBS:
             for size, source in inputs.items():
                 results[f"{job} {size}"] = measure_job(bench, args, f"{job} {size}", source)
+                if args.save:
+                    args.save.write_text(json.dumps(results, indent=1))
     for name, runs in results.items():
-        share, cores = serial_share(runs), runs[-1]["cores"]
-        print(f"{name:20}{runs[-1]['rate'] / runs[0]['rate']:6.1f} times on {cores} cores, target {TARGET_EFFICIENCY * cores:g}; "
-              f"serial share {share:.1%}; estimate for {ESTIMATED_CORES} cores: {amdahl(share, ESTIMATED_CORES):.0f} times")
-    if args.save:
-        args.save.write_text(json.dumps(results, indent=1))
+        cores, rate = runs[-1]["cores"], runs[-1]["rate"]
+        speed_up, efficiency = rate / runs[0]["rate"], rate / runs[-1]["separate"]
+        share, plain_share = serial_share(efficiency * cores, cores), serial_share(speed_up, cores)
+        print(f"{name:20}{speed_up:6.1f} times on {cores} cores, target {TARGET_EFFICIENCY * cores:g}; {efficiency:.2f} of separate jobs; "
+              f"serial share {share:.1%} ({plain_share:.1%} plain); "
+              f"estimate for {ESTIMATED_CORES} cores: {amdahl(share, ESTIMATED_CORES):.0f} ({amdahl(plain_share, ESTIMATED_CORES):.0f}) times")
 
 
 def plot(args):
@@ -130,6 +141,8 @@ def plot(args):
         cores = [run["cores"] for run in runs]
         axes.plot(cores, [run["rate"] / runs[0]["rate"] for run in runs], "o-" if size == "small" else "s--",
                   color=f"C{JOBS.index(job)}", markersize=4, label=f"{job}, {size} files")
+        axes.plot(cores[-1] + 0.4, runs[-1]["separate"] / runs[0]["rate"], "_", color=f"C{JOBS.index(job)}", markersize=10)
+    axes.plot([], [], "_", color="grey", markersize=10, label=f"{cores[-1]} separate jobs")
     axes.plot(cores, cores, ":", color="grey", label="ideal")
     axes.set(xlabel="Cores", ylabel="Event rate over that of one core", xticks=cores, xlim=0, ylim=0)
     axes.legend(frameon=False)

@@ -117,8 +117,14 @@ func (w *worker) Linger(done *atomic.Bool) {
 	}
 	held.busyStreak = 0
 	until := clock() + lingerTime
-	for held.waiting.Load() == 0 && !done.Load() && p.oldest.Load() == noEntry && int(p.inUse.Load()) >= p.allowed() && clock() < until {
-		continue
+	for held.waiting.Load() == 0 && !done.Load() && int(p.inUse.Load()) >= p.allowed() && clock() < until {
+		if p.oldest.Load() == noEntry {
+			continue
+		}
+		otherWork := p.adopt(held)
+		if otherWork {
+			return
+		}
 	}
 }
 

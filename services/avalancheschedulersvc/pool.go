@@ -184,13 +184,18 @@ func (p *pool) claim(released *permit, mayOpen bool) (request, bool) {
 		}
 		p.takeFree()
 	}
+	return p.pop(), true
+}
+
+// pop takes the head of the queue.
+func (p *pool) pop() request {
 	r, _ := p.queue.pop()
 	oldest := int64(noEntry)
 	if len(p.queue.items) > 0 {
 		oldest = p.queue.items[0].entry
 	}
 	p.oldest.Store(oldest)
-	return r, true
+	return r
 }
 
 // activate puts one more slot to use.
@@ -249,6 +254,23 @@ func (p *pool) publish(from *permit) {
 	defer p.mu.Unlock()
 	p.flush(from)
 	p.dispatch()
+}
+
+// adopt moves a permit's share of the queued workers to its inbox, and reports whether other work heads the queue.
+// If all that linger gave up their permits for one request, most would be left free, and wake-ups would
+// from then on go through mu.
+func (p *pool) adopt(to *permit) (otherWork bool) {
+	if !p.mu.TryLock() {
+		return false
+	}
+	defer p.mu.Unlock()
+	for share := len(p.queue.items)/len(p.permits) + 1; share > 0 && len(p.queue.items) > 0; share-- {
+		if p.queue.items[0].value.worker == nil {
+			return true
+		}
+		to.push(p.pop().worker)
+	}
+	return false
 }
 
 // offer lets another goroutine run the event's ready algorithms. The caller holds e.mu.

@@ -14,11 +14,13 @@ func clock() int64 { return int64(time.Since(origin)) }
 
 // Reading the clock would double the cost of an algorithm that does next to nothing. So after a
 // slot's first few events, those below sampledCost nanoseconds are timed in one event out of
-// samplePeriod, a prime.
+// samplePeriod, and after manyEvents in one out of longPeriod. Both are primes.
 const (
 	sampledCost  = 10_000
 	samplePeriod = 31
+	longPeriod   = 251
 	timedEvents  = 16
+	manyEvents   = 1 << 14
 	// waitDivisor is how many nanoseconds of waiting count as one of cost: enough that long waits
 	// are always timed.
 	waitDivisor = 2048
@@ -28,6 +30,10 @@ const (
 // slot; 0 if it is not to be timed.
 func sampleWeight(serial uint64, entry int64) int64 {
 	switch {
+	case serial > manyEvents:
+		if uint64(entry)%longPeriod == 0 {
+			return longPeriod
+		}
 	case serial <= timedEvents:
 		return 1
 	case entry%samplePeriod == 0:
@@ -75,19 +81,26 @@ func (s *stopwatch) stop() {
 // ones differ so much that all cores would keep writing the estimate, and fetching it from each other.
 const pooledCost = 20_000
 
+// mostRise is how many times its estimate a short algorithm's measurement counts for at most.
+const mostRise = 8
+
 // measurement is the timed executions that an estimate does not yet know of.
 type measurement struct{ executions, cost int32 }
 
 // add takes the cost of an execution, and updates the estimate if the measurement is complete.
 func (m *measurement) add(estimate *atomic.Int64, cost int64) {
+	old := min(estimate.Load(), pooledCost) + overhead
 	executions, sum := int64(m.executions)+1, int64(m.cost)+cost
-	if max(sum, executions*(min(estimate.Load(), pooledCost)+overhead)) < pooledCost {
+	if max(sum, executions*old) < pooledCost {
 		*m = measurement{int32(executions), int32(sum)}
 		return
 	}
 	*m = measurement{}
 	if cost >= pooledCost { // the short ones before it may be out of date
 		sum, executions = cost, 1
+	}
+	if old < longAlgorithm { // its thread may only have been descheduled
+		sum = min(sum, mostRise*old*executions)
 	}
 	updateCost(estimate, sum/executions)
 }

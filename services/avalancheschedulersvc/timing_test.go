@@ -44,7 +44,13 @@ func TestEstimatesOfUnevenShortAlgorithmsSeldomChange(t *testing.T) {
 		t.Errorf("after %d changes the estimate is %d ns", changes, cost)
 	}
 	m.add(&estimate, 4*veryLongAlgorithm)
+	if estimate.Load() >= longAlgorithm {
+		t.Errorf("after one long execution it is %d ns", estimate.Load())
+	}
+	for range 3 {
+		m.add(&estimate, 4*veryLongAlgorithm)
+	}
 	if estimate.Load() < veryLongAlgorithm {
-		t.Errorf("after a long execution it is %d ns", estimate.Load())
+		t.Errorf("after four it is %d ns", estimate.Load())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/athrun/athrun/interfaces"
+	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/twin"
 )
 
@@ -124,6 +125,10 @@ func (f *feed) takeNew(r *reservation, room int64) *span {
 func (f *feed) assign(evt *interfaces.Event, r *reservation, s *span, now time.Duration) {
 	n := s.end - s.first
 	r.span, r.next, r.block, r.row = s, s.first, s.block, s.offset
+	r.rows = nil
+	if source, ok := s.block.(slot.Source); ok && !f.heard[interfaces.BeginEvent] {
+		r.rows = source.Rows()
+	}
 	r.unbegun.Store(n - 1)
 	r.open = n > 1
 	if r.open {
@@ -134,6 +139,7 @@ func (f *feed) assign(evt *interfaces.Event, r *reservation, s *span, now time.D
 	stretch := min(max(f.working/f.threads, 1), maxStretch)
 	r.claimedAt, r.target = now, max(spanTime*time.Duration(stretch), threadTime*time.Duration(f.threads))
 	r.store = twin.Cursor(evt).Slot()
+	r.store.Source = f.sourceName
 	if f.retractor != nil {
 		r.store.Secure = max(f.retired, f.pinned)
 	}

@@ -122,9 +122,14 @@ func (f *feed) Next(evt *interfaces.Event) bool {
 				return false
 			}
 		}
-		err := interfaces.SlotOf(evt).Load(r.next, f.sourceName, r.block, r.row)
+		entry, row := r.next, r.row
 		r.next++
 		r.row++
+		if r.rows != nil {
+			r.store.BeginRow(entry, r.rows, row)
+			return true
+		}
+		err := interfaces.SlotOf(evt).Load(entry, f.sourceName, r.block, row)
 		if err == nil && f.heard[interfaces.BeginEvent] {
 			err = f.fireEvent(interfaces.BeginEvent, evt, nil)
 		}
@@ -152,6 +157,9 @@ func (f *feed) fireEvent(kind interfaces.IncidentKind, evt *interfaces.Event, er
 }
 
 func (f *feed) Done(evt *interfaces.Event, err error) {
+	if err == nil && !f.heard[interfaces.EndEvent] && !twin.Cursor(evt).Slot().HasArena() {
+		return
+	}
 	slot := interfaces.SlotOf(evt)
 	err = slot.Settle(err)
 	if f.heard[interfaces.EndEvent] {

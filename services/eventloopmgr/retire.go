@@ -45,7 +45,7 @@ func (f *feed) handIn(r *reservation, now time.Duration) (mustAnnounce bool) {
 	}
 	f.reclaim(r)
 	r.resize(s.end-s.first, now)
-	r.span, r.block = nil, nil
+	r.span, r.block, r.rows = nil, nil, nil
 	s.done = true
 	f.counts.Processed += s.end - s.first
 	f.working--

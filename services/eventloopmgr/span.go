@@ -43,6 +43,8 @@ type reservation struct {
 	next  int64
 	row   int
 	block interfaces.IEventBlock
+	// rows is the block's, if events need no loading and no listener hears of their beginning.
+	rows *slot.Input
 	// size is how many events to claim next.
 	size int64
 
@@ -52,7 +54,7 @@ type reservation struct {
 	// open means that the span may have unbegun events, and reclaimed that it was returned by a slot.
 	open, reclaimed   bool
 	claimedAt, target time.Duration
-	_                 [104]byte
+	_                 [96]byte
 }
 
 // resize fits the size of the next span to the time that the last one took for its events.

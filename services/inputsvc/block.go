@@ -195,6 +195,14 @@ func (b *block) Len() int { return b.len }
 
 func (b *block) File() string { return b.plan.file }
 
+// Rows implements slot.Source.
+func (b *block) Rows() *slot.Input {
+	if b.reader.sample != nil {
+		return nil
+	}
+	return &b.input
+}
+
 func (b *block) Load(i int, evt *interfaces.Event) error {
 	s := twin.Cursor(evt).Slot()
 	s.Input, s.Row = &b.input, i

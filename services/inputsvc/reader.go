@@ -125,7 +125,7 @@ func (r *reader) deliver(mayWiden bool) (*block, error) {
 		return nil, r.stretches[0].err
 	case len(r.stretches) == 0 || r.stretches[0].delivered == r.stretches[0].ready:
 		if mayWiden {
-			r.width = min(r.width+1, r.threads()+r.threads()/4+1)
+			r.width = min(r.width+1, max(2*r.threads()-1, leastWidth))
 		}
 		return nil, nil
 	}

@@ -112,3 +112,11 @@ func setSlice(to, elements unsafe.Pointer, size uintptr, first, end int) {
 	}
 	*(*[]byte)(to) = unsafe.Slice((*byte)(unsafe.Add(elements, uintptr(first)*size)), n)
 }
+
+// sameOffsets compares them as bytes, which the runtime does with vector instructions.
+func sameOffsets(a, b []int) bool {
+	asBytes := func(s []int) string {
+		return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(0)))
+	}
+	return asBytes(a) == asBytes(b)
+}

@@ -71,7 +71,7 @@ func contains(ascending []int, i int) bool {
 
 // firstUnequal gives the first of two vectors' lists that differ in length, or -1.
 func firstUnequal(a, b *columnar.Vector) int {
-	if a == b || a.Offsets != nil && slices.Equal(a.Offsets, b.Offsets) {
+	if a == b || a.Offsets != nil && sameOffsets(a.Offsets, b.Offsets) {
 		return -1
 	}
 	for i := range a.Len() {

@@ -23,6 +23,8 @@ type Source interface {
 	// Put stores a product of the block's event in a cell, unless it is absent there. It fails the event if
 	// the product cannot be read.
 	Put(product, row int, cell any) (present bool)
+	// Rows returns the block's Input if loading an event takes no more than BeginRow, and otherwise nil.
+	Rows() *Input
 	// Numbers returns the ID of the block's event, if the input has any.
 	Numbers(row int) (id ID, numbered bool, err error)
 }
@@ -38,6 +40,13 @@ type View struct {
 	// Size is that of a record. Offsets is nil unless the product is a slice.
 	Size    uintptr
 	Offsets []int
+}
+
+// BeginRow is Begin for an event that is a row of an input.
+func (s *Slot) BeginRow(entry int64, input *Input, row int) {
+	s.extendRun(entry)
+	s.Entry, s.Input, s.Row, s.numbered = entry, input, row, false
+	s.Epoch++
 }
 
 // View returns the open view of a product, or nil if it has none or has been put.

@@ -104,11 +104,7 @@ func New(index int, layout *Layout) *Slot {
 func (s *Slot) Root() *Cursor { return &s.root }
 
 // Begin starts the next event.
-func (s *Slot) Begin(entry int64) {
-	s.extendRun(entry)
-	s.Entry, s.Input, s.numbered = entry, nil, false
-	s.Epoch++
-}
+func (s *Slot) Begin(entry int64) { s.BeginRow(entry, nil, 0) }
 
 // Has reports whether this event has the product in its cell. It first puts one that Input can give, which
 // fails the event if the file cannot be read.
@@ -129,6 +125,9 @@ func (s *Slot) Arena(newArena func(*Slot) Arena) Arena {
 	s.arena.CompareAndSwap(nil, a)
 	return *s.arena.Load()
 }
+
+// HasArena reports whether Settle or Recycle could have anything to do.
+func (s *Slot) HasArena() bool { return s.arena.Load() != nil }
 
 // Settle waits for the event's kernel tasks.
 func (s *Slot) Settle(c *Cursor) error {

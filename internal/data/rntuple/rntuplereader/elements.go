@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/rntuple/descriptor"
@@ -137,15 +138,22 @@ func decode32[T int32 | uint32](out []T, r run) {
 		decodePlain(out, r)
 		return
 	}
-	a, b, c, d := r.words(0, len(out))
-	zigzag := r.encoding.IsZigzag()
-	for i := range out {
-		x := word(a[i], b[i], c[i], d[i])
-		if zigzag {
-			x = unzigzag(x)
+	words := unsplit(out, r)
+	if r.encoding.IsZigzag() {
+		for i, x := range words {
+			words[i] = unzigzag(x)
 		}
-		out[i] = T(x)
 	}
+}
+
+// unsplit fills out from a split run, and returns its bits.
+func unsplit[T int32 | uint32 | float32](out []T, r run) []uint32 {
+	words := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(out))), len(out))
+	a, b, c, d := r.words(0, len(words))
+	for i := unsplitVectors(words, r); i < len(words); i++ {
+		words[i] = word(a[i], b[i], c[i], d[i])
+	}
+	return words
 }
 
 func decode64[T int64 | uint64](out []T, r run) {
@@ -180,10 +188,7 @@ func decodeFloat64(out []float64, r run) {
 func decodeFloat32(out []float32, r run, column descriptor.Column) {
 	switch r.encoding {
 	case descriptor.SplitReal32:
-		a, b, c, d := r.words(0, len(out))
-		for i := range out {
-			out[i] = math.Float32frombits(word(a[i], b[i], c[i], d[i]))
-		}
+		unsplit(out, r)
 	case descriptor.Real32:
 		decodePlain(out, r)
 	case descriptor.Real16, descriptor.SplitReal16:

@@ -48,7 +48,10 @@ func (b *buffer) basketHeader() basketHeader {
 }
 
 // scratch is the memory behind the basket that a cursor is reading.
-type scratch struct{ record, payload []byte }
+type scratch struct {
+	record, payload []byte
+	starts          []int32
+}
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 

@@ -14,14 +14,21 @@ import (
 type counter struct {
 	at layout
 
-	mu      sync.Mutex        // guards the rest
-	members map[*cursor]int64 // the first entry that each may ask for
-	reader  *cursor
-	stored  *columnar.Vector
-	wide    *columnar.Vector
-	first   int64
-	counts  []uint32 // from entry first
+	mu             sync.Mutex        // guards the rest
+	members        map[*cursor]int64 // the first entry that each may ask for
+	reader         *cursor
+	first          int64
+	*counterMemory // is set while reader is
 }
+
+type counterMemory struct {
+	stored, wide *columnar.Vector
+	counts       []uint32 // from entry first
+}
+
+var counterPool = sync.Pool{New: func() any {
+	return &counterMemory{wide: columnar.NewVector(columnar.Type{Kind: columnar.Uint32})}
+}}
 
 // newCounter returns nil unless the leaf is a column of integers.
 func (t *Tree) newCounter(count *leaf) *counter {
@@ -29,8 +36,7 @@ func (t *Tree) newCounter(count *leaf) *counter {
 	if !ok {
 		return nil
 	}
-	return &counter{at: at, members: map[*cursor]int64{},
-		stored: columnar.NewVector(columnar.Type{Kind: at.kind}), wide: columnar.NewVector(columnar.Type{Kind: columnar.Uint32})}
+	return &counter{at: at, members: map[*cursor]int64{}}
 }
 
 // join says from which entry on a cursor expects to need counts.
@@ -52,7 +58,17 @@ func (k *counter) leave(c *cursor) {
 func (k *counter) stopReading() {
 	if k.reader != nil {
 		k.reader.Close()
-		k.reader, k.counts = nil, k.counts[:0]
+		counterPool.Put(k.counterMemory)
+		k.reader, k.counterMemory = nil, nil
+	}
+}
+
+func (k *counter) startReading(from int64) {
+	k.reader, k.first = newCursor(k.at, 0, from), from
+	k.counterMemory = counterPool.Get().(*counterMemory)
+	k.counts = k.counts[:0]
+	if t := (columnar.Type{Kind: k.at.kind}); k.stored == nil || k.stored.Type != t {
+		k.stored = columnar.NewVector(t)
 	}
 }
 
@@ -72,7 +88,7 @@ func (k *counter) with(c *cursor, first int64, n int, use func(counts []uint32) 
 	k.members[c] = end
 	if k.reader == nil || keep < k.first || keep > k.reader.entry {
 		k.stopReading()
-		k.reader, k.first = newCursor(k.at, 0, keep), keep
+		k.startReading(keep)
 	}
 	if end > k.reader.entry {
 		k.stored.Reset()

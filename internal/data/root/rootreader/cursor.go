@@ -61,16 +61,17 @@ type cursor struct {
 }
 
 func newCursor(at layout, vector int, first int64) *cursor {
-	return &cursor{layout: at, vector: vector, entry: first,
-		number: at.branch.basketOf(first) - 1, scratch: scratchPool.Get().(*scratch)}
+	s := scratchPool.Get().(*scratch)
+	return &cursor{layout: at, vector: vector, entry: first, number: at.branch.basketOf(first) - 1, scratch: s, starts: s.starts[:0]}
 }
 
 func (c *cursor) Close() {
 	if c.counter != nil {
 		c.counter.leave(c)
 	}
+	c.scratch.starts = c.starts
 	scratchPool.Put(c.scratch)
-	c.scratch, c.basket = nil, basket{}
+	c.scratch, c.basket, c.starts = nil, basket{}, nil
 }
 
 func (c *cursor) Decode(n int, vectors []*columnar.Vector) error {

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package rntuplereader
+
+func unsplitVectors([]uint32, run) int { return 0 }
