@@ -12,12 +12,12 @@ template <class Unit> INLINE void copy_element(const Args& a, i64 to, i64 from) 
 
 PASS(gather, kThreads) {
   const Args a = launch.mine();
-  const i64 i = i64(blockIdx.x) * kThreads + threadIdx.x;
-  if (i >= a.positions.len) return;
-  const int from = a.positions.as<int>()[i];
-  if (from < 0 || from >= a.values.len) return a.fail(0, i);
   const u64 misalignment = a.element_bytes | a.gathered.addr | a.values.addr;
-  if (misalignment % 16 == 0) copy_element<uint4>(a, i, from);
-  else if (misalignment % 4 == 0) copy_element<u32>(a, i, from);
-  else copy_element<u8>(a, i, from);
+  for (i64 i = i64(blockIdx.x) * kThreads + threadIdx.x; i < a.positions.len; i += i64(gridDim.x) * kThreads) {
+    const int from = a.positions.as<int>()[i];
+    if (from < 0 || from >= a.values.len) return a.fail(0, i);
+    if (misalignment % 16 == 0) copy_element<uint4>(a, i, from);
+    else if (misalignment % 4 == 0) copy_element<u32>(a, i, from);
+    else copy_element<u8>(a, i, from);
+  }
 }

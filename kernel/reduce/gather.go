@@ -37,7 +37,7 @@ var gatherKernel = builtin.Register(builtin.Spec[gatherArgs]{
 	Arrays: []launch.Slice{builtin.Output("gathered"), builtin.Input("values"), builtin.Input("positions")},
 	Faults: []string{"the position is outside the values"},
 	Passes: []builtin.Pass[gatherArgs]{
-		{Entry: "gather", Threads: gatherThreads, Blocks: func(a *gatherArgs) int64 { return builtin.Tiles(a.positions.Len, gatherThreads) }},
+		{Entry: "gather", Threads: gatherThreads, Strides: true, Blocks: func(a *gatherArgs) int64 { return builtin.Tiles(a.positions.Len, gatherThreads) }},
 	},
 })
 

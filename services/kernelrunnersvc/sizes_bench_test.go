@@ -75,7 +75,7 @@ func compareOnGPU(b *testing.B, events int, forms []string, event func(s *script
 		b.Run(fmt.Sprint(slots, "slots"), func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			for _, form := range forms {
-				warmUp := 4 * slots
+				warmUp := events / 2
 				var began time.Time
 				r.first = func(s *script, evt *core.Event) error {
 					if evt.Entry() == int64(warmUp) {
@@ -97,7 +97,7 @@ func compareOnGPU(b *testing.B, events int, forms []string, event func(s *script
 // the full length, after waiting for the count, and with the count left on the device.
 func BenchmarkCounts(b *testing.B) {
 	const n = 1_000_000
-	compareOnGPU(b, 600, []string{"whole", "waiting", "First"}, func(s *script, evt *core.Event, form string) error {
+	compareOnGPU(b, 3000, []string{"whole", "waiting", "First"}, func(s *script, evt *core.Event, form string) error {
 		values, keep := kernel.MakeUnzeroed[int64](evt, n), kernel.MakeUnzeroed[bool](evt, n)
 		markErr := s.run(evt, sample.RampTask(n, values, 1), sample.MultiplesTask(n, keep, values, 1000))
 		positions, count, err := reduce.Compact(evt, s.KernelRunnerSvc, keep)
@@ -128,7 +128,7 @@ func BenchmarkCounts(b *testing.B) {
 func BenchmarkRepeat(b *testing.B) {
 	const rounds = 30
 	first := kernel.Constant([]int32{0})
-	compareOnGPU(b, 400, []string{"waiting", "Repeat"}, func(s *script, evt *core.Event, form string) (err error) {
+	compareOnGPU(b, 600, []string{"waiting", "Repeat"}, func(s *script, evt *core.Event, form string) (err error) {
 		left, ran := kernel.MakeUnzeroed[int64](evt, 1), 0
 		if err := s.run(evt, sample.RampTask(1, left, rounds)); err != nil {
 			return err

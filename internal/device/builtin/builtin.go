@@ -58,6 +58,7 @@ type Pass[B any] struct {
 	Entry   string
 	Step    int32
 	Threads int
+	Strides bool
 	Blocks  func(*B) int64
 }
 
@@ -100,7 +101,7 @@ func Register[B any](spec Spec[B]) *Kernel[B] {
 	}}
 	for _, pass := range spec.Passes {
 		blocks := func(block unsafe.Pointer) int64 { return pass.Blocks((*B)(block)) }
-		k.kernel.Passes = append(k.kernel.Passes, launch.Pass{Entry: pass.Entry, Step: pass.Step, Threads: pass.Threads, Blocks: blocks})
+		k.kernel.Passes = append(k.kernel.Passes, launch.Pass{Entry: pass.Entry, Step: pass.Step, Threads: pass.Threads, Strides: pass.Strides, Blocks: blocks})
 	}
 	launch.Register(&k.kernel)
 	return k

@@ -17,6 +17,8 @@ type Pass struct {
 	// Step tells apart the passes that share an entry point.
 	Step    int32
 	Threads int
+	// Strides means that the threads each take indices until there are none, so that fewer blocks will do.
+	Strides bool
 	// Blocks is how many thread blocks a task needs. A pass for which no task needs any is left out.
 	Blocks func(block unsafe.Pointer) int64
 }
@@ -63,7 +65,11 @@ func (b *Batch) enqueuePasses(stream *gpu.Stream, s *Step, table gpu.Addr) error
 	for i, pass := range kernel.Kernel.Passes {
 		var blocks int64
 		for _, t := range tasks {
-			blocks = max(blocks, pass.Blocks(t.block))
+			needed := pass.Blocks(t.block)
+			if pass.Strides {
+				needed = min(needed, t.launchedIndices(len(tasks), stream.Device())/int64(pass.Threads)+1)
+			}
+			blocks = max(blocks, needed)
 		}
 		if blocks == 0 {
 			continue

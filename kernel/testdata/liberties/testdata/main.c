@@ -13,10 +13,11 @@ int main(int argc, char **argv) {
   if (fread(in, sizeof in, 1, stdin) != 1) return 1;
   block_arithmetic block = {N, 1, 0, {0, N}, {0, N + 1}};
   block_complexProduct other = {N, 1, 0, {0, N}, {0, N + 1}};
+  record outcome = {0};
   for (int wide = 0; wide <= widest; wide++) {
-    if (cpu_arithmetic(wide, (char *)&block, (char *)out, (char *)in)) return 1;
+    if (cpu_arithmetic(wide, (char *)&block, (char *)&outcome, (char *)out, (char *)in)) return 1;
     fwrite(out, sizeof out, 1, stdout);
-    if (cpu_complexProduct(wide, (char *)&other, (char *)out, (char *)in)) return 1;
+    if (cpu_complexProduct(wide, (char *)&other, (char *)&outcome, (char *)out, (char *)in)) return 1;
     fwrite(out, sizeof out, 1, stdout);
   }
   return 0;
