@@ -912,10 +912,11 @@ var kernel_findLast = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude max_i32 atomic_max_i32 cpu_findLast"),
 	Dimensions: 1,
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 0, Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{}},
+	},
 	Slices: []abi.Slice{
-		{Name: "last", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{}},
-		}},
+		{Name: "last", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{
@@ -1003,10 +1004,11 @@ var kernel_countHits = abi.Register(abi.Spec{
 	Dimensions: 1,
 	Scalar:     "indices may meet in the atomic operation at sizes.go:56",
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 0, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{{0, 4}}},
+	},
 	Slices: []abi.Slice{
-		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{{0, 4}}},
-		}},
+		{Name: "size", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "cluster", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{

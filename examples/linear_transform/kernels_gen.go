@@ -239,10 +239,11 @@ var kernel_countOthers = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude atomic_add_i32 cpu_countOthers"),
 	Dimensions: 1,
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 0, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+	},
 	Slices: []abi.Slice{
-		{Name: "count", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
-		}},
+		{Name: "count", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "values", Access: abi.Read | abi.Streams},
 	},
 	Faults: []string{

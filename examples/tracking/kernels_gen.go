@@ -441,11 +441,12 @@ var kernel_matchTrack = abi.Register(abi.Spec{
 	Dimensions: 1,
 	Partly:     "indices may meet in the atomic operation at check.go:140",
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 1, Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{{0, 4}}},
+	},
 	Slices: []abi.Slice{
 		{Name: "matches", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Max", Bytes: 4, Signed: true, Identity: 0xffffffff80000000, Offset: 0, Axes: [][2]int64{{0, 4}}},
-		}},
+		{Name: "earliest", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "values", Access: abi.Write},
 		{Name: "tracks", Access: abi.Read | abi.Streams},
 		{Name: "candidates", Access: abi.Read | abi.Streams},
@@ -607,14 +608,15 @@ var kernel_judgeTrack = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_verdicts atomic_add_i32 cpu_judgeTrack"),
 	Dimensions: 1,
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 2, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+		{Slice: 2, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 4, Axes: [][2]int64{}},
+		{Slice: 2, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 8, Axes: [][2]int64{}},
+	},
 	Slices: []abi.Slice{
 		{Name: "exists", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
-		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 4, Axes: [][2]int64{}},
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 8, Axes: [][2]int64{}},
-		}},
+		{Name: "counts", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "matches", Access: abi.Read | abi.Streams},
 		{Name: "earliest", Access: abi.Read},
 	},

@@ -74,12 +74,12 @@ const (
 type Slice struct {
 	Name   string
 	Access Access
-	// Merges lists the atomic operations of a divisible kernel on the slice.
-	Merges []Merge
 }
 
 // Merge is the places in a slice that one atomic operation may update.
 type Merge struct {
+	// Slice is its position in Spec.Slices.
+	Slice int
 	// Op names a function of package atomic, for integers of so many Bytes. Identity is the operand that changes nothing.
 	Op       string
 	Bytes    int64
@@ -115,6 +115,7 @@ type Spec struct {
 	// Divisible says that threads may each run a part of a launch on the CPU, given their own copies of
 	// the slices that have Merges.
 	Divisible bool
+	Merges    []Merge
 }
 
 // Kernel is a registered kernel whose parameter block is a B.
@@ -134,11 +135,11 @@ func Register[B any](spec Spec, cpu func(*B)) *Kernel[B] {
 		CPU:        func(block unsafe.Pointer) { cpu((*B)(block)) },
 	}}
 	for _, s := range spec.Slices {
-		slice := launch.Slice{Name: s.Name, Access: launch.Access(s.Access)}
-		for _, m := range s.Merges {
-			slice.Merges = append(slice.Merges, launch.Merge(m))
-		}
-		k.kernel.Slices = append(k.kernel.Slices, slice)
+		k.kernel.Slices = append(k.kernel.Slices, launch.Slice{Name: s.Name, Access: launch.Access(s.Access)})
+	}
+	for _, m := range spec.Merges {
+		s := &k.kernel.Slices[m.Slice]
+		s.Merges = append(s.Merges, launch.Merge(m))
 	}
 	if spec.Divisible {
 		k.kernel.Divisible = func() bool { return !Checking() } // which must see all indices together

@@ -12,6 +12,7 @@ import (
 
 // Merge is the places in a slice that one operation may update. kernel/abi documents the fields.
 type Merge struct {
+	Slice    int
 	Op       string
 	Bytes    int64
 	Signed   bool

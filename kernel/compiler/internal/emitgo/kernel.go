@@ -175,6 +175,7 @@ func (k kernelWriter) register(unit []string) {
 	if p.Divisible {
 		k.line("Divisible: true,")
 	}
+	k.merges()
 	k.prints()
 	k.line("Slices: []%s.Slice{", abi)
 	for _, s := range p.Slices() {
@@ -188,7 +189,7 @@ func (k kernelWriter) register(unit []string) {
 		if flags == nil {
 			flags = []string{"0"}
 		}
-		k.line("{Name: %q, Access: %s%s},", s.Label, strings.Join(flags, "|"), k.merges(s))
+		k.line("{Name: %q, Access: %s},", s.Label, strings.Join(flags, "|"))
 	}
 	k.line("},\nFaults: []string{")
 	for _, message := range p.Faults {
@@ -203,21 +204,22 @@ func (k kernelWriter) register(unit []string) {
 	}
 }
 
-// merges returns the field Merges of a slice, after a comma, or nothing.
-func (k kernelWriter) merges(s *ir.Slice) string {
-	var list []string
-	for _, m := range k.plan.Merges[s] {
-		var axes []string
-		for _, axis := range m.Axes {
-			axes = append(axes, fmt.Sprintf("{%d, %d}", axis.Count, axis.Stride))
+func (k kernelWriter) merges() {
+	if len(k.plan.Merges) == 0 {
+		return
+	}
+	k.line("Merges: []%s.Merge{", k.use(abiPath))
+	for i, s := range k.plan.Slices() {
+		for _, m := range k.plan.Merges[s] {
+			var axes []string
+			for _, axis := range m.Axes {
+				axes = append(axes, fmt.Sprintf("{%d, %d}", axis.Count, axis.Stride))
+			}
+			k.line("{Slice: %d, Op: %q, Bytes: %d, Signed: %t, Identity: %#x, Offset: %d, Axes: [][2]int64{%s}},",
+				i, m.Op, m.Type.Size, m.Type.Kind == ir.Signed, m.Op.Identity(m.Type).Bits, m.Offset, strings.Join(axes, ", "))
 		}
-		list = append(list, fmt.Sprintf("{Op: %q, Bytes: %d, Signed: %t, Identity: %#x, Offset: %d, Axes: [][2]int64{%s}},\n",
-			m.Op, m.Type.Size, m.Type.Kind == ir.Signed, m.Op.Identity(m.Type).Bits, m.Offset, strings.Join(axes, ", ")))
 	}
-	if list == nil {
-		return ""
-	}
-	return fmt.Sprintf(", Merges: []%s.Merge{\n%s}", k.use(abiPath), strings.Join(list, ""))
+	k.line("},")
 }
 
 // names returns what messages call the kernel, and the Go expression for it.

@@ -938,10 +938,11 @@ var kernel_CountDown = abi.Register(abi.Spec{
 	Dimensions: 1,
 	Scalar:     "a subscript or divisor depends on memory that the same loop writes",
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 0, Op: "Or", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
+	},
 	Slices: []abi.Slice{
-		{Name: "again", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Or", Bytes: 4, Signed: true, Identity: 0x0, Offset: 0, Axes: [][2]int64{}},
-		}},
+		{Name: "again", Access: abi.Read | abi.Write | abi.Atomic},
 		{Name: "values", Access: abi.Read | abi.Write},
 		{Name: "positions", Access: abi.Read | abi.Streams},
 	},
@@ -1149,14 +1150,15 @@ var kernel_Stir = abi.Register(abi.Spec{
 	Dimensions: 1,
 	Partly:     "indices may meet in the atomic operation at kernels.go:99",
 	Divisible:  true,
+	Merges: []abi.Merge{
+		{Slice: 2, Op: "Min", Bytes: 8, Signed: true, Identity: 0x7fffffffffffffff, Offset: 0, Axes: [][2]int64{}},
+		{Slice: 2, Op: "Max", Bytes: 8, Signed: true, Identity: 0x8000000000000000, Offset: 8, Axes: [][2]int64{}},
+		{Slice: 2, Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 16, Axes: [][2]int64{{2, 4}}},
+	},
 	Slices: []abi.Slice{
 		{Name: "out", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seeds", Access: abi.Read | abi.Streams},
-		{Name: "tally", Access: abi.Read | abi.Write | abi.Atomic, Merges: []abi.Merge{
-			{Op: "Min", Bytes: 8, Signed: true, Identity: 0x7fffffffffffffff, Offset: 0, Axes: [][2]int64{}},
-			{Op: "Max", Bytes: 8, Signed: true, Identity: 0x8000000000000000, Offset: 8, Axes: [][2]int64{}},
-			{Op: "Add", Bytes: 4, Signed: true, Identity: 0x0, Offset: 16, Axes: [][2]int64{{2, 4}}},
-		}},
+		{Name: "tally", Access: abi.Read | abi.Write | abi.Atomic},
 	},
 	Faults: []string{
 		"kernels.go:94: index out of range: seeds[{index}] with length {length}",
