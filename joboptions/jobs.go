@@ -9,6 +9,7 @@ import (
 	_ "github.com/athrun/athrun/examples/adl"
 	_ "github.com/athrun/athrun/examples/clue"
 	_ "github.com/athrun/athrun/examples/dimuon"
+	_ "github.com/athrun/athrun/examples/jet_tagging"
 	_ "github.com/athrun/athrun/examples/linear_transform"
 	_ "github.com/athrun/athrun/examples/links"
 	_ "github.com/athrun/athrun/examples/muon_scale"

@@ -68,7 +68,7 @@ var rows = []string{
 
 	// The examples and their job files.
 	`examples/{adl,dimuon,links,muon_scale,ttbar} examples/internal/answers
-	 examples/{clue,linear_transform,tiled_gemm,tracking}
+	 examples/{clue,jet_tagging,linear_transform,tiled_gemm,tracking}
 	 joboptions`,
 
 	// The commands, and what checks the whole.

@@ -129,7 +129,7 @@ INLINE void compute(const Step& s, float* out, const float* a, const float* b, c
 
 // run is inlined once for shared and once for global memory, so that each has its own kind of load.
 INLINE void run(const Args& task, float* work, i64 first, int rows) {
-  const float* words = task.words.as<float>();
+  const float* words = (const float*)task.words.addr;  // with Span::as, NVRTC 13.0 never ends
   for (int i = 0; i < task.steps.len; i++) {
     const Step s = task.steps.as<Step>()[i];
     float* out = work + s.out.offset * rows;

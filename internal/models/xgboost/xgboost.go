@@ -43,6 +43,8 @@ type booster struct {
 		Columns []int `json:"tree_info"`
 		// Weights are those of gblinear: for each feature and then for the bias, one for each column.
 		Weights []number
+		// TreeWeights is where newer files have those of dart.
+		TreeWeights []number `json:"weight_drop"`
 	}
 	// Inner has the trees of dart, and TreeWeights their factors.
 	Inner       *booster `json:"gbtree"`
@@ -99,7 +101,7 @@ func (m *Model) Compile(b *program.Builder) (input, output inference.Tensor) {
 	var margins program.Value
 	switch booster := &l.Booster; booster.Name {
 	case "gbtree":
-		margins = b.Sum(booster.forest(b, base, booster.TreeWeights), row)
+		margins = b.Sum(booster.forest(b, base, booster.Model.TreeWeights), row)
 	case "dart":
 		b.Require(booster.Inner != nil, "it has no trees")
 		margins = b.Sum(booster.Inner.forest(b, base, booster.TreeWeights), row)
@@ -132,14 +134,15 @@ func (l *learner) base(b *program.Builder, objective objective, columns int) []f
 	return margins
 }
 
-// linear is the booster gblinear, to which a missing feature adds nothing.
+// linear is the booster gblinear, to which a missing feature adds nothing. It starts every column from the first base score.
 func (g *booster) linear(b *program.Builder, base []float32, row program.Value) program.Value {
 	columns, features := len(base), row.Dims[1]
 	b.Require(len(g.Model.Weights) == (features+1)*columns, "it has %d weights for %d features and %d columns", len(g.Model.Weights), features, columns)
 	weights := floats(g.Model.Weights)
-	for i, bias := range weights[features*columns:] {
-		base[i] += bias
+	biases := weights[features*columns:]
+	for i := range biases {
+		biases[i] += base[0]
 	}
 	present := b.Combine(program.If, row, b.Combine(program.Equal, row, row))
-	return b.Combine(program.Add, b.Product(present, weights[:features*columns], columns), b.Constant([]int{columns}, base))
+	return b.Combine(program.Add, b.Product(present, weights[:features*columns], columns), b.Constant([]int{columns}, biases))
 }

@@ -10,12 +10,14 @@ import (
 	"go-hep.org/x/hep/groot"
 	"go-hep.org/x/hep/groot/rbase"
 
+	"github.com/athrun/athrun/internal/models/onnx/onnxtest"
 	"github.com/athrun/athrun/internal/testenv"
 )
 
 func TestFile(t *testing.T) {
 	const provenance = `{"version":"1"}`
 	rootPath, parquetPath, csvPath := filepath.Join(t.TempDir(), "a.root"), filepath.Join(t.TempDir(), "a.parquet"), filepath.Join(t.TempDir(), "a.csv")
+	modelPath := filepath.Join(t.TempDir(), "a.onnx")
 	f, err := groot.Create(rootPath)
 	if err != nil {
 		t.Fatal(err)
@@ -23,6 +25,7 @@ func TestFile(t *testing.T) {
 	for _, err := range []error{
 		f.Put("athrun_provenance", rbase.NewObjString(provenance)), f.Close(),
 		parquet.WriteFile(parquetPath, []struct{ X []int32 }{{}}, parquet.KeyValueMetadata("athrun_provenance", provenance)),
+		os.WriteFile(modelPath, onnxtest.Model("input x N 2", "y = Sin x", "output y"), 0o600),
 		os.WriteFile(csvPath, []byte("a;b\n-1;x\n"), 0o600),
 	} {
 		if err != nil {
@@ -34,6 +37,9 @@ func TestFile(t *testing.T) {
 			"float64_vector []float64 vector<double>", "uint8_list []uint8 UChar_t[n]", "bad_text string char*"},
 		testenv.Root(t, "testdata", "input", "objects.root"): {"Track.next []struct TRef in Track Track.next.ref []uint32 Track.all",
 			"event.anything unsupported TObject* in Event (it points to"},
+		testenv.Root(t, "examples", "jet_tagging", "tagger.onnx"):                       {"ONNX model Engine: kernels Inputs tracks [rows, 16, 3] mask [rows, 16] Outputs flavour [rows, 3]"},
+		testenv.Root(t, "internal", "models", "testdata", "seeds", "vector_leaves.ubj"): {"XGBoost UBJSON model", "features [rows, 5]", "scores [rows, 3]"},
+		modelPath:   {"Engine: onnxruntime Not kernels: the kernels do not have the operator Sin.", "x [rows, 2]"},
 		rootPath:    {"Other objects athrun_provenance TObjString", `Provenance { "version": "1" }`},
 		parquetPath: {"Table: 1 entries, 1 columns", "X []int32 list of INT32", `Provenance { "version": "1" }`},
 		csvPath:     {"CSV, 9 bytes", "a int64 integers within -1 to 0", `b string text: line 2 has "x"`},
