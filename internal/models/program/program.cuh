@@ -127,19 +127,20 @@ INLINE void compute(const Step& s, float* out, const float* a, const float* b, c
   }
 }
 
-// run is inlined once for shared and once for global memory, so that each has its own kind of load.
+// run is inlined once for shared and once for global memory, so that each has its own kind of load. It casts
+// addresses itself: with Span::as here, NVRTC 13.0 never finishes.
 INLINE void run(const Args& task, float* work, i64 first, int rows) {
-  const float* words = (const float*)task.words.addr;  // with Span::as, NVRTC 13.0 never ends
+  const float* words = (const float*)task.words.addr;
   for (int i = 0; i < task.steps.len; i++) {
-    const Step s = task.steps.as<Step>()[i];
+    const Step s = ((const Step*)task.steps.addr)[i];
     float* out = work + s.out.offset * rows;
     const float* in_work = work + s.a.offset * rows;
     const float* a = s.a.size ? in_work : words + s.a.offset;
     if (s.kind == kLoad) {
-      const float* input = task.inputs[s.op].as<float>() + first * s.out.size;
+      const float* input = (const float*)task.inputs[s.op].addr + first * s.out.size;
       EACH(j, rows * s.out.size) out[j] = input[j];
     } else if (s.kind == kStore) {
-      float* columns = task.results.as<float>() + s.table * task.rows + first;
+      float* columns = (float*)task.results.addr + s.table * task.rows + first;
       EACH(j, rows * s.n) {
         const float x = a[j % rows * s.a.size + j / rows];
         columns[j / rows * task.rows + j % rows] = x != x ? FROM_BITS(QUIET_NAN) : x;
@@ -161,5 +162,5 @@ PASS(infer, kThreads, 3) {
   if (task.skip == 0 || first >= task.rows) return;
   const int rows = min(task.block_rows, task.rows - first);
   if (task.work.len == 0) run(task, shared, first, rows);
-  else run(task, task.work.as<float>() + first * task.row_words, first, rows);
+  else run(task, (float*)task.work.addr + first * task.row_words, first, rows);
 }
