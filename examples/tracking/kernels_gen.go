@@ -17,6 +17,1102 @@ var kernels_text string
 
 var kernels_sections = abi.Split(kernels_text)
 
+// cutAllTask returns a task that runs cutAll for every index below n.
+func cutAllTask(n int, digits kernel.Array[digit], all binnedArrays, regions kernel.Array[region]) *kernel.Task {
+	task, _ := kernel_cutAll.NewTask(n, 1)
+	abi.Bind(task, 0, digits)
+	abi.Bind(task, 1, all.hits)
+	abi.Bind(task, 2, all.edges)
+	abi.Bind(task, 3, regions)
+	return task
+}
+
+// cutAllCPU runs cutAll for every index below n, at once and in the caller.
+func cutAllCPU(n int, digits []digit, all binned, regions []region) error {
+	var block block_cutAll
+	if !block.SetSpace(n, 1) {
+		return kernel_cutAll.SpaceError(n, 1)
+	}
+	block.digits.Len = int64(len(digits))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
+	block.regions.Len = int64(len(regions))
+	_record := new(abi.Record)
+	return kernel_cutAll.Outcome(_record, run_cutAll(&block, _record, abi.Recast[t_digit](digits), abi.Recast[t_hit](all.hits), all.edges, abi.Recast[t_region](regions)), n, 1)
+}
+
+type block_cutAll struct {
+	abi.Header
+	digits    abi.Span
+	all_hits  abi.Span
+	all_edges abi.Span
+	regions   abi.Span
+	_         abi.Skip
+}
+
+func run_cutAll(block *block_cutAll, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32, regions []t_region) uint64 {
+	if _fault := c_cutAll(block, _record, digits, all_hits, all_edges, regions); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_cutAll[abi.Watched](abi.NewWatch(abi.Base(digits), abi.Base(all_hits), abi.Base(all_edges), abi.Base(regions)), block, _record, digits, all_hits, all_edges, regions)
+	}
+	return go_cutAll[abi.Unwatched](nil, block, _record, digits, all_hits, all_edges, regions)
+}
+
+func go_cutAll[_M abi.Mode](watch *abi.Watch, block *block_cutAll, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32, regions []t_region) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		r := i / 1280
+		t := r * 1280
+		if uint64(t) > uint64(len(digits)) {
+			return abi.Fail(_record, 0, flat, t, int64(len(digits)))
+		}
+		if uint64(r) >= uint64(len(regions)) {
+			return abi.Fail(_record, 1, flat, r, int64(len(regions)))
+		}
+		i2 := i % 1280
+		t2 := int64(len(digits)) - t
+		t3 := int64(len(digits)) - t
+		_ = t3
+		if len(mode) > 0 && abi.Conflict(watch, 3, regions, &regions[r], "read", flat) {
+			return abi.Fail(_record, 6, flat, r, 0)
+		}
+		within := regions[r]
+		{
+			t4 := (i2 / 128) * 256
+			t5 := int32(i2 % 128)
+			if uint64(t4) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 2, flat, t4, int64(len(all_edges)))
+			}
+			t6 := t4 + 256
+			if uint64(t6) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 2, flat, t6, int64(len(all_edges)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t4], "read", flat) {
+				return abi.Fail(_record, 7, flat, t4, 0)
+			}
+			t7 := all_edges[t4]
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t6], "read", flat) {
+				return abi.Fail(_record, 7, flat, t6, 0)
+			}
+			t8 := all_edges[t6]
+			t9 := f_binAt(within.phi-within.halfWidth) & 255
+			t10 := f_binAt(within.phi+within.halfWidth) & 255
+			t11 := t4 + t9
+			if uint64(t11) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 3, flat, t11, int64(len(all_edges)))
+			}
+			t12 := (t4 + t10) + 1
+			if uint64(t12) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 3, flat, t12, int64(len(all_edges)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t11], "read", flat) {
+				return abi.Fail(_record, 8, flat, t11, 0)
+			}
+			t13 := all_edges[t11] + t5
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t12], "read", flat) {
+				return abi.Fail(_record, 8, flat, t12, 0)
+			}
+			t14 := all_edges[t12]
+			at := t13
+			stop := t14
+			if t10 < t9 {
+				stop = stop + (t8 - t7)
+			}
+			if uint64(i2) >= uint64(t2) {
+				return abi.Fail(_record, 4, flat, i2, t2)
+			}
+			var t15 t_digit
+			if len(mode) > 0 && abi.Conflict(watch, 0, digits, &digits[t+i2], "write", flat) {
+				return abi.Fail(_record, 9, flat, t+i2, 0)
+			}
+			digits[t+i2] = t15
+			if at >= stop {
+				goto cutEnd
+			}
+			if at >= t8 {
+				at = at - (t8 - t7)
+			}
+			var t16 t_digit
+			t17 := int64(at)
+			if uint64(t17) >= uint64(len(all_hits)) {
+				return abi.Fail(_record, 5, flat, t17, int64(len(all_hits)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t17].phi, "read", flat) {
+				return abi.Fail(_record, 10, flat, t17, 0)
+			}
+			t16.phi = all_hits[t17].phi
+			t18 := int64(at)
+			if uint64(t18) >= uint64(len(all_hits)) {
+				return abi.Fail(_record, 5, flat, t18, int64(len(all_hits)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t18].z, "read", flat) {
+				return abi.Fail(_record, 10, flat, t18, 0)
+			}
+			t16.z = all_hits[t18].z
+			t16.fired = 1
+			if len(mode) > 0 && abi.Conflict(watch, 0, digits, &digits[t+i2], "write", flat) {
+				return abi.Fail(_record, 11, flat, t+i2, 0)
+			}
+			digits[t+i2] = t16
+		}
+	cutEnd:
+	}
+	return 0
+}
+
+var _ = cutAll // so that linters see it used
+
+var kernel_cutAll = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.cutAll",
+	CUDA:       kernels_sections.Unit("prelude t_digit t_hit t_region f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_cutAll"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "digits", Access: abi.Write},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
+		{Name: "regions", Access: abi.Read},
+	},
+	Faults: []string{
+		"allregions.go:98: slice bounds out of range: digits[{index}:{length}]",
+		"allregions.go:98: index out of range: regions[{index}] with length {length}",
+		"regions.go:131: index out of range: all.edges[{index}] with length {length}, in cut called at allregions.go:98",
+		"regions.go:133: index out of range: all.edges[{index}] with length {length}, in cut called at allregions.go:98",
+		"regions.go:137: index out of range: digits[{index}] with length {length}, in cut called at allregions.go:98",
+		"regions.go:144: index out of range: all.hits[{index}] with length {length}, in cut called at allregions.go:98",
+		"allregions.go:98: another index touches regions[{index}] too, and one of them writes it",
+		"regions.go:131: another index touches all.edges[{index}] too, and one of them writes it, in cut called at allregions.go:98",
+		"regions.go:133: another index touches all.edges[{index}] too, and one of them writes it, in cut called at allregions.go:98",
+		"regions.go:137: another index touches digits[{index}] too, and one of them writes it, in cut called at allregions.go:98",
+		"regions.go:144: another index touches all.hits[{index}] too, and one of them writes it, in cut called at allregions.go:98",
+		"regions.go:144: another index touches digits[{index}] too, and one of them writes it, in cut called at allregions.go:98",
+	},
+}, func(block *block_cutAll) {
+	block.Report(run_cutAll(block, block.Record(), abi.View[t_digit](block.digits), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges), abi.View[t_region](block.regions)))
+})
+
+// findAllBinsTask returns a task that runs findAllBins for every index below n.
+func findAllBinsTask(n int, bin kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
+	task, _ := kernel_findAllBins.NewTask(n, 1)
+	abi.Bind(task, 0, bin)
+	abi.Bind(task, 1, digits)
+	return task
+}
+
+// findAllBinsCPU runs findAllBins for every index below n, at once and in the caller.
+func findAllBinsCPU(n int, bin []int32, digits []digit) error {
+	var block block_findAllBins
+	if !block.SetSpace(n, 1) {
+		return kernel_findAllBins.SpaceError(n, 1)
+	}
+	block.bin.Len = int64(len(bin))
+	block.digits.Len = int64(len(digits))
+	_record := new(abi.Record)
+	return kernel_findAllBins.Outcome(_record, run_findAllBins(&block, _record, bin, abi.Recast[t_digit](digits)), n, 1)
+}
+
+type block_findAllBins struct {
+	abi.Header
+	bin    abi.Span
+	digits abi.Span
+	_      abi.Skip
+}
+
+func run_findAllBins(block *block_findAllBins, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	if _fault := c_findAllBins(block, _record, bin, digits); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_findAllBins[abi.Watched](abi.NewWatch(abi.Base(bin), abi.Base(digits)), block, _record, bin, digits)
+	}
+	return go_findAllBins[abi.Unwatched](nil, block, _record, bin, digits)
+}
+
+func go_findAllBins[_M abi.Mode](watch *abi.Watch, block *block_findAllBins, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		i := flat
+		r := i / 1280
+		t := r * 1280
+		if uint64(t) > uint64(len(bin)) {
+			return abi.Fail(_record, 0, flat, t, int64(len(bin)))
+		}
+		t2 := r * 1280
+		if uint64(t2) > uint64(len(digits)) {
+			return abi.Fail(_record, 1, flat, t2, int64(len(digits)))
+		}
+		if 1280 > uint64(int64(len(digits))-t2) {
+			return abi.Fail(_record, 2, flat, 1280, int64(len(digits))-t2)
+		}
+		i2 := i % 1280
+		t3 := int64(len(bin)) - t
+		t4 := int64(len(bin)) - t
+		_ = t4
+		t5 := int64(len(digits)) - t2
+		_ = t5
+		t6 := int64(1280)
+		at := int32((t6 - 1) - i2)
+		if uint64(i2) >= uint64(t3) {
+			return abi.Fail(_record, 3, flat, i2, t3)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[t+i2], "write", flat) {
+			return abi.Fail(_record, 5, flat, t+i2, 0)
+		}
+		bin[t+i2] = -1
+		t7 := int64(at)
+		if len(mode) > 0 && abi.Conflict(watch, 1, digits, &digits[t2+t7], "read", flat) {
+			return abi.Fail(_record, 6, flat, t2+t7, 0)
+		}
+		d := digits[t2+t7]
+		if d.fired != 0 {
+			t8 := int64(128)
+			t9 := int32(t8)
+			if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[t+i2], "write", flat) {
+				return abi.Fail(_record, 7, flat, t+i2, 0)
+			}
+			bin[t+i2] = ((at / t9) * 256) + int32(f_binAt(d.phi)&255)
+		}
+		if uint64(i) >= uint64(len(bin)) {
+			return abi.Fail(_record, 4, flat, i, int64(len(bin)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "read", flat) {
+			return abi.Fail(_record, 8, flat, i, 0)
+		}
+		if bin[i] >= 0 {
+			if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "read", flat) {
+				return abi.Fail(_record, 9, flat, i, 0)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, bin, &bin[i], "write", flat) {
+				return abi.Fail(_record, 9, flat, i, 0)
+			}
+			bin[i] = bin[i] + int32(r*2560)
+		}
+	}
+	return 0
+}
+
+var _ = findAllBins // so that linters see it used
+
+var kernel_findAllBins = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.findAllBins",
+	CUDA:       kernels_sections.Unit("prelude t_digit div_i32 f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_findAllBins"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "bin", Access: abi.Read | abi.Write},
+		{Name: "digits", Access: abi.Read},
+	},
+	Faults: []string{
+		"allregions.go:104: slice bounds out of range: bin[{index}:{length}]",
+		"allregions.go:104: slice bounds out of range: digits[{index}:{length}]",
+		"allregions.go:104: slice bounds out of range: digits[r * regionDigits:][:{index}] with capacity {length} (from the argument digits)",
+		"bin.go:65: index out of range: bin[{index}] with length {length}, in findBin called at allregions.go:104",
+		"allregions.go:105: index out of range: bin[{index}] with length {length}",
+		"bin.go:65: another index touches bin[{index}] too, and one of them writes it, in findBin called at allregions.go:104",
+		"bin.go:66: another index touches digits[{index}] too, and one of them writes it, in findBin called at allregions.go:104",
+		"bin.go:67: another index touches bin[{index}] too, and one of them writes it, in findBin called at allregions.go:104",
+		"allregions.go:105: another index touches bin[{index}] too, and one of them writes it",
+		"allregions.go:106: another index touches bin[{index}] too, and one of them writes it",
+	},
+}, func(block *block_findAllBins) {
+	block.Report(run_findAllBins(block, block.Record(), abi.View[int32](block.bin), abi.View[t_digit](block.digits)))
+})
+
+// arrangeAllTask returns a task that runs arrangeAll for every index below n.
+func arrangeAllTask(n int, hits kernel.Array[hit], members kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
+	task, _ := kernel_arrangeAll.NewTask(n, 1)
+	abi.Bind(task, 0, hits)
+	abi.Bind(task, 1, members)
+	abi.Bind(task, 2, digits)
+	return task
+}
+
+// arrangeAllCPU runs arrangeAll for every index below n, at once and in the caller.
+func arrangeAllCPU(n int, hits []hit, members []int32, digits []digit) error {
+	var block block_arrangeAll
+	if !block.SetSpace(n, 1) {
+		return kernel_arrangeAll.SpaceError(n, 1)
+	}
+	block.hits.Len = int64(len(hits))
+	block.members.Len = int64(len(members))
+	block.digits.Len = int64(len(digits))
+	_record := new(abi.Record)
+	return kernel_arrangeAll.Outcome(_record, run_arrangeAll(&block, _record, abi.Recast[t_hit](hits), members, abi.Recast[t_digit](digits)), n, 1)
+}
+
+type block_arrangeAll struct {
+	abi.Header
+	hits    abi.Span
+	members abi.Span
+	digits  abi.Span
+	_       abi.Skip
+}
+
+func run_arrangeAll(block *block_arrangeAll, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	if _fault := c_arrangeAll(block, _record, hits, members, digits); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_arrangeAll[abi.Watched](abi.NewWatch(abi.Base(hits), abi.Base(members), abi.Base(digits)), block, _record, hits, members, digits)
+	}
+	return go_arrangeAll[abi.Unwatched](nil, block, _record, hits, members, digits)
+}
+
+func go_arrangeAll[_M abi.Mode](watch *abi.Watch, block *block_arrangeAll, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	var mode _M
+	_ = mode
+	for flat := range block.NX {
+		k := flat
+		if uint64(k) >= uint64(len(members)) {
+			return abi.Fail(_record, 0, flat, k, int64(len(members)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, members, &members[k], "read", flat) {
+			return abi.Fail(_record, 3, flat, k, 0)
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, members, &members[k], "read", flat) {
+			return abi.Fail(_record, 3, flat, k, 0)
+		}
+		at := ((((members[k] / 1280) * 1280) + 1280) - 1) - (members[k] % 1280)
+		if uint64(k) >= uint64(len(hits)) {
+			return abi.Fail(_record, 1, flat, k, int64(len(hits)))
+		}
+		var t t_hit
+		t2 := int64(at)
+		if uint64(t2) >= uint64(len(digits)) {
+			return abi.Fail(_record, 2, flat, t2, int64(len(digits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t2].phi, "read", flat) {
+			return abi.Fail(_record, 4, flat, t2, 0)
+		}
+		t.phi = digits[t2].phi
+		t3 := int64(at)
+		if uint64(t3) >= uint64(len(digits)) {
+			return abi.Fail(_record, 2, flat, t3, int64(len(digits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, digits, &digits[t3].z, "read", flat) {
+			return abi.Fail(_record, 4, flat, t3, 0)
+		}
+		t.z = digits[t3].z
+		t.column = at % 128
+		if len(mode) > 0 && abi.Conflict(watch, 0, hits, &hits[k], "write", flat) {
+			return abi.Fail(_record, 5, flat, k, 0)
+		}
+		hits[k] = t
+	}
+	return 0
+}
+
+var _ = arrangeAll // so that linters see it used
+
+var kernel_arrangeAll = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.arrangeAll",
+	CUDA:       kernels_sections.Unit("prelude t_hit t_digit cpu_arrangeAll"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "members", Access: abi.Read | abi.Streams},
+		{Name: "digits", Access: abi.Read},
+	},
+	Faults: []string{
+		"allregions.go:112: index out of range: members[{index}] with length {length}",
+		"allregions.go:113: index out of range: hits[{index}] with length {length}",
+		"allregions.go:113: index out of range: digits[{index}] with length {length}",
+		"allregions.go:112: another index touches members[{index}] too, and one of them writes it",
+		"allregions.go:113: another index touches digits[{index}] too, and one of them writes it",
+		"allregions.go:113: another index touches hits[{index}] too, and one of them writes it",
+	},
+}, func(block *block_arrangeAll) {
+	block.Report(run_arrangeAll(block, block.Record(), abi.View[t_hit](block.hits), abi.View[int32](block.members), abi.View[t_digit](block.digits)))
+})
+
+// findAllSeedsTask returns a task that runs findAllSeeds for every index below n.
+func findAllSeedsTask(n int, seeds kernel.Array[seed], all binnedArrays, b barrel, minPt float32) *kernel.Task {
+	task, block := kernel_findAllSeeds.NewTask(n, 1)
+	abi.Bind(task, 0, seeds)
+	abi.Bind(task, 1, all.hits)
+	abi.Bind(task, 2, all.edges)
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.minPt = minPt
+	return task
+}
+
+// findAllSeedsCPU runs findAllSeeds for every index below n, at once and in the caller.
+func findAllSeedsCPU(n int, seeds []seed, all binned, b barrel, minPt float32) error {
+	var block block_findAllSeeds
+	if !block.SetSpace(n, 1) {
+		return kernel_findAllSeeds.SpaceError(n, 1)
+	}
+	block.seeds.Len = int64(len(seeds))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.minPt = minPt
+	_record := new(abi.Record)
+	return kernel_findAllSeeds.Outcome(_record, run_findAllSeeds(&block, _record, abi.Recast[t_seed](seeds), abi.Recast[t_hit](all.hits), all.edges), n, 1)
+}
+
+type block_findAllSeeds struct {
+	abi.Header
+	seeds     abi.Span
+	all_hits  abi.Span
+	all_edges abi.Span
+	_         abi.Skip
+	b         t_barrel
+	minPt     float32
+}
+
+func run_findAllSeeds(block *block_findAllSeeds, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_findAllSeeds(block, _record, seeds, all_hits, all_edges); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_findAllSeeds[abi.Watched](abi.NewWatch(abi.Base(seeds), abi.Base(all_hits), abi.Base(all_edges)), block, _record, seeds, all_hits, all_edges)
+	}
+	return go_findAllSeeds[abi.Unwatched](nil, block, _record, seeds, all_hits, all_edges)
+}
+
+func go_findAllSeeds[_M abi.Mode](watch *abi.Watch, block *block_findAllSeeds, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	var mode _M
+	_ = mode
+	b := block.b
+	minPt := block.minPt
+	for flat := range block.NX {
+		i := flat
+		r := i / 128
+		t := r * 128
+		if uint64(t) > uint64(len(seeds)) {
+			return abi.Fail(_record, 0, flat, t, int64(len(seeds)))
+		}
+		t2 := r * 2560
+		if uint64(t2) > uint64(len(all_edges)) {
+			return abi.Fail(_record, 1, flat, t2, int64(len(all_edges)))
+		}
+		t3 := int64(len(all_edges)) - t2
+		t4 := int64(len(all_edges)) - t2
+		_ = t4
+		i2 := i % 128
+		t5 := int64(len(seeds)) - t
+		t6 := int64(len(seeds)) - t
+		_ = t6
+		b2 := b
+		{
+			var t7 t_seed
+			var t8 [3]int32
+			t8[0] = -1
+			t8[1] = -1
+			t8[2] = -1
+			t7.hits = t8
+			t9 := t7
+			best := t9
+			least := float32(20)
+			if 256 >= uint64(t3) {
+				return abi.Fail(_record, 2, flat, 256, t3)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+256], "read", flat) {
+				return abi.Fail(_record, 10, flat, t2+256, 0)
+			}
+			middleAt := all_edges[t2+256] + int32(i2)
+			if 512 >= uint64(t3) {
+				return abi.Fail(_record, 3, flat, 512, t3)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+512], "read", flat) {
+				return abi.Fail(_record, 11, flat, t2+512, 0)
+			}
+			if middleAt >= all_edges[t2+512] {
+				if uint64(i2) >= uint64(t5) {
+					return abi.Fail(_record, 4, flat, i2, t5)
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[t+i2], "write", flat) {
+					return abi.Fail(_record, 12, flat, t+i2, 0)
+				}
+				seeds[t+i2] = best
+				goto findSeedEnd
+			}
+			t10 := int64(middleAt)
+			if uint64(t10) >= uint64(len(all_hits)) {
+				return abi.Fail(_record, 5, flat, t10, int64(len(all_hits)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t10], "read", flat) {
+				return abi.Fail(_record, 13, flat, t10, 0)
+			}
+			middle := all_hits[t10]
+			t11 := b2.radius[0]
+			t12 := b2.radius[1]
+			t13 := b2.radius[2]
+			t14 := float32(1 / (t12 - t11))
+			t15 := float32((t13 - t12) / (t12 - t11))
+			beam := float32(0.03 * ((float32(1/t13) - float32((1+t15)/t12)) + float32(t15/t11)))
+			fixedPhi := float32(beam*beam) + float32(float32(b2.sigmaRPhi*b2.sigmaRPhi)*((float32(1/float32(t13*t13))+float32(float32((1+t15)*(1+t15))/float32(t12*t12)))+float32(float32(t15*t15)/float32(t11*t11))))
+			fixedZ := float32(float32(b2.sigmaZ*b2.sigmaZ) * ((1 + float32((1+t15)*(1+t15))) + float32(t15*t15)))
+			reach := float32(float32(float32(0.5*(t12-t11))*b2.bend)/minPt) + float32(float32(3*(0.03+b2.sigmaRPhi))/t11)
+			layer := int64(0)
+			first := f_binAt(middle.phi - reach)
+			t16 := min(f_binAt(middle.phi+reach), (first+256)-1)
+			bin := first
+			for bin <= t16 {
+				edge := (layer * 256) + (bin & 255)
+				t17 := edge + 1
+				if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+edge], "read", flat) {
+					return abi.Fail(_record, 14, flat, t2+edge, 0)
+				}
+				t18 := all_edges[t2+edge]
+				if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+t17], "read", flat) {
+					return abi.Fail(_record, 14, flat, t2+t17, 0)
+				}
+				t19 := all_edges[t2+t17]
+				at := t18
+				for at < t19 {
+					t20 := int64(at)
+					if uint64(t20) >= uint64(len(all_hits)) {
+						return abi.Fail(_record, 6, flat, t20, int64(len(all_hits)))
+					}
+					innerAt := at
+					if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t20], "read", flat) {
+						return abi.Fail(_record, 15, flat, t20, 0)
+					}
+					inner := all_hits[t20]
+					{
+						t21 := f_wrap(middle.phi - inner.phi)
+						t22 := float32((middle.z - inner.z) * t14)
+						if ((f_kmath_Abs_f32(t21) > reach) || (f_kmath_Abs_f32(inner.z-float32(t22*t11)) > 160)) || (f_kmath_Abs_f32(t22) > 2) {
+							goto next
+						}
+						var t23 t_state
+						t23.phi = inner.phi
+						t23.z = inner.z
+						t23.sin = float32(float32(t21*t14) * t11)
+						t23.slope = t22
+						t23.curvature = float32(float32(2*t21) * t14)
+						guess := t23
+						var sideways t_state
+						_ = sideways
+						var along t_state
+						_ = along
+						t24 := f_cosine(guess.sin)
+						t25 := f_kmath_Sqrt_f32(1 + float32(guess.slope*guess.slope))
+						angle := float32(float32(float32(0.0136*guess.curvature)/float32(b2.bend*t25)) * f_kmath_Sqrt_f32(float32(float32(b2.material*t25)/t24)))
+						var t26 t_state
+						t26.sin = float32(float32(angle*t25) * t24)
+						var t27 t_state
+						t27.slope = float32(float32(angle*t25) * t25)
+						t27.curvature = float32(float32(angle*guess.slope) * guess.curvature)
+						t28 := t26
+						t29 := t27
+						t30 := float32(float32(float32(1.3*t28.sin)*(t13-t12)) / t13)
+						t31 := float32(t29.slope * (t13 - t12))
+						layer2 := int64(2)
+						phi := middle.phi + float32(t15*t21)
+						z := middle.z + float32(t22*(t13-t12))
+						variancePhi := fixedPhi + float32(t30*t30)
+						varianceZ := fixedZ + float32(t31*t31)
+						var best2 int32
+						var least2 float32
+						best2 = -1
+						least2 = 20
+						t32 := float32(1 / variancePhi)
+						t33 := float32(1 / varianceZ)
+						t34 := f_kmath_Sqrt_f32(float32(20 * variancePhi))
+						first2 := f_binAt(phi - t34)
+						t35 := min(f_binAt(phi+t34), (first2+256)-1)
+						bin2 := first2
+						for bin2 <= t35 {
+							edge2 := (layer2 * 256) + (bin2 & 255)
+							if uint64(edge2) >= uint64(t3) {
+								return abi.Fail(_record, 7, flat, edge2, t3)
+							}
+							t36 := edge2 + 1
+							if uint64(t36) >= uint64(t3) {
+								return abi.Fail(_record, 7, flat, t36, t3)
+							}
+							if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+edge2], "read", flat) {
+								return abi.Fail(_record, 16, flat, t2+edge2, 0)
+							}
+							t37 := all_edges[t2+edge2]
+							if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t2+t36], "read", flat) {
+								return abi.Fail(_record, 16, flat, t2+t36, 0)
+							}
+							t38 := all_edges[t2+t36]
+							at2 := t37
+							for at2 < t38 {
+								t39 := int64(at2)
+								if uint64(t39) >= uint64(len(all_hits)) {
+									return abi.Fail(_record, 8, flat, t39, int64(len(all_hits)))
+								}
+								at3 := at2
+								if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t39], "read", flat) {
+									return abi.Fail(_record, 17, flat, t39, 0)
+								}
+								h := all_hits[t39]
+								t40 := f_wrap(h.phi - phi)
+								t41 := h.z - z
+								chi2 := float32(float32(t40*t40)*t32) + float32(float32(t41*t41)*t33)
+								if chi2 < least2 {
+									best2 = at3
+									least2 = chi2
+								}
+								at2 = at2 + 1
+							}
+							bin2 = bin2 + 1
+						}
+						t42 := best2
+						t43 := least2
+						if t43 < least {
+							var t44 t_seed
+							var t45 [3]int32
+							t45[0] = innerAt
+							t45[1] = middleAt
+							t45[2] = t42
+							t44.hits = t45
+							t44.guess = guess
+							t46 := t44
+							best = t46
+							least = t43
+						}
+					}
+				next:
+					;
+					at = at + 1
+				}
+				bin = bin + 1
+			}
+			if uint64(i2) >= uint64(t5) {
+				return abi.Fail(_record, 9, flat, i2, t5)
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 0, seeds, &seeds[t+i2], "write", flat) {
+				return abi.Fail(_record, 18, flat, t+i2, 0)
+			}
+			seeds[t+i2] = best
+		}
+	findSeedEnd:
+	}
+	return 0
+}
+
+var _ = findAllSeeds // so that linters see it used
+
+var kernel_findAllSeeds = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.findAllSeeds",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findAllSeeds"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at bin.go:87",
+	Slices: []abi.Slice{
+		{Name: "seeds", Access: abi.Write},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
+	},
+	Faults: []string{
+		"allregions.go:119: slice bounds out of range: seeds[{index}:{length}]",
+		"allregions.go:119: slice bounds out of range: all.edges[{index}:{length}]",
+		"seed.go:52: index out of range: all.edges[{index}] with length {length}, in findSeed called at allregions.go:119",
+		"seed.go:53: index out of range: all.edges[{index}] with length {length}, in findSeed called at allregions.go:119",
+		"seed.go:54: index out of range: seeds[{index}] with length {length}, in findSeed called at allregions.go:119",
+		"seed.go:57: index out of range: all.hits[{index}] with length {length}, in findSeed called at allregions.go:119",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:67, in findSeed called at allregions.go:119",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at seed.go:76, in findSeed called at allregions.go:119",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at seed.go:76, in findSeed called at allregions.go:119",
+		"seed.go:81: index out of range: seeds[{index}] with length {length}, in findSeed called at allregions.go:119",
+		"seed.go:52: another index touches all.edges[{index}] too, and one of them writes it, in findSeed called at allregions.go:119",
+		"seed.go:53: another index touches all.edges[{index}] too, and one of them writes it, in findSeed called at allregions.go:119",
+		"seed.go:54: another index touches seeds[{index}] too, and one of them writes it, in findSeed called at allregions.go:119",
+		"seed.go:57: another index touches all.hits[{index}] too, and one of them writes it, in findSeed called at allregions.go:119",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:67, in findSeed called at allregions.go:119",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:67, in findSeed called at allregions.go:119",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at seed.go:76, in findSeed called at allregions.go:119",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at seed.go:76, in findSeed called at allregions.go:119",
+		"seed.go:81: another index touches seeds[{index}] too, and one of them writes it, in findSeed called at allregions.go:119",
+	},
+}, func(block *block_findAllSeeds) {
+	block.Report(run_findAllSeeds(block, block.Record(), abi.View[t_seed](block.seeds), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
+})
+
+// followAllTask returns a task that runs followAll for every index below n.
+func followAllTask(n int, candidates kernel.Array[candidate], seeds kernel.Array[seed], all binnedArrays, b barrel, maxHoles int32) *kernel.Task {
+	task, block := kernel_followAll.NewTask(n, 1)
+	abi.Bind(task, 0, candidates)
+	abi.Bind(task, 1, seeds)
+	abi.Bind(task, 2, all.hits)
+	abi.Bind(task, 3, all.edges)
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.maxHoles = maxHoles
+	return task
+}
+
+// followAllCPU runs followAll for every index below n, at once and in the caller.
+func followAllCPU(n int, candidates []candidate, seeds []seed, all binned, b barrel, maxHoles int32) error {
+	var block block_followAll
+	if !block.SetSpace(n, 1) {
+		return kernel_followAll.SpaceError(n, 1)
+	}
+	block.candidates.Len = int64(len(candidates))
+	block.seeds.Len = int64(len(seeds))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.maxHoles = maxHoles
+	_record := new(abi.Record)
+	return kernel_followAll.Outcome(_record, run_followAll(&block, _record, abi.Recast[t_candidate](candidates), abi.Recast[t_seed](seeds), abi.Recast[t_hit](all.hits), all.edges), n, 1)
+}
+
+type block_followAll struct {
+	abi.Header
+	candidates abi.Span
+	seeds      abi.Span
+	all_hits   abi.Span
+	all_edges  abi.Span
+	_          abi.Skip
+	b          t_barrel
+	maxHoles   int32
+}
+
+func run_followAll(block *block_followAll, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_followAll(block, _record, candidates, seeds, all_hits, all_edges); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_followAll[abi.Watched](abi.NewWatch(abi.Base(candidates), abi.Base(seeds), abi.Base(all_hits), abi.Base(all_edges)), block, _record, candidates, seeds, all_hits, all_edges)
+	}
+	return go_followAll[abi.Unwatched](nil, block, _record, candidates, seeds, all_hits, all_edges)
+}
+
+func go_followAll[_M abi.Mode](watch *abi.Watch, block *block_followAll, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	var mode _M
+	_ = mode
+	b := block.b
+	maxHoles := block.maxHoles
+	for flat := range block.NX {
+		i := flat
+		t := (i / 128) * 2560
+		if uint64(t) > uint64(len(all_edges)) {
+			return abi.Fail(_record, 0, flat, t, int64(len(all_edges)))
+		}
+		t2 := int64(len(all_edges)) - t
+		t3 := int64(len(all_edges)) - t
+		_ = t3
+		b2 := b
+		{
+			if uint64(i) >= uint64(len(candidates)) {
+				return abi.Fail(_record, 1, flat, i, int64(len(candidates)))
+			}
+			var t4 t_candidate
+			if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i], "write", flat) {
+				return abi.Fail(_record, 6, flat, i, 0)
+			}
+			candidates[i] = t4
+			if uint64(i) >= uint64(len(seeds)) {
+				return abi.Fail(_record, 2, flat, i, int64(len(seeds)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 1, seeds, &seeds[i], "read", flat) {
+				return abi.Fail(_record, 7, flat, i, 0)
+			}
+			s := seeds[i]
+			if s.hits[0] == (-1) {
+				goto followEnd
+			}
+			r := b2.radius[0]
+			t5 := float32(float32(30*b2.sigmaRPhi) / r)
+			t6 := float32(30 * b2.sigmaZ)
+			t7 := 0.01 + float32(0.5*b2.sigmaRPhi)
+			t8 := float32(0.01 * b2.sigmaRPhi)
+			slope := 0.02 + float32(0.5*b2.sigmaZ)
+			var t9 t_filter
+			t9.at = s.guess
+			f := t9
+			t10 := float32(t5 * t5)
+			t11 := float32(t6 * t6)
+			t12 := float32(t7 * t7)
+			t13 := float32(slope * slope)
+			f.cov.phi.phi = t10
+			f.cov.z.z = t11
+			f.cov.sin.sin = t12
+			f.cov.slope.slope = t13
+			f.cov.curvature.curvature = float32(t8*t8) + float32(float32(0.04*s.guess.curvature)*s.guess.curvature)
+			t14 := f
+			f2 := t14
+			var holes int32
+			l := int64(0)
+			for l < 10 {
+				r2 := b2.radius[l]
+				if l > 0 {
+					s2 := f2.at
+					var sideways t_state
+					_ = sideways
+					var along t_state
+					_ = along
+					t15 := f_cosine(s2.sin)
+					t16 := f_kmath_Sqrt_f32(1 + float32(s2.slope*s2.slope))
+					angle := float32(float32(float32(0.0136*s2.curvature)/float32(b2.bend*t16)) * f_kmath_Sqrt_f32(float32(float32(b2.material*t16)/t15)))
+					var t17 t_state
+					t17.sin = float32(float32(angle*t16) * t15)
+					var t18 t_state
+					t18.slope = float32(float32(angle*t16) * t16)
+					t18.curvature = float32(float32(angle*s2.slope) * s2.curvature)
+					t19 := t17
+					t20 := t18
+					f2.cov.sin.sin = f2.cov.sin.sin + float32(t19.sin*t19.sin)
+					f2.cov.slope.slope = f2.cov.slope.slope + float32(t20.slope*t20.slope)
+					f2.cov.slope.curvature = f2.cov.slope.curvature + float32(t20.slope*t20.curvature)
+					f2.cov.curvature.slope = f2.cov.curvature.slope + float32(t20.slope*t20.curvature)
+					f2.cov.curvature.curvature = f2.cov.curvature.curvature + float32(t20.curvature*t20.curvature)
+					t21 := l - 1
+					from := b2.radius[t21]
+					var j t_jacobian
+					t22 := f_state_step(f2.at, from, r2)
+					f2.at = t22.r0
+					j = t22.r1
+					var t23 t_covariance
+					t24 := f_jacobian_times(j, f2.cov.phi)
+					t23.phi = t24
+					t25 := f_jacobian_times(j, f2.cov.z)
+					t23.z = t25
+					t26 := f_jacobian_times(j, f2.cov.sin)
+					t23.sin = t26
+					t27 := f_jacobian_times(j, f2.cov.slope)
+					t23.slope = t27
+					t28 := f_jacobian_times(j, f2.cov.curvature)
+					t23.curvature = t28
+					c := t23
+					var t29 t_covariance
+					var t30 t_state
+					t30.phi = c.phi.phi
+					t30.z = c.z.phi
+					t30.sin = c.sin.phi
+					t30.slope = c.slope.phi
+					t30.curvature = c.curvature.phi
+					t31 := f_jacobian_times(j, t30)
+					t29.phi = t31
+					var t32 t_state
+					t32.phi = c.phi.z
+					t32.z = c.z.z
+					t32.sin = c.sin.z
+					t32.slope = c.slope.z
+					t32.curvature = c.curvature.z
+					t33 := f_jacobian_times(j, t32)
+					t29.z = t33
+					var t34 t_state
+					t34.phi = c.phi.sin
+					t34.z = c.z.sin
+					t34.sin = c.sin.sin
+					t34.slope = c.slope.sin
+					t34.curvature = c.curvature.sin
+					t35 := f_jacobian_times(j, t34)
+					t29.sin = t35
+					var t36 t_state
+					t36.phi = c.phi.slope
+					t36.z = c.z.slope
+					t36.sin = c.sin.slope
+					t36.slope = c.slope.slope
+					t36.curvature = c.curvature.slope
+					t37 := f_jacobian_times(j, t36)
+					t29.slope = t37
+					var t38 t_state
+					t38.phi = c.phi.curvature
+					t38.z = c.z.curvature
+					t38.sin = c.sin.curvature
+					t38.slope = c.slope.curvature
+					t38.curvature = c.curvature.curvature
+					t39 := f_jacobian_times(j, t38)
+					t29.curvature = t39
+					f2.cov = t29
+				}
+				if !(f_kmath_Abs_f32(f2.at.sin) < 0.7) {
+					goto followEnd
+				}
+				var at int32
+				if l < 3 {
+					at = s.hits[l]
+				} else {
+					var phi float32
+					_ = phi
+					var z float32
+					_ = z
+					sigmaPhi := float32(b2.sigmaRPhi / r2)
+					t40 := f2.cov.phi.phi + float32(sigmaPhi*sigmaPhi)
+					t41 := f2.cov.z.z + float32(b2.sigmaZ*b2.sigmaZ)
+					phi2 := f2.at.phi
+					z2 := f2.at.z
+					var best int32
+					var least float32
+					best = -1
+					least = 20
+					t42 := float32(1 / t40)
+					t43 := float32(1 / t41)
+					t44 := f_kmath_Sqrt_f32(float32(20 * t40))
+					first := f_binAt(phi2 - t44)
+					t45 := min(f_binAt(phi2+t44), (first+256)-1)
+					bin := first
+					for bin <= t45 {
+						edge := (l * 256) + (bin & 255)
+						if uint64(edge) >= uint64(t2) {
+							return abi.Fail(_record, 3, flat, edge, t2)
+						}
+						t46 := edge + 1
+						if uint64(t46) >= uint64(t2) {
+							return abi.Fail(_record, 3, flat, t46, t2)
+						}
+						if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t+edge], "read", flat) {
+							return abi.Fail(_record, 8, flat, t+edge, 0)
+						}
+						t47 := all_edges[t+edge]
+						if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t+t46], "read", flat) {
+							return abi.Fail(_record, 8, flat, t+t46, 0)
+						}
+						t48 := all_edges[t+t46]
+						at2 := t47
+						for at2 < t48 {
+							t49 := int64(at2)
+							if uint64(t49) >= uint64(len(all_hits)) {
+								return abi.Fail(_record, 4, flat, t49, int64(len(all_hits)))
+							}
+							at3 := at2
+							if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t49], "read", flat) {
+								return abi.Fail(_record, 9, flat, t49, 0)
+							}
+							h := all_hits[t49]
+							t50 := f_wrap(h.phi - phi2)
+							t51 := h.z - z2
+							chi2 := float32(float32(t50*t50)*t42) + float32(float32(t51*t51)*t43)
+							if chi2 < least {
+								best = at3
+								least = chi2
+							}
+							at2 = at2 + 1
+						}
+						bin = bin + 1
+					}
+					t52 := best
+					t53 := least
+					_ = t53
+					at = t52
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].hits[l], "write", flat) {
+					return abi.Fail(_record, 10, flat, i, 0)
+				}
+				candidates[i].hits[l] = at
+				if at != (-1) {
+					t54 := int64(at)
+					if uint64(t54) >= uint64(len(all_hits)) {
+						return abi.Fail(_record, 5, flat, t54, int64(len(all_hits)))
+					}
+					if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t54], "read", flat) {
+						return abi.Fail(_record, 11, flat, t54, 0)
+					}
+					h2 := all_hits[t54]
+					var phi3 float32
+					_ = phi3
+					var z3 float32
+					_ = z3
+					sigmaPhi2 := float32(b2.sigmaRPhi / r2)
+					t55 := f2.cov.phi.phi + float32(sigmaPhi2*sigmaPhi2)
+					t56 := f2.cov.z.z + float32(b2.sigmaZ*b2.sigmaZ)
+					_ = t56
+					variance := t55
+					t57 := f_wrap(h2.phi - f2.at.phi)
+					row := f2.cov.phi
+					weight := float32(1 / variance)
+					t58 := f_state_plus(f2.at, float32(t57*weight), row)
+					f2.at = t58
+					by := -weight
+					t59 := f_state_plus(f2.cov.phi, float32(by*row.phi), row)
+					f2.cov.phi = t59
+					t60 := f_state_plus(f2.cov.z, float32(by*row.z), row)
+					f2.cov.z = t60
+					t61 := f_state_plus(f2.cov.sin, float32(by*row.sin), row)
+					f2.cov.sin = t61
+					t62 := f_state_plus(f2.cov.slope, float32(by*row.slope), row)
+					f2.cov.slope = t62
+					t63 := f_state_plus(f2.cov.curvature, float32(by*row.curvature), row)
+					f2.cov.curvature = t63
+					f2.chi2 = f2.chi2 + float32(float32(t57*t57)*weight)
+					var phi4 float32
+					_ = phi4
+					var z4 float32
+					_ = z4
+					sigmaPhi3 := float32(b2.sigmaRPhi / r2)
+					t64 := f2.cov.phi.phi + float32(sigmaPhi3*sigmaPhi3)
+					_ = t64
+					t65 := f2.cov.z.z + float32(b2.sigmaZ*b2.sigmaZ)
+					variance = t65
+					row2 := f2.cov.z
+					residual := h2.z - f2.at.z
+					weight2 := float32(1 / variance)
+					t66 := f_state_plus(f2.at, float32(residual*weight2), row2)
+					f2.at = t66
+					by2 := -weight2
+					t67 := f_state_plus(f2.cov.phi, float32(by2*row2.phi), row2)
+					f2.cov.phi = t67
+					t68 := f_state_plus(f2.cov.z, float32(by2*row2.z), row2)
+					f2.cov.z = t68
+					t69 := f_state_plus(f2.cov.sin, float32(by2*row2.sin), row2)
+					f2.cov.sin = t69
+					t70 := f_state_plus(f2.cov.slope, float32(by2*row2.slope), row2)
+					f2.cov.slope = t70
+					t71 := f_state_plus(f2.cov.curvature, float32(by2*row2.curvature), row2)
+					f2.cov.curvature = t71
+					f2.chi2 = f2.chi2 + float32(float32(residual*residual)*weight2)
+				} else {
+					holes = holes + 1
+					if holes > maxHoles {
+						goto followEnd
+					}
+				}
+				l = l + 1
+			}
+			t72 := 10 - holes
+			t73 := f2.at
+			if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].count, "write", flat) {
+				return abi.Fail(_record, 12, flat, i, 0)
+			}
+			candidates[i].count = t72
+			if len(mode) > 0 && abi.Conflict(watch, 0, candidates, &candidates[i].end, "write", flat) {
+				return abi.Fail(_record, 12, flat, i, 0)
+			}
+			candidates[i].end = t73
+		}
+	followEnd:
+	}
+	return 0
+}
+
+var _ = followAll // so that linters see it used
+
+var kernel_followAll = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.followAll",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_state_plus cpu_followAll"),
+	Dimensions: 1,
+	Scalar:     "the loop at follow.go:55 is too long to unroll (over 36 trips, or too much in them)",
+	Slices: []abi.Slice{
+		{Name: "candidates", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "seeds", Access: abi.Read | abi.Streams},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
+	},
+	Faults: []string{
+		"allregions.go:124: slice bounds out of range: all.edges[{index}:{length}]",
+		"follow.go:48: index out of range: candidates[{index}] with length {length}, in follow called at allregions.go:124",
+		"follow.go:49: index out of range: seeds[{index}] with length {length}, in follow called at allregions.go:124",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at follow.go:69, in follow called at allregions.go:124",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at follow.go:69, in follow called at allregions.go:124",
+		"follow.go:73: index out of range: all.hits[{index}] with length {length}, in follow called at allregions.go:124",
+		"follow.go:48: another index touches candidates[{index}] too, and one of them writes it, in follow called at allregions.go:124",
+		"follow.go:49: another index touches seeds[{index}] too, and one of them writes it, in follow called at allregions.go:124",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at follow.go:69, in follow called at allregions.go:124",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at follow.go:69, in follow called at allregions.go:124",
+		"follow.go:71: another index touches candidates[{index}] too, and one of them writes it, in follow called at allregions.go:124",
+		"follow.go:73: another index touches all.hits[{index}] too, and one of them writes it, in follow called at allregions.go:124",
+		"follow.go:81: another index touches candidates[{index}] too, and one of them writes it, in follow called at allregions.go:124",
+	},
+}, func(block *block_followAll) {
+	block.Report(run_followAll(block, block.Record(), abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
+})
+
 // findBinTask returns a task that runs findBin for every index below n.
 func findBinTask(n int, bin kernel.Array[int32], digits kernel.Array[digit]) *kernel.Task {
 	task, _ := kernel_findBin.NewTask(n, 1)
@@ -1350,6 +2446,429 @@ var kernel_follow = abi.Register(abi.Spec{
 	block.Report(run_follow(block, block.Record(), abi.View[t_candidate](block.candidates), abi.View[t_seed](block.seeds), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
 })
 
+// findStubTask returns a task that runs findStub for every index below n.
+func findStubTask(n int, stubs kernel.Array[region], found kernel.Array[bool], all binnedArrays, b barrel, minPt float32, halfWidth float32) *kernel.Task {
+	task, block := kernel_findStub.NewTask(n, 1)
+	abi.Bind(task, 0, stubs)
+	abi.Bind(task, 1, found)
+	abi.Bind(task, 2, all.hits)
+	abi.Bind(task, 3, all.edges)
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.minPt = minPt
+	block.halfWidth = halfWidth
+	return task
+}
+
+// findStubCPU runs findStub for every index below n, at once and in the caller.
+func findStubCPU(n int, stubs []region, found []bool, all binned, b barrel, minPt float32, halfWidth float32) error {
+	var block block_findStub
+	if !block.SetSpace(n, 1) {
+		return kernel_findStub.SpaceError(n, 1)
+	}
+	block.stubs.Len = int64(len(stubs))
+	block.found.Len = int64(len(found))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
+	block.b = *(*t_barrel)(unsafe.Pointer(&b))
+	block.minPt = minPt
+	block.halfWidth = halfWidth
+	_record := new(abi.Record)
+	return kernel_findStub.Outcome(_record, run_findStub(&block, _record, abi.Recast[t_region](stubs), found, abi.Recast[t_hit](all.hits), all.edges), n, 1)
+}
+
+type block_findStub struct {
+	abi.Header
+	stubs     abi.Span
+	found     abi.Span
+	all_hits  abi.Span
+	all_edges abi.Span
+	_         abi.Skip
+	b         t_barrel
+	minPt     float32
+	halfWidth float32
+}
+
+func run_findStub(block *block_findStub, _record *abi.Record, stubs []t_region, found []bool, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_findStub(block, _record, stubs, found, all_hits, all_edges); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_findStub[abi.Watched](abi.NewWatch(abi.Base(stubs), abi.Base(found), abi.Base(all_hits), abi.Base(all_edges)), block, _record, stubs, found, all_hits, all_edges)
+	}
+	return go_findStub[abi.Unwatched](nil, block, _record, stubs, found, all_hits, all_edges)
+}
+
+func go_findStub[_M abi.Mode](watch *abi.Watch, block *block_findStub, _record *abi.Record, stubs []t_region, found []bool, all_hits []t_hit, all_edges []int32) uint64 {
+	var mode _M
+	_ = mode
+	b := block.b
+	minPt := block.minPt
+	halfWidth := block.halfWidth
+_index:
+	for flat := range block.NX {
+		i := flat
+		if uint64(i) >= uint64(len(stubs)) {
+			return abi.Fail(_record, 0, flat, i, int64(len(stubs)))
+		}
+		if uint64(i) >= uint64(len(found)) {
+			return abi.Fail(_record, 1, flat, i, int64(len(found)))
+		}
+		var t t_region
+		t2 := t
+		if len(mode) > 0 && abi.Conflict(watch, 0, stubs, &stubs[i], "write", flat) {
+			return abi.Fail(_record, 9, flat, i, 0)
+		}
+		stubs[i] = t2
+		if len(mode) > 0 && abi.Conflict(watch, 1, found, &found[i], "write", flat) {
+			return abi.Fail(_record, 10, flat, i, 0)
+		}
+		found[i] = false
+		if 2304 >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 2, flat, 2304, int64(len(all_edges)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[2304], "read", flat) {
+			return abi.Fail(_record, 11, flat, 2304, 0)
+		}
+		outerAt := all_edges[2304] + int32(i)
+		if 2560 >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 3, flat, 2560, int64(len(all_edges)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[2560], "read", flat) {
+			return abi.Fail(_record, 12, flat, 2560, 0)
+		}
+		if outerAt >= all_edges[2560] {
+			continue _index
+		}
+		t3 := int64(outerAt)
+		if uint64(t3) >= uint64(len(all_hits)) {
+			return abi.Fail(_record, 4, flat, t3, int64(len(all_hits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t3], "read", flat) {
+			return abi.Fail(_record, 13, flat, t3, 0)
+		}
+		t4 := all_hits[t3]
+		t5 := b.radius[9] - b.radius[8]
+		t6 := b.radius[9] - b.radius[7]
+		reach := float32(float32(float32(0.5*t5)*b.bend) / minPt)
+		t7 := float32((0.05 + float32(3*b.sigmaRPhi)) / b.radius[7])
+		t8 := 0.05 + float32(3*b.sigmaZ)
+		layer := int64(8)
+		first := f_binAt(t4.phi - reach)
+		t9 := min(f_binAt(t4.phi+reach), (first+256)-1)
+		bin := first
+		for bin <= t9 {
+			edge := (layer * 256) + (bin & 255)
+			if uint64(edge) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 5, flat, edge, int64(len(all_edges)))
+			}
+			t10 := edge + 1
+			if uint64(t10) >= uint64(len(all_edges)) {
+				return abi.Fail(_record, 5, flat, t10, int64(len(all_edges)))
+			}
+			if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[edge], "read", flat) {
+				return abi.Fail(_record, 14, flat, edge, 0)
+			}
+			t11 := all_edges[edge]
+			if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t10], "read", flat) {
+				return abi.Fail(_record, 14, flat, t10, 0)
+			}
+			t12 := all_edges[t10]
+			at := t11
+			for at < t12 {
+				t13 := int64(at)
+				if uint64(t13) >= uint64(len(all_hits)) {
+					return abi.Fail(_record, 6, flat, t13, int64(len(all_hits)))
+				}
+				if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t13], "read", flat) {
+					return abi.Fail(_record, 15, flat, t13, 0)
+				}
+				inner := all_hits[t13]
+				{
+					t14 := float32(f_wrap(t4.phi-inner.phi) / t5)
+					t15 := float32((t4.z - inner.z) / t5)
+					if (f_kmath_Abs_f32(float32(t14*t5)) > reach) || (f_kmath_Abs_f32(t4.z-float32(t15*b.radius[9])) > 160) {
+						goto next
+					}
+					layer2 := int64(7)
+					phi := t4.phi - float32(t14*t6)
+					z := t4.z - float32(t15*t6)
+					variancePhi := float32(t7 * t7)
+					varianceZ := float32(t8 * t8)
+					var best int32
+					var least float32
+					best = -1
+					least = 20
+					t16 := float32(1 / variancePhi)
+					t17 := float32(1 / varianceZ)
+					t18 := f_kmath_Sqrt_f32(float32(20 * variancePhi))
+					first2 := f_binAt(phi - t18)
+					t19 := min(f_binAt(phi+t18), (first2+256)-1)
+					bin2 := first2
+					for bin2 <= t19 {
+						edge2 := (layer2 * 256) + (bin2 & 255)
+						if uint64(edge2) >= uint64(len(all_edges)) {
+							return abi.Fail(_record, 7, flat, edge2, int64(len(all_edges)))
+						}
+						t20 := edge2 + 1
+						if uint64(t20) >= uint64(len(all_edges)) {
+							return abi.Fail(_record, 7, flat, t20, int64(len(all_edges)))
+						}
+						if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[edge2], "read", flat) {
+							return abi.Fail(_record, 16, flat, edge2, 0)
+						}
+						t21 := all_edges[edge2]
+						if len(mode) > 0 && abi.Conflict(watch, 3, all_edges, &all_edges[t20], "read", flat) {
+							return abi.Fail(_record, 16, flat, t20, 0)
+						}
+						t22 := all_edges[t20]
+						at2 := t21
+						for at2 < t22 {
+							t23 := int64(at2)
+							if uint64(t23) >= uint64(len(all_hits)) {
+								return abi.Fail(_record, 8, flat, t23, int64(len(all_hits)))
+							}
+							at3 := at2
+							if len(mode) > 0 && abi.Conflict(watch, 2, all_hits, &all_hits[t23], "read", flat) {
+								return abi.Fail(_record, 17, flat, t23, 0)
+							}
+							h := all_hits[t23]
+							t24 := f_wrap(h.phi - phi)
+							t25 := h.z - z
+							chi2 := float32(float32(t24*t24)*t16) + float32(float32(t25*t25)*t17)
+							if chi2 < least {
+								best = at3
+								least = chi2
+							}
+							at2 = at2 + 1
+						}
+						bin2 = bin2 + 1
+					}
+					t26 := best
+					t27 := least
+					_ = t27
+					if t26 != (-1) {
+						var t28 t_region
+						t28.phi = f_wrap(t4.phi - float32(t14*b.radius[9]))
+						t28.halfWidth = halfWidth
+						t28.slope = t15
+						t29 := t28
+						if len(mode) > 0 && abi.Conflict(watch, 0, stubs, &stubs[i], "write", flat) {
+							return abi.Fail(_record, 18, flat, i, 0)
+						}
+						stubs[i] = t29
+						if len(mode) > 0 && abi.Conflict(watch, 1, found, &found[i], "write", flat) {
+							return abi.Fail(_record, 19, flat, i, 0)
+						}
+						found[i] = true
+					}
+				}
+			next:
+				;
+				at = at + 1
+			}
+			bin = bin + 1
+		}
+	}
+	return 0
+}
+
+var _ = findStub // so that linters see it used
+
+var kernel_findStub = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.findStub",
+	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_region t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 cpu_findStub"),
+	Dimensions: 1,
+	Scalar:     "the data decide the length of the loop at bin.go:87",
+	Slices: []abi.Slice{
+		{Name: "stubs", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
+	},
+	Faults: []string{
+		"regions.go:84: index out of range: stubs[{index}] with length {length}",
+		"regions.go:84: index out of range: found[{index}] with length {length}",
+		"regions.go:85: index out of range: all.edges[{index}] with length {length}",
+		"regions.go:86: index out of range: all.edges[{index}] with length {length}",
+		"regions.go:89: index out of range: all.hits[{index}] with length {length}",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at regions.go:93",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at regions.go:93",
+		"bin.go:89: index out of range: b.edges[{index}] with length {length} (from the argument all.edges), in func in near called at seed.go:88, in nearest called at regions.go:98",
+		"bin.go:90: index out of range: b.hits[{index}] with length {length} (from the argument all.hits), in func in near called at seed.go:88, in nearest called at regions.go:98",
+		"regions.go:84: another index touches stubs[{index}] too, and one of them writes it",
+		"regions.go:84: another index touches found[{index}] too, and one of them writes it",
+		"regions.go:85: another index touches all.edges[{index}] too, and one of them writes it",
+		"regions.go:86: another index touches all.edges[{index}] too, and one of them writes it",
+		"regions.go:89: another index touches all.hits[{index}] too, and one of them writes it",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at regions.go:93",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at regions.go:93",
+		"bin.go:89: another index touches all.edges[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at regions.go:98",
+		"bin.go:90: another index touches all.hits[{index}] too, and one of them writes it, in func in near called at seed.go:88, in nearest called at regions.go:98",
+		"regions.go:100: another index touches stubs[{index}] too, and one of them writes it",
+		"regions.go:100: another index touches found[{index}] too, and one of them writes it",
+	},
+}, func(block *block_findStub) {
+	block.Report(run_findStub(block, block.Record(), abi.View[t_region](block.stubs), abi.View[bool](block.found), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
+})
+
+// cutTask returns a task that runs cut for every index below n.
+func cutTask(n int, digits kernel.Array[digit], all binnedArrays, within region) *kernel.Task {
+	task, block := kernel_cut.NewTask(n, 1)
+	abi.Bind(task, 0, digits)
+	abi.Bind(task, 1, all.hits)
+	abi.Bind(task, 2, all.edges)
+	block.within = *(*t_region)(unsafe.Pointer(&within))
+	return task
+}
+
+// cutCPU runs cut for every index below n, at once and in the caller.
+func cutCPU(n int, digits []digit, all binned, within region) error {
+	var block block_cut
+	if !block.SetSpace(n, 1) {
+		return kernel_cut.SpaceError(n, 1)
+	}
+	block.digits.Len = int64(len(digits))
+	block.all_hits.Len = int64(len(all.hits))
+	block.all_edges.Len = int64(len(all.edges))
+	block.within = *(*t_region)(unsafe.Pointer(&within))
+	_record := new(abi.Record)
+	return kernel_cut.Outcome(_record, run_cut(&block, _record, abi.Recast[t_digit](digits), abi.Recast[t_hit](all.hits), all.edges), n, 1)
+}
+
+type block_cut struct {
+	abi.Header
+	digits    abi.Span
+	all_hits  abi.Span
+	all_edges abi.Span
+	_         abi.Skip
+	within    t_region
+}
+
+func run_cut(block *block_cut, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32) uint64 {
+	if _fault := c_cut(block, _record, digits, all_hits, all_edges); _fault != abi.Declined {
+		return _fault
+	}
+	if abi.Checking() {
+		return go_cut[abi.Watched](abi.NewWatch(abi.Base(digits), abi.Base(all_hits), abi.Base(all_edges)), block, _record, digits, all_hits, all_edges)
+	}
+	return go_cut[abi.Unwatched](nil, block, _record, digits, all_hits, all_edges)
+}
+
+func go_cut[_M abi.Mode](watch *abi.Watch, block *block_cut, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32) uint64 {
+	var mode _M
+	_ = mode
+	within := block.within
+_index:
+	for flat := range block.NX {
+		i := flat
+		t := (i / 128) * 256
+		t2 := int32(i % 128)
+		if uint64(t) >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 0, flat, t, int64(len(all_edges)))
+		}
+		t3 := t + 256
+		if uint64(t3) >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 0, flat, t3, int64(len(all_edges)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t], "read", flat) {
+			return abi.Fail(_record, 4, flat, t, 0)
+		}
+		t4 := all_edges[t]
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t3], "read", flat) {
+			return abi.Fail(_record, 4, flat, t3, 0)
+		}
+		t5 := all_edges[t3]
+		t6 := f_binAt(within.phi-within.halfWidth) & 255
+		t7 := f_binAt(within.phi+within.halfWidth) & 255
+		t8 := t + t6
+		if uint64(t8) >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 1, flat, t8, int64(len(all_edges)))
+		}
+		t9 := (t + t7) + 1
+		if uint64(t9) >= uint64(len(all_edges)) {
+			return abi.Fail(_record, 1, flat, t9, int64(len(all_edges)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t8], "read", flat) {
+			return abi.Fail(_record, 5, flat, t8, 0)
+		}
+		t10 := all_edges[t8] + t2
+		if len(mode) > 0 && abi.Conflict(watch, 2, all_edges, &all_edges[t9], "read", flat) {
+			return abi.Fail(_record, 5, flat, t9, 0)
+		}
+		t11 := all_edges[t9]
+		at := t10
+		stop := t11
+		if t7 < t6 {
+			stop = stop + (t5 - t4)
+		}
+		if uint64(i) >= uint64(len(digits)) {
+			return abi.Fail(_record, 2, flat, i, int64(len(digits)))
+		}
+		var t12 t_digit
+		if len(mode) > 0 && abi.Conflict(watch, 0, digits, &digits[i], "write", flat) {
+			return abi.Fail(_record, 6, flat, i, 0)
+		}
+		digits[i] = t12
+		if at >= stop {
+			continue _index
+		}
+		if at >= t5 {
+			at = at - (t5 - t4)
+		}
+		var t13 t_digit
+		t14 := int64(at)
+		if uint64(t14) >= uint64(len(all_hits)) {
+			return abi.Fail(_record, 3, flat, t14, int64(len(all_hits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t14].phi, "read", flat) {
+			return abi.Fail(_record, 7, flat, t14, 0)
+		}
+		t13.phi = all_hits[t14].phi
+		t15 := int64(at)
+		if uint64(t15) >= uint64(len(all_hits)) {
+			return abi.Fail(_record, 3, flat, t15, int64(len(all_hits)))
+		}
+		if len(mode) > 0 && abi.Conflict(watch, 1, all_hits, &all_hits[t15].z, "read", flat) {
+			return abi.Fail(_record, 7, flat, t15, 0)
+		}
+		t13.z = all_hits[t15].z
+		t13.fired = 1
+		if len(mode) > 0 && abi.Conflict(watch, 0, digits, &digits[i], "write", flat) {
+			return abi.Fail(_record, 8, flat, i, 0)
+		}
+		digits[i] = t13
+	}
+	return 0
+}
+
+var _ = cut // so that linters see it used
+
+var kernel_cut = abi.Register(abi.Spec{
+	Version:    2,
+	Name:       "tracking.cut",
+	CUDA:       kernels_sections.Unit("prelude t_region t_digit t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_cut"),
+	Dimensions: 1,
+	Slices: []abi.Slice{
+		{Name: "digits", Access: abi.Write | abi.Covers | abi.Streams},
+		{Name: "all.hits", Access: abi.Read},
+		{Name: "all.edges", Access: abi.Read},
+	},
+	Faults: []string{
+		"regions.go:131: index out of range: all.edges[{index}] with length {length}",
+		"regions.go:133: index out of range: all.edges[{index}] with length {length}",
+		"regions.go:137: index out of range: digits[{index}] with length {length}",
+		"regions.go:144: index out of range: all.hits[{index}] with length {length}",
+		"regions.go:131: another index touches all.edges[{index}] too, and one of them writes it",
+		"regions.go:133: another index touches all.edges[{index}] too, and one of them writes it",
+		"regions.go:137: another index touches digits[{index}] too, and one of them writes it",
+		"regions.go:144: another index touches all.hits[{index}] too, and one of them writes it",
+		"regions.go:144: another index touches digits[{index}] too, and one of them writes it",
+	},
+}, func(block *block_cut) {
+	block.Report(run_cut(block, block.Record(), abi.View[t_digit](block.digits), abi.View[t_hit](block.all_hits), abi.View[int32](block.all_edges)))
+})
+
 // findSeedTask returns a task that runs findSeed for every index below n.
 func findSeedTask(n int, seeds kernel.Array[seed], all binnedArrays, b barrel, minPt float32) *kernel.Task {
 	task, block := kernel_findSeed.NewTask(n, 1)
@@ -2230,6 +3749,39 @@ var kernel_shoot = abi.Register(abi.Spec{
 	block.Report(run_shoot(block, block.Record(), abi.View[t_perigee](block.particles), abi.View[t_digit](block.digits), abi.View[t_chance](block.chances)))
 })
 
+// binnedArrays is binned as a task takes it, with an array for each slice.
+type binnedArrays struct {
+	hits  kernel.Array[hit]
+	edges kernel.Array[int32]
+}
+
+// makeBinnedArrays returns arrays of n zeroed elements each, as kernel.Make does.
+func makeBinnedArrays(evt *interfaces.Event, n int) (arrays binnedArrays) {
+	arrays.hits = kernel.Make[hit](evt, n)
+	arrays.edges = kernel.Make[int32](evt, n)
+	return arrays
+}
+
+// wrapBinnedArrays makes each slice an array, as kernel.Wrap does.
+func wrapBinnedArrays(evt *interfaces.Event, values binned) (arrays binnedArrays) {
+	arrays.hits = kernel.Wrap(evt, values.hits)
+	arrays.edges = kernel.Wrap(evt, values.edges)
+	return arrays
+}
+
+// Host returns the elements of all the arrays, as kernel.Array.Host does.
+func (arrays binnedArrays) Host(evt *interfaces.Event) (values binned, err error) {
+	values.hits, err = arrays.hits.Host(evt)
+	if err != nil {
+		return binned{}, err
+	}
+	values.edges, err = arrays.edges.Host(evt)
+	if err != nil {
+		return binned{}, err
+	}
+	return values, nil
+}
+
 type t_digit struct {
 	phi   float32
 	z     float32
@@ -2237,10 +3789,6 @@ type t_digit struct {
 }
 
 var _ [12]byte = [unsafe.Sizeof(*new(digit))]byte{} // if this fails, run go generate
-
-func f_binAt(phi float32) int64 {
-	return int64(abi.Saturate[int32](f_kmath_Floor_f32(float32(phi * 40.743664))))
-}
 
 type t_hit struct {
 	phi    float32
@@ -2250,48 +3798,17 @@ type t_hit struct {
 
 var _ [12]byte = [unsafe.Sizeof(*new(hit))]byte{} // if this fails, run go generate
 
-type t_track struct {
-	value   t_perigee
-	sigma   t_perigee
-	chi2    float32
-	freedom int32
-}
-
-var _ [48]byte = [unsafe.Sizeof(*new(track))]byte{} // if this fails, run go generate
-
-type t_candidate struct {
-	count int32
-	hits  [10]int32
-	end   t_state
-}
-
-var _ [64]byte = [unsafe.Sizeof(*new(candidate))]byte{} // if this fails, run go generate
-
-type t_perigee struct {
+type t_region struct {
 	phi       float32
-	z         float32
-	d         float32
+	halfWidth float32
 	slope     float32
-	curvature float32
 }
 
-var _ [20]byte = [unsafe.Sizeof(*new(perigee))]byte{} // if this fails, run go generate
+var _ [12]byte = [unsafe.Sizeof(*new(region))]byte{} // if this fails, run go generate
 
-func f_kmath_Abs_f32(x float32) float32 {
-	return float32(math.Abs(float64(x)))
+func f_binAt(phi float32) int64 {
+	return int64(abi.Saturate[int32](f_kmath_Floor_f32(float32(phi * 40.743664))))
 }
-
-func f_wrap(phi float32) float32 {
-	return phi - float32(6.2831855*f_kmath_Floor_f32(float32(phi*0.15915494)+0.5))
-}
-
-type t_verdicts struct {
-	found      int32
-	duplicates int32
-	fakes      int32
-}
-
-var _ [12]byte = [unsafe.Sizeof(*new(verdicts))]byte{} // if this fails, run go generate
 
 type t_barrel struct {
 	radius    [10]float32
@@ -2303,20 +3820,19 @@ type t_barrel struct {
 
 var _ [56]byte = [unsafe.Sizeof(*new(barrel))]byte{} // if this fails, run go generate
 
-type t_filter struct {
-	at   t_state
-	cov  t_covariance
-	chi2 float32
+type t_seed struct {
+	hits  [3]int32
+	guess t_state
 }
 
-func f_state_plus(s t_state, by float32, change t_state) t_state {
-	var t t_state
-	t.phi = s.phi + float32(by*change.phi)
-	t.z = s.z + float32(by*change.z)
-	t.sin = s.sin + float32(by*change.sin)
-	t.slope = s.slope + float32(by*change.slope)
-	t.curvature = s.curvature + float32(by*change.curvature)
-	return t
+var _ [32]byte = [unsafe.Sizeof(*new(seed))]byte{} // if this fails, run go generate
+
+func f_wrap(phi float32) float32 {
+	return phi - float32(6.2831855*f_kmath_Floor_f32(float32(phi*0.15915494)+0.5))
+}
+
+func f_kmath_Abs_f32(x float32) float32 {
+	return float32(math.Abs(float64(x)))
 }
 
 type t_state struct {
@@ -2333,6 +3849,20 @@ func f_cosine(sin float32) float32 {
 
 func f_kmath_Sqrt_f32(x float32) float32 {
 	return float32(math.Sqrt(float64(x)))
+}
+
+type t_candidate struct {
+	count int32
+	hits  [10]int32
+	end   t_state
+}
+
+var _ [64]byte = [unsafe.Sizeof(*new(candidate))]byte{} // if this fails, run go generate
+
+type t_filter struct {
+	at   t_state
+	cov  t_covariance
+	chi2 float32
 }
 
 type t_jacobian struct {
@@ -2399,6 +3929,43 @@ func f_jacobian_times(j t_jacobian, v t_state) t_state {
 	return t
 }
 
+func f_state_plus(s t_state, by float32, change t_state) t_state {
+	var t t_state
+	t.phi = s.phi + float32(by*change.phi)
+	t.z = s.z + float32(by*change.z)
+	t.sin = s.sin + float32(by*change.sin)
+	t.slope = s.slope + float32(by*change.slope)
+	t.curvature = s.curvature + float32(by*change.curvature)
+	return t
+}
+
+type t_track struct {
+	value   t_perigee
+	sigma   t_perigee
+	chi2    float32
+	freedom int32
+}
+
+var _ [48]byte = [unsafe.Sizeof(*new(track))]byte{} // if this fails, run go generate
+
+type t_perigee struct {
+	phi       float32
+	z         float32
+	d         float32
+	slope     float32
+	curvature float32
+}
+
+var _ [20]byte = [unsafe.Sizeof(*new(perigee))]byte{} // if this fails, run go generate
+
+type t_verdicts struct {
+	found      int32
+	duplicates int32
+	fakes      int32
+}
+
+var _ [12]byte = [unsafe.Sizeof(*new(verdicts))]byte{} // if this fails, run go generate
+
 func f_state_origin(s t_state, r float32) t_state_origin_results {
 	var p t_perigee
 	_ = p
@@ -2419,46 +3986,6 @@ func f_state_origin(s t_state, r float32) t_state_origin_results {
 	results.r1 = t3
 	return results
 }
-
-// binnedArrays is binned as a task takes it, with an array for each slice.
-type binnedArrays struct {
-	hits  kernel.Array[hit]
-	edges kernel.Array[int32]
-}
-
-// makeBinnedArrays returns arrays of n zeroed elements each, as kernel.Make does.
-func makeBinnedArrays(evt *interfaces.Event, n int) (arrays binnedArrays) {
-	arrays.hits = kernel.Make[hit](evt, n)
-	arrays.edges = kernel.Make[int32](evt, n)
-	return arrays
-}
-
-// wrapBinnedArrays makes each slice an array, as kernel.Wrap does.
-func wrapBinnedArrays(evt *interfaces.Event, values binned) (arrays binnedArrays) {
-	arrays.hits = kernel.Wrap(evt, values.hits)
-	arrays.edges = kernel.Wrap(evt, values.edges)
-	return arrays
-}
-
-// Host returns the elements of all the arrays, as kernel.Array.Host does.
-func (arrays binnedArrays) Host(evt *interfaces.Event) (values binned, err error) {
-	values.hits, err = arrays.hits.Host(evt)
-	if err != nil {
-		return binned{}, err
-	}
-	values.edges, err = arrays.edges.Host(evt)
-	if err != nil {
-		return binned{}, err
-	}
-	return values, nil
-}
-
-type t_seed struct {
-	hits  [3]int32
-	guess t_state
-}
-
-var _ [32]byte = [unsafe.Sizeof(*new(seed))]byte{} // if this fails, run go generate
 
 type t_chance struct {
 	phi      float32
@@ -2991,6 +4518,7 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 
 //athrun:source . arc cbd932a0118c
 //athrun:source . arrange 48e286c3616f
+//athrun:source . arrangeAll ee4c9973f8ca
 //athrun:source . asinRatio 0b1acc49256c
 //athrun:source . barrel e1b6ecbf9fbb
 //athrun:source . barrel.kicks 1c16222f300e
@@ -3006,6 +4534,8 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . covariance 3d000ccae7da
 //athrun:source . covariance.add 2535906245c4
 //athrun:source . covariance.sigma de3c7b73f871
+//athrun:source . cut af7f1d81a389
+//athrun:source . cutAll 40cd28c8529b
 //athrun:source . digit 9ac9d93662da
 //athrun:source . draw ec0a0b6eb23f
 //athrun:source . filter 46b88012553d
@@ -3014,10 +4544,14 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . filter.scatter 5a882cb7fa02
 //athrun:source . filter.spread a0ad2a4bded1
 //athrun:source . filter.update 1925bd1b9e20
+//athrun:source . findAllBins 6d1c64c8292d
+//athrun:source . findAllSeeds 33f070735426
 //athrun:source . findBin cdfcfdebda02
 //athrun:source . findSeed a1a007236e1d
+//athrun:source . findStub f00c78884af7
 //athrun:source . fit 56cf7c8acc78
 //athrun:source . follow 725337b957df
+//athrun:source . followAll 538eed0b1329
 //athrun:source . hit ebf83504cc7e
 //athrun:source . jacobian 15ad5641fe6d
 //athrun:source . jacobian.times e50ae41f8202
@@ -3032,6 +4566,9 @@ func f_kmath_sinhTail_f32(z float32) float32 {
 //athrun:source . perigee 2e2f32f08f14
 //athrun:source . perigee.leave 354472686cb1
 //athrun:source . ptRow dbb0ac756798
+//athrun:source . region 4a653a053fb9
+//athrun:source . regionColumns 66547d7c807f
+//athrun:source . regionDigits 1556a70ea351
 //athrun:source . seed fdd671f161a6
 //athrun:source . shoot fb6c32b56b87
 //athrun:source . startFilter a95157b99b64

@@ -156,8 +156,21 @@ typedef struct t_digit {
   COPY(t_digit, phi_ = o.phi_; z_ = o.z_; fired_ = o.fired_)
 } t_digit;
 
-//// div_i32
-INLINE i32 div_i32(i32 a, i32 b) { return b == -1 ? WRAP32(i32, 0, -, a) : a / b; }
+//// t_hit
+typedef struct t_hit {
+  f32 phi_;
+  f32 z_;
+  i32 column_;
+  COPY(t_hit, phi_ = o.phi_; z_ = o.z_; column_ = o.column_)
+} t_hit;
+
+//// t_region
+typedef struct t_region {
+  f32 phi_;
+  f32 halfWidth_;
+  f32 slope_;
+  COPY(t_region, phi_ = o.phi_; halfWidth_ = o.halfWidth_; slope_ = o.slope_)
+} t_region;
 
 //// f32_to_i32
 #ifdef __CUDACC__
@@ -175,6 +188,1259 @@ INLINE f32 f_kmath_Floor_f32(f32 x_) {
 INLINE i64 f_binAt(f32 phi_) {
   return (i64)f32_to_i32(f_kmath_Floor_f32(ROUNDED(phi_ * 40.743664f)));
 }
+
+//// cpu_cutAll
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span digits_;
+  span all_hits_;
+  span all_edges_;
+  span regions_;
+  u64 skip;
+} block_cutAll;
+INLINE boolean fits_cutAll(const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_) {
+  return 1;
+}
+INLINE boolean apart_cutAll(const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_) {
+  return apart(digits_, b->digits_.len * 12, all_hits_, b->all_hits_.len * 12) &
+         apart(digits_, b->digits_.len * 12, all_edges_, b->all_edges_.len * 4) &
+         apart(digits_, b->digits_.len * 12, regions_, b->regions_.len * 12);
+}
+INLINE u32 body_cutAll(const int mode, const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_, record *why, i64 i_) {
+  u32 odd = 0;
+  i64 r_ = i_ / 1280LL;
+  i64 t_ = WRAP64(i64, r_, *, 1280LL);
+  if (mode != SURE && ((u64)t_ > (u64)b->digits_.len)) return failure(mode, why, 1, t_, b->digits_.len);
+  if (mode != SURE && ((u64)r_ >= (u64)b->regions_.len)) return failure(mode, why, 2, r_, b->regions_.len);
+  i64 i2_ = i_ % 1280LL;
+  i64 t2_ = WRAP64(i64, b->digits_.len, -, t_);
+  i64 t3_ = WRAP64(i64, b->digits_.len, -, t_);
+  t_region within_ = regions_[r_];
+  {
+    i64 t4_ = WRAP64(i64, i2_ / 128LL, *, 256LL);
+    i32 t5_ = (i32)(i2_ % 128LL);
+    if (mode != SURE && ((u64)t4_ >= (u64)b->all_edges_.len)) return failure(mode, why, 3, t4_, b->all_edges_.len);
+    i64 t6_ = WRAP64(i64, t4_, +, 256LL);
+    if (mode != SURE && ((u64)t6_ >= (u64)b->all_edges_.len)) return failure(mode, why, 3, t6_, b->all_edges_.len);
+    i32 t7_ = all_edges_[t4_];
+    i32 t8_ = all_edges_[t6_];
+    i64 t9_ = f_binAt(within_.phi_ - within_.halfWidth_) & 255LL;
+    i64 t10_ = f_binAt(within_.phi_ + within_.halfWidth_) & 255LL;
+    i64 t11_ = WRAP64(i64, t4_, +, t9_);
+    if (mode != SURE && ((u64)t11_ >= (u64)b->all_edges_.len)) return failure(mode, why, 4, t11_, b->all_edges_.len);
+    i64 t12_ = WRAP64(i64, WRAP64(i64, t4_, +, t10_), +, 1LL);
+    if (mode != SURE && ((u64)t12_ >= (u64)b->all_edges_.len)) return failure(mode, why, 4, t12_, b->all_edges_.len);
+    i32 t13_ = WRAP32(i32, all_edges_[t11_], +, t5_);
+    i32 t14_ = all_edges_[t12_];
+    i32 at_ = t13_;
+    i32 stop_ = t14_;
+    if (t10_ < t9_) {
+      stop_ = WRAP32(i32, stop_, +, WRAP32(i32, t8_, -, t7_));
+    }
+    if (mode != SURE && ((u64)i2_ >= (u64)t2_)) return failure(mode, why, 5, i2_, t2_);
+    t_digit t15_ = {};
+    if (mode != PROBE) digits_[WRAP64(i64, t_, +, i2_)] = t15_;
+    if (at_ >= stop_) {
+      goto cutEnd_;
+    }
+    if (at_ >= t8_) {
+      at_ = WRAP32(i32, at_, -, WRAP32(i32, t8_, -, t7_));
+    }
+    t_digit t16_ = {};
+    i64 t17_ = (i64)at_;
+    if (mode != SURE && ((u64)t17_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t17_, b->all_hits_.len);
+    t16_.phi_ = all_hits_[t17_].phi_;
+    i64 t18_ = (i64)at_;
+    if (mode != SURE && ((u64)t18_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t18_, b->all_hits_.len);
+    t16_.z_ = all_hits_[t18_].z_;
+    t16_.fired_ = 1;
+    if (mode != PROBE) digits_[WRAP64(i64, t_, +, i2_)] = t16_;
+  } cutEnd_:;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_cutAll(FAST, b, digits_, all_hits_, all_edges_, regions_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_cutAll(const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_cutAll(CHECKED, b, digits_, all_hits_, all_edges_, regions_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_cutAll(const block_cutAll *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_digit *digits_ = GLOBAL(t_digit, b->digits_);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  t_region *regions_ = GLOBAL(t_region, b->regions_);
+  if (fits_cutAll(b, digits_, all_hits_, all_edges_, regions_) & apart_cutAll(b, digits_, all_hits_, all_edges_, regions_)) flat = fast_cutAll(b, digits_, all_hits_, all_edges_, regions_, flat, n);
+  checked_cutAll(b, digits_, all_hits_, all_edges_, regions_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_cutAll b) { gpu_cutAll(&b); }
+extern "C" __global__ void athrun_many(const block_cutAll *table) {
+  __shared__ union { block_cutAll b; u64 words[12]; } mine;
+  for (u32 w = threadIdx.x; w < 12; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_cutAll(&mine.b);
+}
+#else
+NARROW u64 scalar_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y, i64 from, i64 to) {
+  const block_cutAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_cutAll(FAST, b, digits_, all_hits_, all_edges_, regions_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+INLINE u64 vector_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) {
+  const block_cutAll copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_cutAll(PROBE, b, digits_, all_hits_, all_edges_, regions_, why, x);
+    if (odd) {
+      const u64 failed = scalar_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_cutAll(SURE, b, digits_, all_hits_, all_edges_, regions_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y); }
+WIDE u64 wide_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y); }
+NARROW u64 checked_cutAll(const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_, record *why, i64 y, i64 from, i64 to) {
+  const block_cutAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_cutAll(CHECKED, b, digits_, all_hits_, all_edges_, regions_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_cutAll(int wide, char *block, char *outcome, char *digits_at, char *all_hits_at, char *all_edges_at, char *regions_at) {
+  const block_cutAll *b = (const block_cutAll *)block;
+  record *why = (record *)outcome;
+  t_digit *digits_ = (t_digit *)digits_at;
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  t_region *regions_ = (t_region *)regions_at;
+  const boolean fast = apart_cutAll(b, digits_, all_hits_, all_edges_, regions_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, 0, b->nx) : wide ? wide_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y) : narrow_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y);
+  return failed;
+}
+#endif
+
+//// div_i32
+INLINE i32 div_i32(i32 a, i32 b) { return b == -1 ? WRAP32(i32, 0, -, a) : a / b; }
+
+//// cpu_findAllBins
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span bin_;
+  span digits_;
+  u64 skip;
+} block_findAllBins;
+INLINE boolean fits_findAllBins(const block_findAllBins *b, i32 *bin_, const t_digit *digits_) {
+  return ((u64)b->nx - 1 < (u64)b->bin_.len);
+}
+INLINE boolean apart_findAllBins(const block_findAllBins *b, i32 *bin_, const t_digit *digits_) {
+  return apart(bin_, b->bin_.len * 4, digits_, b->digits_.len * 12);
+}
+INLINE u32 body_findAllBins(const int mode, const block_findAllBins *b, i32 *bin_, const t_digit *digits_, record *why, i64 i_) {
+  u32 odd = 0;
+  i64 r_ = i_ / 1280LL;
+  i64 t_ = WRAP64(i64, r_, *, 1280LL);
+  if (mode != SURE && ((u64)t_ > (u64)b->bin_.len)) return failure(mode, why, 1, t_, b->bin_.len);
+  i64 t2_ = WRAP64(i64, r_, *, 1280LL);
+  if (mode != SURE && ((u64)t2_ > (u64)b->digits_.len)) return failure(mode, why, 2, t2_, b->digits_.len);
+  if (mode != SURE && (1280ULL > (u64)WRAP64(i64, b->digits_.len, -, t2_))) return failure(mode, why, 3, 1280LL, WRAP64(i64, b->digits_.len, -, t2_));
+  i64 i2_ = i_ % 1280LL;
+  i64 t3_ = WRAP64(i64, b->bin_.len, -, t_);
+  i64 t4_ = WRAP64(i64, b->bin_.len, -, t_);
+  i64 t5_ = WRAP64(i64, b->digits_.len, -, t2_);
+  i64 t6_ = 1280LL;
+  i32 at_ = (i32)WRAP64(i64, WRAP64(i64, t6_, -, 1LL), -, i2_);
+  if (mode != SURE && ((u64)i2_ >= (u64)t3_)) return failure(mode, why, 4, i2_, t3_);
+  bin_[WRAP64(i64, t_, +, i2_)] = -1;
+  i64 t7_ = (i64)at_;
+  t_digit d_ = digits_[WRAP64(i64, t2_, +, t7_)];
+  if (d_.fired_ != 0) {
+    i64 t8_ = 128LL;
+    i32 t9_ = (i32)t8_;
+    bin_[WRAP64(i64, t_, +, i2_)] = WRAP32(i32, WRAP32(i32, div_i32(at_, t9_), *, 256), +, (i32)(f_binAt(d_.phi_) & 255LL));
+  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->bin_.len)) return failure(mode, why, 5, i_, b->bin_.len);
+  if (bin_[i_] >= 0) {
+    bin_[i_] = WRAP32(i32, bin_[i_], +, (i32)WRAP64(i64, r_, *, 2560LL));
+  }
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findAllBins(FAST, b, bin_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_findAllBins(const block_findAllBins *b, i32 *bin_, const t_digit *digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findAllBins(CHECKED, b, bin_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_findAllBins(const block_findAllBins *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  i32 *bin_ = GLOBAL(i32, b->bin_);
+  t_digit *digits_ = GLOBAL(t_digit, b->digits_);
+  if (fits_findAllBins(b, bin_, digits_) & apart_findAllBins(b, bin_, digits_)) flat = fast_findAllBins(b, bin_, digits_, flat, n);
+  checked_findAllBins(b, bin_, digits_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_findAllBins b) { gpu_findAllBins(&b); }
+extern "C" __global__ void athrun_many(const block_findAllBins *table) {
+  __shared__ union { block_findAllBins b; u64 words[8]; } mine;
+  for (u32 w = threadIdx.x; w < 8; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_findAllBins(&mine.b);
+}
+#else
+NARROW u64 scalar_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_findAllBins copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findAllBins(FAST, b, bin_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+typedef struct {
+  boolean alive[64], going[64];
+} kept_findAllBins;
+INLINE u32 stage0_findAllBins(const int mode, const block_findAllBins *b, i32 *bin_, const t_digit *digits_, record *why, i64 i_, kept_findAllBins *kept, i64 lane) {
+  u32 odd = 0;
+  boolean alive = 1, going = 0;
+  if (alive) {
+    i64 r_ = i_ / 1280LL;
+    i64 t_ = WRAP64(i64, r_, *, 1280LL);
+    if (mode != SURE && ((u64)t_ > (u64)b->bin_.len)) return failure(mode, why, 1, t_, b->bin_.len);
+    i64 t2_ = WRAP64(i64, r_, *, 1280LL);
+    if (mode != SURE && ((u64)t2_ > (u64)b->digits_.len)) return failure(mode, why, 2, t2_, b->digits_.len);
+    if (mode != SURE && (1280ULL > (u64)WRAP64(i64, b->digits_.len, -, t2_))) return failure(mode, why, 3, 1280LL, WRAP64(i64, b->digits_.len, -, t2_));
+    i64 i2_ = i_ % 1280LL;
+    i64 t3_ = WRAP64(i64, b->bin_.len, -, t_);
+    i64 t4_ = WRAP64(i64, b->bin_.len, -, t_);
+    i64 t5_ = WRAP64(i64, b->digits_.len, -, t2_);
+    i64 t6_ = 1280LL;
+    i32 at_ = (i32)WRAP64(i64, WRAP64(i64, t6_, -, 1LL), -, i2_);
+    if (mode != SURE && ((u64)i2_ >= (u64)t3_)) return failure(mode, why, 4, i2_, t3_);
+    if (mode != PROBE) bin_[WRAP64(i64, t_, +, i2_)] = -1;
+    i64 t7_ = (i64)at_;
+    t_digit d_ = digits_[WRAP64(i64, t2_, +, t7_)];
+    if (d_.fired_ != 0) {
+      i64 t8_ = 128LL;
+      i32 t9_ = (i32)t8_;
+      if (mode != PROBE) bin_[WRAP64(i64, t_, +, i2_)] = WRAP32(i32, WRAP32(i32, div_i32(at_, t9_), *, 256), +, (i32)(f_binAt(d_.phi_) & 255LL));
+    }
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->bin_.len)) return failure(mode, why, 5, i_, b->bin_.len);
+    if (bin_[i_] >= 0) {
+      if (mode != PROBE) bin_[i_] = WRAP32(i32, bin_[i_], +, (i32)WRAP64(i64, r_, *, 2560LL));
+    }
+  } left:;
+  if (mode == PROBE) return odd;
+  return 0;
+}
+NARROW u64 alone0_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 lanes, kept_findAllBins *__restrict__ kept) {
+  const block_findAllBins copy = *b;
+  b = &copy;
+  for (i64 lane = 0; lane < lanes; lane++) {
+    {
+      const u32 site = stage0_findAllBins(FAST, b, bin_, digits_, why, from + lane, kept, lane);
+      if (site) return fault(site, y * b->nx + from + lane);
+    }
+  }
+  return 0;
+}
+INLINE u64 vector_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+  if (b->nx < 8) return scalar_findAllBins(b, bin_, digits_, why, y, 0, b->nx);
+  const block_findAllBins copy = *b;
+  b = &copy;
+  kept_findAllBins kept[1] __attribute__((aligned(64)));
+  for (i64 from = 0; from < b->nx; from += 64) {
+    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+    u64 failed = 0;
+    {
+      u32 odd = 0;
+      INDEPENDENT
+      for (i64 lane = 0; lane < lanes; lane++) odd |= stage0_findAllBins(PROBE, b, bin_, digits_, why, from + lane, kept, lane);
+      if (odd) {
+        const u64 word = alone0_findAllBins(b, bin_, digits_, why, y, from, lanes, kept);
+        if (word) failed = word, lanes = (word << 16 >> 16) - y * b->nx - from;
+      } else {
+        INDEPENDENT // vector
+        for (i64 lane = 0; lane < lanes; lane++) stage0_findAllBins(SURE, b, bin_, digits_, why, from + lane, kept, lane);
+      }
+    }
+    if (failed) return failed;
+  }
+  return 0;
+}
+NARROW u64 narrow_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findAllBins(b, bin_, digits_, why, y); }
+WIDE u64 wide_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findAllBins(b, bin_, digits_, why, y); }
+NARROW u64 checked_findAllBins(const block_findAllBins *b, i32 *bin_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_findAllBins copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findAllBins(CHECKED, b, bin_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_findAllBins(int wide, char *block, char *outcome, char *bin_at, char *digits_at) {
+  const block_findAllBins *b = (const block_findAllBins *)block;
+  record *why = (record *)outcome;
+  i32 *bin_ = (i32 *)bin_at;
+  t_digit *digits_ = (t_digit *)digits_at;
+  const boolean fast = fits_findAllBins(b, bin_, digits_) && apart_findAllBins(b, bin_, digits_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findAllBins(b, bin_, digits_, why, y, 0, b->nx) : wide ? wide_findAllBins(b, bin_, digits_, why, y) : narrow_findAllBins(b, bin_, digits_, why, y);
+  return failed;
+}
+#endif
+
+//// cpu_arrangeAll
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span hits_;
+  span members_;
+  span digits_;
+  u64 skip;
+} block_arrangeAll;
+INLINE boolean fits_arrangeAll(const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_) {
+  return ((u64)b->nx - 1 < (u64)b->members_.len) &
+         ((u64)b->nx - 1 < (u64)b->hits_.len);
+}
+INLINE boolean apart_arrangeAll(const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_) {
+  return apart(hits_, b->hits_.len * 12, members_, b->members_.len * 4) &
+         apart(hits_, b->hits_.len * 12, digits_, b->digits_.len * 12);
+}
+INLINE u32 body_arrangeAll(const int mode, const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 k_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->members_.len)) return failure(mode, why, 1, k_, b->members_.len);
+  i32 at_ = WRAP32(i32, WRAP32(i32, WRAP32(i32, WRAP32(i32, members_[k_] / 1280, *, 1280), +, 1280), -, 1), -, members_[k_] % 1280);
+  if (mode == CHECKED && ((u64)k_ >= (u64)b->hits_.len)) return failure(mode, why, 2, k_, b->hits_.len);
+  t_hit t_ = {};
+  i64 t2_ = (i64)at_;
+  if (mode != SURE && ((u64)t2_ >= (u64)b->digits_.len)) return failure(mode, why, 3, t2_, b->digits_.len);
+  t_.phi_ = digits_[t2_].phi_;
+  i64 t3_ = (i64)at_;
+  if (mode != SURE && ((u64)t3_ >= (u64)b->digits_.len)) return failure(mode, why, 3, t3_, b->digits_.len);
+  t_.z_ = digits_[t3_].z_;
+  t_.column_ = at_ % 128;
+  if (mode != PROBE) hits_[k_] = t_;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_arrangeAll(FAST, b, hits_, members_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_arrangeAll(const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_arrangeAll(CHECKED, b, hits_, members_, digits_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_arrangeAll(const block_arrangeAll *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_hit *hits_ = GLOBAL(t_hit, b->hits_);
+  i32 *members_ = GLOBAL(i32, b->members_);
+  t_digit *digits_ = GLOBAL(t_digit, b->digits_);
+  if (fits_arrangeAll(b, hits_, members_, digits_) & apart_arrangeAll(b, hits_, members_, digits_)) flat = fast_arrangeAll(b, hits_, members_, digits_, flat, n);
+  checked_arrangeAll(b, hits_, members_, digits_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_arrangeAll b) { gpu_arrangeAll(&b); }
+extern "C" __global__ void athrun_many(const block_arrangeAll *table) {
+  __shared__ union { block_arrangeAll b; u64 words[10]; } mine;
+  for (u32 w = threadIdx.x; w < 10; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_arrangeAll(&mine.b);
+}
+#else
+NARROW u64 scalar_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_arrangeAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_arrangeAll(FAST, b, hits_, members_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+INLINE u64 vector_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+  const block_arrangeAll copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_arrangeAll(PROBE, b, hits_, members_, digits_, why, x);
+    if (odd) {
+      const u64 failed = scalar_arrangeAll(b, hits_, members_, digits_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_arrangeAll(SURE, b, hits_, members_, digits_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrangeAll(b, hits_, members_, digits_, why, y); }
+WIDE u64 wide_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrangeAll(b, hits_, members_, digits_, why, y); }
+NARROW u64 checked_arrangeAll(const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  const block_arrangeAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_arrangeAll(CHECKED, b, hits_, members_, digits_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_arrangeAll(int wide, char *block, char *outcome, char *hits_at, char *members_at, char *digits_at) {
+  const block_arrangeAll *b = (const block_arrangeAll *)block;
+  record *why = (record *)outcome;
+  t_hit *hits_ = (t_hit *)hits_at;
+  i32 *members_ = (i32 *)members_at;
+  t_digit *digits_ = (t_digit *)digits_at;
+  const boolean fast = fits_arrangeAll(b, hits_, members_, digits_) && apart_arrangeAll(b, hits_, members_, digits_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrangeAll(b, hits_, members_, digits_, why, y, 0, b->nx) : wide ? wide_arrangeAll(b, hits_, members_, digits_, why, y) : narrow_arrangeAll(b, hits_, members_, digits_, why, y);
+  return failed;
+}
+#endif
+
+//// t_f32x10
+typedef struct t_f32x10 {
+  f32 e[10];
+  COPY(t_f32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
+} t_f32x10;
+
+//// t_barrel
+typedef struct t_barrel {
+  t_f32x10 radius_;
+  f32 bend_;
+  f32 material_;
+  f32 sigmaRPhi_;
+  f32 sigmaZ_;
+  COPY(t_barrel, radius_ = o.radius_; bend_ = o.bend_; material_ = o.material_; sigmaRPhi_ = o.sigmaRPhi_; sigmaZ_ = o.sigmaZ_)
+} t_barrel;
+
+//// t_i32x3
+typedef struct t_i32x3 {
+  i32 e[3];
+  COPY(t_i32x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
+} t_i32x3;
+
+//// t_state
+typedef struct t_state {
+  f32 phi_;
+  f32 z_;
+  f32 sin_;
+  f32 slope_;
+  f32 curvature_;
+  COPY(t_state, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
+} t_state;
+
+//// t_seed
+typedef struct t_seed {
+  t_i32x3 hits_;
+  t_state guess_;
+  COPY(t_seed, hits_ = o.hits_; guess_ = o.guess_)
+} t_seed;
+
+//// min_i64
+INLINE i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+//// f_wrap
+INLINE f32 f_wrap(f32 phi_) {
+  return phi_ - ROUNDED(6.2831855f * f_kmath_Floor_f32(ROUNDED(phi_ * 0.15915494f) + 0.5f));
+}
+
+//// f_kmath_Abs_f32
+INLINE f32 f_kmath_Abs_f32(f32 x_) {
+  return fabsf(x_);
+}
+
+//// f_kmath_Sqrt_f32
+INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
+  return sqrtf(x_);
+}
+
+//// f_cosine
+INLINE f32 f_cosine(f32 sin_) {
+  return f_kmath_Sqrt_f32(1.0f - ROUNDED(sin_ * sin_));
+}
+
+//// cpu_findAllSeeds
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span seeds_;
+  span all_hits_;
+  span all_edges_;
+  u64 skip;
+  t_barrel b_;
+  f32 minPt_;
+} block_findAllSeeds;
+INLINE boolean fits_findAllSeeds(const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return 1;
+}
+INLINE boolean apart_findAllSeeds(const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return apart(seeds_, b->seeds_.len * 32, all_hits_, b->all_hits_.len * 12) &
+         apart(seeds_, b->seeds_.len * 32, all_edges_, b->all_edges_.len * 4);
+}
+INLINE u32 body_findAllSeeds(const int mode, const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
+  u32 odd = 0;
+  i64 r_ = i_ / 128LL;
+  i64 t_ = WRAP64(i64, r_, *, 128LL);
+  if (mode != SURE && ((u64)t_ > (u64)b->seeds_.len)) return failure(mode, why, 1, t_, b->seeds_.len);
+  i64 t2_ = WRAP64(i64, r_, *, 2560LL);
+  if (mode != SURE && ((u64)t2_ > (u64)b->all_edges_.len)) return failure(mode, why, 2, t2_, b->all_edges_.len);
+  i64 t3_ = WRAP64(i64, b->all_edges_.len, -, t2_);
+  i64 t4_ = WRAP64(i64, b->all_edges_.len, -, t2_);
+  i64 i2_ = i_ % 128LL;
+  i64 t5_ = WRAP64(i64, b->seeds_.len, -, t_);
+  i64 t6_ = WRAP64(i64, b->seeds_.len, -, t_);
+  t_barrel b2_ = b->b_;
+  {
+    t_seed t7_ = {};
+    t_i32x3 t8_ = {};
+    t8_.e[0LL] = -1;
+    t8_.e[1LL] = -1;
+    t8_.e[2LL] = -1;
+    t7_.hits_ = t8_;
+    t_seed t9_ = t7_;
+    t_seed best_ = t9_;
+    f32 least_ = 20.0f;
+    if (mode != SURE && (256ULL >= (u64)t3_)) return failure(mode, why, 3, 256LL, t3_);
+    i32 middleAt_ = WRAP32(i32, all_edges_[WRAP64(i64, t2_, +, 256LL)], +, (i32)i2_);
+    if (mode != SURE && (512ULL >= (u64)t3_)) return failure(mode, why, 4, 512LL, t3_);
+    if (middleAt_ >= all_edges_[WRAP64(i64, t2_, +, 512LL)]) {
+      if (mode != SURE && ((u64)i2_ >= (u64)t5_)) return failure(mode, why, 5, i2_, t5_);
+      seeds_[WRAP64(i64, t_, +, i2_)] = best_;
+      goto findSeedEnd_;
+    }
+    i64 t10_ = (i64)middleAt_;
+    if (mode != SURE && ((u64)t10_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t10_, b->all_hits_.len);
+    t_hit middle_ = all_hits_[t10_];
+    f32 t11_ = b2_.radius_.e[0LL];
+    f32 t12_ = b2_.radius_.e[1LL];
+    f32 t13_ = b2_.radius_.e[2LL];
+    f32 t14_ = ROUNDED(1.0f / (t12_ - t11_));
+    f32 t15_ = ROUNDED((t13_ - t12_) / (t12_ - t11_));
+    f32 beam_ = ROUNDED(0.03f * ((ROUNDED(1.0f / t13_) - ROUNDED((1.0f + t15_) / t12_)) + ROUNDED(t15_ / t11_)));
+    f32 fixedPhi_ = ROUNDED(beam_ * beam_) + ROUNDED(ROUNDED(b2_.sigmaRPhi_ * b2_.sigmaRPhi_) * ((ROUNDED(1.0f / ROUNDED(t13_ * t13_)) + ROUNDED(ROUNDED((1.0f + t15_) * (1.0f + t15_)) / ROUNDED(t12_ * t12_))) + ROUNDED(ROUNDED(t15_ * t15_) / ROUNDED(t11_ * t11_))));
+    f32 fixedZ_ = ROUNDED(ROUNDED(b2_.sigmaZ_ * b2_.sigmaZ_) * ((1.0f + ROUNDED((1.0f + t15_) * (1.0f + t15_))) + ROUNDED(t15_ * t15_)));
+    f32 reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * (t12_ - t11_)) * b2_.bend_) / b->minPt_) + ROUNDED(ROUNDED(3.0f * (0.03f + b2_.sigmaRPhi_)) / t11_);
+    i64 layer_ = 0LL;
+    i64 first_ = f_binAt(middle_.phi_ - reach_);
+    i64 t16_ = min_i64(f_binAt(middle_.phi_ + reach_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+    i64 bin_ = first_;
+    while (bin_ <= t16_) {
+      i64 edge_ = WRAP64(i64, WRAP64(i64, layer_, *, 256LL), +, bin_ & 255LL);
+      i64 t17_ = WRAP64(i64, edge_, +, 1LL);
+      i32 t18_ = all_edges_[WRAP64(i64, t2_, +, edge_)];
+      i32 t19_ = all_edges_[WRAP64(i64, t2_, +, t17_)];
+      i32 at_ = t18_;
+      while (at_ < t19_) {
+        i64 t20_ = (i64)at_;
+        if (mode != SURE && ((u64)t20_ >= (u64)b->all_hits_.len)) return failure(mode, why, 7, t20_, b->all_hits_.len);
+        i32 innerAt_ = at_;
+        t_hit inner_ = all_hits_[t20_];
+        {
+          f32 t21_ = f_wrap(middle_.phi_ - inner_.phi_);
+          f32 t22_ = ROUNDED((middle_.z_ - inner_.z_) * t14_);
+          if (((f_kmath_Abs_f32(t21_) > reach_) | (f_kmath_Abs_f32(inner_.z_ - ROUNDED(t22_ * t11_)) > 160.0f)) | (f_kmath_Abs_f32(t22_) > 2.0f)) {
+            goto next_;
+          }
+          t_state t23_ = {};
+          t23_.phi_ = inner_.phi_;
+          t23_.z_ = inner_.z_;
+          t23_.sin_ = ROUNDED(ROUNDED(t21_ * t14_) * t11_);
+          t23_.slope_ = t22_;
+          t23_.curvature_ = ROUNDED(ROUNDED(2.0f * t21_) * t14_);
+          t_state guess_ = t23_;
+          t_state sideways_ = {};
+          t_state along_ = {};
+          f32 t24_ = f_cosine(guess_.sin_);
+          f32 t25_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(guess_.slope_ * guess_.slope_));
+          f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * guess_.curvature_) / ROUNDED(b2_.bend_ * t25_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b2_.material_ * t25_) / t24_)));
+          t_state t26_ = {};
+          t26_.sin_ = ROUNDED(ROUNDED(angle_ * t25_) * t24_);
+          t_state t27_ = {};
+          t27_.slope_ = ROUNDED(ROUNDED(angle_ * t25_) * t25_);
+          t27_.curvature_ = ROUNDED(ROUNDED(angle_ * guess_.slope_) * guess_.curvature_);
+          t_state t28_ = t26_;
+          t_state t29_ = t27_;
+          f32 t30_ = ROUNDED(ROUNDED(ROUNDED(1.3f * t28_.sin_) * (t13_ - t12_)) / t13_);
+          f32 t31_ = ROUNDED(t29_.slope_ * (t13_ - t12_));
+          i64 layer2_ = 2LL;
+          f32 phi_ = middle_.phi_ + ROUNDED(t15_ * t21_);
+          f32 z_ = middle_.z_ + ROUNDED(t22_ * (t13_ - t12_));
+          f32 variancePhi_ = fixedPhi_ + ROUNDED(t30_ * t30_);
+          f32 varianceZ_ = fixedZ_ + ROUNDED(t31_ * t31_);
+          i32 best2_ = 0;
+          f32 least2_ = 0;
+          best2_ = -1;
+          least2_ = 20.0f;
+          f32 t32_ = ROUNDED(1.0f / variancePhi_);
+          f32 t33_ = ROUNDED(1.0f / varianceZ_);
+          f32 t34_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_));
+          i64 first2_ = f_binAt(phi_ - t34_);
+          i64 t35_ = min_i64(f_binAt(phi_ + t34_), WRAP64(i64, WRAP64(i64, first2_, +, 256LL), -, 1LL));
+          i64 bin2_ = first2_;
+          while (bin2_ <= t35_) {
+            i64 edge2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 256LL), +, bin2_ & 255LL);
+            if (mode != SURE && ((u64)edge2_ >= (u64)t3_)) return failure(mode, why, 8, edge2_, t3_);
+            i64 t36_ = WRAP64(i64, edge2_, +, 1LL);
+            if (mode != SURE && ((u64)t36_ >= (u64)t3_)) return failure(mode, why, 8, t36_, t3_);
+            i32 t37_ = all_edges_[WRAP64(i64, t2_, +, edge2_)];
+            i32 t38_ = all_edges_[WRAP64(i64, t2_, +, t36_)];
+            i32 at2_ = t37_;
+            while (at2_ < t38_) {
+              i64 t39_ = (i64)at2_;
+              if (mode != SURE && ((u64)t39_ >= (u64)b->all_hits_.len)) return failure(mode, why, 9, t39_, b->all_hits_.len);
+              i32 at3_ = at2_;
+              t_hit h_ = all_hits_[t39_];
+              f32 t40_ = f_wrap(h_.phi_ - phi_);
+              f32 t41_ = h_.z_ - z_;
+              f32 chi2_ = ROUNDED(ROUNDED(t40_ * t40_) * t32_) + ROUNDED(ROUNDED(t41_ * t41_) * t33_);
+              if (chi2_ < least2_) {
+                best2_ = at3_;
+                least2_ = chi2_;
+              }
+              at2_ = WRAP32(i32, at2_, +, 1);
+            }
+            bin2_ = WRAP64(i64, bin2_, +, 1LL);
+          }
+          i32 t42_ = best2_;
+          f32 t43_ = least2_;
+          if (t43_ < least_) {
+            t_seed t44_ = {};
+            t_i32x3 t45_ = {};
+            t45_.e[0LL] = innerAt_;
+            t45_.e[1LL] = middleAt_;
+            t45_.e[2LL] = t42_;
+            t44_.hits_ = t45_;
+            t44_.guess_ = guess_;
+            t_seed t46_ = t44_;
+            best_ = t46_;
+            least_ = t43_;
+          }
+        } next_:;
+        at_ = WRAP32(i32, at_, +, 1);
+      }
+      bin_ = WRAP64(i64, bin_, +, 1LL);
+    }
+    if (mode != SURE && ((u64)i2_ >= (u64)t5_)) return failure(mode, why, 10, i2_, t5_);
+    seeds_[WRAP64(i64, t_, +, i2_)] = best_;
+  } findSeedEnd_:;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_findAllSeeds(const block_findAllSeeds *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findAllSeeds(FAST, b, seeds_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_findAllSeeds(const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findAllSeeds(CHECKED, b, seeds_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_findAllSeeds(const block_findAllSeeds *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_findAllSeeds(b, seeds_, all_hits_, all_edges_) & apart_findAllSeeds(b, seeds_, all_hits_, all_edges_) & ((u64)seeds_ % 16 == 0)) flat = fast_findAllSeeds(b, seeds_, all_hits_, all_edges_, flat, n);
+  checked_findAllSeeds(b, seeds_, all_hits_, all_edges_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_findAllSeeds b) { gpu_findAllSeeds(&b); }
+extern "C" __global__ void athrun_many(const block_findAllSeeds *table) {
+  __shared__ union { block_findAllSeeds b; u64 words[18]; } mine;
+  for (u32 w = threadIdx.x; w < 18; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_findAllSeeds(&mine.b);
+}
+#else
+NARROW u64 scalar_findAllSeeds(const block_findAllSeeds *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_findAllSeeds copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findAllSeeds(FAST, b, seeds_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+NARROW u64 checked_findAllSeeds(const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_findAllSeeds copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findAllSeeds(CHECKED, b, seeds_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_findAllSeeds(int wide, char *block, char *outcome, char *seeds_at, char *all_hits_at, char *all_edges_at) {
+  const block_findAllSeeds *b = (const block_findAllSeeds *)block;
+  record *why = (record *)outcome;
+  t_seed *seeds_ = (t_seed *)seeds_at;
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = apart_findAllSeeds(b, seeds_, all_hits_, all_edges_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  return failed;
+}
+#endif
+
+//// t_i32x10
+typedef struct t_i32x10 {
+  i32 e[10];
+  COPY(t_i32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
+} t_i32x10;
+
+//// t_candidate
+typedef struct t_candidate {
+  i32 count_;
+  t_i32x10 hits_;
+  t_state end_;
+  COPY(t_candidate, count_ = o.count_; hits_ = o.hits_; end_ = o.end_)
+} t_candidate;
+
+//// t_covariance
+typedef struct t_covariance {
+  t_state phi_;
+  t_state z_;
+  t_state sin_;
+  t_state slope_;
+  t_state curvature_;
+  COPY(t_covariance, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
+} t_covariance;
+
+//// t_filter
+typedef struct t_filter {
+  t_state at_;
+  t_covariance cov_;
+  f32 chi2_;
+  COPY(t_filter, at_ = o.at_; cov_ = o.cov_; chi2_ = o.chi2_)
+} t_filter;
+
+//// t_jacobian
+typedef struct t_jacobian {
+  f32 phiSin_;
+  f32 phiCurvature_;
+  f32 zSin_;
+  f32 zSlope_;
+  f32 zCurvature_;
+  f32 sinSin_;
+  f32 sinCurvature_;
+  COPY(t_jacobian, phiSin_ = o.phiSin_; phiCurvature_ = o.phiCurvature_; zSin_ = o.zSin_; zSlope_ = o.zSlope_; zCurvature_ = o.zCurvature_; sinSin_ = o.sinSin_; sinCurvature_ = o.sinCurvature_)
+} t_jacobian;
+
+//// t_state_step_results
+typedef struct t_state_step_results {
+  t_state r0_;
+  t_jacobian r1_;
+  COPY(t_state_step_results, r0_ = o.r0_; r1_ = o.r1_)
+} t_state_step_results;
+
+//// f_asinRatio
+INLINE f32 f_asinRatio(f32 x_) {
+  f32 xx_ = ROUNDED(x_ * x_);
+  return 1.0f + ROUNDED(xx_ * (0.16666667f + ROUNDED(xx_ * (0.075f + ROUNDED(xx_ * 0.04464286f)))));
+}
+
+//// f_arc
+INLINE f32 f_arc(f32 curvature_, f32 a1_, f32 b1_, f32 a2_, f32 b2_) {
+  f32 t_ = 1.0f - ROUNDED(curvature_ * a1_);
+  f32 t2_ = ROUNDED(curvature_ * b1_);
+  f32 ahead_ = ROUNDED((ROUNDED(b2_ * t_) - ROUNDED(b1_ * (1.0f - ROUNDED(curvature_ * a2_)))) / (ROUNDED(t_ * t_) + ROUNDED(t2_ * t2_)));
+  return ROUNDED(ahead_ * f_asinRatio(ROUNDED(curvature_ * ahead_)));
+}
+
+//// f_state_step
+INLINE t_state_step_results f_state_step(t_state s_, f32 from_, f32 to_) {
+  t_jacobian j_ = {};
+  f32 t_ = ROUNDED(from_ / to_);
+  f32 t2_ = ROUNDED(ROUNDED(0.5f * (ROUNDED(to_ * to_) - ROUNDED(from_ * from_))) / to_);
+  j_.sinSin_ = t_;
+  j_.sinCurvature_ = t2_;
+  f32 sin_ = ROUNDED(j_.sinSin_ * s_.sin_) + ROUNDED(j_.sinCurvature_ * s_.curvature_);
+  f32 t3_ = f_cosine(s_.sin_);
+  f32 t4_ = f_cosine(sin_);
+  f32 path_ = f_arc(s_.curvature_, ROUNDED(from_ * s_.sin_), ROUNDED(from_ * t3_), ROUNDED(to_ * sin_), ROUNDED(to_ * t4_));
+  f32 swing_ = ROUNDED(s_.sin_ * t4_) - ROUNDED(sin_ * t3_);
+  f32 t5_ = ROUNDED(path_ / t3_);
+  f32 t6_ = ROUNDED(ROUNDED(0.5f * path_) * path_);
+  f32 t7_ = ROUNDED(1.0f / t4_);
+  f32 t8_ = ROUNDED(ROUNDED(t5_ * t7_) / to_);
+  f32 t9_ = ROUNDED(ROUNDED(t6_ * t7_) / to_);
+  j_.phiSin_ = t8_;
+  j_.phiCurvature_ = t9_;
+  j_.zSin_ = ROUNDED(ROUNDED(s_.slope_ * t5_) * (ROUNDED(sin_ * t7_) - ROUNDED(ROUNDED(0.5f * s_.curvature_) * path_)));
+  f32 t10_ = ROUNDED(ROUNDED(ROUNDED(s_.slope_ * t6_) * sin_) * t7_);
+  j_.zSlope_ = path_;
+  j_.zCurvature_ = t10_;
+  t_state t11_ = {};
+  t11_.phi_ = (s_.phi_ + ROUNDED(s_.curvature_ * path_)) + ROUNDED(swing_ * f_asinRatio(swing_));
+  t11_.z_ = s_.z_ + ROUNDED(s_.slope_ * path_);
+  t11_.sin_ = sin_;
+  t11_.slope_ = s_.slope_;
+  t11_.curvature_ = s_.curvature_;
+  t_state t12_ = t11_;
+  t_jacobian t13_ = j_;
+  t_state_step_results results_ = {};
+  results_.r0_ = t12_;
+  results_.r1_ = t13_;
+  return results_;
+}
+
+//// f_jacobian_times
+INLINE t_state f_jacobian_times(t_jacobian j_, t_state v_) {
+  t_state t_ = {};
+  t_.phi_ = (v_.phi_ + ROUNDED(j_.phiSin_ * v_.sin_)) + ROUNDED(j_.phiCurvature_ * v_.curvature_);
+  t_.z_ = ((v_.z_ + ROUNDED(j_.zSin_ * v_.sin_)) + ROUNDED(j_.zSlope_ * v_.slope_)) + ROUNDED(j_.zCurvature_ * v_.curvature_);
+  t_.sin_ = ROUNDED(j_.sinSin_ * v_.sin_) + ROUNDED(j_.sinCurvature_ * v_.curvature_);
+  t_.slope_ = v_.slope_;
+  t_.curvature_ = v_.curvature_;
+  return t_;
+}
+
+//// f_state_plus
+INLINE t_state f_state_plus(t_state s_, f32 by_, t_state change_) {
+  t_state t_ = {};
+  t_.phi_ = s_.phi_ + ROUNDED(by_ * change_.phi_);
+  t_.z_ = s_.z_ + ROUNDED(by_ * change_.z_);
+  t_.sin_ = s_.sin_ + ROUNDED(by_ * change_.sin_);
+  t_.slope_ = s_.slope_ + ROUNDED(by_ * change_.slope_);
+  t_.curvature_ = s_.curvature_ + ROUNDED(by_ * change_.curvature_);
+  return t_;
+}
+
+//// cpu_followAll
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span candidates_;
+  span seeds_;
+  span all_hits_;
+  span all_edges_;
+  u64 skip;
+  t_barrel b_;
+  i32 maxHoles_;
+} block_followAll;
+INLINE boolean fits_followAll(const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return ((u64)b->nx - 1 < (u64)b->candidates_.len) &
+         ((u64)b->nx - 1 < (u64)b->seeds_.len);
+}
+INLINE boolean apart_followAll(const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return apart(candidates_, b->candidates_.len * 64, seeds_, b->seeds_.len * 32) &
+         apart(candidates_, b->candidates_.len * 64, all_hits_, b->all_hits_.len * 12) &
+         apart(candidates_, b->candidates_.len * 64, all_edges_, b->all_edges_.len * 4);
+}
+INLINE u32 body_followAll(const int mode, const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
+  u32 odd = 0;
+  i64 t_ = WRAP64(i64, i_ / 128LL, *, 2560LL);
+  if (mode != SURE && ((u64)t_ > (u64)b->all_edges_.len)) return failure(mode, why, 1, t_, b->all_edges_.len);
+  i64 t2_ = WRAP64(i64, b->all_edges_.len, -, t_);
+  i64 t3_ = WRAP64(i64, b->all_edges_.len, -, t_);
+  t_barrel b2_ = b->b_;
+  {
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->candidates_.len)) return failure(mode, why, 2, i_, b->candidates_.len);
+    t_candidate t4_ = {};
+    candidates_[i_] = t4_;
+    if (mode == CHECKED && ((u64)i_ >= (u64)b->seeds_.len)) return failure(mode, why, 3, i_, b->seeds_.len);
+    t_seed s_ = seeds_[i_];
+    if (s_.hits_.e[0LL] == (-1)) {
+      goto followEnd_;
+    }
+    f32 r_ = b2_.radius_.e[0LL];
+    f32 t5_ = ROUNDED(ROUNDED(30.0f * b2_.sigmaRPhi_) / r_);
+    f32 t6_ = ROUNDED(30.0f * b2_.sigmaZ_);
+    f32 t7_ = 0.01f + ROUNDED(0.5f * b2_.sigmaRPhi_);
+    f32 t8_ = ROUNDED(0.01f * b2_.sigmaRPhi_);
+    f32 slope_ = 0.02f + ROUNDED(0.5f * b2_.sigmaZ_);
+    t_filter t9_ = {};
+    t9_.at_ = s_.guess_;
+    t_filter f_ = t9_;
+    f32 t10_ = ROUNDED(t5_ * t5_);
+    f32 t11_ = ROUNDED(t6_ * t6_);
+    f32 t12_ = ROUNDED(t7_ * t7_);
+    f32 t13_ = ROUNDED(slope_ * slope_);
+    f_.cov_.phi_.phi_ = t10_;
+    f_.cov_.z_.z_ = t11_;
+    f_.cov_.sin_.sin_ = t12_;
+    f_.cov_.slope_.slope_ = t13_;
+    f_.cov_.curvature_.curvature_ = ROUNDED(t8_ * t8_) + ROUNDED(ROUNDED(0.04f * s_.guess_.curvature_) * s_.guess_.curvature_);
+    t_filter t14_ = f_;
+    t_filter f2_ = t14_;
+    i32 holes_ = 0;
+    i64 l_ = 0LL;
+    while (l_ < 10LL) {
+      f32 r2_ = b2_.radius_.e[l_];
+      if (l_ > 0LL) {
+        t_state s2_ = f2_.at_;
+        t_state sideways_ = {};
+        t_state along_ = {};
+        f32 t15_ = f_cosine(s2_.sin_);
+        f32 t16_ = f_kmath_Sqrt_f32(1.0f + ROUNDED(s2_.slope_ * s2_.slope_));
+        f32 angle_ = ROUNDED(ROUNDED(ROUNDED(0.0136f * s2_.curvature_) / ROUNDED(b2_.bend_ * t16_)) * f_kmath_Sqrt_f32(ROUNDED(ROUNDED(b2_.material_ * t16_) / t15_)));
+        t_state t17_ = {};
+        t17_.sin_ = ROUNDED(ROUNDED(angle_ * t16_) * t15_);
+        t_state t18_ = {};
+        t18_.slope_ = ROUNDED(ROUNDED(angle_ * t16_) * t16_);
+        t18_.curvature_ = ROUNDED(ROUNDED(angle_ * s2_.slope_) * s2_.curvature_);
+        t_state t19_ = t17_;
+        t_state t20_ = t18_;
+        f2_.cov_.sin_.sin_ = f2_.cov_.sin_.sin_ + ROUNDED(t19_.sin_ * t19_.sin_);
+        f2_.cov_.slope_.slope_ = f2_.cov_.slope_.slope_ + ROUNDED(t20_.slope_ * t20_.slope_);
+        f2_.cov_.slope_.curvature_ = f2_.cov_.slope_.curvature_ + ROUNDED(t20_.slope_ * t20_.curvature_);
+        f2_.cov_.curvature_.slope_ = f2_.cov_.curvature_.slope_ + ROUNDED(t20_.slope_ * t20_.curvature_);
+        f2_.cov_.curvature_.curvature_ = f2_.cov_.curvature_.curvature_ + ROUNDED(t20_.curvature_ * t20_.curvature_);
+        i64 t21_ = WRAP64(i64, l_, -, 1LL);
+        f32 from_ = b2_.radius_.e[t21_];
+        t_jacobian j_ = {};
+        t_state_step_results t22_ = f_state_step(f2_.at_, from_, r2_);
+        f2_.at_ = t22_.r0_;
+        j_ = t22_.r1_;
+        t_covariance t23_ = {};
+        t_state t24_ = f_jacobian_times(j_, f2_.cov_.phi_);
+        t23_.phi_ = t24_;
+        t_state t25_ = f_jacobian_times(j_, f2_.cov_.z_);
+        t23_.z_ = t25_;
+        t_state t26_ = f_jacobian_times(j_, f2_.cov_.sin_);
+        t23_.sin_ = t26_;
+        t_state t27_ = f_jacobian_times(j_, f2_.cov_.slope_);
+        t23_.slope_ = t27_;
+        t_state t28_ = f_jacobian_times(j_, f2_.cov_.curvature_);
+        t23_.curvature_ = t28_;
+        t_covariance c_ = t23_;
+        t_covariance t29_ = {};
+        t_state t30_ = {};
+        t30_.phi_ = c_.phi_.phi_;
+        t30_.z_ = c_.z_.phi_;
+        t30_.sin_ = c_.sin_.phi_;
+        t30_.slope_ = c_.slope_.phi_;
+        t30_.curvature_ = c_.curvature_.phi_;
+        t_state t31_ = f_jacobian_times(j_, t30_);
+        t29_.phi_ = t31_;
+        t_state t32_ = {};
+        t32_.phi_ = c_.phi_.z_;
+        t32_.z_ = c_.z_.z_;
+        t32_.sin_ = c_.sin_.z_;
+        t32_.slope_ = c_.slope_.z_;
+        t32_.curvature_ = c_.curvature_.z_;
+        t_state t33_ = f_jacobian_times(j_, t32_);
+        t29_.z_ = t33_;
+        t_state t34_ = {};
+        t34_.phi_ = c_.phi_.sin_;
+        t34_.z_ = c_.z_.sin_;
+        t34_.sin_ = c_.sin_.sin_;
+        t34_.slope_ = c_.slope_.sin_;
+        t34_.curvature_ = c_.curvature_.sin_;
+        t_state t35_ = f_jacobian_times(j_, t34_);
+        t29_.sin_ = t35_;
+        t_state t36_ = {};
+        t36_.phi_ = c_.phi_.slope_;
+        t36_.z_ = c_.z_.slope_;
+        t36_.sin_ = c_.sin_.slope_;
+        t36_.slope_ = c_.slope_.slope_;
+        t36_.curvature_ = c_.curvature_.slope_;
+        t_state t37_ = f_jacobian_times(j_, t36_);
+        t29_.slope_ = t37_;
+        t_state t38_ = {};
+        t38_.phi_ = c_.phi_.curvature_;
+        t38_.z_ = c_.z_.curvature_;
+        t38_.sin_ = c_.sin_.curvature_;
+        t38_.slope_ = c_.slope_.curvature_;
+        t38_.curvature_ = c_.curvature_.curvature_;
+        t_state t39_ = f_jacobian_times(j_, t38_);
+        t29_.curvature_ = t39_;
+        f2_.cov_ = t29_;
+      }
+      if (!(f_kmath_Abs_f32(f2_.at_.sin_) < 0.7f)) {
+        goto followEnd_;
+      }
+      i32 at_ = 0;
+      if (l_ < 3LL) {
+        at_ = s_.hits_.e[l_];
+      } else {
+        f32 phi_ = 0;
+        f32 z_ = 0;
+        f32 sigmaPhi_ = ROUNDED(b2_.sigmaRPhi_ / r2_);
+        f32 t40_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi_ * sigmaPhi_);
+        f32 t41_ = f2_.cov_.z_.z_ + ROUNDED(b2_.sigmaZ_ * b2_.sigmaZ_);
+        f32 phi2_ = f2_.at_.phi_;
+        f32 z2_ = f2_.at_.z_;
+        i32 best_ = 0;
+        f32 least_ = 0;
+        best_ = -1;
+        least_ = 20.0f;
+        f32 t42_ = ROUNDED(1.0f / t40_);
+        f32 t43_ = ROUNDED(1.0f / t41_);
+        f32 t44_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * t40_));
+        i64 first_ = f_binAt(phi2_ - t44_);
+        i64 t45_ = min_i64(f_binAt(phi2_ + t44_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+        i64 bin_ = first_;
+        while (bin_ <= t45_) {
+          i64 edge_ = WRAP64(i64, WRAP64(i64, l_, *, 256LL), +, bin_ & 255LL);
+          if (mode != SURE && ((u64)edge_ >= (u64)t2_)) return failure(mode, why, 4, edge_, t2_);
+          i64 t46_ = WRAP64(i64, edge_, +, 1LL);
+          if (mode != SURE && ((u64)t46_ >= (u64)t2_)) return failure(mode, why, 4, t46_, t2_);
+          i32 t47_ = all_edges_[WRAP64(i64, t_, +, edge_)];
+          i32 t48_ = all_edges_[WRAP64(i64, t_, +, t46_)];
+          i32 at2_ = t47_;
+          while (at2_ < t48_) {
+            i64 t49_ = (i64)at2_;
+            if (mode != SURE && ((u64)t49_ >= (u64)b->all_hits_.len)) return failure(mode, why, 5, t49_, b->all_hits_.len);
+            i32 at3_ = at2_;
+            t_hit h_ = all_hits_[t49_];
+            f32 t50_ = f_wrap(h_.phi_ - phi2_);
+            f32 t51_ = h_.z_ - z2_;
+            f32 chi2_ = ROUNDED(ROUNDED(t50_ * t50_) * t42_) + ROUNDED(ROUNDED(t51_ * t51_) * t43_);
+            if (chi2_ < least_) {
+              best_ = at3_;
+              least_ = chi2_;
+            }
+            at2_ = WRAP32(i32, at2_, +, 1);
+          }
+          bin_ = WRAP64(i64, bin_, +, 1LL);
+        }
+        i32 t52_ = best_;
+        f32 t53_ = least_;
+        at_ = t52_;
+      }
+      candidates_[i_].hits_.e[l_] = at_;
+      if (at_ != (-1)) {
+        i64 t54_ = (i64)at_;
+        if (mode != SURE && ((u64)t54_ >= (u64)b->all_hits_.len)) return failure(mode, why, 6, t54_, b->all_hits_.len);
+        t_hit h2_ = all_hits_[t54_];
+        f32 phi3_ = 0;
+        f32 z3_ = 0;
+        f32 sigmaPhi2_ = ROUNDED(b2_.sigmaRPhi_ / r2_);
+        f32 t55_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi2_ * sigmaPhi2_);
+        f32 t56_ = f2_.cov_.z_.z_ + ROUNDED(b2_.sigmaZ_ * b2_.sigmaZ_);
+        f32 variance_ = t55_;
+        f32 t57_ = f_wrap(h2_.phi_ - f2_.at_.phi_);
+        t_state row_ = f2_.cov_.phi_;
+        f32 weight_ = ROUNDED(1.0f / variance_);
+        t_state t58_ = f_state_plus(f2_.at_, ROUNDED(t57_ * weight_), row_);
+        f2_.at_ = t58_;
+        f32 by_ = -weight_;
+        t_state t59_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by_ * row_.phi_), row_);
+        f2_.cov_.phi_ = t59_;
+        t_state t60_ = f_state_plus(f2_.cov_.z_, ROUNDED(by_ * row_.z_), row_);
+        f2_.cov_.z_ = t60_;
+        t_state t61_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by_ * row_.sin_), row_);
+        f2_.cov_.sin_ = t61_;
+        t_state t62_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by_ * row_.slope_), row_);
+        f2_.cov_.slope_ = t62_;
+        t_state t63_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by_ * row_.curvature_), row_);
+        f2_.cov_.curvature_ = t63_;
+        f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(t57_ * t57_) * weight_);
+        f32 phi4_ = 0;
+        f32 z4_ = 0;
+        f32 sigmaPhi3_ = ROUNDED(b2_.sigmaRPhi_ / r2_);
+        f32 t64_ = f2_.cov_.phi_.phi_ + ROUNDED(sigmaPhi3_ * sigmaPhi3_);
+        f32 t65_ = f2_.cov_.z_.z_ + ROUNDED(b2_.sigmaZ_ * b2_.sigmaZ_);
+        variance_ = t65_;
+        t_state row2_ = f2_.cov_.z_;
+        f32 residual_ = h2_.z_ - f2_.at_.z_;
+        f32 weight2_ = ROUNDED(1.0f / variance_);
+        t_state t66_ = f_state_plus(f2_.at_, ROUNDED(residual_ * weight2_), row2_);
+        f2_.at_ = t66_;
+        f32 by2_ = -weight2_;
+        t_state t67_ = f_state_plus(f2_.cov_.phi_, ROUNDED(by2_ * row2_.phi_), row2_);
+        f2_.cov_.phi_ = t67_;
+        t_state t68_ = f_state_plus(f2_.cov_.z_, ROUNDED(by2_ * row2_.z_), row2_);
+        f2_.cov_.z_ = t68_;
+        t_state t69_ = f_state_plus(f2_.cov_.sin_, ROUNDED(by2_ * row2_.sin_), row2_);
+        f2_.cov_.sin_ = t69_;
+        t_state t70_ = f_state_plus(f2_.cov_.slope_, ROUNDED(by2_ * row2_.slope_), row2_);
+        f2_.cov_.slope_ = t70_;
+        t_state t71_ = f_state_plus(f2_.cov_.curvature_, ROUNDED(by2_ * row2_.curvature_), row2_);
+        f2_.cov_.curvature_ = t71_;
+        f2_.chi2_ = f2_.chi2_ + ROUNDED(ROUNDED(residual_ * residual_) * weight2_);
+      } else {
+        holes_ = WRAP32(i32, holes_, +, 1);
+        if (holes_ > b->maxHoles_) {
+          goto followEnd_;
+        }
+      }
+      l_ = WRAP64(i64, l_, +, 1LL);
+    }
+    i32 t72_ = WRAP32(i32, 10, -, holes_);
+    t_state t73_ = f2_.at_;
+    candidates_[i_].count_ = t72_;
+    candidates_[i_].end_ = t73_;
+  } followEnd_:;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_followAll(const block_followAll *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  candidates_ = (t_candidate *)__builtin_assume_aligned(candidates_, 16);
+  seeds_ = (t_seed *)__builtin_assume_aligned(seeds_, 16);
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_followAll(FAST, b, candidates_, seeds_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_followAll(const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_followAll(CHECKED, b, candidates_, seeds_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_followAll(const block_followAll *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_candidate *candidates_ = GLOBAL(t_candidate, b->candidates_);
+  t_seed *seeds_ = GLOBAL(t_seed, b->seeds_);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_followAll(b, candidates_, seeds_, all_hits_, all_edges_) & apart_followAll(b, candidates_, seeds_, all_hits_, all_edges_) & ((u64)candidates_ % 16 == 0) & ((u64)seeds_ % 16 == 0)) flat = fast_followAll(b, candidates_, seeds_, all_hits_, all_edges_, flat, n);
+  checked_followAll(b, candidates_, seeds_, all_hits_, all_edges_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_followAll b) { gpu_followAll(&b); }
+extern "C" __global__ void athrun_many(const block_followAll *table) {
+  __shared__ union { block_followAll b; u64 words[20]; } mine;
+  for (u32 w = threadIdx.x; w < 20; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_followAll(&mine.b);
+}
+#else
+NARROW u64 scalar_followAll(const block_followAll *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_followAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_followAll(FAST, b, candidates_, seeds_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+NARROW u64 checked_followAll(const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_followAll copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_followAll(CHECKED, b, candidates_, seeds_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_followAll(int wide, char *block, char *outcome, char *candidates_at, char *seeds_at, char *all_hits_at, char *all_edges_at) {
+  const block_followAll *b = (const block_followAll *)block;
+  record *why = (record *)outcome;
+  t_candidate *candidates_ = (t_candidate *)candidates_at;
+  t_seed *seeds_ = (t_seed *)seeds_at;
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = fits_followAll(b, candidates_, seeds_, all_hits_, all_edges_) && apart_followAll(b, candidates_, seeds_, all_hits_, all_edges_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  return failed;
+}
+#endif
 
 //// cpu_findBin
 typedef struct {
@@ -305,14 +1571,6 @@ static u64 cpu_findBin(int wide, char *block, char *outcome, char *bin_at, char 
   return failed;
 }
 #endif
-
-//// t_hit
-typedef struct t_hit {
-  f32 phi_;
-  f32 z_;
-  i32 column_;
-  COPY(t_hit, phi_ = o.phi_; z_ = o.z_; column_ = o.column_)
-} t_hit;
 
 //// rem_i32
 INLINE i32 rem_i32(i32 a, i32 b) { return b == -1 ? 0 : a % b; }
@@ -474,35 +1732,6 @@ typedef struct t_track {
   COPY(t_track, value_ = o.value_; sigma_ = o.sigma_; chi2_ = o.chi2_; freedom_ = o.freedom_)
 } t_track;
 
-//// t_i32x10
-typedef struct t_i32x10 {
-  i32 e[10];
-  COPY(t_i32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
-} t_i32x10;
-
-//// t_state
-typedef struct t_state {
-  f32 phi_;
-  f32 z_;
-  f32 sin_;
-  f32 slope_;
-  f32 curvature_;
-  COPY(t_state, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
-} t_state;
-
-//// t_candidate
-typedef struct t_candidate {
-  i32 count_;
-  t_i32x10 hits_;
-  t_state end_;
-  COPY(t_candidate, count_ = o.count_; hits_ = o.hits_; end_ = o.end_)
-} t_candidate;
-
-//// f_kmath_Abs_f32
-INLINE f32 f_kmath_Abs_f32(f32 x_) {
-  return fabsf(x_);
-}
-
 //// max_i32
 INLINE i32 max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
@@ -520,11 +1749,6 @@ typedef struct t_f32x5 {
   f32 e[5];
   COPY(t_f32x5, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4])
 } t_f32x5;
-
-//// f_wrap
-INLINE f32 f_wrap(f32 phi_) {
-  return phi_ - ROUNDED(6.2831855f * f_kmath_Floor_f32(ROUNDED(phi_ * 0.15915494f) + 0.5f));
-}
 
 //// cpu_matchTrack
 typedef struct {
@@ -1173,142 +2397,6 @@ static u64 cpu_judgeTrack(int wide, char *block, char *outcome, char *exists_at,
 }
 #endif
 
-//// t_f32x10
-typedef struct t_f32x10 {
-  f32 e[10];
-  COPY(t_f32x10, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2]; e[3] = o.e[3]; e[4] = o.e[4]; e[5] = o.e[5]; e[6] = o.e[6]; e[7] = o.e[7]; e[8] = o.e[8]; e[9] = o.e[9])
-} t_f32x10;
-
-//// t_barrel
-typedef struct t_barrel {
-  t_f32x10 radius_;
-  f32 bend_;
-  f32 material_;
-  f32 sigmaRPhi_;
-  f32 sigmaZ_;
-  COPY(t_barrel, radius_ = o.radius_; bend_ = o.bend_; material_ = o.material_; sigmaRPhi_ = o.sigmaRPhi_; sigmaZ_ = o.sigmaZ_)
-} t_barrel;
-
-//// t_covariance
-typedef struct t_covariance {
-  t_state phi_;
-  t_state z_;
-  t_state sin_;
-  t_state slope_;
-  t_state curvature_;
-  COPY(t_covariance, phi_ = o.phi_; z_ = o.z_; sin_ = o.sin_; slope_ = o.slope_; curvature_ = o.curvature_)
-} t_covariance;
-
-//// t_filter
-typedef struct t_filter {
-  t_state at_;
-  t_covariance cov_;
-  f32 chi2_;
-  COPY(t_filter, at_ = o.at_; cov_ = o.cov_; chi2_ = o.chi2_)
-} t_filter;
-
-//// f_state_plus
-INLINE t_state f_state_plus(t_state s_, f32 by_, t_state change_) {
-  t_state t_ = {};
-  t_.phi_ = s_.phi_ + ROUNDED(by_ * change_.phi_);
-  t_.z_ = s_.z_ + ROUNDED(by_ * change_.z_);
-  t_.sin_ = s_.sin_ + ROUNDED(by_ * change_.sin_);
-  t_.slope_ = s_.slope_ + ROUNDED(by_ * change_.slope_);
-  t_.curvature_ = s_.curvature_ + ROUNDED(by_ * change_.curvature_);
-  return t_;
-}
-
-//// f_kmath_Sqrt_f32
-INLINE f32 f_kmath_Sqrt_f32(f32 x_) {
-  return sqrtf(x_);
-}
-
-//// f_cosine
-INLINE f32 f_cosine(f32 sin_) {
-  return f_kmath_Sqrt_f32(1.0f - ROUNDED(sin_ * sin_));
-}
-
-//// t_jacobian
-typedef struct t_jacobian {
-  f32 phiSin_;
-  f32 phiCurvature_;
-  f32 zSin_;
-  f32 zSlope_;
-  f32 zCurvature_;
-  f32 sinSin_;
-  f32 sinCurvature_;
-  COPY(t_jacobian, phiSin_ = o.phiSin_; phiCurvature_ = o.phiCurvature_; zSin_ = o.zSin_; zSlope_ = o.zSlope_; zCurvature_ = o.zCurvature_; sinSin_ = o.sinSin_; sinCurvature_ = o.sinCurvature_)
-} t_jacobian;
-
-//// t_state_step_results
-typedef struct t_state_step_results {
-  t_state r0_;
-  t_jacobian r1_;
-  COPY(t_state_step_results, r0_ = o.r0_; r1_ = o.r1_)
-} t_state_step_results;
-
-//// f_asinRatio
-INLINE f32 f_asinRatio(f32 x_) {
-  f32 xx_ = ROUNDED(x_ * x_);
-  return 1.0f + ROUNDED(xx_ * (0.16666667f + ROUNDED(xx_ * (0.075f + ROUNDED(xx_ * 0.04464286f)))));
-}
-
-//// f_arc
-INLINE f32 f_arc(f32 curvature_, f32 a1_, f32 b1_, f32 a2_, f32 b2_) {
-  f32 t_ = 1.0f - ROUNDED(curvature_ * a1_);
-  f32 t2_ = ROUNDED(curvature_ * b1_);
-  f32 ahead_ = ROUNDED((ROUNDED(b2_ * t_) - ROUNDED(b1_ * (1.0f - ROUNDED(curvature_ * a2_)))) / (ROUNDED(t_ * t_) + ROUNDED(t2_ * t2_)));
-  return ROUNDED(ahead_ * f_asinRatio(ROUNDED(curvature_ * ahead_)));
-}
-
-//// f_state_step
-INLINE t_state_step_results f_state_step(t_state s_, f32 from_, f32 to_) {
-  t_jacobian j_ = {};
-  f32 t_ = ROUNDED(from_ / to_);
-  f32 t2_ = ROUNDED(ROUNDED(0.5f * (ROUNDED(to_ * to_) - ROUNDED(from_ * from_))) / to_);
-  j_.sinSin_ = t_;
-  j_.sinCurvature_ = t2_;
-  f32 sin_ = ROUNDED(j_.sinSin_ * s_.sin_) + ROUNDED(j_.sinCurvature_ * s_.curvature_);
-  f32 t3_ = f_cosine(s_.sin_);
-  f32 t4_ = f_cosine(sin_);
-  f32 path_ = f_arc(s_.curvature_, ROUNDED(from_ * s_.sin_), ROUNDED(from_ * t3_), ROUNDED(to_ * sin_), ROUNDED(to_ * t4_));
-  f32 swing_ = ROUNDED(s_.sin_ * t4_) - ROUNDED(sin_ * t3_);
-  f32 t5_ = ROUNDED(path_ / t3_);
-  f32 t6_ = ROUNDED(ROUNDED(0.5f * path_) * path_);
-  f32 t7_ = ROUNDED(1.0f / t4_);
-  f32 t8_ = ROUNDED(ROUNDED(t5_ * t7_) / to_);
-  f32 t9_ = ROUNDED(ROUNDED(t6_ * t7_) / to_);
-  j_.phiSin_ = t8_;
-  j_.phiCurvature_ = t9_;
-  j_.zSin_ = ROUNDED(ROUNDED(s_.slope_ * t5_) * (ROUNDED(sin_ * t7_) - ROUNDED(ROUNDED(0.5f * s_.curvature_) * path_)));
-  f32 t10_ = ROUNDED(ROUNDED(ROUNDED(s_.slope_ * t6_) * sin_) * t7_);
-  j_.zSlope_ = path_;
-  j_.zCurvature_ = t10_;
-  t_state t11_ = {};
-  t11_.phi_ = (s_.phi_ + ROUNDED(s_.curvature_ * path_)) + ROUNDED(swing_ * f_asinRatio(swing_));
-  t11_.z_ = s_.z_ + ROUNDED(s_.slope_ * path_);
-  t11_.sin_ = sin_;
-  t11_.slope_ = s_.slope_;
-  t11_.curvature_ = s_.curvature_;
-  t_state t12_ = t11_;
-  t_jacobian t13_ = j_;
-  t_state_step_results results_ = {};
-  results_.r0_ = t12_;
-  results_.r1_ = t13_;
-  return results_;
-}
-
-//// f_jacobian_times
-INLINE t_state f_jacobian_times(t_jacobian j_, t_state v_) {
-  t_state t_ = {};
-  t_.phi_ = (v_.phi_ + ROUNDED(j_.phiSin_ * v_.sin_)) + ROUNDED(j_.phiCurvature_ * v_.curvature_);
-  t_.z_ = ((v_.z_ + ROUNDED(j_.zSin_ * v_.sin_)) + ROUNDED(j_.zSlope_ * v_.slope_)) + ROUNDED(j_.zCurvature_ * v_.curvature_);
-  t_.sin_ = ROUNDED(j_.sinSin_ * v_.sin_) + ROUNDED(j_.sinCurvature_ * v_.curvature_);
-  t_.slope_ = v_.slope_;
-  t_.curvature_ = v_.curvature_;
-  return t_;
-}
-
 //// t_state_origin_results
 typedef struct t_state_origin_results {
   t_perigee r0_;
@@ -1683,22 +2771,6 @@ static u64 cpu_fit(int wide, char *block, char *outcome, char *tracks_at, char *
 }
 #endif
 
-//// t_i32x3
-typedef struct t_i32x3 {
-  i32 e[3];
-  COPY(t_i32x3, e[0] = o.e[0]; e[1] = o.e[1]; e[2] = o.e[2])
-} t_i32x3;
-
-//// t_seed
-typedef struct t_seed {
-  t_i32x3 hits_;
-  t_state guess_;
-  COPY(t_seed, hits_ = o.hits_; guess_ = o.guess_)
-} t_seed;
-
-//// min_i64
-INLINE i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 //// cpu_follow
 typedef struct {
   i64 nx, ny;
@@ -2034,6 +3106,364 @@ static u64 cpu_follow(int wide, char *block, char *outcome, char *candidates_at,
     left -= end - first;
     failed = !fast ? checked_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end) : scalar_follow(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end);
   }
+  return failed;
+}
+#endif
+
+//// cpu_findStub
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span stubs_;
+  span found_;
+  span all_hits_;
+  span all_edges_;
+  u64 skip;
+  t_barrel b_;
+  f32 minPt_;
+  f32 halfWidth_;
+} block_findStub;
+INLINE boolean fits_findStub(const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return ((u64)b->nx - 1 < (u64)b->stubs_.len) &
+         ((u64)b->nx - 1 < (u64)b->found_.len) &
+         ((u64)2304ULL < (u64)b->all_edges_.len) &
+         ((u64)2560ULL < (u64)b->all_edges_.len);
+}
+INLINE boolean apart_findStub(const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return apart(stubs_, b->stubs_.len * 12, found_, b->found_.len * 1) &
+         apart(stubs_, b->stubs_.len * 12, all_hits_, b->all_hits_.len * 12) &
+         apart(stubs_, b->stubs_.len * 12, all_edges_, b->all_edges_.len * 4) &
+         apart(found_, b->found_.len * 1, all_hits_, b->all_hits_.len * 12) &
+         apart(found_, b->found_.len * 1, all_edges_, b->all_edges_.len * 4);
+}
+INLINE u32 body_findStub(const int mode, const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
+  u32 odd = 0;
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->stubs_.len)) return failure(mode, why, 1, i_, b->stubs_.len);
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->found_.len)) return failure(mode, why, 2, i_, b->found_.len);
+  t_region t_ = {};
+  t_region t2_ = t_;
+  stubs_[i_] = t2_;
+  found_[i_] = 0;
+  if (mode == CHECKED && (2304ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 3, 2304LL, b->all_edges_.len);
+  i32 outerAt_ = WRAP32(i32, all_edges_[2304LL], +, (i32)i_);
+  if (mode == CHECKED && (2560ULL >= (u64)b->all_edges_.len)) return failure(mode, why, 4, 2560LL, b->all_edges_.len);
+  if (outerAt_ >= all_edges_[2560LL]) {
+    return odd;
+  }
+  i64 t3_ = (i64)outerAt_;
+  if (mode != SURE && ((u64)t3_ >= (u64)b->all_hits_.len)) return failure(mode, why, 5, t3_, b->all_hits_.len);
+  t_hit t4_ = all_hits_[t3_];
+  f32 t5_ = b->b_.radius_.e[9LL] - b->b_.radius_.e[8LL];
+  f32 t6_ = b->b_.radius_.e[9LL] - b->b_.radius_.e[7LL];
+  f32 reach_ = ROUNDED(ROUNDED(ROUNDED(0.5f * t5_) * b->b_.bend_) / b->minPt_);
+  f32 t7_ = ROUNDED((0.05f + ROUNDED(3.0f * b->b_.sigmaRPhi_)) / b->b_.radius_.e[7LL]);
+  f32 t8_ = 0.05f + ROUNDED(3.0f * b->b_.sigmaZ_);
+  i64 layer_ = 8LL;
+  i64 first_ = f_binAt(t4_.phi_ - reach_);
+  i64 t9_ = min_i64(f_binAt(t4_.phi_ + reach_), WRAP64(i64, WRAP64(i64, first_, +, 256LL), -, 1LL));
+  i64 bin_ = first_;
+  while (bin_ <= t9_) {
+    i64 edge_ = WRAP64(i64, WRAP64(i64, layer_, *, 256LL), +, bin_ & 255LL);
+    if (mode != SURE && ((u64)edge_ >= (u64)b->all_edges_.len)) return failure(mode, why, 6, edge_, b->all_edges_.len);
+    i64 t10_ = WRAP64(i64, edge_, +, 1LL);
+    if (mode != SURE && ((u64)t10_ >= (u64)b->all_edges_.len)) return failure(mode, why, 6, t10_, b->all_edges_.len);
+    i32 t11_ = all_edges_[edge_];
+    i32 t12_ = all_edges_[t10_];
+    i32 at_ = t11_;
+    while (at_ < t12_) {
+      i64 t13_ = (i64)at_;
+      if (mode != SURE && ((u64)t13_ >= (u64)b->all_hits_.len)) return failure(mode, why, 7, t13_, b->all_hits_.len);
+      t_hit inner_ = all_hits_[t13_];
+      {
+        f32 t14_ = ROUNDED(f_wrap(t4_.phi_ - inner_.phi_) / t5_);
+        f32 t15_ = ROUNDED((t4_.z_ - inner_.z_) / t5_);
+        if ((f_kmath_Abs_f32(ROUNDED(t14_ * t5_)) > reach_) | (f_kmath_Abs_f32(t4_.z_ - ROUNDED(t15_ * b->b_.radius_.e[9LL])) > 160.0f)) {
+          goto next_;
+        }
+        i64 layer2_ = 7LL;
+        f32 phi_ = t4_.phi_ - ROUNDED(t14_ * t6_);
+        f32 z_ = t4_.z_ - ROUNDED(t15_ * t6_);
+        f32 variancePhi_ = ROUNDED(t7_ * t7_);
+        f32 varianceZ_ = ROUNDED(t8_ * t8_);
+        i32 best_ = 0;
+        f32 least_ = 0;
+        best_ = -1;
+        least_ = 20.0f;
+        f32 t16_ = ROUNDED(1.0f / variancePhi_);
+        f32 t17_ = ROUNDED(1.0f / varianceZ_);
+        f32 t18_ = f_kmath_Sqrt_f32(ROUNDED(20.0f * variancePhi_));
+        i64 first2_ = f_binAt(phi_ - t18_);
+        i64 t19_ = min_i64(f_binAt(phi_ + t18_), WRAP64(i64, WRAP64(i64, first2_, +, 256LL), -, 1LL));
+        i64 bin2_ = first2_;
+        while (bin2_ <= t19_) {
+          i64 edge2_ = WRAP64(i64, WRAP64(i64, layer2_, *, 256LL), +, bin2_ & 255LL);
+          if (mode != SURE && ((u64)edge2_ >= (u64)b->all_edges_.len)) return failure(mode, why, 8, edge2_, b->all_edges_.len);
+          i64 t20_ = WRAP64(i64, edge2_, +, 1LL);
+          if (mode != SURE && ((u64)t20_ >= (u64)b->all_edges_.len)) return failure(mode, why, 8, t20_, b->all_edges_.len);
+          i32 t21_ = all_edges_[edge2_];
+          i32 t22_ = all_edges_[t20_];
+          i32 at2_ = t21_;
+          while (at2_ < t22_) {
+            i64 t23_ = (i64)at2_;
+            if (mode != SURE && ((u64)t23_ >= (u64)b->all_hits_.len)) return failure(mode, why, 9, t23_, b->all_hits_.len);
+            i32 at3_ = at2_;
+            t_hit h_ = all_hits_[t23_];
+            f32 t24_ = f_wrap(h_.phi_ - phi_);
+            f32 t25_ = h_.z_ - z_;
+            f32 chi2_ = ROUNDED(ROUNDED(t24_ * t24_) * t16_) + ROUNDED(ROUNDED(t25_ * t25_) * t17_);
+            if (chi2_ < least_) {
+              best_ = at3_;
+              least_ = chi2_;
+            }
+            at2_ = WRAP32(i32, at2_, +, 1);
+          }
+          bin2_ = WRAP64(i64, bin2_, +, 1LL);
+        }
+        i32 t26_ = best_;
+        f32 t27_ = least_;
+        if (t26_ != (-1)) {
+          t_region t28_ = {};
+          t28_.phi_ = f_wrap(t4_.phi_ - ROUNDED(t14_ * b->b_.radius_.e[9LL]));
+          t28_.halfWidth_ = b->halfWidth_;
+          t28_.slope_ = t15_;
+          t_region t29_ = t28_;
+          stubs_[i_] = t29_;
+          found_[i_] = 1;
+        }
+      } next_:;
+      at_ = WRAP32(i32, at_, +, 1);
+    }
+    bin_ = WRAP64(i64, bin_, +, 1LL);
+  }
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_findStub(const block_findStub *b, t_region *__restrict__ stubs_, u8 *__restrict__ found_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findStub(FAST, b, stubs_, found_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_findStub(const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_findStub(CHECKED, b, stubs_, found_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_findStub(const block_findStub *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_region *stubs_ = GLOBAL(t_region, b->stubs_);
+  u8 *found_ = GLOBAL(u8, b->found_);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_findStub(b, stubs_, found_, all_hits_, all_edges_) & apart_findStub(b, stubs_, found_, all_hits_, all_edges_)) flat = fast_findStub(b, stubs_, found_, all_hits_, all_edges_, flat, n);
+  checked_findStub(b, stubs_, found_, all_hits_, all_edges_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_findStub b) { gpu_findStub(&b); }
+extern "C" __global__ void athrun_many(const block_findStub *table) {
+  __shared__ union { block_findStub b; u64 words[20]; } mine;
+  for (u32 w = threadIdx.x; w < 20; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_findStub(&mine.b);
+}
+#else
+NARROW u64 scalar_findStub(const block_findStub *b, t_region *__restrict__ stubs_, u8 *__restrict__ found_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_findStub copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findStub(FAST, b, stubs_, found_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+NARROW u64 checked_findStub(const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_findStub copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_findStub(CHECKED, b, stubs_, found_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_findStub(int wide, char *block, char *outcome, char *stubs_at, char *found_at, char *all_hits_at, char *all_edges_at) {
+  const block_findStub *b = (const block_findStub *)block;
+  record *why = (record *)outcome;
+  t_region *stubs_ = (t_region *)stubs_at;
+  u8 *found_ = (u8 *)found_at;
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = fits_findStub(b, stubs_, found_, all_hits_, all_edges_) && apart_findStub(b, stubs_, found_, all_hits_, all_edges_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, 0, b->nx);
+  return failed;
+}
+#endif
+
+//// cpu_cut
+typedef struct {
+  i64 nx, ny;
+  u64 fault;
+  span digits_;
+  span all_hits_;
+  span all_edges_;
+  u64 skip;
+  t_region within_;
+} block_cut;
+INLINE boolean fits_cut(const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return ((u64)b->nx - 1 < (u64)b->digits_.len);
+}
+INLINE boolean apart_cut(const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_) {
+  return apart(digits_, b->digits_.len * 12, all_hits_, b->all_hits_.len * 12) &
+         apart(digits_, b->digits_.len * 12, all_edges_, b->all_edges_.len * 4);
+}
+INLINE u32 body_cut(const int mode, const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 i_) {
+  u32 odd = 0;
+  i64 t_ = WRAP64(i64, i_ / 128LL, *, 256LL);
+  i32 t2_ = (i32)(i_ % 128LL);
+  if (mode != SURE && ((u64)t_ >= (u64)b->all_edges_.len)) return failure(mode, why, 1, t_, b->all_edges_.len);
+  i64 t3_ = WRAP64(i64, t_, +, 256LL);
+  if (mode != SURE && ((u64)t3_ >= (u64)b->all_edges_.len)) return failure(mode, why, 1, t3_, b->all_edges_.len);
+  i32 t4_ = all_edges_[t_];
+  i32 t5_ = all_edges_[t3_];
+  i64 t6_ = f_binAt(b->within_.phi_ - b->within_.halfWidth_) & 255LL;
+  i64 t7_ = f_binAt(b->within_.phi_ + b->within_.halfWidth_) & 255LL;
+  i64 t8_ = WRAP64(i64, t_, +, t6_);
+  if (mode != SURE && ((u64)t8_ >= (u64)b->all_edges_.len)) return failure(mode, why, 2, t8_, b->all_edges_.len);
+  i64 t9_ = WRAP64(i64, WRAP64(i64, t_, +, t7_), +, 1LL);
+  if (mode != SURE && ((u64)t9_ >= (u64)b->all_edges_.len)) return failure(mode, why, 2, t9_, b->all_edges_.len);
+  i32 t10_ = WRAP32(i32, all_edges_[t8_], +, t2_);
+  i32 t11_ = all_edges_[t9_];
+  i32 at_ = t10_;
+  i32 stop_ = t11_;
+  if (t7_ < t6_) {
+    stop_ = WRAP32(i32, stop_, +, WRAP32(i32, t5_, -, t4_));
+  }
+  if (mode == CHECKED && ((u64)i_ >= (u64)b->digits_.len)) return failure(mode, why, 3, i_, b->digits_.len);
+  t_digit t12_ = {};
+  if (mode != PROBE) digits_[i_] = t12_;
+  if (at_ >= stop_) {
+    return odd;
+  }
+  if (at_ >= t5_) {
+    at_ = WRAP32(i32, at_, -, WRAP32(i32, t5_, -, t4_));
+  }
+  t_digit t13_ = {};
+  i64 t14_ = (i64)at_;
+  if (mode != SURE && ((u64)t14_ >= (u64)b->all_hits_.len)) return failure(mode, why, 4, t14_, b->all_hits_.len);
+  t13_.phi_ = all_hits_[t14_].phi_;
+  i64 t15_ = (i64)at_;
+  if (mode != SURE && ((u64)t15_ >= (u64)b->all_hits_.len)) return failure(mode, why, 4, t15_, b->all_hits_.len);
+  t13_.z_ = all_hits_[t15_].z_;
+  t13_.fired_ = 1;
+  if (mode != PROBE) digits_[i_] = t13_;
+  return odd;
+}
+#ifdef __CUDACC__
+INLINE i64 fast_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_cut(FAST, b, digits_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE i64 checked_cut(const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, i64 flat, i64 n) {
+  const i64 stride = (i64)gridDim.x * blockDim.x;
+  record details = {}, *why = &details;
+  _Pragma("unroll 1") for (; flat < n; flat += stride) {
+    const u32 site = body_cut(CHECKED, b, digits_, all_hits_, all_edges_, why, flat);
+    if (site) {
+      report(b->fault, b->skip, site, flat, why);
+      return n;
+    }
+  }
+  return n;
+}
+INLINE void gpu_cut(const block_cut *b) {
+  i64 flat = (i64)blockIdx.x * blockDim.x + threadIdx.x, n = b->nx * b->ny;
+  if (flat >= n || b->skip && __ldg((const u32 *)b->skip)) return;
+  t_digit *digits_ = GLOBAL(t_digit, b->digits_);
+  t_hit *all_hits_ = GLOBAL(t_hit, b->all_hits_);
+  i32 *all_edges_ = GLOBAL(i32, b->all_edges_);
+  if (fits_cut(b, digits_, all_hits_, all_edges_) & apart_cut(b, digits_, all_hits_, all_edges_)) flat = fast_cut(b, digits_, all_hits_, all_edges_, flat, n);
+  checked_cut(b, digits_, all_hits_, all_edges_, flat, n);
+}
+extern "C" __global__ void athrun_one(const __grid_constant__ block_cut b) { gpu_cut(&b); }
+extern "C" __global__ void athrun_many(const block_cut *table) {
+  __shared__ union { block_cut b; u64 words[12]; } mine;
+  for (u32 w = threadIdx.x; w < 12; w += blockDim.x) mine.words[w] = ((const u64 *)(table + blockIdx.y))[w];
+  __syncthreads();
+  gpu_cut(&mine.b);
+}
+#else
+NARROW u64 scalar_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_cut copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_cut(FAST, b, digits_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+INLINE u64 vector_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) {
+  const block_cut copy = *b;
+  b = &copy;
+  const i64 nx = b->nx;
+  for (i64 from = 0; from < nx; from += RUN) {
+    const i64 to = nx - from > RUN ? from + RUN : nx;
+    u32 odd = 0;
+    for (i64 x = from; x < to; x++) odd |= body_cut(PROBE, b, digits_, all_hits_, all_edges_, why, x);
+    if (odd) {
+      const u64 failed = scalar_cut(b, digits_, all_hits_, all_edges_, why, y, from, to);
+      if (failed) return failed;
+    } else {
+      // vector
+      for (i64 x = from; x < to; x++) body_cut(SURE, b, digits_, all_hits_, all_edges_, why, x);
+    }
+  }
+  return 0;
+}
+NARROW u64 narrow_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y); }
+WIDE u64 wide_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y); }
+NARROW u64 checked_cut(const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  const block_cut copy = *b;
+  b = &copy;
+  for (i64 x = from; x < to; x++) {
+    const i64 flat = y * b->nx + x;
+    const u32 site = body_cut(CHECKED, b, digits_, all_hits_, all_edges_, why, x);
+    if (site) return fault(site, flat);
+  }
+  return 0;
+}
+static u64 cpu_cut(int wide, char *block, char *outcome, char *digits_at, char *all_hits_at, char *all_edges_at) {
+  const block_cut *b = (const block_cut *)block;
+  record *why = (record *)outcome;
+  t_digit *digits_ = (t_digit *)digits_at;
+  t_hit *all_hits_ = (t_hit *)all_hits_at;
+  i32 *all_edges_ = (i32 *)all_edges_at;
+  const boolean fast = fits_cut(b, digits_, all_hits_, all_edges_) && apart_cut(b, digits_, all_hits_, all_edges_);
+  u64 failed = 0;
+  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cut(b, digits_, all_hits_, all_edges_, why, y, 0, b->nx) : wide ? wide_cut(b, digits_, all_hits_, all_edges_, why, y) : narrow_cut(b, digits_, all_hits_, all_edges_, why, y);
   return failed;
 }
 #endif

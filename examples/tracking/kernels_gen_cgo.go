@@ -7,6 +7,16 @@ package tracking
 /*
 #cgo CFLAGS: -O3 -g0
 #cgo LDFLAGS: -lm
+#cgo noescape cpu_cutAll
+#cgo nocallback cpu_cutAll
+#cgo noescape cpu_findAllBins
+#cgo nocallback cpu_findAllBins
+#cgo noescape cpu_arrangeAll
+#cgo nocallback cpu_arrangeAll
+#cgo noescape cpu_findAllSeeds
+#cgo nocallback cpu_findAllSeeds
+#cgo noescape cpu_followAll
+#cgo nocallback cpu_followAll
 #cgo noescape cpu_findBin
 #cgo nocallback cpu_findBin
 #cgo noescape cpu_arrange
@@ -19,6 +29,10 @@ package tracking
 #cgo nocallback cpu_fit
 #cgo noescape cpu_follow
 #cgo nocallback cpu_follow
+#cgo noescape cpu_findStub
+#cgo nocallback cpu_findStub
+#cgo noescape cpu_cut
+#cgo nocallback cpu_cut
 #cgo noescape cpu_findSeed
 #cgo nocallback cpu_findSeed
 #cgo noescape cpu_draw
@@ -36,6 +50,62 @@ import (
 )
 
 var kernels_native = abi.Trust("github.com/athrun/athrun/examples/tracking", func(wide int32) bool { return C.exact(C.int(wide)) != 0 })
+
+func c_cutAll(block *block_cutAll, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32, regions []t_region) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 3 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_cutAll(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(regions)))))
+}
+
+func c_findAllBins(block *block_findAllBins, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 4 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_findAllBins(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(bin))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
+}
+
+func c_arrangeAll(block *block_arrangeAll, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 9 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_arrangeAll(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(members))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits)))))
+}
+
+func c_findAllSeeds(block *block_findAllSeeds, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_findAllSeeds(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
+}
+
+func c_followAll(block *block_followAll, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_followAll(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
+}
 
 func c_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	_wide, _ok := kernels_native.Use()
@@ -105,6 +175,29 @@ func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate
 	return uint64(C.cpu_follow(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(candidates))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(seeds))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
+}
+
+func c_findStub(block *block_findStub, _record *abi.Record, stubs []t_region, found []bool, all_hits []t_hit, all_edges []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 0 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_findStub(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(stubs))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(found))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
+}
+
+func c_cut(block *block_cut, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32) uint64 {
+	_wide, _ok := kernels_native.Use()
+	if !_ok || block.NX*block.NY <= 4 {
+		return abi.Declined
+	}
+	return uint64(C.cpu_cut(C.int(_wide), (*C.char)(unsafe.Pointer(block)), (*C.char)(unsafe.Pointer(_record)),
+		(*C.char)(unsafe.Pointer(unsafe.SliceData(digits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_hits))),
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(all_edges)))))
 }

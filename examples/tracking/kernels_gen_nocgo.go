@@ -8,6 +8,26 @@ import (
 	"github.com/athrun/athrun/kernel/abi"
 )
 
+func c_cutAll(block *block_cutAll, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32, regions []t_region) uint64 {
+	return abi.Declined
+}
+
+func c_findAllBins(block *block_findAllBins, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
+	return abi.Declined
+}
+
+func c_arrangeAll(block *block_arrangeAll, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
+	return abi.Declined
+}
+
+func c_findAllSeeds(block *block_findAllSeeds, _record *abi.Record, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	return abi.Declined
+}
+
+func c_followAll(block *block_followAll, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	return abi.Declined
+}
+
 func c_findBin(block *block_findBin, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	return abi.Declined
 }
@@ -29,6 +49,14 @@ func c_fit(block *block_fit, _record *abi.Record, tracks []t_track, candidates [
 }
 
 func c_follow(block *block_follow, _record *abi.Record, candidates []t_candidate, seeds []t_seed, all_hits []t_hit, all_edges []int32) uint64 {
+	return abi.Declined
+}
+
+func c_findStub(block *block_findStub, _record *abi.Record, stubs []t_region, found []bool, all_hits []t_hit, all_edges []int32) uint64 {
+	return abi.Declined
+}
+
+func c_cut(block *block_cut, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32) uint64 {
 	return abi.Declined
 }
 

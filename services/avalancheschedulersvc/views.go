@@ -261,10 +261,11 @@ func endView(lane *event, err error) {
 // closeLane hands over what the lane's views have come to.
 func closeLane(lane *event) {
 	g, program := lane.lane.group, lane.lane.program
-	cost := g.event.takeCounts(lane)
-	if views := int64(lane.lane.ended); views > 0 {
-		updateCost(&program.cost, cost/views)
+	timed := program.cost.Load() >= sampledCost || sampleWeight(lane.serial, g.entry.Load()) > 0
+	if timed && lane.lane.ended > 0 {
+		program.learnCost(lane)
 	}
+	g.event.takeCounts(lane)
 	if program.program.byTime {
 		program.program.rankByTime()
 	}
@@ -303,30 +304,37 @@ func (r *viewResults) add(other viewResults) {
 	}
 }
 
-// takeCounts moves a closing lane's counts to its event, where they can be retracted. It takes mu itself, and
-// returns the estimated cost of what was counted.
-func (e *event) takeCounts(lane *event) (cost int64) {
+// learnCost estimates that of a view from what a closing lane has counted.
+func (v *viewProgram) learnCost(lane *event) {
+	var cost int64
+	for i := range lane.counts {
+		if n := &lane.nodes[i]; n.Sequence == nil {
+			cost += lane.counts[i].executions() * n.cost.Load()
+		}
+	}
+	updateCost(&v.cost, cost/int64(lane.lane.ended))
+}
+
+// takeCounts moves a closing lane's counts to its event, where they can be retracted. It takes mu itself.
+func (e *event) takeCounts(lane *event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for i := range lane.counts[:lane.program.root] {
-		c, n := &lane.counts[i], &lane.nodes[i]
-		executions := c.executions()
-		if executions == 0 {
-			continue
+	for i, node := range lane.lane.program.Nodes {
+		from, to := &lane.counts[i], &e.counts[node]
+		switch {
+		case !e.varying:
+			to.decided += from.decided
+			to.passed += from.passed
+			to.failed += from.failed
+		case lane.nodes[i].Sequence == nil:
+			to.repeated += from.executions()
 		}
-		if n.Sequence == nil {
-			cost += executions * n.cost.Load()
+		from.decisions = decisions{}
+		if from.samples > 0 {
+			to.merge(*from)
+			*from = counts{}
 		}
-		if e.varying {
-			c.decisions = decisions{}
-		}
-		if e.varying && n.Sequence == nil {
-			c.repeated = executions
-		}
-		e.counts[n.index].merge(*c)
-		*c = counts{latest: c.latest}
 	}
-	return cost
 }
 
 // offerIfCostly offers a group's unbegun views, if they should not wait for the one that has just been begun.

@@ -57,6 +57,20 @@ func (a *sticky) Finalize() error {
 	return nil
 }
 
+type listOfOne struct {
+	core.Algorithm
+	List core.Out[[]int]
+}
+
+func init() { core.Declare("ListOfOne", func() *listOfOne { return new(listOfOne) }) }
+
+func (a *listOfOne) Execute(evt *core.Event) error {
+	a.List.Put(evt, []int{1})
+	return nil
+}
+
+var stickyInAView = []string{"ApplicationMgr.TopAlg=[ListOfOne, EventViews]", "EventViews.ForEach=List", "EventViews.As=Item", "EventViews.Run=Sticky"}
+
 // process is this test binary, run as athrun.
 type process struct {
 	*exec.Cmd
@@ -150,9 +164,11 @@ func TestWatchdog(t *testing.T) {
 	const timeout = "AvalancheSchedulerSvc.Timeout=200ms"
 	start(t, timeout, jobtest.Events(4)).end(1, false, "Sticky has been stuck in event 3 for over 200ms", "(*sticky).hold", "process_test.go")
 	start(t, timeout, jobtest.Events(4), "Sticky.Where=EndEvent").end(1, false, "EndEvent listener has been stuck in event 3", "(*sticky).hold")
+	start(t, append(stickyInAView, timeout, jobtest.Events(4))...).end(1, false, "Sticky in view 0 of EventViews has been stuck in event 3", "(*sticky).hold")
 }
 
 func TestALostGoroutineEndsTheJob(t *testing.T) {
+	start(t, append(stickyInAView, "Sticky.Where=Goexit")...).end(1, false, "Sticky in view 0 of EventViews: runtime.Goexit was called")
 	start(t, "Sticky.Where=Goexit").end(1, false, "Sticky: runtime.Goexit was called", "(*sticky).Execute")
 }
 

@@ -80,6 +80,13 @@ func TestCriticalPath(t *testing.T) {
 		"[P Reader Fallback] 7": func(b *builder) []int { // a second producer comes after the reader
 			return []int{b.sequence("S", true, b.algorithm("P", 1, "", "k"), b.algorithm("Reader", 2, "k", ""), b.algorithm("Fallback", 4, "", "k"))}
 		},
+		"[List Views A B Gather] 12": func(b *builder) []int { // the gatherer waits for all that runs in the views
+			list, views := b.algorithm("List", 1, "", "list"), b.algorithm("Views", 1, "list", "element made")
+			b.Nodes[views].Views = &interfaces.Views{Run: b.sequence("Run", true, b.algorithm("A", 2, "element", "a"), b.algorithm("B", 5, "", ""))}
+			gather := b.algorithm("Gather", 3, "made?", "")
+			b.Nodes[gather].Gathers = []interfaces.Gathered{{Key: b.key("a"), Made: b.key("made")}}
+			return []int{list, views, gather}
+		},
 		"[] 0": func(b *builder) []int { return []int{b.sequence("Empty", false)} },
 	} {
 		b := new(builder)
