@@ -102,7 +102,7 @@ func (e *engine) takeBatch() *flight {
 	}
 	g := e.waiting[0]
 	n, threads := 0, int64(0)
-	for n < min(len(g.chains), e.config.MaxBatchTasks) && threads < fullFlight {
+	for n < min(len(g.chains), e.config.MaxBatchChains) && threads < fullFlight {
 		threads += g.chains[n].Threads()
 		f.tasks += g.chains[n].Len()
 		n++

@@ -42,7 +42,8 @@ type Config struct {
 	// MaxLaunches is the most flights at once; negative for no limit.
 	MaxLaunches    int
 	MaxQueuedTasks int
-	MaxBatchTasks  int
+	// MaxBatchChains is the most chains in one flight, and MaxBatchTasks the most tasks in one of its launches.
+	MaxBatchChains, MaxBatchTasks int
 	// MaxMappedBytes is the size up to which a kernel may use an array in place, over the bus.
 	MaxMappedBytes int64
 	// Poison overwrites recycled and unzeroed arrays.

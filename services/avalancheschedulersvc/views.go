@@ -337,12 +337,16 @@ func (e *event) takeCounts(lane *event) {
 	}
 }
 
+// longViews is the nanoseconds of work in views that is worth another thread. That is more than for algorithms:
+// the event has to be woken again, and lanes meet at the locks of its arrays and accumulators.
+const longViews = 200_000
+
 // offerIfCostly offers a group's unbegun views, if they should not wait for the one that has just been begun.
 func (p *pool) offerIfCostly(g *viewGroup, unbegun int64) {
 	switch cost := g.program.cost.Load(); {
 	case cost >= veryLongAlgorithm && cost < unknownCost:
 		p.offerViews(g, inTurn)
-	case cost >= maxInboxDelay || unbegun*cost >= handOverCost && p.idle.Load():
+	case cost >= longViews || unbegun*cost >= longViews && p.idle.Load():
 		p.offerViews(g, ifIdle)
 	}
 }

@@ -41,7 +41,7 @@ type service struct {
 	Placement        string `doc:"adaptive: whichever side is measured to be faster for a chain of tasks; gpu; cpu; overflow: GPU if there is room, else CPU"`
 	Completion       string `doc:"how a launch's end is noticed: poll, blocking (sleeping waits) or callback"`
 	MaxQueuedTasks   int    `doc:"most tasks waiting for a launch on each device"`
-	MaxBatchTasks    int    `doc:"most tasks in one launch"`
+	MaxBatchTasks    int    `doc:"most tasks in one launch; unless it is set, most events, with up to 1,024 tasks"`
 	MaxMappedBytes   int64  `doc:"largest array that a kernel may use in place, over the bus"`
 	PoisonMemory     bool   `doc:"overwrite recycled and unzeroed arrays with 0xFF, to expose reads of them"`
 
@@ -134,7 +134,8 @@ func (s *service) startRunner(devices []*interfaces.Device) (err error) {
 		SlotLimit:      s.slotLimit,
 		MaxLaunches:    s.NParallelKernels,
 		MaxQueuedTasks: s.MaxQueuedTasks,
-		MaxBatchTasks:  s.MaxBatchTasks,
+		MaxBatchChains: s.MaxBatchTasks,
+		MaxBatchTasks:  s.tasksInALaunch(),
 		MaxMappedBytes: s.MaxMappedBytes,
 		Poison:         s.PoisonMemory,
 		Compare:        s.compare,
@@ -162,3 +163,11 @@ func (j job) Slots() int {
 }
 func (j job) Log() core.Logger { return j.service.Log(nil) }
 func (j job) Err() error       { return j.service.ApplicationMgr.Err() }
+
+// tasksInALaunch lets events with many tasks of one kernel, as from views, fill launches as well as others do.
+func (s *service) tasksInALaunch() int {
+	if slices.Contains(wiring.BaseOf(s).Given, "MaxBatchTasks") {
+		return s.MaxBatchTasks
+	}
+	return launch.MaxBatch
+}
