@@ -2,6 +2,8 @@
 //
 // objects.root has the same events three times: split, whole, and whole with the objects in containers
 // stored one by one. Its tree "leaves" has the C types that are not plain numbers.
+#include <TBuffer.h>
+#include <TClass.h>
 #include <TClonesArray.h>
 #include <TFile.h>
 #include <TLorentzVector.h>
@@ -37,6 +39,19 @@ class Track : public TObject {
   ClassDefOverride(Track, 1)
 };
 
+// Its Streamer writes less than the file says that it has.
+class Packed {
+ public:
+  virtual ~Packed() {}
+  int a = 1, b = 2;
+  ClassDef(Packed, 1)
+};
+
+void Packed::Streamer(TBuffer& buffer) {
+  buffer.TagStreamerInfo(Class()->GetStreamerInfo());
+  buffer << short(a + b);
+}
+
 enum Colour { red, green };
 
 struct Event {
@@ -65,6 +80,7 @@ struct Event {
 #pragma link C++ class Link+;
 #pragma link C++ class Hit+;
 #pragma link C++ class Track+;
+#pragma link C++ class Packed-;
 #pragma link C++ class Event+;
 #pragma link C++ class std::vector<Hit>+;
 #pragma link C++ class std::vector<Link>+;
@@ -144,6 +160,8 @@ void writeLeaves() {
   tree.Branch("p4", &p4, 2000, 0);
   auto* old = &p4;
   tree.BranchOld("old", "TLorentzVector", &old, 2000, 0);
+  Packed packed;
+  tree.Branch("packed", &packed, 2000, 0);
   tree.Branch("twin", &twin, "twin/I");
   tree.Branch("twin", &other, "twin/I");
   for (int i = 0; i < entries; i++) {

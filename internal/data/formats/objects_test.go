@@ -95,7 +95,7 @@ func TestLeaves(t *testing.T) {
 	texts := leafTexts(t, table)
 	checkEntry(t, texts, 6, map[string]string{
 		"text": "tt", "word": "tt", "matrix": "[[6 7] [8 9]]", "rows": "[[6 0] [6 1]]", "half": "[0 -0.75]", "ranged": "6.5",
-		"list.m": "2", "list.x": "[0 1]", "p4.fE": "6", "old.fP.fZ": "3", "twin": "1", "twin_2": "2",
+		"list.m": "2", "list.x": "[0 1]", "p4.fE": "6", "old.fP.fZ": "3", "packed": "a Streamer of its own...", "twin": "1", "twin_2": "2",
 	})
 	checkEntry(t, texts, 4, map[string]string{"text": "", "word": "", "rows": "[]"})
 	if doubt := table.Columns()[table.Find("twin")].Doubt; !strings.Contains(doubt, "twin_2") {

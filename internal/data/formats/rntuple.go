@@ -15,6 +15,9 @@ import (
 )
 
 func (c rootContents) rntuple(o rootreader.Object) (columnar.Table, error) {
+	if o.Class == "ROOT::Experimental::RNTuple" {
+		return nil, fmt.Errorf("RNTuple %s is in a trial format from before ROOT 6.34, which ROOT itself no longer reads", o.Path)
+	}
 	anchor, err := c.file.Payload(o)
 	if err != nil {
 		return nil, fmt.Errorf("RNTuple %s is damaged: %w", o.Path, err)

@@ -72,7 +72,8 @@ type class struct {
 	// weight counts the steps with those of the bases.
 	weight int
 	// problem says why the objects cannot be read at all.
-	problem string
+	problem  string
+	doubtful bool // as in codec
 	// places has the fields by name.
 	places map[string]int
 }
@@ -98,7 +99,7 @@ func (c *class) codec(readObjects func(r *entry, fields []*columnar.Vector, n in
 	if c.problem != "" {
 		return refusal("%s", c.problem)
 	}
-	objects := codec{Type: columnar.RecordOf(c.fields...), omitted: c.omitted}
+	objects := codec{Type: columnar.RecordOf(c.fields...), omitted: c.omitted, doubtful: c.doubtful}
 	objects.read = func(r *entry, v *columnar.Vector, n int) { readObjects(r, fieldsOf(v), n) }
 	if len(c.fields) == 0 && len(c.omitted) > 0 {
 		objects.problem, objects.omitted = c.omitted[0].problem, nil
@@ -118,7 +119,7 @@ func (d *dictionary) class(record *classRecord) *class {
 	}
 	d.classes[record] = nil
 	d.depth++
-	c = &class{classRecord: record}
+	c = &class{classRecord: record, doubtful: !isTrusted(record.name)}
 	for _, e := range record.elements {
 		d.add(c, e)
 		if c.weight > columnar.MaxLeaves {
@@ -193,6 +194,7 @@ func (c *class) omit(prefix string, omitted ...omission) {
 // place makes room for a member. The function that it returns picks the member's vector, which may be nil.
 func (c *class) place(name, stored string, member codec) (pick func(fields []*columnar.Vector) *columnar.Vector) {
 	c.weight++
+	c.doubtful = c.doubtful || member.doubtful
 	switch {
 	case member.read == nil:
 		c.problem = member.problem
@@ -229,6 +231,10 @@ func (c *class) addCounted(e *element, elem codec) {
 		end := 0
 		if e.code == codeLoop {
 			_, end = r.header()
+			if v == nil {
+				r.skipTo(end)
+				return
+			}
 		}
 		for i := counts.Len() - n; i < counts.Len() && r.err == nil; i++ {
 			length := 0
@@ -279,6 +285,7 @@ func (d *dictionary) addBase(c *class, e *element) {
 	}
 	c.omit("", base.omitted...)
 	c.weight += 1 + base.weight
+	c.doubtful = c.doubtful || base.doubtful
 	c.steps = append(c.steps, func(r *entry, fields []*columnar.Vector, n int, memberwise bool) {
 		fields = fields[first : first+len(base.fields)]
 		if memberwise && e.code != codeTNamed {

@@ -30,7 +30,7 @@ func (r *entry) count(n int) int {
 // expectEnd checks that an object took the bytes that its header gave.
 func (r *entry) expectEnd(end int, what string) {
 	if r.pos != end {
-		r.fail("a %.100s is not laid out as the file describes it; its class may have a Streamer of its own", what)
+		r.fail("a %.100s does not end where its members do", what)
 	}
 }
 
@@ -44,6 +44,8 @@ type codec struct {
 	read func(r *entry, v *columnar.Vector, n int)
 	// problem says why the values cannot be read.
 	problem string
+	// doubtful marks values with a class that may not be written as the file describes it.
+	doubtful bool
 	// omitted has the members within the values that cannot be read.
 	omitted []omission
 }

@@ -178,6 +178,7 @@ func (d *dictionary) containerMember(e *element) codec {
 		return lengths
 	}
 	lists := single.lists(storedLength).arrays(e.dimensions)
+	lists.doubtful = lists.doubtful || !isTrusted(name) // one that had no dictionary is not written at all
 	if single.Kind != columnar.Record {
 		return lists.framed(name)
 	}

@@ -23,8 +23,13 @@ func (b *branch) isInCollection() bool {
 	return b.branchType == inClonesArray || b.branchType == inVector
 }
 
-// vectorKind gives the kind of the elements of a container of plain numbers, or Invalid.
-func vectorKind(class string) columnar.Kind { return kindsByName[elementName(plainName(class))] }
+// vectorKind gives the kind of the elements of a std::vector or RVec of plain numbers, or Invalid.
+func vectorKind(class string) columnar.Kind {
+	if class = plainName(class); isTrusted(class) {
+		return kindsByName[elementName(class)]
+	}
+	return columnar.Invalid
+}
 
 // addElement adds a branch that holds a C++ object, or one member of it.
 func (t *Tree) addElement(b *branch, name string) {
@@ -132,8 +137,9 @@ func (t *Tree) addMember(b *branch, name string) {
 		t.addStreamed(c, b, refusal("%v", err), stream{})
 		return
 	}
-	if e.class != "TStreamerBase" {
-		c.Stored = e.typeName + " in " + b.holds
+	c.Stored = e.typeName + " in " + b.holds
+	if e.class == "TStreamerBase" {
+		c.Stored = e.name + " as a base of " + b.holds
 	}
 	if kind := vectorKind(e.typeName); kind != columnar.Invalid && len(e.dimensions) == 0 && !b.isInCollection() {
 		t.addPlain(name, c.Stored, layout{branch: b, leaf: b.leaves[0], kind: kind, shape: vector})

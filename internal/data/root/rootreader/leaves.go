@@ -1,6 +1,7 @@
 package rootreader
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ var leafKinds = map[string][2]columnar.Kind{
 	"TLeafF": {columnar.Float32, columnar.Float32},
 	"TLeafD": {columnar.Float64, columnar.Float64},
 }
+
+var otherLeaves = map[string]string{"TLeafC": "char*", "TLeafF16": "Float16_t", "TLeafD32": "Double32_t"}
 
 // kind gives the kind of a leaf of plain numbers, or Invalid.
 func (l *leaf) kind() columnar.Kind {
@@ -39,11 +42,9 @@ func (l *leaf) extents() (extents []string) {
 
 // stored spells the leaf's type as ROOT does.
 func (l *leaf) stored() string {
-	name := map[string]string{"TLeafC": "char*", "TLeafF16": "Float16_t", "TLeafD32": "Double32_t"}[l.class]
+	name := cmp.Or(otherLeaves[l.class], l.class)
 	if kind := l.kind(); kind != columnar.Invalid {
 		name = cTypes[kind][0]
-	} else if name == "" {
-		name = l.class
 	}
 	for _, extent := range l.extents() {
 		name += "[" + extent + "]"

@@ -85,7 +85,7 @@ func (c *objectCursor) decodeOne(v *columnar.Vector) error {
 		r.expectEnd(len(r.data), "value")
 	}
 	if r.err != nil {
-		return fmt.Errorf("branch %s: cannot read entry %d: %w", c.branch.name, c.entry, r.err)
+		return fmt.Errorf("branch %s: cannot read entry %d: %w", c.branch.name, c.entry, layoutError{r.err})
 	}
 	c.entry++
 	return nil

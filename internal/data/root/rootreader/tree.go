@@ -30,6 +30,7 @@ type Tree struct {
 	// leafLayouts by their leaf.
 	plainLayouts map[*branch]map[string]layout
 	leafLayouts  map[*leaf]layout
+	trials       map[string]string // by stored type, the problem that it showed
 	leavesByName map[string]*leaf
 	// labels counts the branches of each name, and repeats the columns of each name after the first.
 	labels, repeats map[string]int
@@ -84,7 +85,7 @@ func (f *File) Tree(o Object) (*Tree, error) {
 	}
 	// The header has the file's UUID, and the record the size of each basket.
 	t := &Tree{file: f, path: o.Path, entries: entries, fingerprint: xxhash.Sum64(f.header) ^ xxhash.Sum64(data),
-		spellings: map[string]int{}, dictionary: newDictionary(f), labels: map[string]int{}, repeats: map[string]int{},
+		spellings: map[string]int{}, dictionary: newDictionary(f), trials: map[string]string{}, labels: map[string]int{}, repeats: map[string]int{},
 		plainLayouts: map[*branch]map[string]layout{}, leafLayouts: map[*leaf]layout{}, leavesByName: map[string]*leaf{}}
 	if version != geant4Tree {
 		t.friends, t.indexed = s.relations()
@@ -142,7 +143,7 @@ func (t *Tree) addBranch(b *branch, parent string) {
 	}
 }
 
-const noData = "it holds no data"
+const noData = "the file describes no data in it"
 
 // addPlain adds a number or a list of numbers that are stored as they are in memory.
 func (t *Tree) addPlain(name, stored string, at layout) {
@@ -191,15 +192,19 @@ func counterName(count *leaf) string {
 // addStreamed adds a column with the type of some values, and one that is refused for each member that they omit.
 func (t *Tree) addStreamed(c columnar.Column, b *branch, values codec, s stream) {
 	problem := cmp.Or(values.problem, t.problemOf(b))
+	at := layout{tree: t, branch: b, shape: streamed, stream: s}
+	c.Type, c.Bytes = values.Type, b.bytes
+	if problem == "" && values.doubtful && values.hasData() {
+		problem = t.try(c, at)
+	}
 	if problem != "" || !values.hasData() {
 		t.addRefused(c.Name, c.Stored, cmp.Or(problem, noData))
 		return
 	}
-	c.Type, c.Bytes = values.Type, b.bytes
 	if bare, dotted := strings.CutSuffix(c.Name, "."); dotted { // as ROOT asks of an object that may be split
 		c.Name, c.Also.Spellings = bare, []string{c.Name}
 	}
-	name := t.add(c, layout{tree: t, branch: b, shape: streamed, stream: s})
+	name := t.add(c, at)
 	for _, o := range values.omitted {
 		t.addRefused(name+o.suffix, o.stored, o.problem)
 	}
