@@ -66,7 +66,7 @@ type Cutter interface {
 	Cut(columns []int, first, least int64) int64
 }
 
-// A Doubter is a Table that had to guess, in a way that changes its entries.
+// A Doubter is a Table that had to guess or to leave something out, in a way that changes its entries.
 type Doubter interface {
 	// Doubt says what the user should be warned of, or gives "".
 	Doubt() string

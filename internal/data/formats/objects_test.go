@@ -112,6 +112,9 @@ func TestFriends(t *testing.T) {
 			"x": "2", "weight": "12", "far.x": "102", "score": "102",
 			"gone": "in gone.root cannot be read...", "indexed": "by an index...", "few": "3 of the tree's 7 entries...",
 		})
+		if doubt := table.(columnar.Doubter).Doubt(); !strings.Contains(doubt, "gone.root") {
+			t.Errorf("the warning is %q", doubt)
+		}
 		if table.Find("far.score") != table.Find("score") {
 			t.Error("a friend's column is not found by its alias")
 		}

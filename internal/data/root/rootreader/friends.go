@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/athrun/athrun/internal/data/columnar"
+	"github.com/athrun/athrun/internal/data/storage"
 )
 
 // maxFriends bounds the friends of a tree.
@@ -50,17 +51,28 @@ func (s *streamer) friend() (f Friend) {
 func (t *Tree) AddFriends(open func(name string) (*File, error)) {
 	for i, f := range t.friends {
 		if i == maxFriends {
-			t.addRefused(f.Alias, "friend tree", fmt.Sprintf("a tree may have %d friends", maxFriends))
+			t.refuseFriend(f, fmt.Errorf("a tree may have %d friends", maxFriends))
 			return
 		}
 		friend, err := t.openFriend(f, open)
 		if err != nil {
-			t.addRefused(f.Alias, "friend tree", fmt.Sprintf("the tree %s in %s cannot be read: %v", f.Tree, cmp.Or(f.File, "this file"), err))
+			t.refuseFriend(f, err)
 			continue
 		}
 		t.adopt(path.Base(f.Alias), friend)
 	}
 }
+
+func (t *Tree) refuseFriend(f Friend, why error) {
+	problem := fmt.Sprintf("the tree %s in %s cannot be read: %v", f.Tree, cmp.Or(storage.Redact(f.File), "this file"), why)
+	t.addRefused(f.Alias, "friend tree", problem)
+	t.doubt = cmp.Or(t.doubt, "it lacks the columns of a friend, since "+problem)
+}
+
+var _ columnar.Doubter = (*Tree)(nil)
+
+// Doubt implements columnar.Doubter. It tells of the first friend that cannot be read.
+func (t *Tree) Doubt() string { return t.doubt }
 
 func (t *Tree) openFriend(f Friend, open func(name string) (*File, error)) (friend *Tree, err error) {
 	file := t.file

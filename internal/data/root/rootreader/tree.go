@@ -22,6 +22,7 @@ type Tree struct {
 	// spellings has the columns by their other names.
 	spellings map[string]int
 	friends   []Friend
+	doubt     string
 	indexed   bool
 
 	// Of these, only leafLayouts is used once the columns are listed.
