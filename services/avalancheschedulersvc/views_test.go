@@ -427,6 +427,27 @@ func TestTheFirstNaNInAView(t *testing.T) {
 	jobtest.Contains(t, fmt.Sprint(err), "event 1: Invert in view 1 of EventViews: ", "EventViews/Inverse is NaN, and no input had one")
 }
 
+func init() { core.Declare("Spoil", func() *spoil { return new(spoil) }) }
+
+type spoil struct {
+	core.Algorithm
+	Lists core.Gather[[]int64] `key:"List"`
+}
+
+func (a *spoil) Execute(evt *core.Event) error {
+	for position, list := range a.Lists.All(evt) {
+		list[0] += int64(position)
+	}
+	return nil
+}
+
+func TestGatheredProductsAreReadOnly(t *testing.T) {
+	jobtest.Job{YAML: `
+ApplicationMgr: {TopAlg: [ListEntry, EventViews/Each, Spoil], EvtMax: 1}
+Each: {ForEach: List, As: Item, Run: ListEntry/Again}
+`}.Run(t, "ApplicationMgr.CheckProducts=true").Failed(t, `Spoil: fatal: it changed its input "Each/List"`)
+}
+
 // emptyAlgorithms is a job with n of them one after another, in the event or in each of some views.
 func emptyAlgorithms(n, views int) string {
 	var members []string

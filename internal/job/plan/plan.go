@@ -47,6 +47,8 @@ type Node struct {
 	Instances []interfaces.IAlgorithm
 	// Bindings has the handles of all the instances and of their tools, so a key may recur.
 	Bindings []Binding
+	// Gathers are the handles that read from views. Bindings has in their place what the node waits for.
+	Gathers []wiring.Port
 	// OwnVariations are the handles that vary one of its own products.
 	OwnVariations                               []Binding
 	Exclusive, Blocking, TakesContext, OnDemand bool

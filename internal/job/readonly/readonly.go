@@ -25,6 +25,32 @@ type checkedInput struct {
 	// turn is the cell of a *sync.Mutex that the product's readers hold as they run, so that a change
 	// can only be the holder's.
 	turn int
+	// gatheredFrom is the cell that lists the views in which it is read, or -1.
+	gatheredFrom int
+}
+
+// holders lists the slots in which an algorithm that runs in s finds the product.
+func (in *checkedInput) holders(s *slot.Slot) (found []*slot.Slot) {
+	candidates := []*slot.Slot{s}
+	if in.gatheredFrom >= 0 {
+		candidates = nil
+		if parent := s.Holder(in.gatheredFrom); parent != nil {
+			candidates = parent.Cells[in.gatheredFrom].(*slot.Subslots).Each
+		}
+	}
+	for _, candidate := range candidates {
+		if holder := candidate.Holder(in.cell); holder != nil {
+			found = append(found, holder)
+		}
+	}
+	return found
+}
+
+// reading is a product as an execution has found it.
+type reading struct {
+	key    string
+	value  reflect.Value
+	digest uint64
 }
 
 // Checker knows which inputs to check for each algorithm. It does not change after the first event.
@@ -61,7 +87,11 @@ func (k *Checker) Watch(algorithm string, handle wiring.Port) {
 	if _, asSlice := launch.SliceReader(key.Type); asSlice != nil && handle.Type.Kind() == reflect.Slice {
 		view = asSlice
 	}
-	k.inputs[algorithm] = slices.Insert(k.inputs[algorithm], at, checkedInput{key.Name, cell, view, k.turns[cell]})
+	input := checkedInput{key.Name, cell, view, k.turns[cell], -1}
+	if handle.Gathers {
+		input.gatheredFrom = handle.Subslots
+	}
+	k.inputs[algorithm] = slices.Insert(k.inputs[algorithm], at, input)
 }
 
 // inViews reports whether views have a product of their own.
@@ -83,26 +113,24 @@ func (k *Checker) addTurn(key interfaces.Key) int {
 
 // Execute runs the cursor's algorithm, and fails the job if that changes an input. It serves as slot.Layout.Supervise.
 func (k *Checker) Execute(c *slot.Cursor, execute func() error) error {
-	inputs := k.inputs[*c.Algorithm()]
-	values, before := make([]reflect.Value, len(inputs)), make([]uint64, len(inputs))
-	for i, in := range inputs {
-		s := c.Slot().Holder(in.cell)
-		if s == nil {
-			continue
+	var readings []reading
+	for _, in := range k.inputs[*c.Algorithm()] {
+		for _, s := range in.holders(c.Slot()) {
+			turn := s.Cells[in.turn].(*sync.Mutex)
+			if !turn.TryLock() {
+				twin.Event(c).Block(turn.Lock)
+			}
+			defer turn.Unlock()
+			var value reflect.Value
+			// An array whose task has failed is not checked; reading it fails the algorithm.
+			_ = guard.Call(func() error { value = in.view(c, s.Cells[in.cell]); return nil })
+			readings = append(readings, reading{in.key, value, digest(value)})
 		}
-		turn := s.Cells[in.turn].(*sync.Mutex)
-		if !turn.TryLock() {
-			twin.Event(c).Block(turn.Lock)
-		}
-		defer turn.Unlock()
-		// An array whose task has failed is not checked; reading it fails the algorithm.
-		_ = guard.Call(func() error { values[i] = in.view(c, s.Cells[in.cell]); return nil })
-		before[i] = digest(values[i])
 	}
 	err := execute()
-	for i, in := range inputs {
-		if values[i].IsValid() && digest(values[i]) != before[i] {
-			return fmt.Errorf("%w: it changed its input %q, which is read-only; change a copy, and put that under another key", interfaces.ErrFatal, in.key)
+	for _, r := range readings {
+		if r.value.IsValid() && digest(r.value) != r.digest {
+			return fmt.Errorf("%w: it changed its input %q, which is read-only; change a copy, and put that under another key", interfaces.ErrFatal, r.key)
 		}
 	}
 	return err

@@ -15,6 +15,9 @@ func checkProducts(p *plan.Plan) {
 	p.OnConnected = append(p.OnConnected, func(graph *interfaces.Graph, layout *slot.Layout) {
 		checker := readonly.NewChecker(graph, layout)
 		for _, node := range p.Nodes {
+			for _, handle := range node.Gathers {
+				checker.Watch(node.Name, handle)
+			}
 			for _, b := range node.Bindings {
 				// An Entry points to a whole block of input, and only streams get one.
 				if t := b.Handle.Type; !b.Writes() && t != reflect.TypeFor[columnar.Entry]() && t != reflect.TypeFor[slot.Subslots]() {

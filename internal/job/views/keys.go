@@ -180,6 +180,7 @@ func (w *wirer) gather(node *plan.Node, b *plan.Binding) {
 	if handle.Type != source.handle.Type && !handle.Accept(source.handle.Type) {
 		w.blame(node, "%s gathers %q as %v, but %s writes it as %v", b.Path, key, handle.Type, source.node.Name, source.handle.Type)
 	}
+	node.Gathers = append(node.Gathers, handle)
 	b.Key, b.Handle = from.madeKey(), newPort(from.madeKey(), wiring.MayRead, subslotsType)
 	w.plan.OnConnected = append(w.plan.OnConnected, func(graph *interfaces.Graph, _ *slot.Layout) {
 		handle.Cell, handle.Subslots = source.handle.Cell, from.made.Cell-1
