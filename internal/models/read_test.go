@@ -3,8 +3,10 @@ package models
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -181,33 +183,48 @@ func TestAModelThatIsCutShortIsRefused(t *testing.T) {
 	}
 }
 
-// FuzzRead also runs what it accepts, on one row and on three, which must give that row the same scores.
+// checkAnyFile also runs what is accepted, on one row and on three, which must give that row the same scores.
+func checkAnyFile(t *testing.T, contents []byte) {
+	m, err := read("fuzzed", contents, onlyKernels)
+	if err != nil {
+		return
+	}
+	var three, last [][]float32
+	for _, in := range m.Inputs {
+		rows := make([]float32, 3*in.Size())
+		for i := range rows {
+			rows[i] = []float32{1, -2.5, 0, 7, float32(math.NaN())}[i%5]
+		}
+		three, last = append(three, rows), append(last, rows[2*in.Size():])
+	}
+	all, err := run(m, 3, three...)
+	one, oneErr := run(m, 1, last...)
+	if err := errors.Join(err, oneErr); err != nil {
+		t.Fatal(err)
+	}
+	for column, x := range one {
+		if math.Float32bits(x) != math.Float32bits(all[3*column+2]) {
+			t.Fatalf("column %d is %v alone, and %v among others", column, x, all[3*column+2])
+		}
+	}
+}
+
+func TestAnyOneByteMayBeWrong(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, seed := range seeds(t) {
+		for range *damages {
+			damaged := slices.Clone(seed)
+			damaged[rng.IntN(len(seed))] ^= byte(1 + rng.IntN(1<<(1+rng.IntN(8))-1))
+			checkAnyFile(t, damaged)
+		}
+	}
+}
+
+var damages = flag.Int("damages", 200, "how often each seed is damaged")
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range append(seeds(f), []byte(stump)) {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, contents []byte) {
-		m, err := read("fuzzed", contents, onlyKernels)
-		if err != nil {
-			return
-		}
-		var three, last [][]float32
-		for _, in := range m.Inputs {
-			rows := make([]float32, 3*in.Size())
-			for i := range rows {
-				rows[i] = []float32{1, -2.5, 0, 7, float32(math.NaN())}[i%5]
-			}
-			three, last = append(three, rows), append(last, rows[2*in.Size():])
-		}
-		all, err := run(m, 3, three...)
-		one, oneErr := run(m, 1, last...)
-		if err := errors.Join(err, oneErr); err != nil {
-			t.Fatal(err)
-		}
-		for column, x := range one {
-			if math.Float32bits(x) != math.Float32bits(all[3*column+2]) {
-				t.Fatalf("column %d is %v alone, and %v among others", column, x, all[3*column+2])
-			}
-		}
-	})
+	f.Fuzz(checkAnyFile)
 }

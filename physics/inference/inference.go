@@ -15,7 +15,8 @@ import (
 // IInferenceSvc loads models. A field of this type is given the service.
 type IInferenceSvc interface {
 	interfaces.IService
-	// Open reads and checks a model; call it in Validate. Components that open the same one share it.
+	// Open reads and checks a model; call it in Validate. Components that open the same one share it. Take the
+	// file from a property, so that it counts in the provenance and travels with batch shards.
 	Open(file core.File, options Options) (IModel, error)
 }
 

@@ -221,16 +221,20 @@ func (a *algorithm) Adapt(products []wiring.Product) (ports []wiring.Port, err e
 
 // Execute leaves the scores of objects where they are computed. Those of an event are waited for.
 func (a *algorithm) Execute(evt *core.Event) (err error) {
-	all := stretch{count: 1, rows: 1}
+	rows := 1
 	if a.counter != nil {
-		all.rows, all.counter = a.counter.countRows(evt), a.counter.counter
-		all.count = all.rows
+		rows = a.counter.countRows(evt)
+		for _, in := range a.inputs {
+			if err := in.checkRows(evt, rows, a.counter.counter); err != nil {
+				return err
+			}
+		}
 	}
 	var scores inference.Scores
-	if a.oneByOne && all.rows > 1 {
-		scores, err = a.scoreOneByOne(evt, all)
+	if a.oneByOne && rows > 1 {
+		scores, err = a.scoreOneByOne(evt, rows)
 	} else {
-		scores, err = a.score(evt, all)
+		scores, err = a.score(evt, stretch{count: rows})
 	}
 	if err != nil {
 		return err
@@ -262,10 +266,10 @@ func (a *algorithm) score(evt *core.Event, s stretch) (inference.Scores, error) 
 	return a.model.Run(evt, s.count, arrays...)
 }
 
-func (a *algorithm) scoreOneByOne(evt *core.Event, s stretch) (inference.Scores, error) {
+func (a *algorithm) scoreOneByOne(evt *core.Event, rows int) (inference.Scores, error) {
 	var values []float32
-	for s.count = 1; s.first < s.rows; s.first++ {
-		scores, err := a.score(evt, s)
+	for first := range rows {
+		scores, err := a.score(evt, stretch{first, 1})
 		if err != nil {
 			return scores, err
 		}
@@ -274,11 +278,11 @@ func (a *algorithm) scoreOneByOne(evt *core.Event, s stretch) (inference.Scores,
 			return scores, err
 		}
 		if values == nil {
-			values = make([]float32, s.rows*len(row))
+			values = make([]float32, rows*len(row))
 		}
 		for column, x := range row {
-			values[column*s.rows+s.first] = x
+			values[column*rows+first] = x
 		}
 	}
-	return inference.Scores{Rows: s.rows, Values: kernel.Wrap(evt, values)}, nil
+	return inference.Scores{Rows: rows, Values: kernel.Wrap(evt, values)}, nil
 }

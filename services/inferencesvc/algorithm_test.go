@@ -225,6 +225,8 @@ func TestListsThatDoNotMatchFailTheEvent(t *testing.T) {
 			jetPt, athruntest.Input("b", []int{1}, nil, []int{1})),
 		`the list of row 1 has 1 entries in "b", but 0 in "pt"`: job(t, copying(t, "x N 3 2"), "Inputs: [pt, b], Outputs: "+keys(6),
 			pt, athruntest.Input("b", [][]int{{1, 2, 3, 4}, {1}}, nil, [][]int{{1}})),
+		`"b" has 1 entries, but there are 2 rows by "pt"`: job(t, copying(t, "m N 2", "x N 3", "y N 2"), "Inputs: {x: pt, y: b}, Mask: m, Outputs: "+keys(7),
+			pt, athruntest.Input("b", [][]int{{1}}, nil, [][]int{{1}})),
 		`"Rows" has 4 numbers, which are not 1 rows`: job(t, copying(t, "x N 3"), "Inputs: Rows, Outputs: "+keys(3), jetPt, athruntest.Algorithm("Repeater")),
 	} {
 		if _, err := athruntest.Try(t, options...); !strings.Contains(fmt.Sprint(err), want) {

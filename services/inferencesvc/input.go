@@ -139,28 +139,29 @@ func (in *input) countRows(evt *core.Event) int {
 	return in.counter.count(evt)
 }
 
-// stretch is count rows from first on, of an event that has rows by the given counter.
-type stretch struct {
-	first, count, rows int
-	counter            feature
+// checkRows fails an event in which the keys do not all have as many rows as the job's counter.
+func (in *input) checkRows(evt *core.Event, rows int, counter feature) error {
+	for _, f := range in.features {
+		switch n := f.count(evt); {
+		case in.whole != nil && n != rows*in.size:
+			return fmt.Errorf("%q has %d numbers, which are not %d rows of the tensor %s", f.Key(), n, rows, in)
+		case in.whole == nil && f.depth() > 0 && n != rows:
+			return fmt.Errorf("%q has %d entries, but there are %d rows by %q", f.Key(), n, rows, counter.Key())
+		}
+	}
+	return nil
 }
 
+// stretch is count of an event's rows, from first on.
+type stretch struct{ first, count int }
+
 // gather returns the tensor for a stretch.
-func (in *input) gather(evt *core.Event, runner interfaces.IKernelRunnerSvc, s stretch) (tensor kernel.Array[float32], err error) {
-	if in.whole != nil {
-		if tensor = in.whole.Get(evt); tensor.Len() != s.rows*in.size {
-			return tensor, fmt.Errorf("%q has %d numbers, which are not %d rows of the tensor %s", in.keys[0], tensor.Len(), s.rows, in)
-		}
-		return tensor.Slice(s.first*in.size, (s.first+s.count)*in.size), nil
-	}
-	for _, f := range in.features {
-		if isList := f.depth() == 2 || f.depth() == 1 && in.length == 0; isList && f.count(evt) != s.rows {
-			return tensor, fmt.Errorf("%q has %d entries, but there are %d rows by %q", f.Key(), f.count(evt), s.rows, s.counter.Key())
-		}
-	}
+func (in *input) gather(evt *core.Event, runner interfaces.IKernelRunnerSvc, s stretch) (kernel.Array[float32], error) {
 	switch {
 	case s.count == 0:
-		return tensor, nil
+		return kernel.Array[float32]{}, nil
+	case in.whole != nil:
+		return in.whole.Get(evt).Slice(s.first*in.size, (s.first+s.count)*in.size), nil
 	case in.length == 0:
 		return in.gatherNumbers(evt, runner, s)
 	}

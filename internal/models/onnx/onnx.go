@@ -12,8 +12,6 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/athrun/athrun/internal/models/program"
 	"github.com/athrun/athrun/physics/inference"
 )
@@ -215,19 +213,4 @@ func (p Port) checkInput(hasShape bool, batch int) error {
 		return fmt.Errorf("has over %d numbers", program.MaxValue)
 	}
 	return nil
-}
-
-// Contents returns the file, with the Value of each of Outputs among the graph's outputs. A message
-// that follows another is merged into it.
-func (m *Model) Contents() []byte {
-	nest := func(number protowire.Number, message []byte) []byte {
-		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), message)
-	}
-	contents := slices.Clip(m.contents)
-	for _, out := range m.Outputs {
-		if !slices.ContainsFunc(m.graph.outputs, func(v declared) bool { return v.name == out.Value }) {
-			contents = append(contents, nest(modelGraph, nest(graphOutput, nest(1, []byte(out.Value))))...)
-		}
-	}
-	return contents
 }

@@ -247,7 +247,7 @@ func (c *compiler) slice(t tensor, axis, start, count, step int) tensor {
 
 // cast converts as ONNX does, by dropping a fraction.
 func (c *compiler) cast(t tensor, to Element) tensor {
-	c.b.Support(to.readable(), "it computes in %v", to)
+	c.b.Support(t.elem.readable() && to.readable(), "it converts %v to %v", t.elem, to)
 	switch {
 	case to == t.elem:
 	case to == Bool:

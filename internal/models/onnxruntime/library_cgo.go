@@ -62,28 +62,28 @@ func newSession(contents []byte, inputs, outputs []string) (*session, error) {
 
 func (s *session) run(inputs []tensor) ([]tensor, error) {
 	defer runtime.KeepAlive(s)
-	values := make([]ort.Value, len(inputs)+s.outputs)
+	var values []ort.Value
 	defer func() {
 		for _, v := range values {
-			if v != nil {
-				_ = v.Destroy()
-			}
+			_ = v.Destroy()
 		}
 	}()
-	for i, in := range inputs {
+	for _, in := range inputs {
 		v, err := converters[in.element].give(in)
 		if err != nil {
 			return nil, err
 		}
-		values[i] = v
+		values = append(values, v)
 	}
-	if err := s.loaded.Run(values[:len(inputs)], values[len(inputs):]); err != nil {
+	results := make([]ort.Value, s.outputs)
+	if err := s.loaded.Run(values, results); err != nil {
 		return nil, fmt.Errorf("ONNX Runtime: %w", err)
 	}
+	values = append(values, results...)
 	outputs := make([]tensor, s.outputs)
-	for i, v := range values[len(inputs):] {
+	for i, v := range results {
 		out := &outputs[i]
-		for _, length := range v.GetShape() {
+		for _, length := range v.GetShape()[1:] { // onnx.Model.Wrapped has added an axis
 			out.dims = append(out.dims, int(length))
 		}
 		converter, ok := converters[onnx.Element(v.DataType())]

@@ -37,13 +37,12 @@ type tensor struct {
 
 // Load gives a model to the library, and tries it to find the outputs' shapes.
 func Load(file *onnx.Model) (*Model, error) {
-	names := func(ports []onnx.Port) (names []string) {
-		for _, p := range ports {
-			names = append(names, p.Value)
-		}
-		return names
+	var inputs []string
+	for _, in := range file.Inputs {
+		inputs = append(inputs, in.Value)
 	}
-	s, err := newSession(file.Contents(), names(file.Inputs), names(file.Outputs))
+	contents, outputs := file.Wrapped()
+	s, err := newSession(contents, inputs, outputs)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,9 @@ def write(folder):
         "open_length": ("float[N,T,4] x", "y = ReduceSum(x, #1)", dict(RuledOut="Lengths")),
         "open_single": ("float[1,2] j, float[T,2] x", "s = ReduceSum(x, #0); y = Add(s, j)", dict(batch=1, RuledOut="Lengths")),
         "fixed_reshape": ("float[9,6] x", "y = Reshape(x, #9,2,3)", dict(batch=9, outputs="float[9,2,3] y", RuledOut="the rows")),
+        "other_types": ("bool[N,2] b, int64[N,2] k", "y = Not(b); m = Mod(k, #2.); z = Cast<to=3>(m)", dict(outputs="bool y, int8 z", RuledOut="Mod")),
+        "scalars": ("float[3] x", "s = Sin(x); y = ReduceSum<keepdims=0>(s)", dict(batch=1, RuledOut="Sin")),
+        "squeezed": (V, "s = Sin(x); r = ReduceSum<axes=[1]>(s); y = Squeeze(r)", dict(version=11, RuledOut="Sin")),
         "window": (X, "y = Conv(x, @5x3x2)", dict(RuledOut="a window of one point")),
     }.items():
         case(name, inputs, body, **(facts[0] if facts else {}))
