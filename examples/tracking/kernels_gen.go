@@ -63,7 +63,8 @@ func run_cutAll(block *block_cutAll, _record *abi.Record, digits []t_digit, all_
 func go_cutAll[_M abi.Mode](watch *abi.Watch, block *block_cutAll, _record *abi.Record, digits []t_digit, all_hits []t_hit, all_edges []int32, regions []t_region) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		r := i / 1280
 		t := r * 1280
@@ -171,6 +172,7 @@ var kernel_cutAll = abi.Register(abi.Spec{
 	Name:       "tracking.cutAll",
 	CUDA:       kernels_sections.Unit("prelude t_digit t_hit t_region f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_cutAll"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "digits", Access: abi.Write},
 		{Name: "all.hits", Access: abi.Read},
@@ -235,7 +237,8 @@ func run_findAllBins(block *block_findAllBins, _record *abi.Record, bin []int32,
 func go_findAllBins[_M abi.Mode](watch *abi.Watch, block *block_findAllBins, _record *abi.Record, bin []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		r := i / 1280
 		t := r * 1280
@@ -303,6 +306,7 @@ var kernel_findAllBins = abi.Register(abi.Spec{
 	Name:       "tracking.findAllBins",
 	CUDA:       kernels_sections.Unit("prelude t_digit div_i32 f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_findAllBins"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "bin", Access: abi.Read | abi.Write},
 		{Name: "digits", Access: abi.Read},
@@ -366,7 +370,8 @@ func run_arrangeAll(block *block_arrangeAll, _record *abi.Record, hits []t_hit, 
 func go_arrangeAll[_M abi.Mode](watch *abi.Watch, block *block_arrangeAll, _record *abi.Record, hits []t_hit, members []int32, digits []t_digit) uint64 {
 	var mode _M
 	_ = mode
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		k := flat
 		if uint64(k) >= uint64(len(members)) {
 			return abi.Fail(_record, 0, flat, k, int64(len(members)))
@@ -414,6 +419,7 @@ var kernel_arrangeAll = abi.Register(abi.Spec{
 	Name:       "tracking.arrangeAll",
 	CUDA:       kernels_sections.Unit("prelude t_hit t_digit cpu_arrangeAll"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "hits", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "members", Access: abi.Read | abi.Streams},
@@ -482,7 +488,8 @@ func go_findAllSeeds[_M abi.Mode](watch *abi.Watch, block *block_findAllSeeds, _
 	_ = mode
 	b := block.b
 	minPt := block.minPt
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		r := i / 128
 		t := r * 128
@@ -702,6 +709,7 @@ var kernel_findAllSeeds = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x3 t_state t_seed t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 f_cosine cpu_findAllSeeds"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at bin.go:87",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "seeds", Access: abi.Write},
 		{Name: "all.hits", Access: abi.Read},
@@ -786,7 +794,8 @@ func go_followAll[_M abi.Mode](watch *abi.Watch, block *block_followAll, _record
 	_ = mode
 	b := block.b
 	maxHoles := block.maxHoles
-	for flat := range block.NX {
+	_from, _to := _record.Part(block.NX * block.NY)
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		t := (i / 128) * 2560
 		if uint64(t) > uint64(len(all_edges)) {
@@ -1088,6 +1097,7 @@ var kernel_followAll = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_i32x10 t_state t_candidate t_i32x3 t_seed t_hit t_covariance t_filter f_kmath_Sqrt_f32 f_cosine t_jacobian t_state_step_results f_asinRatio f_arc f_state_step f_jacobian_times f_kmath_Abs_f32 f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_state_plus cpu_followAll"),
 	Dimensions: 1,
 	Scalar:     "the loop at follow.go:55 is too long to unroll (over 36 trips, or too much in them)",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "candidates", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "seeds", Access: abi.Read | abi.Streams},
@@ -2504,8 +2514,9 @@ func go_findStub[_M abi.Mode](watch *abi.Watch, block *block_findStub, _record *
 	b := block.b
 	minPt := block.minPt
 	halfWidth := block.halfWidth
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		if uint64(i) >= uint64(len(stubs)) {
 			return abi.Fail(_record, 0, flat, i, int64(len(stubs)))
@@ -2680,6 +2691,7 @@ var kernel_findStub = abi.Register(abi.Spec{
 	CUDA:       kernels_sections.Unit("prelude t_f32x10 t_barrel t_region t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt min_i64 f_wrap f_kmath_Abs_f32 f_kmath_Sqrt_f32 cpu_findStub"),
 	Dimensions: 1,
 	Scalar:     "the data decide the length of the loop at bin.go:87",
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "stubs", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "found", Access: abi.Write | abi.Covers | abi.Streams},
@@ -2759,8 +2771,9 @@ func go_cut[_M abi.Mode](watch *abi.Watch, block *block_cut, _record *abi.Record
 	var mode _M
 	_ = mode
 	within := block.within
+	_from, _to := _record.Part(block.NX * block.NY)
 _index:
-	for flat := range block.NX {
+	for flat := _from; flat < _to; flat++ {
 		i := flat
 		t := (i / 128) * 256
 		t2 := int32(i % 128)
@@ -2849,6 +2862,7 @@ var kernel_cut = abi.Register(abi.Spec{
 	Name:       "tracking.cut",
 	CUDA:       kernels_sections.Unit("prelude t_region t_digit t_hit f32_to_i32 f_kmath_Floor_f32 f_binAt cpu_cut"),
 	Dimensions: 1,
+	Divisible:  true,
 	Slices: []abi.Slice{
 		{Name: "digits", Access: abi.Write | abi.Covers | abi.Streams},
 		{Name: "all.hits", Access: abi.Read},

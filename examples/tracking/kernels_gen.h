@@ -303,6 +303,7 @@ extern "C" __global__ void athrun_many(const block_cutAll *table) {
 }
 #else
 NARROW u64 scalar_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_cutAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -312,12 +313,12 @@ NARROW u64 scalar_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, c
   }
   return 0;
 }
-INLINE u64 vector_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) {
+INLINE u64 vector_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y, i64 first, i64 end) {
   const block_cutAll copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_cutAll(PROBE, b, digits_, all_hits_, all_edges_, regions_, why, x);
     if (odd) {
@@ -330,9 +331,10 @@ INLINE u64 vector_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, c
   }
   return 0;
 }
-NARROW u64 narrow_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y); }
-WIDE u64 wide_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y); }
+NARROW u64 narrow_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y, i64 first, i64 end) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, first, end); }
+WIDE u64 wide_cutAll(const block_cutAll *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, const t_region *__restrict__ regions_, record *why, i64 y, i64 first, i64 end) { return vector_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, first, end); }
 NARROW u64 checked_cutAll(const block_cutAll *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, const t_region *regions_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_cutAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -351,7 +353,13 @@ static u64 cpu_cutAll(int wide, char *block, char *outcome, char *digits_at, cha
   t_region *regions_ = (t_region *)regions_at;
   const boolean fast = apart_cutAll(b, digits_, all_hits_, all_edges_, regions_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, 0, b->nx) : wide ? wide_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y) : narrow_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, first, end) : wide ? wide_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, first, end) : narrow_cutAll(b, digits_, all_hits_, all_edges_, regions_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -444,6 +452,7 @@ extern "C" __global__ void athrun_many(const block_findAllBins *table) {
 }
 #else
 NARROW u64 scalar_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findAllBins copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -500,13 +509,14 @@ NARROW u64 alone0_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_
   }
   return 0;
 }
-INLINE u64 vector_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) {
-  if (b->nx < 8) return scalar_findAllBins(b, bin_, digits_, why, y, 0, b->nx);
+INLINE u64 vector_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) {
+  NOT_NEGATIVE(first);
+  if (end - first < 8) return scalar_findAllBins(b, bin_, digits_, why, y, first, end);
   const block_findAllBins copy = *b;
   b = &copy;
   kept_findAllBins kept[1] __attribute__((aligned(64)));
-  for (i64 from = 0; from < b->nx; from += 64) {
-    i64 lanes = b->nx - from < 64 ? b->nx - from : 64;
+  for (i64 from = first; from < end; from += 64) {
+    i64 lanes = end - from < 64 ? end - from : 64;
     u64 failed = 0;
     {
       u32 odd = 0;
@@ -524,9 +534,10 @@ INLINE u64 vector_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_
   }
   return 0;
 }
-NARROW u64 narrow_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findAllBins(b, bin_, digits_, why, y); }
-WIDE u64 wide_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_findAllBins(b, bin_, digits_, why, y); }
+NARROW u64 narrow_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_findAllBins(b, bin_, digits_, why, y, first, end); }
+WIDE u64 wide_findAllBins(const block_findAllBins *b, i32 *__restrict__ bin_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_findAllBins(b, bin_, digits_, why, y, first, end); }
 NARROW u64 checked_findAllBins(const block_findAllBins *b, i32 *bin_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findAllBins copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -543,7 +554,13 @@ static u64 cpu_findAllBins(int wide, char *block, char *outcome, char *bin_at, c
   t_digit *digits_ = (t_digit *)digits_at;
   const boolean fast = fits_findAllBins(b, bin_, digits_) && apart_findAllBins(b, bin_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findAllBins(b, bin_, digits_, why, y, 0, b->nx) : wide ? wide_findAllBins(b, bin_, digits_, why, y) : narrow_findAllBins(b, bin_, digits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findAllBins(b, bin_, digits_, why, y, first, end) : wide ? wide_findAllBins(b, bin_, digits_, why, y, first, end) : narrow_findAllBins(b, bin_, digits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -624,6 +641,7 @@ extern "C" __global__ void athrun_many(const block_arrangeAll *table) {
 }
 #else
 NARROW u64 scalar_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_arrangeAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -633,12 +651,12 @@ NARROW u64 scalar_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits
   }
   return 0;
 }
-INLINE u64 vector_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) {
+INLINE u64 vector_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) {
   const block_arrangeAll copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_arrangeAll(PROBE, b, hits_, members_, digits_, why, x);
     if (odd) {
@@ -651,9 +669,10 @@ INLINE u64 vector_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits
   }
   return 0;
 }
-NARROW u64 narrow_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrangeAll(b, hits_, members_, digits_, why, y); }
-WIDE u64 wide_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y) { return vector_arrangeAll(b, hits_, members_, digits_, why, y); }
+NARROW u64 narrow_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_arrangeAll(b, hits_, members_, digits_, why, y, first, end); }
+WIDE u64 wide_arrangeAll(const block_arrangeAll *b, t_hit *__restrict__ hits_, const i32 *__restrict__ members_, const t_digit *__restrict__ digits_, record *why, i64 y, i64 first, i64 end) { return vector_arrangeAll(b, hits_, members_, digits_, why, y, first, end); }
 NARROW u64 checked_arrangeAll(const block_arrangeAll *b, t_hit *hits_, const i32 *members_, const t_digit *digits_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_arrangeAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -671,7 +690,13 @@ static u64 cpu_arrangeAll(int wide, char *block, char *outcome, char *hits_at, c
   t_digit *digits_ = (t_digit *)digits_at;
   const boolean fast = fits_arrangeAll(b, hits_, members_, digits_) && apart_arrangeAll(b, hits_, members_, digits_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_arrangeAll(b, hits_, members_, digits_, why, y, 0, b->nx) : wide ? wide_arrangeAll(b, hits_, members_, digits_, why, y) : narrow_arrangeAll(b, hits_, members_, digits_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_arrangeAll(b, hits_, members_, digits_, why, y, first, end) : wide ? wide_arrangeAll(b, hits_, members_, digits_, why, y, first, end) : narrow_arrangeAll(b, hits_, members_, digits_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -948,6 +973,7 @@ extern "C" __global__ void athrun_many(const block_findAllSeeds *table) {
 }
 #else
 NARROW u64 scalar_findAllSeeds(const block_findAllSeeds *b, t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findAllSeeds copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -958,6 +984,7 @@ NARROW u64 scalar_findAllSeeds(const block_findAllSeeds *b, t_seed *__restrict__
   return 0;
 }
 NARROW u64 checked_findAllSeeds(const block_findAllSeeds *b, t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findAllSeeds copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -975,7 +1002,13 @@ static u64 cpu_findAllSeeds(int wide, char *block, char *outcome, char *seeds_at
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = apart_findAllSeeds(b, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, first, end) : scalar_findAllSeeds(b, seeds_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -1409,6 +1442,7 @@ extern "C" __global__ void athrun_many(const block_followAll *table) {
 }
 #else
 NARROW u64 scalar_followAll(const block_followAll *b, t_candidate *__restrict__ candidates_, const t_seed *__restrict__ seeds_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_followAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1419,6 +1453,7 @@ NARROW u64 scalar_followAll(const block_followAll *b, t_candidate *__restrict__ 
   return 0;
 }
 NARROW u64 checked_followAll(const block_followAll *b, t_candidate *candidates_, const t_seed *seeds_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_followAll copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -1437,7 +1472,13 @@ static u64 cpu_followAll(int wide, char *block, char *outcome, char *candidates_
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_followAll(b, candidates_, seeds_, all_hits_, all_edges_) && apart_followAll(b, candidates_, seeds_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end) : scalar_followAll(b, candidates_, seeds_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -3281,6 +3322,7 @@ extern "C" __global__ void athrun_many(const block_findStub *table) {
 }
 #else
 NARROW u64 scalar_findStub(const block_findStub *b, t_region *__restrict__ stubs_, u8 *__restrict__ found_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findStub copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3291,6 +3333,7 @@ NARROW u64 scalar_findStub(const block_findStub *b, t_region *__restrict__ stubs
   return 0;
 }
 NARROW u64 checked_findStub(const block_findStub *b, t_region *stubs_, u8 *found_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_findStub copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3309,7 +3352,13 @@ static u64 cpu_findStub(int wide, char *block, char *outcome, char *stubs_at, ch
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_findStub(b, stubs_, found_, all_hits_, all_edges_) && apart_findStub(b, stubs_, found_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, 0, b->nx) : scalar_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, 0, b->nx);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, first, end) : scalar_findStub(b, stubs_, found_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
@@ -3416,6 +3465,7 @@ extern "C" __global__ void athrun_many(const block_cut *table) {
 }
 #else
 NARROW u64 scalar_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_cut copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3425,12 +3475,12 @@ NARROW u64 scalar_cut(const block_cut *b, t_digit *__restrict__ digits_, const t
   }
   return 0;
 }
-INLINE u64 vector_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) {
+INLINE u64 vector_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) {
   const block_cut copy = *b;
   b = &copy;
-  const i64 nx = b->nx;
-  for (i64 from = 0; from < nx; from += RUN) {
-    const i64 to = nx - from > RUN ? from + RUN : nx;
+  NOT_NEGATIVE(first);
+  for (i64 from = first; from < end; from += RUN) {
+    const i64 to = end - from > RUN ? from + RUN : end;
     u32 odd = 0;
     for (i64 x = from; x < to; x++) odd |= body_cut(PROBE, b, digits_, all_hits_, all_edges_, why, x);
     if (odd) {
@@ -3443,9 +3493,10 @@ INLINE u64 vector_cut(const block_cut *b, t_digit *__restrict__ digits_, const t
   }
   return 0;
 }
-NARROW u64 narrow_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y); }
-WIDE u64 wide_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y); }
+NARROW u64 narrow_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y, first, end); }
+WIDE u64 wide_cut(const block_cut *b, t_digit *__restrict__ digits_, const t_hit *__restrict__ all_hits_, const i32 *__restrict__ all_edges_, record *why, i64 y, i64 first, i64 end) { return vector_cut(b, digits_, all_hits_, all_edges_, why, y, first, end); }
 NARROW u64 checked_cut(const block_cut *b, t_digit *digits_, const t_hit *all_hits_, const i32 *all_edges_, record *why, i64 y, i64 from, i64 to) {
+  NOT_NEGATIVE(from);
   const block_cut copy = *b;
   b = &copy;
   for (i64 x = from; x < to; x++) {
@@ -3463,7 +3514,13 @@ static u64 cpu_cut(int wide, char *block, char *outcome, char *digits_at, char *
   i32 *all_edges_ = (i32 *)all_edges_at;
   const boolean fast = fits_cut(b, digits_, all_hits_, all_edges_) && apart_cut(b, digits_, all_hits_, all_edges_);
   u64 failed = 0;
-  for (i64 y = 0; y < b->ny && !failed; y++) failed = !fast ? checked_cut(b, digits_, all_hits_, all_edges_, why, y, 0, b->nx) : wide ? wide_cut(b, digits_, all_hits_, all_edges_, why, y) : narrow_cut(b, digits_, all_hits_, all_edges_, why, y);
+  i64 y = 0, first = 0, left = b->nx * b->ny;
+  if (why->to) y = why->from / b->nx, first = why->from % b->nx, left = why->to - why->from;
+  for (; left > 0 && !failed; y++, first = 0) {
+    const i64 end = b->nx - first < left ? b->nx : first + left;
+    left -= end - first;
+    failed = !fast ? checked_cut(b, digits_, all_hits_, all_edges_, why, y, first, end) : wide ? wide_cut(b, digits_, all_hits_, all_edges_, why, y, first, end) : narrow_cut(b, digits_, all_hits_, all_edges_, why, y, first, end);
+  }
   return failed;
 }
 #endif
