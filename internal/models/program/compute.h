@@ -7,16 +7,19 @@
 
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
+#define UNROLL _Pragma("clang loop unroll(full)")
 #else
+#define UNROLL _Pragma("GCC unroll 16")
 // The rest keeps choices as they are written, so that their loops vectorise.
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math", "no-thread-jumps", "no-split-paths", "no-tree-sink", "no-tree-pre")
 #endif
 
 #include "step.h"
 
-#define UNROLL _Pragma("GCC unroll 16")
-
 #ifdef __x86_64__
+// Or GCC would load the weights again for each row.
+#define IN_REGISTER(vector) __asm__("" : "+v"(vector))
+
 #define NAMED(name) name##_wide
 #define TARGET __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,avx2,fma")))
 #define LANES 16
@@ -31,6 +34,7 @@
 #define VECTOR_FMA __builtin_ia32_vfmaddps256
 #include "vector.h"
 #else
+#define IN_REGISTER(vector)
 #define NAMED(name) name##_narrow
 #define TARGET
 #define LANES 4

@@ -109,8 +109,8 @@ SCALAR float binary(int op, float a, float b) {
     case kSub: return a - b;
     case kMul: return a * b;
     case kDiv: return a / b;
-    case kMax: return (a > b) | (a != a) ? a : b;
-    case kMin: return (a < b) | (a != a) ? a : b;
+    case kMax: return ((a > b) | (a != a)) ? a : b;
+    case kMin: return ((a < b) | (a != a)) ? a : b;
     case kLess: return a < b ? 1.0f : 0.0f;
     case kEqual: return a == b ? 1.0f : 0.0f;
     default: return b != 0 ? a : 0.0f;

@@ -15,7 +15,10 @@ SCALAR TARGET void NAMED(tile)(int rows, int vectors, const Step* s, float* out,
   }
   for (long k = 0; k < n; k++) {
     Vector w[3];
-    UNROLL for (int v = 0; v < vectors; v++) w[v] = *(const Vector*)(weights[v] + (k + 1) * kPanel);
+    UNROLL for (int v = 0; v < vectors; v++) {
+      w[v] = *(const Vector*)(weights[v] + (k + 1) * kPanel);
+      IN_REGISTER(w[v]);
+    }
     UNROLL for (int r = 0; r < rows; r++) {
       const Vector x = a[r * n + k] - (Vector){0};
       UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = VECTOR_FMA(x, w[v], sums[r][v]);
