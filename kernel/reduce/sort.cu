@@ -1,19 +1,21 @@
 // A radix sort from the lowest byte up, with one launch for each byte, after Adinets and Merrill's
 // Onesweep. Keys travel as 32-bit words that sort as unsigned numbers; the upper half of a 64-bit key is
 // fetched when the lower has been sorted. A task of one tile takes all its steps in the first launch.
-constexpr int kThreads = 512, kRows = 16, kResident = 2;
-constexpr int kWarps = kThreads / 32, kTile = kThreads * kRows, kDigits = 256, kMaxSteps = 8;
+constexpr int kThreads = 512, kMostRows = 16, kFewRows = 4, kResident = 2;
+constexpr int kWarps = kThreads / 32, kTile = kThreads * kMostRows, kShortTile = kThreads * kFewRows, kDigits = 256, kMaxSteps = 8;
 
 constexpr int kGroup = kFloat + 1;
 
 struct Args : Header {
   Span order, starts, keys, counters, spare;
   NumberType key;
-  i64 steps;
+  i64 steps, tile;
 
   INLINE bool one_tile() const { return keys.len <= kTile; }
+  // A count may have left so few keys that one tile of the usual size holds them.
+  INLINE bool short_tiles() const { return tile < kTile && !one_tile(); }
   INLINE u32* totals(int step) const { return counters.as<u32>() + step * kDigits; }
-  INLINE u32* states(int step) const { return totals(steps) + step * tiles(keys.len, kTile) * kDigits; }
+  INLINE u32* states(int step) const { return totals(steps) + step * (short_tiles() ? tiles(keys.len, kShortTile) : tiles(keys.len, kTile)) * kDigits; }
   INLINE u32* words_after(int step) const { return spare.as<u32>() + step % 2 * keys.len; }
   INLINE u32* order_after(int step) const { return (steps - step) % 2 ? order.as<u32>() : spare.as<u32>() + 2 * keys.len; }
 };
@@ -102,8 +104,8 @@ struct Shared {
 };
 
 // scatter_tile takes one step for this block's tile, which has so many keys. A warp takes rows of 32.
-template <bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const int step, const int size) {
-  const u32 begin = blockIdx.x * kTile;
+template <int kRows, bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const int step, const int size) {
+  const u32 begin = blockIdx.x * kThreads * kRows;
   const int first = warp() * kRows * 32 + lane(), bit = 8 * (step % 4), digit = threadIdx.x;
   const auto has = [&](int r) { return kWhole || first + 32 * r < size; };
   const u32* old_order = a.order_after(step + 1) + begin + first;  // every other step writes the same place
@@ -202,12 +204,13 @@ template <bool kWhole> INLINE void scatter_tile(const Args& a, Shared& s, const 
 PASS(scatter, kThreads, kResident) {
   __shared__ Shared s;
   const Args a = launch.mine();
-  const i64 left = a.keys.len - i64(blockIdx.x) * kTile;
+  const i64 left = a.keys.len - i64(blockIdx.x) * (a.short_tiles() ? kShortTile : kTile);
   if (left <= 0 || launch.step >= (a.one_tile() ? 1 : a.steps)) return;
-  if (left > kTile) return scatter_tile<true>(a, s, launch.step, kTile);
+  if (a.short_tiles()) return scatter_tile<kFewRows, false>(a, s, launch.step, min(left, i64(kShortTile)));
+  if (left > kTile) return scatter_tile<kMostRows, true>(a, s, launch.step, kTile);
   const int last = a.one_tile() ? a.steps - 1 : launch.step;
   for (int step = launch.step; step <= last; step++) {
-    scatter_tile<false>(a, s, step, left);
+    scatter_tile<kMostRows, false>(a, s, step, left);
     __syncthreads();
   }
 }

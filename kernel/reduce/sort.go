@@ -48,6 +48,7 @@ var sortCUDA string
 const (
 	sortThreads   = 512
 	sortTile      = sortThreads * 16
+	shortTile     = sortThreads * 4
 	digits        = 256
 	maxSteps      = 8
 	boundsThreads = 256
@@ -66,18 +67,27 @@ type sortArgs struct {
 	key             builtin.NumberType
 	// steps is how many bytes of a key count.
 	steps int64
+	// tile is how many keys a thread block takes.
+	tile int64
 }
+
+// fewKeys in tiles of sortTile would leave most of a GPU idle, so they go in those of shortTile.
+const fewKeys = 128 * shortTile
 
 func radixSort[K any](evt *interfaces.Event, runner interfaces.IKernelRunnerSvc, k *builtin.Kernel[sortArgs], keys kernel.Array[K], starts kernel.Array[int32], key builtin.NumberType, steps int64) (kernel.Array[int32], error) {
 	n := keys.Cap()
 	order := kernel.MakeUnzeroed[int32](evt, n).First(keys.Count())
 	spare := kernel.MakeUnzeroed[uint32](evt, 3*n)
 	var counters kernel.Array[uint32]
+	tile := int64(sortTile)
+	if n > sortTile && n <= fewKeys {
+		tile = shortTile
+	}
 	if n > sortTile {
-		counters = kernel.Make[uint32](evt, int(steps*(1+builtin.Tiles(int64(n), sortTile))*digits))
+		counters = kernel.Make[uint32](evt, int(steps*(1+builtin.Tiles(int64(n), tile))*digits))
 	}
 	task, a := k.NewTask(n+starts.Len(), launch.ViewOf(order), launch.ViewOf(starts), launch.ViewOf(keys), launch.ViewOf(counters), launch.ViewOf(spare))
-	a.key, a.steps = key, steps
+	a.key, a.steps, a.tile = key, steps, tile
 	return order, submit(evt, runner, task, keys.Count())
 }
 
@@ -93,7 +103,7 @@ func registerSort(name string, cpu func(*sortArgs)) *builtin.Kernel[sortArgs] {
 			if a.keys.Len <= sortTile {
 				return 0
 			}
-			return min(builtin.Tiles(a.keys.Len, sortTile), enoughBlocks)
+			return min(builtin.Tiles(a.keys.Len, min(2*a.tile, sortTile)), enoughBlocks)
 		}},
 	}
 	for step := range int32(maxSteps) {
@@ -101,7 +111,7 @@ func registerSort(name string, cpu func(*sortArgs)) *builtin.Kernel[sortArgs] {
 			if int64(step) >= a.steps || step > 0 && a.keys.Len <= sortTile {
 				return 0
 			}
-			return builtin.Tiles(a.keys.Len, sortTile)
+			return builtin.Tiles(a.keys.Len, a.tile)
 		}})
 	}
 	passes = append(passes, builtin.Pass[sortArgs]{Entry: "bounds", Threads: boundsThreads, Blocks: func(a *sortArgs) int64 {
