@@ -123,6 +123,8 @@ func TestNestedListsAreCutOrPadded(t *testing.T) {
 	model = copying(t, "a N 2 3", "b N 3", "mask N 1 3")
 	checkObjects(t, 7, "[[[1 2 3 6 7 8 1] [0 0 0 0 0 0 0]] [] [[5 0 0 10 0 0 0]]]",
 		job(t, model, `Inputs: {a: [pt, hits], b: pt}, Mask: {mask: a}, Outputs: {a_copy: `+keys(6)+`, mask_copy: ["", s6, ""]}`, pt, hits))
+	checkObjects(t, 10, "[[[1 -1 -1 1 6 2 -2 -2 2 7] [0 0 0 0 0 0 0 0 0 0]] [] [[5 -5 -5 5 10 0 0 0 0 0]]]", job(t, copying(t, "x N 2 5"),
+		"Inputs: [pt, d0, d0, pt, hits], Outputs: "+keys(10), pt, hits, athruntest.Input("d0", [][]float32{{-1, -2, -3, -4}, {}}, nil, [][]float32{{-5}})))
 	checkObjects(t, 2, "[[[1 2] [0 0]] [] [[5 0]]]", job(t, copying(t, "x N T 1"), "Inputs: pt, Lengths: {x: 2}, Outputs: [s0, s1]", pt))
 }
 
@@ -223,8 +225,8 @@ func TestListsThatDoNotMatchFailTheEvent(t *testing.T) {
 	for want, options := range map[string][]option{
 		`"b" has 1 entries, but there are 2 rows by "Jet_pt"`: job(t, copying(t, "x N 2"), "Inputs: [Jet_pt, b], Outputs: "+keys(2),
 			jetPt, athruntest.Input("b", []int{1}, nil, []int{1})),
-		`the list of row 1 has 1 entries in "b", but 0 in "pt"`: job(t, copying(t, "x N 3 2"), "Inputs: [pt, b], Outputs: "+keys(6),
-			pt, athruntest.Input("b", [][]int{{1, 2, 3, 4}, {1}}, nil, [][]int{{1}})),
+		`the list of row 1 has 1 entries in "b", but 0 in "pt"`: job(t, copying(t, "x N 3 4"), "Inputs: [pt, pt, b, pt], Outputs: "+keys(12),
+			pt, athruntest.Input("b", [][]float32{{1, 2, 3, 4}, {1}}, nil, [][]float32{{1}})),
 		`"b" has 1 entries, but there are 2 rows by "pt"`: job(t, copying(t, "m N 2", "x N 3", "y N 2"), "Inputs: {x: pt, y: b}, Mask: m, Outputs: "+keys(7),
 			pt, athruntest.Input("b", [][]int{{1}}, nil, [][]int{{1}})),
 		`"Rows" has 4 numbers, which are not 1 rows`: job(t, copying(t, "x N 3"), "Inputs: Rows, Outputs: "+keys(3), jetPt, athruntest.Algorithm("Repeater")),

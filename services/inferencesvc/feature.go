@@ -141,6 +141,38 @@ func (f *nested[T]) copyLists(evt *core.Event, to destination, first int, length
 	return -1
 }
 
+// copyFour is copyLists for the first four features, whose entries lie side by side. Beside a GPU this copy is
+// most of a worker's time. It reports whether they were all of float32, and of the right lengths.
+func copyFour(evt *core.Event, features []feature, to destination, first int, lengths []int) bool {
+	var four [4][][]float32
+	if len(features) < len(four) {
+		return false
+	}
+	for i := range four {
+		f, ok := features[i].(*nested[float32])
+		if !ok {
+			return false
+		}
+		four[i] = f.Get(evt)[first:]
+	}
+	for row, n := range lengths {
+		a, b, c, d := four[0][row], four[1][row], four[2][row], four[3][row]
+		if len(a) != n || len(b) != n || len(c) != n || len(d) != n {
+			return false
+		}
+		interleave(to.numbers[row*to.rowSize:], to.stride, a[:min(n, to.length)], b, c, d)
+	}
+	return true
+}
+
+func interleave(to []float32, stride int, a, b, c, d []float32) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for i, at := 0, 0; i < len(a); i, at = i+1, at+stride {
+		entry := to[at : at+4 : at+4]
+		entry[0], entry[1], entry[2], entry[3] = a[i], b[i], c[i], d[i]
+	}
+}
+
 // array is a list that may be on a device, and is not brought back.
 type array struct{ core.In[kernel.Array[float32]] }
 

@@ -219,8 +219,13 @@ func (in *input) gatherLists(evt *core.Event, s stretch) (kernel.Array[float32],
 			}
 		}
 	}
-	for place, f := range in.features {
+	for place := 0; place < len(in.features); place++ {
 		to.numbers = numbers[place*between:]
+		if !in.listsFirst && copyFour(evt, in.features[place:], to, s.first, lengths) {
+			place += 3
+			continue
+		}
+		f := in.features[place]
 		if row := f.(lists).copyLists(evt, to, s.first, lengths); row >= 0 {
 			return tensor, fmt.Errorf("the list of row %d has %d entries in %q, but %d in %q", row, f.(lists).length(evt, row), f.Key(), lengths[row-s.first], in.keys[0])
 		}
