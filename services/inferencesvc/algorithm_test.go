@@ -169,6 +169,29 @@ func TestScoresFeedAnotherModelOnTheDevice(t *testing.T) {
 	}
 }
 
+// viewScores lists the score of each view.
+type viewScores struct {
+	core.Algorithm
+	Scores core.Gather[float32] `key:"Score"`
+	List   core.Out[[]float32]  `key:"s0"`
+}
+
+func init() { core.Declare("ViewScores", func() *viewScores { return new(viewScores) }) }
+
+func (a *viewScores) Execute(evt *core.Event) error {
+	var list []float32
+	for _, score := range a.Scores.All(evt) {
+		list = append(list, score)
+	}
+	a.List.Put(evt, list)
+	return nil
+}
+
+func TestAViewIsARow(t *testing.T) {
+	checkObjects(t, 1, "[[[1] [2]] [] [[3]]]", job(t, copying(t, "x N 2"), `Inputs: [Pt, MET], Outputs: [Score, ""]`, jetPt, met, athruntest.Set(
+		"ApplicationMgr.TopAlg=[EventViews, ViewScores]", "EventViews.ForEach=Jet_pt", "EventViews.As=Pt", "EventViews.Run=Inference/Tagger", "EventViews.MinPassed=0")))
+}
+
 func TestColumnsOfAFileThroughAStream(t *testing.T) {
 	input, skim := write(t, "events.csv", []byte("n,x\n1,0.5\n,1e3\n")), filepath.Join(t.TempDir(), "skim.parquet")
 	model := copying(t, "x N 2")

@@ -1,6 +1,10 @@
 package transform
 
 import (
+	"cmp"
+	"reflect"
+
+	"github.com/athrun/athrun/internal/device/launch"
 	"github.com/athrun/athrun/internal/job/plan"
 	"github.com/athrun/athrun/internal/wiring"
 )
@@ -35,7 +39,7 @@ func Adapt(p *plan.Plan) (errs []error) {
 				adapt(writer)
 			}
 		}
-		products := productsOf(p)
+		products := append(productsOf(p), typeHints(p)...)
 		for _, instance := range node.Instances {
 			ports, err := instance.(wiring.Adapter).Adapt(products)
 			errs = append(errs, node.Blame(err)...)
@@ -48,4 +52,28 @@ func Adapt(p *plan.Plan) (errs []error) {
 		adapt(node)
 	}
 	return errs
+}
+
+// typeHints lists what productsOf leaves out: the optional reads, and the elements that views get of a product.
+func typeHints(p *plan.Plan) (hints []wiring.Product) {
+	elements := map[string][]string{} // by the list's key
+	for _, node := range p.Nodes {
+		if node.Views != nil {
+			elements[node.Views.ForEach] = append(elements[node.Views.ForEach], node.Views.As)
+		}
+	}
+	for _, node := range p.Nodes {
+		for _, b := range node.Bindings {
+			if b.Handle.Role == wiring.MayRead {
+				hints = append(hints, wiring.Product{Key: b.Key, Type: b.Handle.Type})
+			}
+			list := cmp.Or(launch.SliceBehind(b.Handle.Type), b.Handle.Type)
+			for _, key := range elements[b.Key] {
+				if b.Writes() && list.Kind() == reflect.Slice {
+					hints = append(hints, wiring.Product{Key: key, Type: list.Elem(), Produced: true})
+				}
+			}
+		}
+	}
+	return hints
 }
