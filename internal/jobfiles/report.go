@@ -52,12 +52,18 @@ func isStream(path string) bool {
 	return !info.Mode().IsRegular() || path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd"
 }
 
+// IsNamedLikeData reports whether a file has the usual ending of a format of event data. The table of formats
+// lies above this package, and a test there keeps the two alike.
+func IsNamedLikeData(path string) bool {
+	return slices.Contains([]string{".root", ".parquet", ".csv"}, strings.ToLower(filepath.Ext(path)))
+}
+
 // checkEnding catches a job file or an input that became the flag's value because its own was left out.
 func checkEnding(path string) error {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".root", ".parquet", ".csv":
+	if IsNamedLikeData(path) {
 		return errors.New("it has the name of event data; choose another")
-	case ".yaml", ".yml", ".toml", ".opts":
+	}
+	if slices.Contains([]string{".yaml", ".yml", ".toml", ".opts"}, strings.ToLower(filepath.Ext(path))) {
 		return errors.New("it has the name of a job file; choose another")
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/athrun/athrun/internal/jobfiles"
 	"github.com/athrun/athrun/internal/suggest"
 )
 
@@ -228,7 +229,7 @@ func readAtMost(file source, limit int) ([]byte, error) {
 
 // dataFileHint is for a data file among the job files, where a shell puts all but the first match of --input *.root.
 func dataFileHint(name string) string {
-	if slices.Contains([]string{".root", ".parquet", ".csv"}, strings.ToLower(filepath.Ext(name))) {
+	if jobfiles.IsNamedLikeData(name) {
 		return "; give each data file an --input of its own, or put the glob in quotes"
 	}
 	return ""
