@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,19 +13,25 @@ func newCommand() *cobra.Command {
 	var module project.Module
 	command := &cobra.Command{
 		Use:   "new DIR",
-		Short: "Make a Go module with algorithms, a kernel, a test and job.yaml",
-		Args:  cobra.ExactArgs(1),
+		Short: "Make a Go module with algorithms, tests and job.yaml, for reconstruction or an analysis",
+		Long: `Make a Go module with algorithms, tests and job.yaml. There are two templates, and neither needs an input file:
+
+  reconstruction   a kernel that runs on a GPU or the CPU
+  analysis         samples, a weight, a systematic variation and a stacked plot`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, dirs []string) error {
 			module.Dir = dirs[0]
 			if err := project.New(command.Context(), module, command.ErrOrStderr()); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "Made a module in %s. Next, in that folder:\n\n  athrun build\n  ./athrun job.yaml\n  go test\n", module.Dir)
+			_, err := fmt.Fprintf(command.OutOrStdout(), "Made a module in %s. Next, in that folder:\n\n  %s\n", module.Dir, strings.Join(module.NextCommands(), "\n  "))
 			return err
 		},
 	}
 	command.Flags().StringVar(&module.Framework, "framework", "", "depend on the checkout of athrun at `PATH`, not on this binary's version")
 	command.Flags().StringVar(&module.Path, "module", "", "the module's import `PATH`; by default example.com/ and the folder's name")
+	command.Flags().StringVar(&module.Template, "template", project.Templates[0], "start from the template `NAME`: "+strings.Join(project.Templates, " or "))
+	_ = command.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(project.Templates, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return command
 }
 

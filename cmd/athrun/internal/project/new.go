@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
@@ -20,10 +21,14 @@ import (
 	"github.com/athrun/athrun/internal/version"
 )
 
-// template holds a new module's files, each with .txt after its name and PACKAGE for the package's.
+// templates has a folder for each of [Templates], with a new module's files. Each has .txt after its name, and
+// PACKAGE for the package's.
 //
-//go:embed template/*
-var template embed.FS
+//go:embed all:template
+var templates embed.FS
+
+// Templates are the starting points for a new module. The first is the default.
+var Templates = []string{"reconstruction", "analysis"}
 
 // Module is a request for a new module.
 type Module struct {
@@ -32,6 +37,16 @@ type Module struct {
 	Path string
 	// Framework is a checkout of athrun; by default the module depends on this binary's version.
 	Framework string
+	// Template is one of [Templates].
+	Template string
+}
+
+// NextCommands returns what to run in the new module, in order.
+func (m Module) NextCommands() []string {
+	if m.Template == "analysis" {
+		return []string{"athrun build", "./athrun toy.yaml", "./athrun job.yaml", "go test"}
+	}
+	return []string{"athrun build", "./athrun job.yaml", "go test"}
 }
 
 // New writes a module and compiles its kernels. It never replaces a file.
@@ -57,6 +72,9 @@ func New(ctx context.Context, m Module, log io.Writer) error {
 func (m Module) files(g goTool) (map[string][]byte, error) {
 	if m.Dir == "" {
 		return nil, errors.New("the folder's name is empty")
+	}
+	if !slices.Contains(Templates, m.Template) {
+		return nil, fmt.Errorf("--template is %q; want %s", m.Template, strings.Join(Templates, " or "))
 	}
 	dir, err := filepath.Abs(m.Dir)
 	if err != nil {
@@ -87,9 +105,10 @@ func (m Module) files(g goTool) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, _ := template.ReadDir("template") // embedded files cannot fail
+	folder := "template/" + m.Template
+	entries, _ := templates.ReadDir(folder) // embedded files cannot fail
 	for _, entry := range entries {
-		text, _ := template.ReadFile("template/" + entry.Name())
+		text, _ := templates.ReadFile(folder + "/" + entry.Name())
 		target := strings.TrimSuffix(entry.Name(), ".txt")
 		if _, err := os.Lstat(filepath.Join(dir, target)); err != nil { // the user's .gitignore stays
 			files[target] = bytes.ReplaceAll(text, []byte("PACKAGE"), []byte(name))

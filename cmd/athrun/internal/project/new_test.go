@@ -25,7 +25,7 @@ func TestNewModuleKeepsTheUsersDotFiles(t *testing.T) {
 	if err := writeFiles(dir, map[string][]byte{".gitignore": []byte("mine")}); err != nil {
 		t.Fatal(err)
 	}
-	files, err := Module{Dir: dir, Path: "example.org/me/z", Framework: testenv.Root(t)}.files(goTool{})
+	files, err := Module{Dir: dir, Path: "example.org/me/z", Framework: testenv.Root(t), Template: "analysis"}.files(goTool{})
 	if err != nil {
 		t.Fatal(err)
 	}
