@@ -12,5 +12,21 @@
 // A hand-written task (handwritten.go) moves its own data, and is a flight by itself. window.go finds how many
 // events to keep in flight, and advice.go says what has slowed a job.
 //
-// Package launch calls the engine only through launch.Launcher. docs/architecture.md has the lock order.
+// Package launch calls the engine only through launch.Launcher.
+//
+// A task that faults sets a word on the device, which makes the later kernels of its chain return at once. Kernels
+// that the first release generated do not look at it, so each starts a new chain, which the engine holds until the
+// one before has ended. Before a task whose lengths only the device knows, a small kernel writes them into its
+// parameter block (patch.go in package launch).
+//
+// # Lock order
+//
+//  1. launch.Arena.mu, for one event's arrays.
+//  2. The mu of one engine, or of one constant array.
+//  3. gpu.Device.copyMu, then gpu.Stream.syncMu, then gpu.Stream.mu.
+//  4. gpu.Event.mu, gpu.Pool.mu, gpu.Cache.mu or launch.Latch.mu.
+//  5. The scheduler's locks, to give up a worker or to wake a waiter.
+//
+// None is held while waiting for a task or for a worker. A function that would have to wait returns what to wait for,
+// and its caller waits and tries again.
 package engine

@@ -12,6 +12,34 @@
 //
 // Locks are taken in the order event.mu, pool.mu, permit.mu. None is held while an algorithm or the
 // feed is called.
+//
+// An algorithm takes its instance, then its resources in order of name, then its place among the blocking algorithms.
+// It holds no permit while it waits for them. The feed has one lock, and never holds it together with the
+// scheduler's. Under it, the only other service that it calls is the output service, to ask whether it is Congested.
+// A slot has no lock, because a product's writer runs before its readers.
+//
+// After a signal, events that ended beyond the first unbegun one are retracted. Each slot therefore holds fills,
+// counts and rows until all earlier events have ended. A slot that would hold too much pins its events instead, and
+// the loop then finishes everything before them.
+//
+// # Which worker runs what
+//
+// The scheduler learns each algorithm's run time. While one runs, the event's other ready algorithms go:
+//
+//   - if it takes under 5 µs, to the same worker afterwards, unless they add up to 20 µs and a worker is idle;
+//   - if it takes up to 1 ms, to any worker that has nothing else to do;
+//   - otherwise to any worker, which leaves a younger event for them.
+//
+// An algorithm that is far slower than usual holds back its event's others for at most 50 ms while a worker is idle.
+// A slot reserves as many consecutive events as take it 0.2 to 6 ms. If they turn out to be costlier, other workers
+// take them over after about 20 ms. Idle workers sleep; with fewer slots than threads, they first stay awake for 0.1
+// ms while another is computing.
+//
+// # Timing
+//
+// An algorithm that takes under 10 µs and waits only briefly is timed in one event out of 31, later 251. Estimates
+// leave out the cost of reading the clock, and are scaled down if they add up to more than the threads had time for.
+// Timeout is checked every 50 ms.
 package avalancheschedulersvc
 
 import (

@@ -6,6 +6,12 @@
 // The code is laid over the checkout with Go's flag -overlay, so the checkout stays as it is and the build
 // cache serves every package whose code is the same as before. ATHRUN_TEST_GENERATED names the folder that
 // holds it. The test of this package runs the tests of all those packages in the same way.
+//
+// To add a kernel, write it in kernel/testdata/corpus, or in a new folder beside that, and call it from a test there.
+// The second command writes the generated code, for you or an editor to read:
+//
+//	go test ./kernel/compiler/withkernels -run TestLanguage
+//	go run ./kernel/gen ./kernel/testdata/corpus
 package main
 
 import (

@@ -5,6 +5,9 @@
 //	./proof.test
 //
 // Run it under cmd/withcuda for a test that can use a GPU.
+//
+// The forms are the author's function, the Go copy, checking mode, both vector widths and the GPU. "bench/gpu.sh
+// build DIR proof" and "bench/gpu.sh run DIR proof" do 500 kernels with a GPU.
 package main
 
 import (

@@ -2,6 +2,11 @@
 //
 // Everything is drawn here, as HTML and SVG, and goes through html/template, so a name can only ever
 // be text. The page's one script sorts, filters and highlights; without it the page is still whole.
+//
+// On the critical path each algorithm takes its total time, waits included, divided by the number of events. It
+// starts once its producers have ended and its sequence has reached it. Reading the input, and waiting at the end of
+// an event for kernel tasks, belong to no algorithm and are left out. For a device's times, a stream times the first
+// 32 operations of each name, and then one in 32.
 package report
 
 import (
