@@ -1,4 +1,4 @@
-# Tags toy jets with a deep-sets network, on a GPU if that is quicker; see docs/inference.md.
+# Tags toy jets with a deep-sets network, on a GPU if that is quicker; run it in athrun's checkout.
 #
 #   athrun joboptions/jet_tagging.yaml
 #

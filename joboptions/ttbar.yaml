@@ -1,6 +1,8 @@
-# A top-pair analysis with samples, weights and systematic variations; see docs/analysis.md.
+# A top-pair analysis with weights and systematic variations, of the samples in the folder that TTBAR names.
 #
 #   TTBAR=FOLDER athrun joboptions/ttbar.yaml --output-dir out
+#
+# For an analysis that needs no input files, see docs/analysis.md.
 ApplicationMgr:
   TopAlg: [Sequencer/Analysis]
 Analysis:

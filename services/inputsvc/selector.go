@@ -25,7 +25,7 @@ type selector struct {
 	core.Service `doc:"reads events from ROOT, Parquet and CSV files"`
 
 	Input []string `provenance:"-" doc:"files, globs, URLs, and lists of them (NAME.list, NAME.txt or @NAME)"`
-	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events or CollectionTree"`
+	Tree  string   `doc:"the tree in ROOT files; by default the only one, or else Events, CollectionTree or EventData"`
 
 	SkipBadFiles bool `provenance:"-" doc:"go on without the files that cannot be opened, and list them in the summary and the provenance"`
 
@@ -36,8 +36,8 @@ type selector struct {
 	EventColumns []string `doc:"likewise for event numbers"`
 
 	Threads int           `provenance:"-" doc:"most columns decoded at once; 0: one for each core, and at least 8 from a server"`
-	Retries int           `provenance:"-" doc:"further tries after a request to a server fails"`
-	Timeout time.Duration `provenance:"-" doc:"time allowed for each try"`
+	Retries int           `provenance:"-" doc:"further tries after a request to a server fails: after 0.25 s and then twice as long each time, or as Retry-After says, up to 10 minutes"`
+	Timeout time.Duration `provenance:"-" doc:"time allowed for each try, of at most 8 MiB, or for a stall in a download"`
 
 	Fallback interfaces.IEventSelector `use:"" doc:"the source to use when Input is empty"`
 
