@@ -121,7 +121,6 @@ func (b *Batch) order() {
 		if ch.earlierFailure() == nil {
 			b.waiting = append(b.waiting, ch.tasks)
 			tasks += len(ch.tasks)
-			ch.claimTasks()
 		}
 	}
 	b.ordered = slices.Grow(b.ordered, tasks)
@@ -149,7 +148,6 @@ func (b *Batch) take(tasks []*Task, kernel *Kernel) []*Task {
 			continue
 		}
 		b.ordered = append(b.ordered, t)
-		t.claimBlock()
 		if i != taken {
 			tasks[taken], tasks[i] = t, tasks[taken]
 		}

@@ -184,32 +184,17 @@ func (ch *Chain) await(c *slot.Cursor, launch bool) {
 	ch.latch.sleep(c, held)
 }
 
-// claimedBytes is the most of a parameter block or a result that is fetched ahead.
-const claimedBytes = 1024
-
-// claimTasks starts to bring this core the part of each task that both its submitter and an engine use.
-func (ch *Chain) claimTasks() {
-	for _, t := range ch.tasks {
-		cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.own))
-	}
-}
-
-// claimBlock does the same for a task's parameters.
-func (t *Task) claimBlock() {
-	cacheline.Claim(t.block, uintptr(min(t.kernel.BlockBytes, claimedBytes)))
-}
-
 // prefetch starts to bring this core what an ended chain has left elsewhere: the small results, which are about
 // to be read, and what the engine's core has had of the tasks, which are about to be used again.
 func (ch *Chain) prefetch() {
-	const mostTasks = 64
+	const mostTasks, mostBytes = 64, 1024
 	if len(ch.tasks) == 0 || len(ch.tasks) > mostTasks {
 		return
 	}
 	cacheline.Claim(unsafe.Pointer(ch), unsafe.Offsetof(ch.after))
-	ch.claimTasks()
 	for _, t := range ch.tasks {
-		t.claimBlock()
+		cacheline.Claim(unsafe.Pointer(t), unsafe.Offsetof(t.own))
+		cacheline.Claim(t.block, uintptr(min(t.kernel.BlockBytes, mostBytes)))
 	}
 	for _, moves := range [...][]move{ch.in, ch.out} {
 		if len(moves) > 0 && len(moves) <= mostTasks {
@@ -217,7 +202,7 @@ func (ch *Chain) prefetch() {
 		}
 	}
 	for i := range ch.out[:min(len(ch.out), mostTasks)] {
-		if host := ch.out[i].host; len(host) <= claimedBytes {
+		if host := ch.out[i].host; len(host) <= mostBytes {
 			cacheline.Claim(unsafe.Pointer(&host[0]), uintptr(len(host)))
 		}
 	}
