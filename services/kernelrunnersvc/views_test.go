@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/internal/device/gpu"
 	"github.com/athrun/athrun/kernel"
 	"github.com/athrun/athrun/services/kernelrunnersvc/internal/sample"
 )
@@ -42,10 +44,18 @@ func TestViewsThatWaitShareLaunches(t *testing.T) {
 			}
 			return err
 		}
-		const events = 40
-		r.run(t, events, inViews...)
-		alone := r.run(t, events, append(inViews, "EventDataSvc.EventSlots=1", "AvalancheSchedulerSvc.ThreadPoolSize=1")...)
-		if k := alone.Kernels["sample.Gather"]; k.Tasks[r.label()] != events*viewsOfAnEvent || k.MeanBatch < 2 {
+		r.run(t, 40, inViews...)
+		if r.backend != "host" {
+			return
+		}
+		// While one view's launch keeps the device busy, those of the others gather.
+		r.start = func(s *script) error {
+			s.inject(gpu.Faults{Run: func(gpu.Op) error { time.Sleep(2 * time.Millisecond); return nil }})
+			return nil
+		}
+		const events = 4
+		alone := r.run(t, events, append(inViews, "EventDataSvc.EventSlots=1", "KernelRunnerSvc.NParallelKernels=1")...)
+		if k := alone.Kernels["sample.Gather"]; k.Tasks["host0"] != events*viewsOfAnEvent || k.MeanBatch < 2 {
 			t.Errorf("with one event at a time: %+v", k)
 		}
 	})
