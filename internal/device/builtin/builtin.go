@@ -45,6 +45,8 @@ func Recast[T any](s Span, n int64) []T {
 // Spec describes a kernel whose parameter block is a B.
 type Spec[B any] struct {
 	Name string
+	// SourceName is that of launch.Kernel.
+	SourceName string
 	// CUDA follows prelude.cuh, and declares B as the struct Args.
 	CUDA   string
 	Passes []Pass[B]
@@ -93,7 +95,7 @@ type Kernel[B any] struct{ kernel launch.Kernel }
 // Register makes a kernel known to the runtime.
 func Register[B any](spec Spec[B]) *Kernel[B] {
 	k := &Kernel[B]{launch.Kernel{
-		Name: spec.Name, CUDA: prelude + spec.CUDA, Slices: spec.Arrays, Faults: spec.Faults,
+		Name: spec.Name, SourceName: spec.SourceName, CUDA: prelude + spec.CUDA, Slices: spec.Arrays, Faults: spec.Faults,
 		NewBlock:   func() unsafe.Pointer { return unsafe.Pointer(cacheline.New[block[B]]()) },
 		BlockBytes: int(unsafe.Sizeof(block[B]{})),
 		SkipOffset: int(unsafe.Offsetof(block[B]{}.skip)),

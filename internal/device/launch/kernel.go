@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -53,6 +54,8 @@ type Kernel struct {
 	Name   string
 	CUDA   string
 	Slices []Slice
+	// SourceName, if set, is what the CUDA is compiled and cached as, for kernels that share it.
+	SourceName string
 	// Package is the import path of the generated code.
 	Package string
 	// Faults describes each place where the kernel can fail.
@@ -101,7 +104,7 @@ var registry struct {
 
 // Register completes a kernel and lists it.
 func Register(k *Kernel) {
-	k.program = gpu.Program{Name: k.Name, CUDA: k.CUDA, SelfContained: true, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
+	k.program = gpu.Program{Name: cmp.Or(k.SourceName, k.Name), CUDA: k.CUDA, SelfContained: true, Entries: []gpu.Entry{{Name: "athrun_many", Host: k.hostMany}}}
 	if k.BlockBytes <= maxDirectBlock {
 		k.program.Entries = append(k.program.Entries, gpu.Entry{Name: "athrun_one", Host: k.hostOne})
 	}

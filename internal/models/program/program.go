@@ -75,7 +75,7 @@ func kernelNamed(name string) *builtin.Kernel[args] {
 	}
 	blocks := func(a *args) int64 { return builtin.Tiles(a.rows, a.blockRows) }
 	kernels.named[name] = builtin.Register(builtin.Spec[args]{
-		Name: "inference." + name, CUDA: stepSource + programSource, CPU: (*args).run, Arrays: arrays,
+		Name: "inference." + name, SourceName: "inference.Run", CUDA: stepSource + programSource, CPU: (*args).run, Arrays: arrays,
 		Passes: []builtin.Pass[args]{{Entry: "infer", Threads: blockThreads, Blocks: blocks}},
 	})
 	return kernels.named[name]
