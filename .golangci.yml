@@ -15,5 +15,8 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: kernel/kmath/, linters: [unconvert]} # a conversion forbids fusing
+      - {path: ^core/, linters: [unused], text: "Seal is unused|opener"} # internal/wiring calls them by type assertion
+issues:
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

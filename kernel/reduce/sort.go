@@ -63,7 +63,7 @@ type sortArgs struct {
 	builtin.Header
 	order, starts, keys builtin.Span
 	// counters is where a GPU's tiles count digits, if there are several. spare has three words for each key.
-	counters, spare builtin.Span
+	counters, spare builtin.Span //nolint:unused // the CUDA reads counters
 	key             builtin.NumberType
 	// steps is how many bytes of a key count.
 	steps int64

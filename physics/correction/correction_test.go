@@ -107,7 +107,7 @@ func load(t *testing.T, contents []byte, name string) (*correction.Func, error) 
 func compress(text []byte) []byte {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	writer.Write(text)
+	_, _ = writer.Write(text) // to memory
 	writer.Close()
 	return packed.Bytes()
 }

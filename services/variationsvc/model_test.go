@@ -81,7 +81,7 @@ func TestEachVariationEqualsAJobOfItsOwn(t *testing.T) {
 		j := newJob(t, strings.Join(g.lines, "\n"))
 		all := j.try()
 		if err := all.err; err != nil {
-			if !strings.Contains(err.Error(), "stalled") && !(errors.Is(err, app.ErrRefused) && strings.Contains(err.Error(), "changes no histogram")) {
+			if !strings.Contains(err.Error(), "stalled") && (!errors.Is(err, app.ErrRefused) || !strings.Contains(err.Error(), "changes no histogram")) {
 				t.Errorf("seed %d: %v", seed, err)
 			}
 			continue

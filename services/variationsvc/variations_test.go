@@ -66,7 +66,7 @@ func TestChoiceAndLayout(t *testing.T) {
 	j.run("Factor.Names=[sf_up, sf_down]", "VariationSvc.Run=['sf_*']", "HistogramSvc.Layout='{process}/{name}/{nuisance}'", "HistogramSvc.Nominal=nominal").
 		has(t, bins{"Cut.H/nominal": {6: 1}, "Fill.H/nominal": {6: 2.5}, "Fill.H/sfUp": {6: 3.5}, "Fill.H/sfDown": {6: 4.5}})
 	j.refused(`did you mean "heavy"`, "VariationSvc.Run=[haevy]")
-	j.refused("want a pattern of", "HistogramSvc.Layout='{nmae}'")
+	j.refused("want a pattern of", "HistogramSvc.Layout='{nam}'")
 	j.refused("two histograms would be named", "HistogramSvc.Layout='{name}'")
 	j.refused("both a histogram and the folder", "HistogramSvc.Layout='{name}/{variation}'")
 }

@@ -58,7 +58,7 @@ func checkEntry(t *testing.T, texts map[string][]string, entry int, want map[str
 	for name, want := range want {
 		if len(texts[name]) == 0 {
 			t.Errorf("there is no column %s", name)
-		} else if got := texts[name][entry]; got != want && !(strings.HasSuffix(want, "...") && strings.Contains(got, want[:len(want)-3])) {
+		} else if got := texts[name][entry]; got != want && (!strings.HasSuffix(want, "...") || !strings.Contains(got, want[:len(want)-3])) {
 			t.Errorf("entry %d of %s is %s, want %s", entry, name, got, want)
 		}
 	}

@@ -33,8 +33,11 @@ type Shape struct {
 	Picture *image.Paletted
 }
 
-// HatchPitch is the distance along x between the lines of a hatching, and HatchWidth their width along x.
-const HatchPitch, HatchWidth = 7, 1.5
+// The distance between the lines of a hatching, and their width, both along x.
+const (
+	HatchPitch = 7
+	HatchWidth = 1.5
+)
 
 // Box is a rectangle.
 type Box struct{ Left, Top, Right, Bottom float64 }

@@ -101,15 +101,15 @@ func (c *canvas) newPanel(room figure.Box, x, y axis) *panel {
 	p.Right -= math.Round(1.4 * c.em)
 	p.Top += math.Round(0.6 * c.em)
 	depth := c.em
-	if c.standsUp(x, p.Box.Width()) {
+	if c.standsUp(x, p.Width()) {
 		depth = c.widest(x)
 	}
 	p.Bottom -= math.Round(depth + 2.2*c.em)
 	return p
 }
 
-func (p *panel) atX(x float64) float64 { return p.Left + p.x.Position(x)*p.Box.Width() }
-func (p *panel) atY(y float64) float64 { return p.Bottom - p.y.Position(y)*p.Box.Height() }
+func (p *panel) atX(x float64) float64 { return p.Left + p.x.Position(x)*p.Width() }
+func (p *panel) atY(y float64) float64 { return p.Bottom - p.y.Position(y)*p.Height() }
 
 // frame draws the outline with ticks on all four sides, and the text of the y axis, whose title is at titleX.
 func (p *panel) frame(titleX float64) {
@@ -129,7 +129,7 @@ func (p *panel) frame(titleX float64) {
 		p.Write(numbers, p.Left-0.4*p.em, y+0.35*numbers.Size, t.Label)
 	}
 	p.Fill(Ink, lines...)
-	p.Write(figure.Pen{Colour: Ink, Size: p.em, Align: 1, Upward: true, Room: p.Box.Height()}, titleX+1.3*p.em, p.Top, p.y.title)
+	p.Write(figure.Pen{Colour: Ink, Size: p.em, Align: 1, Upward: true, Room: p.Height()}, titleX+1.3*p.em, p.Top, p.y.title)
 }
 
 func (p *panel) tickLength(a axis, t Tick) float64 {
@@ -144,18 +144,18 @@ func (p *panel) tickLength(a axis, t Tick) float64 {
 
 // labelX writes the text of the x axis, with the title just above bottom.
 func (p *panel) labelX(bottom float64) {
-	upward := p.standsUp(p.x, p.Box.Width())
+	upward := p.standsUp(p.x, p.Width())
 	for _, t := range p.x.ticks {
 		pen, x, y := p.pen(Ink, p.tickSize(), 0.5), p.atX(t.Value), p.Bottom+1.2*p.em
 		if upward {
 			pen.Align, pen.Upward, pen.Room = 1, true, p.widest(p.x)
 			x, y = x+0.35*pen.Size, p.Bottom+0.4*p.em
 		} else if p.x.named {
-			pen.Size *= min(1, 0.9*p.Box.Width()/p.x.High/p.widest(p.x))
+			pen.Size *= min(1, 0.9*p.Width()/p.x.High/p.widest(p.x))
 		}
 		p.Write(pen, x, y, t.Label)
 	}
-	p.Write(figure.Pen{Colour: Ink, Size: p.em, Align: 1, Room: p.Box.Width()}, p.Right, bottom-0.65*p.em, p.x.title)
+	p.Write(figure.Pen{Colour: Ink, Size: p.em, Align: 1, Room: p.Width()}, p.Right, bottom-0.65*p.em, p.x.title)
 }
 
 // line is horizontal or vertical, and one unit wide.
@@ -208,7 +208,7 @@ func (c column) middle() float64 { return (c.left + c.right) / 2 }
 
 // columns has one for each bin, or for each unit of length if there are more bins than that.
 func (p *panel) columns(a interfaces.Axis) (columns []column) {
-	if width := int(p.Box.Width()); a.Bins > width {
+	if width := int(p.Width()); a.Bins > width {
 		for i, s := range pixelBins(a, width) {
 			columns = append(columns, column{s, p.Left + float64(i), p.Left + float64(i+1)})
 		}

@@ -69,7 +69,7 @@ func (c *canvas) heatMap(h interfaces.HistogramContents, log bool, room figure.B
 	inner.Right -= math.Round(c.widest(z) + 2.6*c.em)
 	p := c.newPanel(inner, c.binAxis(h.Axes[0], "x", 0.8*inner.Width()), c.binAxis(h.Axes[1], "y", 0.8*inner.Height()))
 
-	cells := image.NewPaletted(image.Rect(0, 0, max(1, int(p.Box.Width())), max(1, int(p.Box.Height()))), heatPalette())
+	cells := image.NewPaletted(image.Rect(0, 0, max(1, int(p.Width())), max(1, int(p.Height()))), heatPalette())
 	columns := pixelBins(h.Axes[0], cells.Rect.Dx())
 	for j, rows := range pixelBins(h.Axes[1], cells.Rect.Dy()) {
 		for i, s := range columns {

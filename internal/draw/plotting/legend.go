@@ -38,7 +38,7 @@ func (c *canvas) legendDepth(keys int) float64 { return (0.8 + 1.2*float64(legen
 func (p *panel) legend(keys []key) (left float64) {
 	rows, markWidth := legendRows(len(keys)), 1.3*p.em
 	pen := p.pen(Ink, p.tickSize(), 0)
-	pen.Room = 0.25 * p.Box.Width()
+	pen.Room = 0.25 * p.Width()
 	left = p.Right - 0.2*p.em
 	for first := (len(keys) - 1) / max(rows, 1) * rows; first >= 0 && rows > 0; first -= rows {
 		column, widest := keys[first:min(first+rows, len(keys))], 0.0

@@ -160,7 +160,7 @@ func (c *canvas) twoPanels(plot Plot, values []float64, keys int, ratios axis) (
 	whole := c.newPanel(room, x, ratios)
 	divide := whole.Bottom
 	if ratios.title != "" {
-		divide -= math.Round(0.26 * whole.Box.Height())
+		divide -= math.Round(0.26 * whole.Height())
 	}
 	taken := min(0.6, (c.legendDepth(max(keys, 2))+0.3*c.em)/(divide-whole.Top))
 	y := valueAxis(headroomScale(values, plot.Log, taken), yieldLabel(plot.Axes[0]), 8)
@@ -189,7 +189,7 @@ func (p *panel) annotate(plot Plot, title string, legendLeft float64) {
 		lumi = luminosity(plot.Split.Luminosity)
 	}
 	p.Write(pen, p.Right, y, lumi)
-	pen.Align, pen.Room = 0, p.Box.Width()-(label.Set(lumi).Width+1)*p.em
+	pen.Align, pen.Room = 0, p.Width()-(label.Set(lumi).Width+1)*p.em
 	p.Write(pen, p.Left, y, plot.Heading)
 
 	x := p.Left + 0.9*p.em

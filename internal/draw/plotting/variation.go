@@ -69,7 +69,7 @@ func (c *canvas) variation(plot Plot, s *source) {
 	for _, part := range s.processes {
 		names = append(names, plot.labelOf(part.Process))
 	}
-	c.Write(figure.Pen{Colour: Note, Size: c.tickSize(), Room: main.Box.Width()}, main.Left, main.Top-0.5*c.em, strings.Join(names, " + "))
+	c.Write(figure.Pen{Colour: Note, Size: c.tickSize(), Room: main.Width()}, main.Left, main.Top-0.5*c.em, strings.Join(names, " + "))
 	c.frames(main, lower)
 }
 

@@ -43,7 +43,7 @@ const (
 
 type args struct {
 	builtin.Header
-	results, steps, words, work builtin.Span
+	results, steps, words, work builtin.Span //nolint:unused // the CUDA reads work
 	inputs                      [MaxInputs]builtin.Span
 	rows, rowWords, blockRows   int64
 }

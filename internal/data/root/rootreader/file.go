@@ -11,8 +11,11 @@ import (
 	"github.com/athrun/athrun/internal/data/columnar"
 )
 
-// Magic starts every ROOT file. Its last byte is the first of the version, which some writers made negative.
-const Magic, NegativeMagic = "root\x00", "root\xff"
+// One of these starts every ROOT file. The last byte is the first of the version, which some writers made negative.
+const (
+	Magic         = "root\x00"
+	NegativeMagic = "root\xff"
+)
 
 const (
 	// maxRecord bounds a basket or a tree's record, before and after

@@ -147,7 +147,7 @@ func packedFloats[T float32 | float64](kind columnar.Kind, r floatRange, usualBi
 	case r.low < r.high:
 		// This rounds as uproot does. ROOT's own result can differ by less than one step.
 		step, low := T(math.Ldexp(r.high-r.low, -r.bits)), T(r.low)
-		value = func(b []byte) T { return T(T(binary.BigEndian.Uint32(b))*step) + low }
+		value = func(b []byte) T { return T(T(binary.BigEndian.Uint32(b))*step) + low } //nolint:unconvert // a conversion forbids fusing
 	case bits < 0 || bits > mostBits:
 		return refusal("its range from %v to %v is empty", r.low, r.high)
 	case bits > 0:

@@ -79,7 +79,7 @@ type source struct {
 }
 
 func (s *source) missing() error {
-	return fmt.Errorf("it writes %q, which %s did not put in this event", s.Link.Key, s.Producers)
+	return fmt.Errorf("it writes %q, which %s did not put in this event", s.Key, s.Producers)
 }
 
 // Validate checks the properties, and gives File its default.

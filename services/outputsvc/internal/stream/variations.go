@@ -112,7 +112,7 @@ func (s *Stream) addGroups(table *analysis.Table, sample *analysis.Sample, node 
 		}
 		for i, source := range s.sources {
 			if v.Scope != nil && v.Scope.Changes[source.Cell-1] {
-				encode := add(candidate{Product: wiring.Product{Key: prefix + source.Link.Key, Type: source.Type, Produced: true}})
+				encode := add(candidate{Product: wiring.Product{Key: prefix + source.Key, Type: source.Type, Produced: true}})
 				g.varied = append(g.varied, variedSource{i, encode})
 			}
 		}
