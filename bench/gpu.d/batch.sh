@@ -1,9 +1,9 @@
 # Shards that ran on the GPU and shards that did not must merge into the files of a single run on the CPU.
 build() { build_athrun; }
 
-run() {
+check() {
   local common=(joboptions/tracking.yaml --evt-max 200 --log-level warning)
-  local submit=(timeout -s QUIT 100 "$bin/athrun" submit "${common[@]}" --shards 4 --parallel 2 --output-dir "$work/merged" --wait)
+  local submit=(limited "$bin/athrun" submit "${common[@]}" --shards 4 --parallel 2 --output-dir "$work/merged" --wait)
   job "${common[@]}" --device cpu --output-dir "$work/single" &&
     "${submit[@]}" --device gpu &&
     rm -r "$work"/merged/batch/shards/{1,2} &&

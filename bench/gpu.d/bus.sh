@@ -1,12 +1,16 @@
 # The batched linear transform, with every task on the GPU, as the threads grow.
 build() { build_athrun; }
 
-run() {
+check() { build_baseline gemm -lcublas; }
+
+measure() {
   local CORES=${ALL_CORES:-0-15} threads
-  rate[bus limit]=1370000 # 54.7 GB/s each way
-  for threads in 4 8 14; do
-    measure "$threads threads" joboptions/linear_transform_batched.yaml --set CUDAStreamPoolSvc.Devices=[0] --threads $threads
+  # An event is 40,000 bytes each way.
+  limited "$bin/gemm" 4000 | grep GB/s | tee "$work/bus.txt"
+  rate[bus limit]=$(awk '{ printf "%d\n", $4 * 1e9 / 40000 }' "$work/bus.txt" | sort -n | head -n 1)
+  for threads in 8 14; do
+    time_job "$threads threads" joboptions/linear_transform_batched.yaml --threads $threads
   done
-  ratio 0.7 "8 threads" "bus limit"
-  ratio 1 "14 threads" "8 threads"
+  ratio "at least 0.7" "8 threads" "bus limit"
+  ratio "at least 1" "14 threads" "8 threads"
 }

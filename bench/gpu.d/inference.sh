@@ -1,28 +1,30 @@
-# Inference: its tests, then deep_sets.onnx with default options beside the CPU and PyTorch. MODELS is the folder of the
-# reference models, and ATHRUN_TEST_MODELS a Python with torch, onnx and onnxruntime.
-build() { build_tests internal/models services/inferencesvc && cp -f "${MODELS:-../shared/models}"/{dense,deep_sets}.onnx "$bin"; }
+# Inference: its tests, then deep_sets.onnx with default options beside the CPU and PyTorch.
+# ATHRUN_TEST_MODELS is a Python with torch, onnx and onnxruntime.
+export ATHRUN_TEST_MODELS=${ATHRUN_TEST_MODELS:-python3}
+
+build() { build_tests internal/models services/inferencesvc; }
+
+check() {
+  local cases="operators ensembles $shared/models/dense.onnx $shared/models/deep_sets.onnx"
+  "$ATHRUN_TEST_MODELS" -c 'import xgboost' 2>/dev/null && cases+=" boosters"
+  must run_tests services/inferencesvc &
+  must run_tests internal/models -test.run=Scores -cases="$cases"
+  wait
+}
 
 # score NAME EVENTS SETTINGS: keeps the median rate of a job on 4 threads.
 score() {
-  local line
-  line=$(timeout -s QUIT 60 taskset -c "$CORES" "$bin/inferencesvc.test" -test.run='^$' -test.bench=Job/deep_sets -test.benchtime="$2x" \
-    -test.count="$REPEAT" -models="$bin" -set="AvalancheSchedulerSvc.ThreadPoolSize=4 $3" | grep rows/s |
-    sed -E 's/.* ([0-9]+) rows\/s.*/\1 &/' | sort -n | sed -n "$((REPEAT / 2 + 1))p")
-  read -r "rate[$1]" line <<<"$line"
-  echo "$1: $line"
-  [ -n "$line" ]
+  run_benchmarks services/inferencesvc Job/deep_sets "$2x" -test.count="$REPEAT" -set="AvalancheSchedulerSvc.ThreadPoolSize=4 $3"
+  rate[$1]=$(sed -nE 's/.*\s([0-9]+) rows\/s.*/\1/p' "$work/benchmarks" | median)
 }
 
-run() {
-  export ATHRUN_TEST_MODELS=${ATHRUN_TEST_MODELS:-python3}
-  local cases="operators ensembles $bin/dense.onnx $bin/deep_sets.onnx"
-  "$ATHRUN_TEST_MODELS" -c 'import xgboost' 2>/dev/null && cases+=" boosters"
-  must run_tests services/inferencesvc &
-  must run_tests internal/models -test.run=Scores -test.v -cases="$cases" | grep -v ' INFO \|=== '
-  wait
-  score cpu 20000 ApplicationMgr.Device=cpu && score default 500000 "" || return
-  ratio 12 default cpu
-  read -r "rate[PyTorch on the device]" "rate[PyTorch with copies]" < <("$ATHRUN_TEST_MODELS" bench/baselines/deep_sets.py "$bin/deep_sets.onnx") || return
+measure() {
+  taskset -pc "$CORES" $BASHPID >/dev/null
+  score cpu 20000 ApplicationMgr.Device=cpu
+  score default 500000 ""
+  ratio "at least 12" default cpu
+  must limited "$ATHRUN_TEST_MODELS" bench/baselines/deep_sets.py "$shared/models/deep_sets.onnx" | tee "$work/torch.txt"
+  read -r "rate[PyTorch on the device]" "rate[PyTorch with copies]" <"$work/torch.txt"
   ratio none default "PyTorch on the device"
   ratio none default "PyTorch with copies"
 }

@@ -3,9 +3,9 @@ packages=(kernel/testdata/corpus kernel/testdata/mathcheck)
 
 build() { build_athrun && build_tests "${packages[@]}"; }
 
-run() {
+check() {
   must run_tests kernel/testdata/corpus &
   must run_tests kernel/testdata/mathcheck -samples=200000 &
-  must timeout 60 "$bin/athrun" compare tracking --evt-max 200 --log-level warning --output-dir "$work/output" &
+  must limited "$bin/athrun" compare tracking --evt-max 200 --log-level warning --output-dir "$work/output" &
   wait
 }

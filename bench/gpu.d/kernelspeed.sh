@@ -1,7 +1,8 @@
-# Compiled kernels against hand-written CUDA, and the start-up of 50 kernels.
-build() { build_tests kernel/testdata/speed kernel/testdata/startup; }
+# Compiled kernels against hand-written CUDA.
+build() { build_tests kernel/testdata/speed; }
 
-run() {
-  must run_tests kernel/testdata/speed -test.run='^$' -test.bench=GPU -test.benchtime=41x
-  must run_tests kernel/testdata/startup -test.run='^$' -test.bench=GPU -test.benchtime=1x
+measure() {
+  run_benchmarks kernel/testdata/speed GPU 41x
+  judge_benchmarks GPU x-time-of-CUDA "at most 1.1"
+  judge_benchmarks GPU %-of-copy "at least 80"
 }

@@ -1,7 +1,8 @@
-# Groups of threads against hand-written CUDA, iterators against their pasted twin, and loops of variable length.
+# Groups of threads against hand-written CUDA, and iterators against their pasted twin.
 build() { build_tests kernel/testdata/speed; }
 
-run() {
-  must run_tests kernel/testdata/speed -test.run='^$' -test.bench=OnDevice -test.benchtime=41x
-  must run_tests kernel/testdata/speed -test.run='^$' -test.bench=OnHost -test.benchtime=301x
+measure() {
+  run_benchmarks kernel/testdata/speed OnDevice 41x
+  judge_benchmarks Forms x-time-of-CUDA "at most 1.15"
+  judge_benchmarks Forms x-time-of-pasted "at most 1.03"
 }

@@ -2,9 +2,9 @@
 build() { go run ./cmd/withcuda go run ./kernel/internal/proof -kernels 500 -o "$bin/proof.test"; }
 
 # NVRTC does much of its work under one lock, so the seeds are shared among processes.
-run() {
+check() {
   for digit in {0..9}; do
-    must "$bin/proof.test" -test.timeout=100s -test.v -test.run="TestProof/$digit\$" >"$work/proof$digit.log" 2>&1 &
+    must limited "$bin/proof.test" -test.v -test.run="TestProof/$digit\$" >"$work/proof$digit.log" 2>&1 &
   done
   wait
   grep -h -e '--- FAIL' -e '^panic' -e 'Go copy' -e 'needs a GPU' "$work"/proof?.log

@@ -1,4 +1,4 @@
 # Kernels that the first release generated give its results.
 build() { build_tests internal/released; }
 
-run() { must run_tests internal/released -test.run=GPU; }
+check() { must run_tests internal/released -test.run=GPU; }

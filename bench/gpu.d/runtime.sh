@@ -1,11 +1,12 @@
 # The tests of the devices, the runner and the examples, with real faults among them.
-packages=(core core/device services/kernelrunnersvc examples/linear_transform examples/tracking examples/adl)
+build() { build_athrun && build_tests core core/device services/kernelrunnersvc examples/{linear_transform,tracking,adl}; }
 
-build() { build_athrun && build_tests "${packages[@]}"; }
-
-run() {
-  for package in "${packages[@]}"; do
-    must run_tests "$package" -test.run='GPU|./GPU' &
+check() {
+  must run_tests services/kernelrunnersvc &
+  must run_tests core -test.run='Array|Elements' &
+  must run_tests core/device -test.run='GPU|./GPU' &
+  for package in examples/{linear_transform,tracking,adl}; do
+    must run_tests "$package" -test.run=GPU &
   done
   wait
   "$bin/athrun" devices | must grep '^GPU 0: '

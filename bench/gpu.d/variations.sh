@@ -1,4 +1,4 @@
 # Package physics in kernels, and variations of arrays that tasks make and read on the GPU.
 build() { build_tests kernel/testdata/vectors; }
 
-run() { must run_tests kernel/testdata/vectors -test.v; }
+check() { must run_tests kernel/testdata/vectors; }

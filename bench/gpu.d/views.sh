@@ -1,17 +1,13 @@
 # Event views: the trigger of regions.yaml with default options, beside one algorithm that takes all of an event's
-# regions in single tasks. Also the cost of an empty algorithm in a view, which needs no GPU.
-build() {
-  build_athrun
-  build_tests examples/tracking services/kernelrunnersvc services/avalancheschedulersvc
-}
+# regions in single tasks.
+build() { build_athrun; }
 
-run() {
-  must run_tests examples/tracking -test.run GPURegions
-  must run_tests services/kernelrunnersvc -test.run 'View'
-  must run_tests services/avalancheschedulersvc -test.run '^$' -test.bench Views -test.benchtime 5000000x
+# This also compiles the second job's kernels.
+check() { job bench/regions_at_once.yaml --evt-max 100 --device gpu; }
 
-  local CORES=${ALL_CORES:-0-15} options=(--set StreamPoolSvc.Devices=[0] --set HistogramSvc.Plots=[] --threads 0 --evt-max 100000)
-  measure views joboptions/regions.yaml "${options[@]}"
-  measure "at once" bench/regions_at_once.yaml "${options[@]}"
-  ratio 0.8 views "at once"
+measure() {
+  local CORES=${ALL_CORES:-0-15} options=(--set HistogramSvc.Plots=[] --threads 0 --evt-max 100000)
+  time_job views joboptions/regions.yaml "${options[@]}"
+  time_job "at once" bench/regions_at_once.yaml "${options[@]}"
+  ratio "at least 0.8" views "at once"
 }

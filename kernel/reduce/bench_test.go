@@ -62,7 +62,6 @@ func BenchmarkGPU(b *testing.B) {
 			}
 			b.ReportMetric(ours, "ns/op")
 			b.ReportMetric(ours/cub, "x-time-of-CUB")
-			b.ReportMetric(1.3, "target")
 		})
 	}
 }

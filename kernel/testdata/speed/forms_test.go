@@ -72,7 +72,7 @@ func BenchmarkIteratorOnHost(b *testing.B) {
 	times := alternate(b,
 		func() { succeed(b, iteratedCPU(n, out, p, radius, limit)) },
 		func() { succeed(b, pastedCPU(n, out, p.x, p.y, p.weight, p.starts, p.members, radius, limit)) })
-	b.ReportMetric(times[0]/times[1], "x-time-of-pasted(target≤1.03)")
+	b.ReportMetric(times[0]/times[1], "x-time-of-pasted")
 }
 
 // BenchmarkVariableLoopsOnHost sets kernels with loops of variable length beside their scalar Go copies.
@@ -133,7 +133,7 @@ func BenchmarkFormsOnDevice(b *testing.B) {
 		times := alternate(b,
 			launcher(b, func() *kernel.Task { return iteratedTask(n, out, t, radius, limit) }),
 			launcher(b, func() *kernel.Task { return pastedTask(n, out, t.x, t.y, t.weight, t.starts, t.members, radius, limit) }))
-		b.ReportMetric(times[0]/times[1], "x-time-of-pasted(target≤1.03)")
+		b.ReportMetric(times[0]/times[1], "x-time-of-pasted")
 	})
 
 	// internal/handwritten/groups.h repeats these.
@@ -156,7 +156,7 @@ func BenchmarkFormsOnDevice(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			ours := alternate(b, launcher(b, c.task))[0]
-			b.ReportMetric(ours/byHand[c.name].ns, "x-time-of-CUDA(target≤1.15)")
+			b.ReportMetric(ours/byHand[c.name].ns, "x-time-of-CUDA")
 			if c.sum != nil && c.sum(b) != byHand[c.name].checksum {
 				b.Error("the hand-written CUDA gives other bits")
 			}
