@@ -23,8 +23,11 @@ import subprocess
 import sys
 import tempfile
 
+sys.dont_write_bytecode = True
+from judge import finish, judge
+
 CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
-TARGETS = {"TTree": 1.4, "RNTuple": 1.2}
+TARGETS = {"TTree": "at least 1.4", "RNTuple": "at least 1.2"}
 
 
 def run(*command, **options):
@@ -115,21 +118,22 @@ def main():
         work = (args.work or pathlib.Path(temporary)).resolve()
         merged = prepare(work, args.sample.resolve(), args.copies)
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
-        print(f"{'format':9}{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}{'target':>8}")
+        print(f"{'format':9}{'job':8}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}")
         for (kind, file), job in itertools.product(merged.items(), ("dimuon", "adl")):
             theirs, ours = measure_baseline(work, job, args.threads, file), measure_athrun(work / "athrun", work, job, args.threads, file)
-            rows = [("RDataFrame", "", theirs), ("athrun", TARGETS[kind], ours)]
+            rows = [("RDataFrame", theirs), ("athrun", ours)]
             if args.earlier and kind == "TTree":
-                rows.append(("earlier", "", measure_athrun(args.earlier, work, job, args.threads, file)))
-            for program, target, (rate, cpu, memory, _) in rows:
-                print(f"{kind:9}{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}{target:8}", flush=True)
+                rows.append(("earlier", measure_athrun(args.earlier, work, job, args.threads, file)))
+            for program, (rate, cpu, memory, _) in rows:
+                print(f"{kind:9}{job:8}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}", flush=True)
+            judge(f"{job} on the {kind} / RDataFrame", ours[0] / theirs[0], TARGETS[kind])
             if differing := [name for name, bins in theirs[3].items() if ours[3].get(name) != bins]:
                 sys.exit(f"the histograms of the {kind} differ: {', '.join(differing)}")
-        print(f"\n{'input of adl':34}{'peak MiB':>10}")
         for file, count in (args.sample, 1), (args.sample, args.copies), (args.sample, 5 * args.copies), (merged["TTree"], 1), (merged["TTree"], 5):
             memory = measure_memory(work, args.threads, [file.resolve()] * count)
-            print(f"{f'{count} file(s) of {file.stat().st_size / 1e6:.1f} MB':34}{memory:10.0f}", flush=True)
+            judge(f"adl on {count} file(s) of {file.stat().st_size / 1e6:.1f} MB, peak MiB", memory, "at most 250")
 
 
 if __name__ == "__main__":
     main()
+    finish()

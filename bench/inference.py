@@ -23,13 +23,16 @@ import tempfile
 import numpy
 import xgboost
 
+sys.dont_write_bytecode = True
+from judge import finish, judge
+
 CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
 # The events of a job, and the target.
 MODELS = {
-    "agc_jet_assignment.json": (50_000, 1),
+    "agc_jet_assignment.json": (50_000, "at least 1"),
     "xgboost_example.ubj": (50_000, "none"),
-    "dense.onnx": (40_000, 0.9),
-    "deep_sets.onnx": (4_000, 0.9),
+    "dense.onnx": (40_000, "at least 0.9"),
+    "deep_sets.onnx": (4_000, "at least 0.9"),
     "recurrent.onnx": (8_000, "none"),
 }
 
@@ -74,8 +77,10 @@ def main():
             write_rows(folder / name, rows)
             job, argument = job + [f"-features={rows}"], rows
         athrun, library = map(statistics.median, zip(*[(rate(*job), rate(baseline, folder / name, argument)) for _ in range(3)]))
-        print(f"{name:24} {1e6 / athrun:6.2f} µs a row, library {1e6 / library:6.2f}: {athrun / library:5.2f}   target {target}", flush=True)
+        print(f"{name:24} {1e6 / athrun:6.2f} µs a row, library {1e6 / library:6.2f}")
+        judge(f"{name} / library", athrun / library, target)
 
 
 if __name__ == "__main__":
     main()
+    finish()

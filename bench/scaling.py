@@ -27,6 +27,9 @@ import sys
 import tempfile
 import time
 
+sys.dont_write_bytecode = True
+from judge import finish, judge
+
 CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
 JOBS = "dimuon", "adl", "dimuon_skim"
 LARGE_EVENTS = 2_000_000
@@ -125,7 +128,8 @@ def measure(args):
         cores, rate = runs[-1]["cores"], runs[-1]["rate"]
         speed_up, efficiency = rate / runs[0]["rate"], rate / runs[-1]["separate"]
         share, plain_share = serial_share(efficiency * cores, cores), serial_share(speed_up, cores)
-        print(f"{name:20}{speed_up:6.1f} times on {cores} cores, target {TARGET_EFFICIENCY * cores:g}; {efficiency:.2f} of separate jobs; "
+        judge(f"{name}, {cores} cores / 1", speed_up, f"at least {TARGET_EFFICIENCY * cores:g}")
+        print(f"{'':7}{efficiency:.2f} of separate jobs; "
               f"serial share {share:.1%} ({plain_share:.1%} plain); "
               f"estimate for {ESTIMATED_CORES} cores: {amdahl(share, ESTIMATED_CORES):.0f} ({amdahl(plain_share, ESTIMATED_CORES):.0f}) times")
 
@@ -171,3 +175,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    finish()

@@ -19,6 +19,9 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+sys.dont_write_bytecode = True
+from judge import finish, judge
+
 ROOT = Path(__file__).resolve().parent.parent
 GRAPHS = ROOT.parent / "shared" / "gaudi"
 PACKAGE = ROOT / "services" / "avalancheschedulersvc"
@@ -76,10 +79,9 @@ def benchmark(name, iterations, unit):
 
 
 def show(what, figure, ratio=None, target=None):
-    verdict = "" if ratio is None else f"ratio {ratio:.3f}"
-    if target:
-        verdict += f", target {target}: {'met' if ratio <= target else 'MISSED'}"
-    print(f"{what:<46} {figure:<48} {verdict}", flush=True)
+    print(f"{what:<46} {figure}", flush=True)
+    if ratio is not None:
+        judge(what, ratio, f"at most {target}" if target else "none")
 
 
 def empty():
@@ -151,3 +153,4 @@ else:
         work = Path(folder)
         for name in sys.argv[3:] or parts:
             parts[name]()
+    finish()

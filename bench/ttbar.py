@@ -22,8 +22,7 @@ import tempfile
 
 sys.dont_write_bytecode = True
 from analysis import CHECKOUT, build, run
-
-TARGET_RATIO, TARGET_MIB = 1.5, 200
+from judge import finish, judge
 
 
 def measure_baseline(work, threads, samples, bins):
@@ -63,14 +62,17 @@ def main():
         work = (args.work or pathlib.Path(temporary)).resolve()
         build(work, "ttbar")
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:args.threads])
-        print(f"{'histograms':12}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}{'ratio':>8}  target")
+        print(f"{'histograms':12}{'program':12}{'events/s':>12}{'CPU ns/event':>14}{'peak MiB':>10}")
         for bins in args.eta_bins:
             theirs, ours = (measure(work, args.threads, args.samples.resolve(), bins) for measure in (measure_baseline, measure_athrun))
-            for program, target, (rate, cpu, memory, histograms) in ("RDataFrame", "", theirs), ("athrun", f"{TARGET_RATIO} in {TARGET_MIB} MiB", ours):
-                print(f"{len(histograms):<12}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}{rate / theirs[0]:8.2f}  {target}", flush=True)
+            for program, (rate, cpu, memory, histograms) in ("RDataFrame", theirs), ("athrun", ours):
+                print(f"{len(histograms):<12}{program:12}{rate:12,.0f}{cpu * 1e9:14.0f}{memory:10.0f}", flush=True)
+            judge(f"{2 * bins} variations / RDataFrame", ours[0] / theirs[0], "at least 1.5")
+            judge(f"{2 * bins} variations, peak MiB", ours[2], "at most 200")
             if names := differing(ours[3], theirs[3]):
                 sys.exit(f"these histograms differ: {', '.join(names)}")
 
 
 if __name__ == "__main__":
     main()
+    finish()

@@ -1,9 +1,4 @@
-# The jobs that read files, from one core to all. It needs no GPU, only the machine's cores and some minutes.
-# EARLIER may name another build of athrun, whose rate on one core is then shown too.
-build() {
-  build_athrun && install -m 644 ../shared/data/Run2012B_SingleMu_10000.root "$bin/scaling.root"
-}
+# The jobs that read files, from one core to all. EARLIER may name another build of athrun, to compare on one core.
+build() { build_athrun; }
 
-run() {
-  bench/scaling.py run "$bin/athrun" "$bin/scaling.root" --save "$bin/scaling.json" ${EARLIER:+--earlier "$EARLIER"}
-}
+measure() { limited bench/scaling.py run "$bin/athrun" "$sample" --save "$bin/scaling.json" ${EARLIER:+--earlier "$EARLIER"}; }
