@@ -6,7 +6,7 @@ build() { build_athrun; }
 check() { job bench/regions_at_once.yaml --evt-max 100 --device gpu; }
 
 measure() {
-  local CORES=${ALL_CORES:-0-15} options=(--set HistogramSvc.Plots=[] --threads 0 --evt-max 100000)
+  local CORES=${ALL_CORES:-0-15} options=(--set HistogramSvc.Plots=[] --threads 0 --evt-max 150000)
   time_job views joboptions/regions.yaml "${options[@]}"
   time_job "at once" bench/regions_at_once.yaml "${options[@]}"
   ratio "at least 0.8" views "at once"
