@@ -45,14 +45,16 @@ build_tests() { go run ./kernel/compiler/withkernels "${go[@]}" test -c -vet=off
 
 # run_tests PACKAGE [FLAG...]: counts what passed and names what skipped, or shows all that is not a pass.
 run_tests() {
-  local log
-  if log=$(cd "$1" && limited "$bin/${1##*/}.test" -test.v "${@:2}" 2>&1) && grep -qe '--- PASS' <<<"$log"; then
-    echo "$1: $(grep -ce '--- PASS' <<<"$log") passed, at $SECONDS s"
+  local log status
+  log=$(cd "$1" && limited "$bin/${1##*/}.test" -test.v "${@:2}" 2>&1) && grep -qe '--- PASS' <<<"$log"
+  status=$?
+  echo "$1: $(grep -ce '--- PASS' <<<"$log") passed, at $SECONDS s"
+  if [ $status = 0 ]; then
     sed -n "s|^ *--- SKIP|$1: skipped|p" <<<"$log"
   else
     grep -ve '^=== ' -e '--- PASS' -e ' INFO ' <<<"$log" | sed "s|^|$1: |"
-    return 1
   fi
+  return $status
 }
 
 # run_benchmarks PACKAGE PATTERN TIME [FLAG...]: shows their figures, and keeps them for judge_benchmarks.
