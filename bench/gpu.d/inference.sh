@@ -5,9 +5,10 @@ export ATHRUN_TEST_MODELS=${ATHRUN_TEST_MODELS:-python3}
 build() { build_tests internal/models services/inferencesvc; }
 
 check() {
-  local cases="operators ensembles $shared/models/dense.onnx $shared/models/deep_sets.onnx"
+  local cases="ensembles $shared/models/dense.onnx $shared/models/deep_sets.onnx"
   "$ATHRUN_TEST_MODELS" -c 'import xgboost' 2>/dev/null && cases+=" boosters"
   must run_tests services/inferencesvc &
+  must run_tests internal/models -test.run=Scores -cases=operators &
   must run_tests internal/models -test.run=Scores -cases="$cases"
   wait
 }
