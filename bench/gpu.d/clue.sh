@@ -13,10 +13,8 @@ measure() {
     hits=$((${file%:*} * 100)) events=${file#*:}
     export CLUE_HITS=$shared/clue/toyDetector_${file%:*}.csv
     for lanes in 1 4; do
-      for _ in $(seq "$REPEAT"); do
-        must limited taskset -c "$CORES" "$bin/clue" "$CLUE_HITS" $lanes $((events * lanes / 36))
-      done | tee "$work/clue.txt"
-      rate[$hits: $lanes lanes]=$(awk '{ print $3 }' "$work/clue.txt" | median)
+      must limited taskset -c "$CORES" "$bin/clue" "$CLUE_HITS" $lanes $((events * lanes / 36)) | tee "$work/clue.txt"
+      read -r _ _ "rate[$hits: $lanes lanes]" _ <"$work/clue.txt"
     done
     time_job "$hits: default" "${clue[@]}" --evt-max "$events"
     time_job "$hits: 1 slot" "${clue[@]}" --evt-max $((events / 5)) --set EventDataSvc.EventSlots=1
