@@ -2,7 +2,7 @@
 # The CPU benchmarks beside their baselines. It exits with 1 on a failure or a missed target.
 #
 #   bench/cpu.sh [PART...]             builds and runs
-#   bench/cpu.sh build DIR [PART...]   writes the programs to DIR
+#   bench/cpu.sh build DIR [PART...]   writes the programs to DIR; the baselines are built for this processor
 #   bench/cpu.sh run DIR [PART...]     runs them, one at a time
 #
 # A part is a file in bench/cpu.d; by default all are taken. They read ../shared, and need an idle machine,
