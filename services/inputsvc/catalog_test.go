@@ -19,7 +19,7 @@ func TestCatalogsKeepTreesAndCounters(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	surveyor.first.close()
+	surveyor.closeFirst()
 	text, err := catalog.Marshal()
 	if err != nil {
 		t.Fatal(err)

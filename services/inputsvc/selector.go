@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/athrun/athrun/core"
@@ -63,8 +64,8 @@ type selector struct {
 	carried []string
 	// columns has those of all files, once they have been asked for.
 	columns []columnar.Column
-	// first stays open from the survey until it is read, as most jobs have one file.
-	first *openFile
+	// first stays open from the survey until it is read, as most jobs have one file. Whoever takes it closes it.
+	first atomic.Pointer[openFile]
 
 	ctx    context.Context // ends at Finalize
 	cancel context.CancelFunc
@@ -239,8 +240,7 @@ func (s *selector) Finalize() (err error) {
 }
 
 func (s *selector) closeFirst() {
-	if s.first != nil {
-		s.first.close()
-		s.first = nil
+	if f := s.first.Swap(nil); f != nil {
+		f.close()
 	}
 }

@@ -30,10 +30,10 @@ func (f *openFile) close() { _ = f.file.Close() }
 
 // open opens file i. The caller closes it.
 func (s *selector) open(i int) (*openFile, error) {
-	if i == 0 && s.first != nil {
-		f := s.first
-		s.first = nil
-		return f, nil
+	if i == 0 {
+		if f := s.first.Swap(nil); f != nil {
+			return f, nil
+		}
 	}
 	return s.openAfresh(s.sources[i])
 }
@@ -271,9 +271,8 @@ func (s *selector) visit(files []int, use func(i int, f *openFile) error) (unope
 func (s *selector) keepOrClose(i int, f *openFile) {
 	// Before Initialize no Finalize is promised. The garbage collector closes a local file, but
 	// not the goroutines of a connection.
-	if i == 0 && (s.cancel != nil || !storage.IsRemote(s.sources[0].name)) {
-		s.first = f
-	} else {
+	mayKeep := i == 0 && (s.cancel != nil || !storage.IsRemote(s.sources[0].name))
+	if !mayKeep || !s.first.CompareAndSwap(nil, f) {
 		f.close()
 	}
 }
