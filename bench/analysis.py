@@ -87,17 +87,22 @@ def measure_baseline(work, job, threads, merged):
     return float(first[3]), cpu / (4 * events), memory, histograms  # it runs the loop four times
 
 
-def measure_athrun(athrun, work, job, threads, merged):
+def measure_job(work, *command, **options):
+    """Gives athrun's rate, CPU time for each event, peak memory and histograms, from three runs after a warm-up."""
     runs = []
     for _ in range(4):
-        _, cpu, memory = run(athrun, CHECKOUT / f"joboptions/{job}.yaml", "--input", merged, "--threads", threads,
-                             "--device", "cpu", "--output-dir", work / job, "--summary", work / "summary.json")
+        _, cpu, memory = run(*command, "--summary", work / "summary.json", **options)
         summary = json.loads((work / "summary.json").read_text())
         events = summary["events"]["processed"]
         runs.append((events / summary["loop_seconds"], cpu / events, memory))
     rates, cpus, memories = zip(*runs[1:])
     histograms = {name: [h["underflow"], *h["counts"], h["overflow"]] for name, h in summary["histograms"].items()}
     return statistics.median(rates), statistics.median(cpus), max(memories), histograms
+
+
+def measure_athrun(athrun, work, job, threads, merged):
+    return measure_job(work, athrun, CHECKOUT / f"joboptions/{job}.yaml", "--input", merged, "--threads", threads,
+                       "--device", "cpu", "--output-dir", work / job)
 
 
 def measure_memory(work, threads, files):

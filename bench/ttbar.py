@@ -12,16 +12,14 @@ comparison has 200. The script fails unless all histograms agree to 1e-9.
 """
 
 import argparse
-import json
 import math
 import os
 import pathlib
-import statistics
 import sys
 import tempfile
 
 sys.dont_write_bytecode = True
-from analysis import CHECKOUT, build, run
+from analysis import CHECKOUT, build, measure_job, run
 from judge import finish, judge
 
 
@@ -33,16 +31,8 @@ def measure_baseline(work, threads, samples, bins):
 
 
 def measure_athrun(work, threads, samples, bins):
-    runs = []
-    for _ in range(4):
-        _, cpu, memory = run(work / "athrun", CHECKOUT / "joboptions/ttbar.yaml", "--threads", threads, "--set", f"VaryJets.EtaBins={bins}",
-                             "--output-dir", work / "output", "--summary", work / "summary.json", env=os.environ | {"TTBAR": str(samples)})
-        summary = json.loads((work / "summary.json").read_text())
-        events = summary["events"]["processed"]
-        runs.append((events / summary["loop_seconds"], cpu / events, memory))
-    rates, cpus, memories = zip(*runs[1:])
-    histograms = {name: [h["underflow"], *h["counts"], h["overflow"]] for name, h in summary["histograms"].items()}
-    return statistics.median(rates), statistics.median(cpus), max(memories), histograms
+    return measure_job(work, work / "athrun", CHECKOUT / "joboptions/ttbar.yaml", "--threads", threads, "--set", f"VaryJets.EtaBins={bins}",
+                       "--output-dir", work / "output", env=os.environ | {"TTBAR": str(samples)})
 
 
 def differing(ours, theirs):

@@ -19,7 +19,7 @@ import (
 // above it. Braces list several packages in one folder.
 var rows = []string{
 	// Leaves.
-	`internal/{amount,binning,cacheline,guard,philox,suggest,version}
+	`internal/{amount,binning,cacheline,guard,nonfinite,philox,suggest,version}
 	 internal/{jobfiles,kernelsource,safefile}
 	 internal/testenv internal/testenv/browser`,
 

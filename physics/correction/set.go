@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/athrun/athrun/core"
+	"github.com/athrun/athrun/internal/nonfinite"
 	"github.com/athrun/athrun/internal/suggest"
 )
 
@@ -102,33 +103,7 @@ func textOf(stored []byte) ([]byte, error) {
 		}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	return quoteNonFinite(text), err
-}
-
-// quoteNonFinite makes strings of the Infinity and NaN that Python writes, which JSON does not have.
-func quoteNonFinite(text []byte) []byte {
-	words := []string{"Infinity", "-Infinity", "NaN"}
-	var quoted []byte
-	copied, inString := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case c == '\\':
-			i++
-		case !inString && (c == 'I' || c == 'N' || c == '-'):
-			at := slices.IndexFunc(words, func(word string) bool { return bytes.HasPrefix(text[i:], []byte(word)) })
-			if at >= 0 {
-				quoted = fmt.Appendf(quoted, "%s%q", text[copied:i], words[at])
-				copied = i + len(words[at])
-				i = copied - 1
-			}
-		}
-	}
-	if quoted == nil {
-		return text
-	}
-	return append(quoted, text[copied:]...)
+	return nonfinite.Quote(text), err
 }
 
 func byName(list []json.RawMessage, what string) (map[string]json.RawMessage, error) {

@@ -33,30 +33,3 @@ func floats(numbers []number) []float32 {
 	}
 	return values
 }
-
-// quoteNonFinite makes strings of the words NaN, Infinity and -Infinity, which XGBoost writes although JSON has none.
-func quoteNonFinite(text []byte) []byte {
-	var quoted []byte
-	copied, inString := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case !inString && (c == 'N' || c == 'I' || c == '-'):
-			for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-				if bytes.HasPrefix(text[i:], []byte(word)) {
-					quoted = strconv.AppendQuote(append(quoted, text[copied:i]...), word)
-					copied = i + len(word)
-					i = copied - 1
-					break
-				}
-			}
-		}
-	}
-	if quoted == nil {
-		return text
-	}
-	return append(quoted, text[copied:]...)
-}

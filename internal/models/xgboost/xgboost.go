@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/athrun/athrun/internal/models/program"
+	"github.com/athrun/athrun/internal/nonfinite"
 	"github.com/athrun/athrun/physics/inference"
 )
 
@@ -77,7 +78,7 @@ func Read(contents []byte) (*Model, error) {
 		m.Format = "UBJSON"
 	}
 	var file struct{ Learner *learner }
-	if err := json.Unmarshal(quoteNonFinite(text), &file); err != nil {
+	if err := json.Unmarshal(nonfinite.Quote(text), &file); err != nil {
 		return nil, fmt.Errorf("its %s is damaged: %w", m.Format, err)
 	}
 	if file.Learner == nil {
