@@ -19,6 +19,6 @@
 //
 // An RNTuple's pages are full of long runs of one byte, since they keep the high bytes of their numbers
 // together. klauspost/compress copies a run a byte at a time, so BenchmarkZstd's page of offsets takes it
-// over twice as long. Other data takes about the same time. That library still parses each frame's header
+// over twice as long. That library still parses each frame's header
 // and decodes its Huffman codes, and FuzzZstd compares the two.
 package unpack

@@ -77,11 +77,12 @@ func (t *fseTable) build(a *alphabet, log int, counts []int) {
 	}
 	t.log = log
 	for i, code := range codes[:size] {
-		state := a.codes[code]
-		state.nextBits = uint8(log + 1 - bits.Len(uint(next[code])))
-		state.next = uint16(next[code]<<state.nextBits - size)
-		next[code]++
-		t.states[i] = state
+		rank := next[code%maxCodes]
+		next[code%maxCodes]++
+		nextBits := log + 1 - bits.Len(uint(rank))
+		state := &t.states[i] // filled where it is, as a copy would wait for its narrow fields to be stored
+		*state = a.codes[code]
+		state.nextBits, state.next = uint8(nextBits), uint16(rank<<(nextBits&63)-size)
 	}
 }
 
@@ -177,77 +178,112 @@ func (w window) take(n uint8) (int, window) { return int(w >> 1 >> (^n & 63)), w
 // wholePeriods gives the most of 16 bytes that a period divides.
 var wholePeriods = [16]uint8{0, 16, 16, 15, 16, 15, 12, 14, 16, 9, 10, 11, 12, 13, 14, 15}
 
+const (
+	// streamPadding lets a sequence read past the start of its stream before that is noticed.
+	streamPadding = 24
+	// wideCopy is the size of a copy that is faster than a shorter one. Later sequences overwrite its excess.
+	wideCopy = 16
+)
+
+// An execution is the progress through a block's sequences. The assembly knows its fields.
+type execution struct {
+	dst, literals, stream []byte
+	at, used, unread      int // bytes of dst and of literals, and bits of stream
+	count                 int // of the sequences that are not decoded
+	tables                [3]*fseTable
+	states                [3]int
+	recent                [3]int
+	// These are the sequence that has been decoded, but not written.
+	literal, match, offset int
+}
+
 // execute writes count sequences to dst from at on. It returns where they end, and the literals that are left.
 func (d *zstdDecoder) execute(dst []byte, at int, literals []byte, count int, src []byte) (int, []byte, error) {
-	// The padding lets a sequence read past the stream's start before that is noticed.
-	const padding, mask, short = 24, 1<<maxFSELog - 1, 16
 	if len(src) == 0 || src[len(src)-1] == 0 {
 		return 0, nil, errZstd
 	}
-	d.bits = append(append(d.bits[:0], make([]byte, padding)...), src...)
-	stream := d.bits
-	unread := 8*len(stream) - bits.LeadingZeros8(src[len(src)-1]) - 1
-	literalTable, offsetTable, matchTable := d.tables[0], d.tables[1], d.tables[2]
-	literalAt, w := windowAt(stream, unread).take(uint8(literalTable.log))
-	offsetAt, w := w.take(uint8(offsetTable.log))
-	matchAt, _ := w.take(uint8(matchTable.log))
-	unread -= literalTable.log + offsetTable.log + matchTable.log
-	used := 0 // of the literals
-	for ; count > 0 && unread >= 8*padding; count-- {
-		l, o, m := &literalTable.states[literalAt&mask], &offsetTable.states[offsetAt&mask], &matchTable.states[matchAt&mask]
-		offset, w := windowAt(stream, unread).take(o.extraBits)
-		match, _ := w.take(m.extraBits)
-		unread -= int(o.extraBits + m.extraBits)
-		literal, w := windowAt(stream, unread).take(l.extraBits)
-		unread -= int(l.extraBits)
-		offset, match, literal = offset+int(o.base), match+int(m.base), literal+int(l.base)
-		if count > 1 {
-			literalAt, w = w.take(l.nextBits)
-			matchAt, w = w.take(m.nextBits)
-			offsetAt, _ = w.take(o.nextBits)
-			literalAt, matchAt, offsetAt = literalAt+int(l.next), matchAt+int(m.next), offsetAt+int(o.next)
-			unread -= int(l.nextBits + m.nextBits + o.nextBits)
-		}
-		offset = d.resolve(offset, literal)
-
-		if literal > len(literals)-used || offset <= 0 || offset > at+literal {
-			return 0, nil, errZstd
-		}
-		room := len(dst) - at - literal - match
-		if room < 0 {
-			return 0, nil, ErrSize
-		}
-		// A copy of fixed size is faster, and later sequences overwrite its excess.
-		if literal <= short && room >= short && len(literals)-used >= short {
-			*(*[short]byte)(dst[at:]) = [short]byte(literals[used:])
-		} else {
-			copy(dst[at:], literals[used:used+literal])
-		}
-		at, used = at+literal, used+literal
-		switch span := dst[at-offset:]; {
-		case room < short || match > 4*short:
-			repeat(span[:offset+match], offset)
-		case offset >= min(match, short):
-			for i := 0; i < match; i += short {
-				*(*[short]byte)(span[offset+i:]) = [short]byte(span[i:])
-			}
-		default:
-			stride := int(wholePeriods[offset%short])
-			for done := offset; done < offset+match; done += min(done, stride) {
-				*(*[short]byte)(span[done:]) = [short]byte(span)
-			}
-		}
-		at += match
+	var padding [streamPadding]byte
+	d.bits = append(append(append(d.bits[:0], padding[:]...), src...), padding[:]...)
+	e := execution{dst: dst, literals: literals, stream: d.bits, at: at, count: count, tables: d.tables, recent: d.recent}
+	e.unread = 8*(streamPadding+len(src)) - bits.LeadingZeros8(src[len(src)-1]) - 1
+	for i, t := range e.tables {
+		e.states[i], _ = windowAt(e.stream, e.unread).take(uint8(t.log))
+		e.unread -= t.log
 	}
-	if unread != 8*padding {
+	for e.count > 0 && e.unread >= 8*streamPadding {
+		if hasAssembly && e.count > 1 {
+			e.runInAssembly()
+		} else {
+			e.decode()
+		}
+		if err := e.write(); err != nil {
+			return 0, nil, err
+		}
+	}
+	if e.unread != 8*streamPadding {
 		return 0, nil, errZstd
 	}
-	return at, literals[used:], nil
+	d.recent = e.recent
+	return e.at, literals[e.used:], nil
+}
+
+// decode reads the next sequence.
+func (e *execution) decode() {
+	const mask = 1<<maxFSELog - 1
+	l, o, m := &e.tables[0].states[e.states[0]&mask], &e.tables[1].states[e.states[1]&mask], &e.tables[2].states[e.states[2]&mask]
+	offset, w := windowAt(e.stream, e.unread).take(o.extraBits)
+	match, _ := w.take(m.extraBits)
+	unread := e.unread - int(o.extraBits+m.extraBits)
+	literal, w := windowAt(e.stream, unread).take(l.extraBits)
+	unread -= int(l.extraBits)
+	e.count--
+	if e.count > 0 {
+		literalAt, w := w.take(l.nextBits)
+		matchAt, w := w.take(m.nextBits)
+		offsetAt, _ := w.take(o.nextBits)
+		e.states[0], e.states[1], e.states[2] = literalAt+int(l.next), offsetAt+int(o.next), matchAt+int(m.next)
+		unread -= int(l.nextBits + m.nextBits + o.nextBits)
+	}
+	e.unread, e.literal, e.match = unread, literal+int(l.base), match+int(m.base)
+	e.offset = e.resolve(offset+int(o.base), e.literal)
+}
+
+// write checks the sequence that has been decoded, and adds it to dst.
+func (e *execution) write() error {
+	dst, at, literals := e.dst, e.at, e.literals[e.used:]
+	literal, match, offset := e.literal, e.match, e.offset
+	if literal > len(literals) || offset <= 0 || offset > at+literal {
+		return errZstd
+	}
+	room := len(dst) - at - literal - match
+	if room < 0 {
+		return ErrSize
+	}
+	e.at, e.used = at+literal+match, e.used+literal
+	if literal <= wideCopy && room >= wideCopy && len(literals) >= wideCopy {
+		*(*[wideCopy]byte)(dst[at:]) = [wideCopy]byte(literals)
+	} else {
+		copy(dst[at:], literals[:literal])
+	}
+	switch span := dst[at+literal-offset:]; {
+	case room < wideCopy || match > 4*wideCopy:
+		repeat(span[:offset+match], offset)
+	case offset >= min(match, wideCopy):
+		for i := 0; i < match; i += wideCopy {
+			*(*[wideCopy]byte)(span[offset+i:]) = [wideCopy]byte(span[i:])
+		}
+	default:
+		stride := int(wholePeriods[offset%wideCopy])
+		for done := offset; done < offset+match; done += min(done, stride) {
+			*(*[wideCopy]byte)(span[done:]) = [wideCopy]byte(span)
+		}
+	}
+	return nil
 }
 
 // resolve gives the offset that a value stands for. Those up to 3 name a recent one.
-func (d *zstdDecoder) resolve(value, literal int) int {
-	r := &d.recent
+func (e *execution) resolve(value, literal int) int {
+	r := &e.recent
 	if value > 3 {
 		r[0], r[1], r[2] = value-3, r[0], r[1]
 		return value - 3

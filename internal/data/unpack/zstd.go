@@ -172,7 +172,7 @@ func (d *zstdDecoder) readLiterals(src []byte) (literals, rest []byte, err error
 	if kind == raw {
 		return data, rest, nil
 	}
-	d.literals = slices.Grow(d.literals[:0], size)[:size]
+	d.literals = slices.Grow(d.literals[:0], size+2*wideCopy)[:size] // so that wide copies can take the last ones
 	if kind == repeated {
 		fill(d.literals, data[0])
 		return d.literals, rest, nil
@@ -192,5 +192,5 @@ func (d *zstdDecoder) readLiterals(src []byte) (literals, rest []byte, err error
 	if err != nil || len(literals) != size {
 		return nil, nil, errZstd
 	}
-	return literals, rest, nil
+	return d.literals, rest, nil
 }

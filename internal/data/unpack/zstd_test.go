@@ -3,6 +3,7 @@ package unpack
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -40,7 +41,10 @@ func splitOffsets(entries int) []byte {
 	return page
 }
 
-func TestZstdRoundTrip(t *testing.T) {
+func TestZstdRoundTrip(t *testing.T)       { withEachLoop(t, zstdRoundTrip) }
+func TestZstdDamageIsNoticed(t *testing.T) { withEachLoop(t, zstdDamageIsNoticed) }
+
+func zstdRoundTrip(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for _, size := range []int{0, 1, 17, 300, 5000, 300_000} {
 		for i, data := range [][]byte{sample(rng, size), periodic(rng, size), splitOffsets(size / 8), make([]byte, size)} {
@@ -59,7 +63,7 @@ func TestZstdRoundTrip(t *testing.T) {
 	}
 }
 
-func TestZstdDamageIsNoticed(t *testing.T) {
+func zstdDamageIsNoticed(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	data := slices.Concat(sample(rng, 3000), periodic(rng, 3000), splitOffsets(1000))
 	frame, got := zstdFrame(t, data, zstd.SpeedDefault, true), make([]byte, len(data))
@@ -68,6 +72,29 @@ func TestZstdDamageIsNoticed(t *testing.T) {
 		damaged[at] ^= 1 << rng.IntN(8)
 		if Zstd(got, damaged) == nil && !bytes.Equal(got, data) || Zstd(got, frame[:at]) == nil {
 			t.Fatalf("damage at byte %d is not noticed", at)
+		}
+	}
+}
+
+func TestZstdLoopsAgreeOnDamage(t *testing.T) {
+	if !hasAssembly {
+		t.Skip("this processor runs only the loop in Go")
+	}
+	defer func() { hasAssembly = true }()
+	const fence = 64
+	rng := rand.New(rand.NewPCG(9, 10))
+	data := slices.Concat(sample(rng, 2000), periodic(rng, 2000), splitOffsets(300))
+	frame := zstdFrame(t, data, zstd.SpeedBetterCompression, false)
+	for range 5000 {
+		damaged, size := slices.Clone(frame), len(data)-rng.IntN(2)*rng.IntN(100)
+		damaged[rng.IntN(len(frame))] ^= byte(rng.IntN(256))
+		inGo, inAssembly := make([]byte, size+fence), make([]byte, size+fence)
+		hasAssembly = false
+		want := Zstd(inGo[:size], damaged)
+		hasAssembly = true
+		got := Zstd(inAssembly[:size], damaged)
+		if fmt.Sprint(got) != fmt.Sprint(want) || got == nil && !bytes.Equal(inAssembly, inGo) || !bytes.Equal(inAssembly[size:], make([]byte, fence)) {
+			t.Fatalf("the assembly gives %v and Go %v, or it writes other bytes", got, want)
 		}
 	}
 }

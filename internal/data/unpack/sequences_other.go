@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package unpack
+
+func (e *execution) runInAssembly() { e.decode() }
