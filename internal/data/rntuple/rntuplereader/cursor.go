@@ -134,8 +134,8 @@ func (c *cursor) appendEnds(offsets []int, start, n int64) (_ []int, begin, coun
 		if int64(ends[0]) < c.end {
 			return errOffsets
 		}
-		for i, end := range ends {
-			out[i] = end + shift
+		for i := shiftVectors(out, ends, shift); i < len(ends); i++ {
+			out[i] = ends[i] + shift
 		}
 		c.end = int64(ends[len(ends)-1])
 		return nil

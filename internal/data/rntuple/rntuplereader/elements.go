@@ -140,8 +140,8 @@ func decode32[T int32 | uint32](out []T, r run) {
 	}
 	words := unsplit(out, r)
 	if r.encoding.IsZigzag() {
-		for i, x := range words {
-			words[i] = unzigzag(x)
+		for i := unzigzagVectors(words); i < len(words); i++ {
+			words[i] = unzigzag(words[i])
 		}
 	}
 }
