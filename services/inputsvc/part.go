@@ -114,12 +114,7 @@ func (p *part) store(a assembly, base unsafe.Pointer, offset, size uintptr) erro
 	v := p.vector()
 	switch p.Kind {
 	case columnar.Record:
-		for i, child := range p.children {
-			if err := child.store(a, base, offset+p.Fields[i].Offset, size); err != nil {
-				return err
-			}
-		}
-		return nil
+		return p.storeFields(a, base, offset, size)
 	case columnar.String:
 		// Algorithms keep strings, as the keys of maps for one, so these get memory of their own.
 		text := string(columnar.Values[uint8](v))
@@ -135,7 +130,7 @@ func (p *part) store(a assembly, base unsafe.Pointer, offset, size uintptr) erro
 	case columnar.Optional:
 	default:
 		p.noteNulls(a)
-		p.storeNumbers(base, offset, size)
+		p.storeNumbers(p.storable(), 0, v.Len(), base, offset, size)
 		return nil
 	}
 	elem := p.children[0]
@@ -158,6 +153,29 @@ func (p *part) store(a assembly, base unsafe.Pointer, offset, size uintptr) erro
 		}
 	case columnar.Array:
 		return p.storeArrays(a, at, elements)
+	}
+	return nil
+}
+
+// storeFields is store for a record. It fills the numbers of a few records at a time, which stay in the cache.
+func (p *part) storeFields(a assembly, base unsafe.Pointer, offset, size uintptr) error {
+	const tileBytes = 16 << 10
+	numbers := make([]*columnar.Vector, len(p.children))
+	for i, child := range p.children {
+		if child.Kind.IsNumber() {
+			child.noteNulls(a)
+			numbers[i] = child.storable()
+		} else if err := child.store(a, base, offset+p.Fields[i].Offset, size); err != nil {
+			return err
+		}
+	}
+	n, tile := p.vector().Len(), max(int(tileBytes/max(size, 1)), 128)
+	for first := 0; first < n; first += tile {
+		for i, v := range numbers {
+			if v != nil {
+				p.children[i].storeNumbers(v, first, min(first+tile, n), base, offset+p.Fields[i].Offset, size)
+			}
+		}
 	}
 	return nil
 }
@@ -242,31 +260,48 @@ func (p *part) numbers() *columnar.Vector {
 	return p.widened
 }
 
-func (p *part) storeNumbers(base unsafe.Pointer, offset, size uintptr) {
-	// The usual widenings go straight into the records.
+// storable is numbers, but for the usual widenings, which go straight into the records.
+func (p *part) storable() *columnar.Vector {
 	switch v := p.vector(); {
+	case v.Type.Kind == columnar.Float32 && p.Kind == columnar.Float64, v.Type.Kind == columnar.Int32 && p.Kind == columnar.Int64:
+		return v
+	}
+	return p.numbers()
+}
+
+// storeNumbers is store for the values from first up to end of what storable has given.
+func (p *part) storeNumbers(v *columnar.Vector, first, end int, base unsafe.Pointer, offset, size uintptr) {
+	offset += uintptr(first) * size
+	switch {
 	case v.Type.Kind == columnar.Float32 && p.Kind == columnar.Float64:
-		scatter[float64](base, offset, size, columnar.Values[float32](v))
+		scatter[float64](base, offset, size, columnar.Values[float32](v)[first:end])
 		return
 	case v.Type.Kind == columnar.Int32 && p.Kind == columnar.Int64:
-		scatter[int64](base, offset, size, columnar.Values[int32](v))
+		scatter[int64](base, offset, size, columnar.Values[int32](v)[first:end])
 		return
 	}
-	v := p.numbers()
 	switch values, n := v.Slice().UnsafePointer(), v.Len(); p.Kind.Size() {
 	case 1:
-		scatter[uint8](base, offset, size, unsafe.Slice((*uint8)(values), n))
+		scatter[uint8](base, offset, size, unsafe.Slice((*uint8)(values), n)[first:end])
 	case 2:
-		scatter[uint16](base, offset, size, unsafe.Slice((*uint16)(values), n))
+		scatter[uint16](base, offset, size, unsafe.Slice((*uint16)(values), n)[first:end])
 	case 4:
-		scatter[uint32](base, offset, size, unsafe.Slice((*uint32)(values), n))
+		scatter[uint32](base, offset, size, unsafe.Slice((*uint32)(values), n)[first:end])
 	case 8:
-		scatter[uint64](base, offset, size, unsafe.Slice((*uint64)(values), n))
+		scatter[uint64](base, offset, size, unsafe.Slice((*uint64)(values), n)[first:end])
 	}
 }
 
 // scatter stores values in the same field of consecutive records.
 func scatter[Field, T columnar.Number](base unsafe.Pointer, offset, size uintptr, values []T) {
+	for ; len(values) >= 4; values = values[4:] {
+		to := unsafe.Add(base, offset)
+		*(*Field)(to) = Field(values[0])
+		*(*Field)(unsafe.Add(to, size)) = Field(values[1])
+		*(*Field)(unsafe.Add(to, 2*size)) = Field(values[2])
+		*(*Field)(unsafe.Add(to, 3*size)) = Field(values[3])
+		offset += 4 * size
+	}
 	for _, x := range values {
 		*(*Field)(unsafe.Add(base, offset)) = Field(x)
 		offset += size
