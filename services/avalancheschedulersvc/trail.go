@@ -40,10 +40,11 @@ type step struct {
 	next      [2]atomic.Pointer[step]
 	algorithm interfaces.IAlgorithm
 	node      *node
-	index     int32 // of the node
-	number    uint64
 	// short is the cost below which the algorithm would keep the event to itself.
-	short int64
+	short  int64
+	number uint64
+	// index is that of the node, and place is its place in the job's whole graph.
+	index, place int32
 	// decisions has those that have been made before it.
 	decisions []decision
 	// passed is the root's decision, at the end of an event.
@@ -102,7 +103,7 @@ func (t *trail) add(f *flow) *step {
 		s.index = s.ready.best()
 		s.ready.dropBest()
 		s.node = &t.nodes[s.index]
-		s.algorithm, s.short = s.node.Instances[0], sampledCost
+		s.algorithm, s.place, s.short = s.node.Instances[0], s.node.index, sampledCost
 		if s.ready.count > 0 {
 			s.short = min(longAlgorithm, handOverCost/int64(s.ready.count))
 		}
@@ -135,21 +136,22 @@ func (s *step) after(pass bool) *atomic.Pointer[step] {
 	return &s.next[i]
 }
 
-// trailFor returns the trail on which the event that has just been loaded can start, or nil. Those that are
-// timed or supervised cannot, nor the first of a run, which history marks.
+// trailFor returns the trail on which the event that has just been loaded can start, or nil.
 func (w *worker) trailFor(e *event) *trail {
-	t, store := e.trail, e.store
+	t := e.trail
 	if e.passes != nil {
 		t = e.passes.trail()
 	}
-	if t == nil || sampleWeight(e.serial+1, store.Entry) != 0 || e.history.run != store.RunStart || store.Supervise != nil {
-		return nil
-	}
-	w.entry = store.Entry
-	if !w.mayTake(t.steps[0]) {
+	w.entry = e.store.Entry
+	if t == nil || e.store.Supervise != nil || e.isMarked() || !w.mayTake(t.steps[0]) {
 		return nil
 	}
 	return t
+}
+
+// isMarked reports whether the event that has just been loaded is to be timed, or is the first of a run.
+func (e *event) isMarked() bool {
+	return sampleWeight(e.serial+1, e.store.Entry) != 0 || e.history.run != e.store.RunStart
 }
 
 // mayTake reports whether a step is short, and no older event is waiting.
@@ -157,14 +159,19 @@ func (w *worker) mayTake(s *step) bool {
 	return s.node.cost.Load() < s.short && w.pool.oldest.Load() >= w.entry && w.permit.waiting.Load() == 0
 }
 
-// followTrail runs one pass of an event from a step on, and returns as runPasses does.
+// followTrail runs one pass of an event from a step on, and returns as runPasses does. If the slot has gone on
+// to later events meanwhile, that is for the last of them.
 func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ended bool, outcome error) {
 	f := &e.follower
-	f.serial++
 	f.worker, f.trail, f.varying, f.repeated = w, t, varying, f.repeated[:0]
-	w.delayCaused = 0
-	w.permit.setLong(false)
 	last, pass, err := w.walk(e, from)
+	switch last {
+	case atUnbegun:
+		return w.runOffTrail(e, true, inTurn)
+	case atExhausted:
+		w.pool.retire()
+		return false, nil
+	}
 
 	e.mu.Lock()
 	for _, i := range f.repeated {
@@ -196,51 +203,88 @@ func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ende
 	return ended, outcome
 }
 
+// These stand for a step where a walk has ended its last event: the next is loaded, or the feed has none.
+var atUnbegun, atExhausted = new(step), new(step)
+
 // walk runs algorithms as interfaces.Node.Execute would, for as long as the event can stay on the trail. It
-// returns the last step with its result.
+// returns the last step with its result. Where ending and loading an event take no more than the feed's calls,
+// it makes those too and goes on, since returning to work would cost more than a short algorithm.
 func (w *worker) walk(e *event, from *step) (s *step, pass bool, err error) {
-	c, f := &w.cursor, &e.follower
-	position, serial, varying := &f.position, f.serial<<stepBits, f.varying
-	returned := false
+	c, f, p := &w.cursor, &e.follower, w.pool
+	goesOn := e.lane == nil && e.passes == nil && e.subslots == nil && w.trace == nil && p.timeout == 0
 	defer func() {
-		if !returned {
+		if c.Node() >= 0 { // the algorithm has not returned
 			err = guard.Recovered(recover())
 			c.Leave()
+			c.SetNode(-1)
 			w.trace.Leave()
 		}
-		c.SetNode(-1)
 	}()
-	s = from
-	position.Store(serial | s.number)
 	for {
-		replayed := false
-		if varying {
-			pass, replayed = e.passes.Replay(s.index)
+		w.delayCaused = 0
+		w.permit.setLong(false)
+		f.serial++
+		s = from
+		f.position.Store(f.serial<<stepBits | s.number)
+		var next *step
+		for {
+			replayed := false
+			if f.varying {
+				pass, replayed = e.passes.Replay(s.index)
+			}
+			if !replayed {
+				c.SetNode(s.place)
+				w.trace.Enter(s.place, e.store)
+				c.Enter(&s.node.Name)
+				err = s.algorithm.Execute(twin.Event(c))
+				pass = c.Leave()
+				c.SetNode(-1)
+				w.trace.Leave()
+			}
+			if f.varying && !replayed {
+				f.repeated = append(f.repeated, s.index)
+				e.passes.Ran(s.index)
+			}
+			next = s.after(pass).Load()
+			if err != nil || next == nil {
+				return s, pass, err
+			}
+			if next.algorithm == nil {
+				break
+			}
+			serial := f.serial << stepBits
+			advanced := w.mayTake(next) && f.position.CompareAndSwap(serial|s.number, serial|next.number)
+			if !advanced {
+				return s, pass, nil
+			}
+			s = next
 		}
-		if !replayed {
-			c.SetNode(s.node.index)
-			w.trace.Enter(s.node.index, e.store)
-			c.Enter(&s.node.Name)
-			err = s.algorithm.Execute(twin.Event(c))
-			pass = c.Leave()
-			w.trace.Leave()
+		if !goesOn || w.shouldPause() {
+			return s, pass, nil
 		}
-		if varying && !replayed {
-			f.repeated = append(f.repeated, s.index)
-			e.passes.Ran(s.index)
+		e.mu.Lock()
+		undisturbed := f.left != f.serial
+		if undisturbed {
+			f.left = f.serial
+			e.count(next)
 		}
-		next := s.after(pass).Load()
-		if err != nil || next == nil || next.algorithm == nil || !w.mayTake(next) {
-			break
+		e.mu.Unlock()
+		if !undisturbed {
+			return s, pass, nil
 		}
-		advanced := position.CompareAndSwap(serial|s.number, serial|next.number)
-		if !advanced {
-			break
+		p.feed.Done(twin.Event(c), nil)
+		w.feeding = true
+		loaded := p.feed.Next(twin.Event(c))
+		w.feeding = false
+		if !loaded {
+			return atExhausted, false, nil
 		}
-		s = next
+		w.entry = e.store.Entry
+		if e.isMarked() || !w.mayTake(from) {
+			return atUnbegun, false, nil
+		}
+		e.serial++
 	}
-	returned = true
-	return s, pass, err
 }
 
 // leaveTrail restores the flow of an event that is on the trail, with its algorithm running. Any goroutine may

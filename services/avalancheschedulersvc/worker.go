@@ -141,7 +141,7 @@ func (w *worker) work(r request) {
 			return
 		}
 		w.end(e, err)
-		if w.permit.busyStreak >= pauseStreak || w.pool.overLimit() {
+		if w.shouldPause() {
 			paused := w.pauseSlot(e)
 			if paused {
 				return
@@ -362,6 +362,9 @@ func (w *worker) end(e *event, outcome error) {
 		e.subslots.release()
 	}
 }
+
+// shouldPause reports whether more events are in flight than are needed or allowed.
+func (w *worker) shouldPause() bool { return w.permit.busyStreak >= pauseStreak || w.pool.overLimit() }
 
 // pauseSlot puts an empty slot aside, as more events are in flight than keep the permit busy. It
 // reports whether the feed and the pool allowed that.
