@@ -79,6 +79,10 @@ func (h *histogram) fill(evt *Event, x, y, z, weight float64) {
 		l.split.Fill(twin.Cursor(evt), sums.Fill{X: x, Y: y, Z: z, Weight: weight})
 		return
 	}
+	if f := l.journal.Extend(twin.Cursor(evt).Slot()); f != nil {
+		f.To, f.X, f.Y, f.Z, f.Weight = l.total, x, y, z, weight
+		return
+	}
 	l.journal.Add(twin.Cursor(evt).Slot(), sums.Fill{To: l.total, X: x, Y: y, Z: z, Weight: weight})
 }
 

@@ -63,21 +63,25 @@ func (s *Slot) View(product int) *View {
 
 // Read returns the product of one event, whose type must be T.
 func Read[T any](v *View, row int) (value T) {
-	if v.Offsets == nil {
+	if unsafe.Sizeof(value) != unsafe.Sizeof(sliceHeader{}) || v.Offsets == nil {
 		return *(*T)(unsafe.Add(v.Base, uintptr(row)*v.Size))
 	}
-	// All slices have the same header, which counts elements.
-	*(*[]byte)(unsafe.Pointer(&value)) = v.Slice(row)
+	*(*sliceHeader)(unsafe.Pointer(&value)) = v.slice(row)
 	return value
 }
 
-// Slice returns the header of one event's slice.
-func (v *View) Slice(row int) []byte {
+// sliceHeader is what slices of all types are.
+type sliceHeader struct {
+	data             unsafe.Pointer
+	length, capacity int
+}
+
+func (v *View) slice(row int) sliceHeader {
 	first, n := v.Offsets[row], v.Offsets[row+1]-v.Offsets[row]
 	if n == 0 {
 		first = 0 // or it might point past the end
 	}
-	return unsafe.Slice((*byte)(unsafe.Add(v.Base, uintptr(first)*v.Size)), n)
+	return sliceHeader{unsafe.Add(v.Base, uintptr(first)*v.Size), n, n}
 }
 
 func (s *Slot) isGiven(product int) bool {

@@ -78,6 +78,27 @@ func (j *Journal[V]) Add(s *Slot, value V) {
 	l.values = append(l.values, value)
 }
 
+// Extend is Add for a value that the caller then writes in place, which is faster if it has many fields. It
+// returns nil, having added nothing, unless the slot has room that no other algorithm could be using.
+func (j *Journal[V]) Extend(s *Slot) *V {
+	if j.shared || s.top != nil {
+		return nil
+	}
+	l := s.Cells[j.cell].(*lane[V])
+	if l.epoch != s.Epoch {
+		if last := len(l.runs) - 1; last < 0 || l.runs[last].start != s.RunStart || l.isDue(s) {
+			j.begin(s, l)
+		}
+		l.epoch, l.mark = s.Epoch, len(l.values)
+	}
+	n := len(l.values)
+	if n == cap(l.values) {
+		return nil
+	}
+	l.values = l.values[:n+1]
+	return &l.values[n]
+}
+
 func (j *Journal[V]) addShared(s *Slot, value V) {
 	l := s.Cells[j.cell].(*lane[V])
 	l.mu.Lock()
@@ -88,8 +109,13 @@ func (j *Journal[V]) addShared(s *Slot, value V) {
 	l.values = append(l.values, value)
 }
 
+// isDue reports whether the sink should take some of the values.
+func (l *lane[V]) isDue(s *Slot) bool {
+	return len(l.values) >= l.batch && (l.runs[0].start <= s.Secure || len(l.values) >= heldValues)
+}
+
 func (j *Journal[V]) begin(s *Slot, l *lane[V]) {
-	if len(l.values) >= l.batch && (l.runs[0].start <= s.Secure || len(l.values) >= heldValues) {
+	if l.isDue(s) {
 		j.passSecure(s, l)
 	}
 	l.epoch, l.mark = s.Epoch, len(l.values)
