@@ -49,14 +49,14 @@ func (s *selector) openAfresh(from source) (*openFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &openFile{file: file}
+	f, remote := &openFile{file: file}, storage.IsRemote(from.name)
 	f.Table, err = file.Table(s.treeOf(from))
 	if err == nil {
-		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size())
+		f.fingerprint, err = inputcatalog.Fingerprint(f.Fingerprint(), file, file.Size(), remote)
 	}
 	for _, friend := range file.Friends() {
 		if err == nil {
-			f.fingerprint, err = inputcatalog.WithFriend(f.fingerprint, friend, friend.Size())
+			f.fingerprint, err = inputcatalog.WithFriend(f.fingerprint, friend, friend.Size(), remote)
 		}
 	}
 	if err != nil {
@@ -143,13 +143,18 @@ func (s *selector) examine(from source, f *openFile) finding {
 	if asked != "" {
 		found.tree = ""
 	}
-	hash := xxhash.New()
-	fmt.Fprint(hash, f.file.Format)
+	schema := make([]byte, 0, 4<<10)
+	schema = append(schema, f.file.Format...)
 	for _, c := range f.Columns() {
-		fmt.Fprintln(hash, c.Name, c.Type, c.Range, c.Counter)
+		for _, word := range [...]string{c.Name, c.Type.String(), c.Counter} {
+			schema = append(append(schema, 0), word...)
+		}
+		if c.Range != nil {
+			schema = fmt.Append(schema, *c.Range)
+		}
 		found.names += xxhash.Sum64String(c.Name)
 	}
-	found.schema = hash.Sum64()
+	found.schema = xxhash.Sum64(schema)
 	return found
 }
 

@@ -88,6 +88,11 @@ type Index struct {
 	byName  map[string]int
 }
 
+// NewIndex returns an empty index with room for so many columns. The zero Index works too.
+func NewIndex(room int) Index {
+	return Index{columns: make([]Column, 0, room), byName: make(map[string]int, room)}
+}
+
 // Add appends a column. Of two with the same name, the first is found. A type that is past the
 // limits becomes the column's Problem.
 func (x *Index) Add(c Column) {

@@ -1,9 +1,11 @@
 package inputcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
@@ -21,35 +23,43 @@ const (
 	windowBytes = 4 << 10
 )
 
+// samples has buffers for all the windows of a file.
+var samples = sync.Pool{New: func() any { return new([windows * windowBytes]byte) }}
+
 // Fingerprint identifies a file by the digest that its table gives, and by evenly spaced windows of
-// its bytes. A file that is no longer than the windows together is sampled whole.
-func Fingerprint(table uint64, file io.ReaderAt, size int64) (string, error) {
+// its bytes. A file that is no longer than the windows together is sampled whole. Those of a remote
+// file are asked for several at once.
+func Fingerprint(table uint64, file io.ReaderAt, size int64, remote bool) (string, error) {
 	count, length := int64(windows), int64(windowBytes)
 	if size <= count*length {
 		count, length = 1, size
 	}
-	sample, stride := make([][]byte, count), size/count
-	var reads errgroup.Group
-	reads.SetLimit(storage.RequestsAtOnce)
-	for i := range count {
-		reads.Go(func() (err error) {
-			sample[i], err = columnar.ReadAt(nil, file, size, i*stride+(stride-length)/2, length)
-			return err
-		})
+	sample := samples.Get().(*[windows * windowBytes]byte)
+	read := func(first, end int64) (err error) {
+		stride := size / count
+		for i := first; i < end && err == nil; i++ {
+			_, err = columnar.ReadAt(sample[i*length:], file, size, i*stride+(stride-length)/2, length)
+		}
+		return err
 	}
-	if err := reads.Wait(); err != nil {
+	own := count
+	if remote {
+		own = (count-1)/storage.RequestsAtOnce + 1
+	}
+	var others errgroup.Group
+	for first := own; first < count; first += own {
+		others.Go(func() error { return read(first, min(first+own, count)) })
+	}
+	if err := cmp.Or(read(0, own), others.Wait()); err != nil {
 		return "", err
 	}
-	hash := xxhash.New()
-	for _, window := range sample {
-		_, _ = hash.Write(window) // a hash does not fail
-	}
-	return fmt.Sprintf("%016x%s%016x", table, sampleMark, hash.Sum64()), nil
+	defer samples.Put(sample)
+	return fmt.Sprintf("%016x%s%016x", table, sampleMark, xxhash.Sum64(sample[:count*length])), nil
 }
 
 // WithFriend adds to a fingerprint that of another file, in which the table has a friend tree.
-func WithFriend(fingerprint string, file io.ReaderAt, size int64) (string, error) {
-	friend, err := Fingerprint(uint64(size), file, size)
+func WithFriend(fingerprint string, file io.ReaderAt, size int64, remote bool) (string, error) {
+	friend, err := Fingerprint(uint64(size), file, size, remote)
 	return fingerprint + "+friend:" + friend, err
 }
 

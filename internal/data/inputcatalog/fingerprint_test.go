@@ -19,9 +19,12 @@ func (r *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 func fingerprintOf(t *testing.T, data []byte) string {
 	t.Helper()
 	file := &countingReader{Reader: bytes.NewReader(data)}
-	fingerprint, err := Fingerprint(7, file, file.Size())
+	fingerprint, err := Fingerprint(7, file, file.Size(), false)
 	if err != nil || file.read.Load() > 64<<10 {
 		t.Fatalf("read %d bytes: %v", file.read.Load(), err)
+	}
+	if remote, err := Fingerprint(7, file, file.Size(), true); remote != fingerprint {
+		t.Fatalf("the fingerprint is %s, but from a server %s: %v", fingerprint, remote, err)
 	}
 	return fingerprint
 }

@@ -86,8 +86,11 @@ func (f *File) Tree(o Object) (*Tree, error) {
 	}
 	// The header has the file's UUID, and the record the size of each basket.
 	t := &Tree{file: f, path: o.Path, entries: entries, fingerprint: xxhash.Sum64(f.header) ^ xxhash.Sum64(data),
-		spellings: map[string]int{}, dictionary: newDictionary(f), trials: map[string]string{}, labels: map[string]int{}, repeats: map[string]int{},
-		plainLayouts: map[*branch]map[string]layout{}, leafLayouts: map[*leaf]layout{}, leavesByName: map[string]*leaf{}}
+		spellings: map[string]int{}, dictionary: newDictionary(f), trials: map[string]string{}, repeats: map[string]int{},
+		plainLayouts: map[*branch]map[string]layout{}, leafLayouts: map[*leaf]layout{}}
+	leaves := len(s.leaves) // most are one column
+	t.Index, t.layouts = columnar.NewIndex(leaves), make([]layout, 0, leaves)
+	t.labels, t.leavesByName = make(map[string]int, leaves), make(map[string]*leaf, leaves)
 	if version != geant4Tree {
 		t.friends, t.indexed = s.relations()
 	}
