@@ -2,9 +2,10 @@
 package exact
 
 import (
+	"bytes"
 	"fmt"
 	"math"
-	"math/big"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +32,8 @@ const (
 
 // Add adds x.
 func (s *Sum) Add(x float64) {
-	bits := math.Float64bits(x)
-	exponent, mantissa := int(bits>>52&0x7ff), bits&(1<<52-1)
+	word := math.Float64bits(x)
+	exponent, mantissa := int(word>>52&0x7ff), word&(1<<52-1)
 	switch {
 	case exponent == 0x7ff:
 		s.special += x
@@ -47,14 +48,14 @@ func (s *Sum) Add(x float64) {
 		s.cover(exponent>>5, exponent>>5+3)
 		at = exponent>>5 - s.low
 	}
-	sign, rest := int64(bits)>>63|1, mantissa>>(32-shift)
+	sign, rest := int64(word)>>63|1, mantissa>>(32-shift)
 	limbs := s.limbs[at : at+3]
 	limbs[0] += sign * int64(uint32(mantissa<<shift))
 	limbs[1] += sign * int64(uint32(rest))
 	limbs[2] += sign * int64(rest>>32)
 	s.load++
 	if s.load >= maxLoad {
-		s.set(s.integer(), 32*s.low)
+		s.carry()
 	}
 }
 
@@ -64,7 +65,7 @@ func (s *Sum) AddLimb(limb int, n int32) {
 	s.limbs[limb-s.low] += int64(n)
 	s.load++
 	if s.load >= maxLoad {
-		s.set(s.integer(), 32*s.low)
+		s.carry()
 	}
 }
 
@@ -93,25 +94,58 @@ func (s *Sum) Merge(other *Sum) {
 	}
 	s.load += other.load + 1
 	if s.load >= maxLoad {
-		s.set(s.integer(), 32*s.low)
+		s.carry()
 	}
 }
 
-// integer is the sum in units of its lowest limb.
-func (s Sum) integer() *big.Int {
-	total, limb := new(big.Int), new(big.Int)
-	for _, l := range slices.Backward(s.limbs) {
-		total.Lsh(total, 32).Add(total, limb.SetInt64(l))
+// magnitude is the size of a sum in digits of 32 bits, from the lowest limb up to the highest digit that is not 0.
+type magnitude []uint32
+
+// usualDigits is room for that of most sums.
+const usualDigits = 16
+
+// split gives the finite part's sign, and its magnitude in the memory of room if that is enough.
+func (s Sum) split(room magnitude) (sign int64, m magnitude) {
+	for sign = 1; ; sign = -1 {
+		m = room[:0]
+		carry := int64(0)
+		for _, limb := range s.limbs {
+			carry += sign * limb
+			m = append(m, uint32(carry))
+			carry >>= 32
+		}
+		if carry < 0 {
+			continue
+		}
+		m = append(m, uint32(carry))
+		for len(m) > 0 && m[len(m)-1] == 0 {
+			m = m[:len(m)-1]
+		}
+		return sign, m
 	}
-	return total
 }
 
-// set makes the finite part n * 2^(position - 1074). It consumes n.
-func (s *Sum) set(n *big.Int, position int) {
-	sign, mask, limb := int64(n.Sign()), big.NewInt(math.MaxUint32), new(big.Int)
-	s.limbs, s.low, s.load = s.limbs[:0], position>>5, 0
-	for n.Abs(n).Lsh(n, uint(position&31)); n.Sign() > 0; n.Rsh(n, 32) {
-		s.limbs = append(s.limbs, sign*limb.And(n, mask).Int64())
+// span gives the position of the lowest bit that is set, and that after the highest. There must be one.
+func (m magnitude) span() (low, end int) {
+	first := slices.IndexFunc(m, func(digit uint32) bool { return digit != 0 })
+	return 32*first + bits.TrailingZeros32(m[first]), 32*(len(m)-1) + bits.Len32(m[len(m)-1])
+}
+
+// from gives the 32 bits from a position on.
+func (m magnitude) from(position int) uint64 {
+	var pair uint64
+	for i, digit := range m[min(position>>5, len(m)):min(position>>5+2, len(m))] {
+		pair |= uint64(digit) << (32 * i)
+	}
+	return pair >> (position & 31) & math.MaxUint32
+}
+
+// carry propagates the carries, which leaves the limbs room for more.
+func (s *Sum) carry() {
+	sign, m := s.split(nil)
+	s.limbs, s.load = s.limbs[:0], 0
+	for _, digit := range m {
+		s.limbs = append(s.limbs, sign*int64(digit))
 	}
 }
 
@@ -123,41 +157,85 @@ func (s Sum) Value() float64 {
 	if s.special != 0 {
 		return s.special
 	}
-	if len(s.limbs) == 0 {
+	sign, m := s.split(make(magnitude, 0, usualDigits))
+	if len(m) == 0 {
 		return 0
 	}
-	exact := new(big.Float).SetInt(s.integer())
-	value, _ := exact.SetMantExp(exact, 32*s.low+minExponent).Float64()
-	return value
+	low, end := m.span()
+	start := max(end-64, 0)
+	top := m.from(start) | m.from(start+32)<<32
+	if low < start {
+		top |= 1 // so that what is left out decides a tie
+	}
+	// Only the conversion rounds: a sum that is subnormal has no bits to lose.
+	return float64(sign) * math.Ldexp(float64(top), 32*s.low+minExponent+start)
+}
+
+const hexDigits = "0123456789abcdef"
+
+// AppendText appends what MarshalText gives.
+func AppendText(text []byte, s Sum) []byte {
+	sign, m := s.split(make(magnitude, 0, usualDigits))
+	if s.special != 0 || len(m) == 0 {
+		return strconv.AppendFloat(text, s.special, 'g', -1, 64)
+	}
+	if sign < 0 {
+		text = append(text, '-')
+	}
+	text = append(text, "0x"...)
+	low, end := m.span()
+	for position := low + (end-1-low)&^3; position >= low; position -= 4 {
+		text = append(text, hexDigits[m.from(position)&15])
+	}
+	return strconv.AppendInt(append(text, 'p'), int64(32*s.low+minExponent+low), 10)
 }
 
 // MarshalText writes the exact sum as an odd hexadecimal integer and a power of two, as in -0x3p-2,
 // or as 0, NaN, +Inf or -Inf.
-func (s Sum) MarshalText() ([]byte, error) {
-	n := s.integer()
-	if s.special != 0 || n.Sign() == 0 {
-		return strconv.AppendFloat(nil, s.special, 'g', -1, 64), nil
-	}
-	zeros := n.TrailingZeroBits()
-	return fmt.Appendf(nil, "%#xp%d", n.Rsh(n, zeros), 32*s.low+minExponent+int(zeros)), nil
-}
+func (s Sum) MarshalText() ([]byte, error) { return AppendText(nil, s), nil }
 
 // UnmarshalText reads what MarshalText wrote.
-func (s *Sum) UnmarshalText(text []byte) error {
-	*s = Sum{}
-	if slices.Contains([]string{"0", "NaN", "+Inf", "-Inf"}, string(text)) {
-		var err error
+func (s *Sum) UnmarshalText(text []byte) (err error) {
+	s.Reset()
+	switch string(text) {
+	case "0", "NaN", "+Inf", "-Inf":
 		s.special, err = strconv.ParseFloat(string(text), 64)
-		return err
-	}
-	digits, power, _ := strings.Cut(string(text), "p")
-	if exponent, err := strconv.Atoi(power); err == nil && len(digits) < 1000 && exponent >= minExponent && exponent < maxSumBits {
-		if n, ok := new(big.Int).SetString(digits, 0); ok && exponent+n.BitLen() <= maxSumBits {
-			s.set(n, exponent-minExponent)
-			return nil
+	default:
+		if !s.setFinite(text) {
+			s.Reset()
+			err = fmt.Errorf("%.40q is not a saved sum", text)
 		}
 	}
-	return fmt.Errorf("%.40q is not a saved sum", text)
+	return err
+}
+
+// setFinite reads a sum other than 0 into an empty one, and reports whether the text is that.
+func (s *Sum) setFinite(text []byte) bool {
+	text, negative := bytes.CutPrefix(text, []byte("-"))
+	text, isHex := bytes.CutPrefix(text, []byte("0x"))
+	digits, power, _ := bytes.Cut(text, []byte("p"))
+	exponent, err := strconv.Atoi(string(power))
+	if !isHex || err != nil || len(digits) == 0 || exponent < minExponent || exponent > maxSumBits-4*(len(digits)-1)-1 {
+		return false
+	}
+	position := exponent - minExponent + 4*(len(digits)-1)
+	s.cover((exponent-minExponent)>>5, position>>5+2)
+	for _, c := range digits {
+		digit := int64(strings.IndexByte(hexDigits, c))
+		if digit < 0 || position+minExponent+bits.Len64(uint64(digit)) > maxSumBits {
+			return false
+		}
+		digit <<= position & 31
+		s.limbs[position>>5-s.low] += digit & math.MaxUint32
+		s.limbs[position>>5-s.low+1] += digit >> 32
+		position -= 4
+	}
+	if negative {
+		for i := range s.limbs {
+			s.limbs[i] = -s.limbs[i]
+		}
+	}
+	return true
 }
 
 // Reset makes the sum 0, and keeps its memory.

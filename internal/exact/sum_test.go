@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -150,4 +151,22 @@ func FuzzSumText(f *testing.F) {
 			t.Errorf("%q changes when it is saved again", text)
 		}
 	})
+}
+
+func TestTextIsThatOfABigInteger(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range trials(2000) {
+		values, total := anyFloats(rng), new(big.Rat)
+		for _, x := range values {
+			total.Add(total, new(big.Rat).SetFloat64(x))
+		}
+		want := "0"
+		if n := total.Num(); n.Sign() != 0 {
+			zeros := n.TrailingZeroBits()
+			want = fmt.Sprintf("%#xp%d", new(big.Int).Rsh(n, zeros), int(zeros)-int(total.Denom().TrailingZeroBits()))
+		}
+		if got := sumText(t, sumOf(values...)); got != want {
+			t.Fatalf("the sum of %x is %s, want %s", values, got, want)
+		}
+	}
 }

@@ -26,8 +26,11 @@ type page struct {
 	// A sum is exactly its head, plus its tail, plus its rest.
 	heads [][2]head
 	tails [][2]float64
-	rests map[int]*[2]exact.Sum
+	rests map[int]*cellSums
 }
+
+// cellSums is by sumW and sumW2.
+type cellSums [2]exact.Sum
 
 type head struct{ high, low float64 }
 
@@ -110,24 +113,29 @@ func (p *page) carry(cell, which int, x float64) {
 	}
 }
 
-func (p *page) rest(cell int) *[2]exact.Sum {
+func (p *page) rest(cell int) *cellSums {
 	if p.rests == nil {
-		p.rests = map[int]*[2]exact.Sum{}
+		p.rests = map[int]*cellSums{}
 	}
 	if p.rests[cell] == nil {
-		p.rests[cell] = new([2]exact.Sum)
+		p.rests[cell] = new(cellSums)
 	}
 	return p.rests[cell]
 }
 
 // addSum adds a copy of s to one sum of a cell.
 func (p *page) addSum(cell, which int, s *exact.Sum) {
-	p.weigh()
 	var left exact.Sum
 	left.Merge(s)
+	p.moveSum(cell, which, &left)
+}
+
+// moveSum is addSum for a sum that it may change.
+func (p *page) moveSum(cell, which int, left *exact.Sum) {
+	p.weigh()
 	for x := left.Value(); x != 0; x = left.Value() {
 		if !(math.Abs(x) < safeTerm) {
-			p.rest(cell)[which].Merge(&left)
+			p.rest(cell)[which].Merge(left)
 			return
 		}
 		p.add(cell, which, x)
@@ -163,18 +171,20 @@ func (p *page) merge(other *page) {
 	}
 }
 
-// sum returns one sum of a cell. The page must have heads.
-func (p *page) sum(cell, which int) (s exact.Sum) {
-	h := p.heads[cell][which]
-	s.Add(h.high)
-	s.Add(h.low)
-	if p.tails != nil {
-		s.Add(p.tails[cell][which])
+// sums sets to the sums of a cell. The page must have heads.
+func (p *page) sums(cell int, to *cellSums) {
+	for which := range to {
+		s, h := &to[which], p.heads[cell][which]
+		s.Reset()
+		s.Add(h.low)
+		s.Add(h.high)
+		if p.tails != nil {
+			s.Add(p.tails[cell][which])
+		}
+		if rests := p.rests[cell]; rests != nil {
+			s.Merge(&rests[which])
+		}
 	}
-	if rests := p.rests[cell]; rests != nil {
-		s.Merge(&rests[which])
-	}
-	return s
 }
 
 // short reports whether the heads of a cell are all of its sums.
@@ -187,11 +197,13 @@ func (p *page) round(weights, squares []float64) {
 	for cell, n := range p.counts {
 		weights[cell], squares[cell] = float64(n), float64(n)
 	}
+	var sums cellSums
 	for cell, h := range p.heads {
 		if p.short(cell) {
 			weights[cell], squares[cell] = h[sumW].high+h[sumW].low, h[sumW2].high+h[sumW2].low
 		} else {
-			weights[cell], squares[cell] = p.sum(cell, sumW).Value(), p.sum(cell, sumW2).Value()
+			p.sums(cell, &sums)
+			weights[cell], squares[cell] = sums[sumW].Value(), sums[sumW2].Value()
 		}
 	}
 }

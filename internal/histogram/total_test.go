@@ -332,3 +332,28 @@ func TestPlainAxesAgreeWithTheGeneralWay(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkCheckpoint saves and merges a histogram in which every cell has a few weights.
+func BenchmarkCheckpoint(b *testing.B) {
+	const cells = 100_000
+	rng, axes, fills := rand.New(rand.NewPCG(7, 8)), []Axis{{Bins: cells, High: cells}}, make([]fill, 4*cells)
+	for i := range fills {
+		fills[i] = fill{x: float64(i % cells), weight: rng.NormFloat64()}
+	}
+	total := filledBins(b, axes, fills)
+	saved := []byte(savedBins(b, total))
+	for name, step := range map[string]func() error{
+		"save":  func() error { _, err := total.Save(); return err },
+		"merge": func() error { return total.Like().Merge(saved) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := step(); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*cells), "ns/cell")
+			b.ReportMetric(float64(len(saved))/cells, "bytes/cell")
+		})
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/services/outputsvc/internal/identity"
@@ -47,7 +48,9 @@ func (c *checkpoint) seal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(sealed{checkpointFormat, crc32.ChecksumIEEE(state), state})
+	// The state may be large, and json.Marshal would go through it again.
+	head := fmt.Appendf(nil, `{"format":%d,"checksum":%d,"state":`, checkpointFormat, crc32.ChecksumIEEE(state))
+	return slices.Concat(head, state, []byte("}")), nil
 }
 
 func readCheckpoint(folder string) (*checkpoint, error) {
