@@ -133,7 +133,8 @@ func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Sha
 	if err != nil {
 		return nil, err
 	}
-	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: owner.Fills(), summaries: owner.Summaries()}
+	journals := owner.Journals()
+	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: journals.Fills, summaries: journals.Summaries}
 	return h.ledger.ledgerFor(owner), nil
 }
 

@@ -27,13 +27,21 @@ const (
 	// slotFills is shared out among the journals of a slot, none of which waits for more than batchFills.
 	slotFills  = 4096
 	batchFills = 64
+
+	// A journal takes some hundred bytes in every slot, which is more than a small histogram. So only the first
+	// ownJournals components have their own, and later ones share them in groups, at the cost of a lock.
+	ownJournals  = 256
+	journalGroup = 128
 )
 
 // Book takes the fills for all the totals of a job, from any number of threads.
 type Book struct {
-	totals   atomic.Int64
-	journals int // fixed before the first slot is made
-	tallies  []*tally
+	totals atomic.Int64
+	// These are fixed before the first slot is made. latest is what the last of the components got.
+	components, journals int
+	latest               Journals
+
+	tallies []*tally
 	// tallyBytes is the room in each tally.
 	tallyBytes int
 	// recent leads a thread to the tally that is in its core's cache, and next gives the others one in turn.
@@ -69,10 +77,23 @@ func NewBook() *Book {
 	return b
 }
 
-// NewJournal returns a journal for the fills of one component.
-func (b *Book) NewJournal(layout *slot.Layout, shared bool) *slot.Journal[Fill] {
-	b.journals++
-	return slot.NewJournal[Fill](layout, b, shared)
+// Journals is where a component's fills wait for their events to end.
+type Journals struct {
+	Fills     *slot.Journal[Fill]
+	Summaries *slot.Journal[*Summary]
+}
+
+// NextJournals returns those for one more component. shared means that algorithms of one event may fill its
+// histograms at once.
+func (b *Book) NextJournals(layout *slot.Layout, shared bool) Journals {
+	grouped := b.components >= ownJournals
+	if !grouped || (b.components-ownJournals)%journalGroup == 0 {
+		b.journals++
+		b.latest.Fills = slot.NewJournal[Fill](layout, b, shared || grouped)
+		b.latest.Summaries = slot.NewJournal[*Summary](layout, summarySink{b}, shared || grouped)
+	}
+	b.components++
+	return b.latest
 }
 
 // Batch implements slot.Sink.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/exact"
 )
 
@@ -73,11 +72,6 @@ func appendWords(to []summaryWord, words []int32) []summaryWord {
 		}
 	}
 	return to
-}
-
-// NewSummaryJournal returns a journal for the summaries of one component.
-func (b *Book) NewSummaryJournal(layout *slot.Layout, shared bool) *slot.Journal[*Summary] {
-	return slot.NewJournal[*Summary](layout, summarySink{b}, shared)
 }
 
 type summarySink struct{ book *Book }

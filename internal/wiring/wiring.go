@@ -163,24 +163,15 @@ type Owner struct {
 	Analysis *analysis.Table
 	Node     int
 
-	fills     *slot.Journal[histogram.Fill]
-	summaries *slot.Journal[*histogram.Summary]
+	journals histogram.Journals
 }
 
-// Fills returns the one journal for all the owner's histograms.
-func (o *Owner) Fills() *slot.Journal[histogram.Fill] {
-	if o.fills == nil {
-		o.fills = o.Book.NewJournal(o.Layout, o.Shared)
+// Journals returns those for all the owner's histograms.
+func (o *Owner) Journals() histogram.Journals {
+	if o.journals.Fills == nil {
+		o.journals = o.Book.NextJournals(o.Layout, o.Shared)
 	}
-	return o.fills
-}
-
-// Summaries is like Fills, for what the histograms take from arrays.
-func (o *Owner) Summaries() *slot.Journal[*histogram.Summary] {
-	if o.summaries == nil {
-		o.summaries = o.Book.NewSummaryJournal(o.Layout, o.Shared)
-	}
-	return o.summaries
+	return o.journals
 }
 
 // Ledger is the total behind accumulator handles.

@@ -130,6 +130,9 @@ func (f *feed) assign(evt *interfaces.Event, r *reservation, s *span, now time.D
 		r.rows = source.Rows()
 	}
 	r.unbegun.Store(n - 1)
+	if f.open == 0 && len(f.returned) == 0 { // as among costly events: all before this one have begun
+		f.pinned = max(f.pinned, s.first)
+	}
 	r.open = n > 1
 	if r.open {
 		f.open++

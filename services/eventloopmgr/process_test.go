@@ -82,7 +82,11 @@ type process struct {
 }
 
 func start(t *testing.T, assignments ...string) *process {
-	dir := t.TempDir()
+	return startIn(t, t.TempDir(), assignments...)
+}
+
+// startIn takes flags among the assignments.
+func startIn(t *testing.T, dir string, assignments ...string) *process {
 	job := filepath.Join(dir, "job.yaml")
 	if err := os.WriteFile(job, []byte("ApplicationMgr: {EvtMax: 1000000000000, TopAlg: [Sticky]}"), 0o666); err != nil {
 		t.Fatal(err)
@@ -92,7 +96,10 @@ func start(t *testing.T, assignments ...string) *process {
 	p := &process{t: t, summary: filepath.Join(dir, "summary.json")}
 	p.Cmd = exec.CommandContext(ctx, os.Args[0], job, "--summary", p.summary, "--output-dir", dir, "--threads", "2")
 	for _, a := range assignments {
-		p.Args = append(p.Args, "--set", a)
+		if !strings.HasPrefix(a, "--") {
+			p.Args = append(p.Args, "--set")
+		}
+		p.Args = append(p.Args, a)
 	}
 	p.Env = append(os.Environ(), beAthrun+"=1")
 	out, err := p.StdoutPipe()
@@ -136,6 +143,18 @@ func (p *process) end(status int, finalised bool, parts ...string) (summary inte
 	jobtest.Contains(p.t, p.output.String(), parts...)
 	if text, err := os.ReadFile(p.summary); err != nil || json.Unmarshal(text, &summary) != nil || summary.Error == "" {
 		p.t.Errorf("the summary does not tell of a failure: %s, %v", text, err)
+	}
+	return summary
+}
+
+func (p *process) succeed() (summary interfaces.Summary) {
+	p.t.Helper()
+	p.await("\n")
+	if err := p.Wait(); err != nil {
+		p.t.Fatalf("%v:\n%s", err, &p.output)
+	}
+	if err := json.Unmarshal(readFile(p.t, "", p.summary), &summary); err != nil {
+		p.t.Fatal(err)
 	}
 	return summary
 }

@@ -34,13 +34,21 @@ func (f *feed) tick(now time.Duration) {
 	defer f.mu.Unlock()
 	f.noticeInterruption()
 	f.spendGrace()
+	begun := f.claimed - 1 // as have all events before it
 	for i := 0; i < len(f.reservations) && f.open > 0; i++ {
 		r := &f.reservations[i]
 		if r.open && now-r.claimedAt >= max(tickPeriod, overdueFactor*r.target) {
 			f.reclaim(r)
 			f.signal()
 		}
+		if r.open {
+			begun = min(begun, r.span.first)
+		}
 	}
+	if len(f.returned) > 0 {
+		begun = min(begun, f.returned[0].first-1)
+	}
+	f.pinned = max(f.pinned, begun) // or the slots would hold their values back for as long as one slow event runs
 }
 
 // The methods below need mu held.

@@ -151,3 +151,23 @@ func TestLatePanicsAmongCheapEventsAreSkipped(t *testing.T) {
 	}
 	jobtest.Contains(t, result.Log, "A: panic: late")
 }
+
+// So many algorithms share their journals, to which several of one event may add at once.
+func TestManyAlgorithmsKeepTheFillsOfEventsThatSucceed(t *testing.T) {
+	const algorithms, events = 500, 90
+	var names []string
+	for i := range algorithms {
+		names = append(names, fmt.Sprint("Filling/F", i))
+	}
+	result := jobtest.Job{YAML: "ApplicationMgr: {TopAlg: [" + strings.Join(names, ", ") + ", Probe/A]}", Execute: func(_ *jobtest.Probe, evt *core.Event) error {
+		if evt.Entry()%6 == 1 {
+			return errors.New("one in six")
+		}
+		return nil
+	}}.Run(t, jobtest.Events(events), jobtest.Threads(4), jobtest.Slots(2), "EventLoopMgr.MaxFailedEvents=100", "HistogramSvc.Plots=[]").Succeeded(t)
+	for i := range algorithms {
+		if got := result.Histograms[fmt.Sprint("F", i, ".Parity")].Counts; fmt.Sprint(got) != "[45 30]" {
+			t.Fatalf("algorithm %d has the counts %v", i, got)
+		}
+	}
+}

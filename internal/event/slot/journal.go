@@ -45,8 +45,9 @@ type run struct {
 }
 
 const (
-	// heldValues is how many values a lane may hold back for the sake of retracting them.
-	heldValues = 1 << 14
+	// heldValues is how many values a lane may hold back for the sake of retracting them. It is about what
+	// cheap events add before the loop notices that earlier ones have not begun.
+	heldValues = 1 << 17
 	// keptValues is the most room that a lane keeps after an event that needed far more than the next.
 	keptValues = 1 << 16
 )
