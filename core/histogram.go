@@ -50,7 +50,13 @@ type histogram struct {
 func (*histogram) handle() {}
 
 // Fill adds x with weight 1, provided that the event succeeds.
-func (h *Histogram) Fill(evt *Event, x float64) { h.fill(evt, x, 0, 0, 1) }
+func (h *Histogram) Fill(evt *Event, x float64) {
+	if l := h.ledger; l != nil && l.unweighted != nil {
+		l.unweighted.Add(twin.Cursor(evt).Slot(), x)
+		return
+	}
+	h.fill(evt, x, 0, 0, 1)
+}
 
 // FillWeighted adds x with a weight, which must be finite.
 func (h *Histogram) FillWeighted(evt *Event, x, weight float64) { h.fill(evt, x, 0, 0, weight) }
@@ -135,6 +141,9 @@ func (h *histogram) open(first wiring.Ledger, name, title string, shape sums.Sha
 	}
 	journals := owner.Journals()
 	h.ledger = &histogramLedger{name: name, title: title, total: total, journal: journals.Fills, summaries: journals.Summaries}
+	if owner.Analysis == nil {
+		h.ledger.unweighted = total.NewUnweightedJournal(owner.Layout, owner.Shared)
+	}
 	return h.ledger.ledgerFor(owner), nil
 }
 
@@ -144,6 +153,8 @@ type histogramLedger struct {
 	total       *sums.Total
 	journal     *slot.Journal[sums.Fill]
 	summaries   *slot.Journal[*sums.Summary]
+	// unweighted, unless it is nil, is the histogram's own journal for Histogram.Fill.
+	unweighted *slot.Journal[float64]
 	// split takes the place of total, which stays empty, in a job with samples, weights or variations.
 	split *analysis.Split
 }
@@ -156,6 +167,9 @@ func (*histogramLedger) AddSums(map[string]interfaces.Number) {}
 func (*histogramLedger) OnFailure(func(error))                {}
 
 func (l *histogramLedger) Flush() {
+	if l.unweighted != nil {
+		l.unweighted.Flush()
+	}
 	l.journal.Flush()
 	l.summaries.Flush()
 }

@@ -62,7 +62,7 @@ type tally struct {
 type part struct {
 	of *Total
 	statistics
-	// heads hold what fillPlain has added to the first two moments.
+	// heads hold what addMoments has added to the first two moments.
 	heads [2]head
 	pages []*page // empty if the total has so many that the list would crowd the tally
 }
@@ -101,16 +101,15 @@ func (b *Book) Batch() int { return min(max(slotFills/b.journals, 1), batchFills
 
 // Take implements slot.Sink.
 func (b *Book) Take(fills []Fill) {
-	t, _ := b.recent.Get().(*tally)
-	if t == nil || !t.mu.TryLock() {
-		t = b.tallies[b.next.Add(1)%uint64(len(b.tallies))]
-		t.mu.Lock()
-	}
-	defer b.recent.Put(t)
-	defer t.mu.Unlock()
+	t := b.lockTally()
+	defer b.unlockTally(t)
 	for len(fills) > 0 {
 		fills = fills[t.fill(fills):]
 	}
+	t.emptyIfStale()
+}
+
+func (t *tally) emptyIfStale() {
 	if t.misses >= staleMisses {
 		for _, p := range t.parts {
 			t.collect(p)
@@ -123,13 +122,7 @@ func (b *Book) Take(fills []Fill) {
 func (t *tally) fill(fills []Fill) int {
 	f := &fills[0]
 	total := f.To
-	var p *part
-	if total.index < len(t.parts) {
-		p = t.parts[total.index]
-	}
-	if p == nil {
-		p = t.newPart(total)
-	}
+	p := t.partOf(total)
 	if p == nil {
 		total.fill(f)
 		return 1

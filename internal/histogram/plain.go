@@ -38,12 +38,7 @@ func (t *tally) fillPlain(p *part, fills []Fill) (n int) {
 		case !(x < a.high):
 			cell = a.bins + 1
 		case x >= a.low+float64(float64(edge)*a.width) && x < a.low+float64(float64(edge+1)*a.width) && math.Abs(wx)+math.Abs(wx2) < safeTerm:
-			if lost := p.heads[0].add(wx); lost != 0 {
-				p.moments[0].Add(lost)
-			}
-			if lost := p.heads[1].add(wx2); lost != 0 {
-				p.moments[1].Add(lost)
-			}
+			p.addMoments(wx, wx2)
 		default:
 			cell = total.locate(&fills[n], &p.statistics)
 			p.entries-- // it is counted below
@@ -56,6 +51,16 @@ func (t *tally) fillPlain(p *part, fills []Fill) (n int) {
 	}
 	p.entries += int64(n)
 	return n
+}
+
+// addMoments adds to the first two, which must be below safeTerm.
+func (p *part) addMoments(wx, wx2 float64) {
+	if lost := p.heads[0].add(wx); lost != 0 {
+		p.moments[0].Add(lost)
+	}
+	if lost := p.heads[1].add(wx2); lost != 0 {
+		p.moments[1].Add(lost)
+	}
 }
 
 // add adds x, and returns what the head cannot hold of the sum.

@@ -33,9 +33,13 @@ type lane[V any] struct {
 	values []V
 	epoch  uint64
 	mark   int // where the values of epoch begin
-	batch  int
-	runs   []run // cover the values
-	mu     sync.Mutex
+	// due is dueAt for a slot whose RunStart and Secure are these. It is 0 if the runs have changed since.
+	due         int
+	run, secure int64
+
+	batch int
+	runs  []run // cover the values
+	mu    sync.Mutex
 }
 
 // run is where the values of one of the slot's runs begin.
@@ -73,7 +77,7 @@ func (j *Journal[V]) Add(s *Slot, value V) {
 		return
 	}
 	l := s.Cells[j.cell].(*lane[V])
-	if l.epoch != s.Epoch {
+	if l.epoch != s.Epoch && !l.tryBegin(s) {
 		j.begin(s, l)
 	}
 	l.values = append(l.values, value)
@@ -86,11 +90,8 @@ func (j *Journal[V]) Extend(s *Slot) *V {
 		return nil
 	}
 	l := s.Cells[j.cell].(*lane[V])
-	if l.epoch != s.Epoch {
-		if last := len(l.runs) - 1; last < 0 || l.runs[last].start != s.RunStart || l.isDue(s) {
-			j.begin(s, l)
-		}
-		l.epoch, l.mark = s.Epoch, len(l.values)
+	if l.epoch != s.Epoch && !l.tryBegin(s) {
+		j.begin(s, l)
 	}
 	n := len(l.values)
 	if n == cap(l.values) {
@@ -110,19 +111,32 @@ func (j *Journal[V]) addShared(s *Slot, value V) {
 	l.values = append(l.values, value)
 }
 
-// isDue reports whether the sink should take some of the values.
-func (l *lane[V]) isDue(s *Slot) bool {
-	return len(l.values) >= l.batch && (l.runs[0].start <= s.Secure || len(l.values) >= heldValues)
+// tryBegin is begin for the usual event, which is in the run of the last and finds nothing for the sink to take.
+func (l *lane[V]) tryBegin(s *Slot) bool {
+	if l.run != s.RunStart || l.secure != s.Secure || len(l.values) >= l.due {
+		return false
+	}
+	l.epoch, l.mark = s.Epoch, len(l.values)
+	return true
 }
 
 func (j *Journal[V]) begin(s *Slot, l *lane[V]) {
-	if l.isDue(s) {
+	if len(l.values) > 0 && len(l.values) >= l.dueAt(s) {
 		j.passSecure(s, l)
 	}
 	l.epoch, l.mark = s.Epoch, len(l.values)
 	if last := len(l.runs) - 1; last < 0 || l.runs[last].start != s.RunStart {
 		l.runs = append(l.runs, run{s.RunStart, len(l.values)})
 	}
+	l.run, l.secure, l.due = s.RunStart, s.Secure, l.dueAt(s)
+}
+
+// dueAt is the number of values at which the sink should take some. The lane must have a run.
+func (l *lane[V]) dueAt(s *Slot) int {
+	if l.runs[0].start <= s.Secure {
+		return l.batch
+	}
+	return heldValues
 }
 
 func (j *Journal[V]) passSecure(s *Slot, l *lane[V]) {
@@ -154,7 +168,7 @@ func (j *Journal[V]) pass(l *lane[V], runs int) {
 	} else {
 		l.values = all[:copy(all, all[n:])]
 	}
-	l.mark = 0
+	l.mark, l.due = 0, 0
 	l.runs = slices.Delete(l.runs, 0, runs)
 	for i := range l.runs {
 		l.runs[i].first -= n
@@ -189,5 +203,5 @@ func (l *lane[V]) Retract(from int64) {
 			values = append(values, own...)
 		}
 	}
-	l.values, l.runs = values, runs
+	l.values, l.runs, l.due = values, runs, 0
 }
