@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"reflect"
@@ -230,7 +229,12 @@ func (v *View) tryHost(pause *workerPause, mayWrite bool) (blocker *Task, closed
 			closed.close(a)
 			return t, closed, nil
 		}
-		blocker, err = cmp.Or(blocker, t), cmp.Or(err, extents[i].writerError())
+		if blocker == nil {
+			blocker = t
+		}
+		if err == nil {
+			err = extents[i].writerError()
+		}
 	}
 	if blocker != nil {
 		return blocker, nil, nil
