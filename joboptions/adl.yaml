@@ -1,6 +1,8 @@
-# The eight ADL benchmark queries in one pass over a NanoAOD-style file:
+# The eight ADL benchmark queries in one pass over a NanoAOD-style file.
 #
-#   athrun joboptions/adl.yaml --input FILE
+# It needs a file with NanoAOD's muons, electrons, jets and missing energy:
+#
+#   athrun adl --input FILE
 #
 # The b-tag column differs between files; choose it with --set Q6.BTag=Jet_btagCSVV2.
 ApplicationMgr:

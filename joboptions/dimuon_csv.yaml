@@ -1,7 +1,9 @@
-# The Z peak from a table with one muon pair in each row (E1, px1, py1, pz1, Q1, E2, ...), such as
-# Zmumu_Run2011A_masses.csv of CMS Open Data. A ROOT tree with those branches works too.
+# The Z peak from a table with one muon pair in each row.
 #
-#   athrun joboptions/dimuon_csv.yaml --input FILE
+# It needs a CSV file or a tree with the columns E1, px1, py1, pz1, Q1 and the same with 2, such as
+# Zmumu_Run2011A_masses.csv of CMS Open Data:
+#
+#   athrun dimuon_csv --input FILE
 ApplicationMgr:
   EvtMax: -1
   TopAlg: [PairedDimuon/Dimuon]

@@ -1,8 +1,9 @@
-# Tags toy jets with a deep-sets network, on a GPU if that is quicker; run it in athrun's checkout.
+# Tags toy jets with a deep-sets network, on a GPU if that is quicker.
 #
-#   athrun joboptions/jet_tagging.yaml
+# It needs the network's file, which is in athrun's checkout and in its release archive. Run the job at the top
+# of either, or name the file:
 #
-# The model's path is from the checkout. Elsewhere, give it with --set Tagger.Model=FILE.
+#   athrun jet_tagging --set Tagger.Model=CHECKOUT/examples/jet_tagging/tagger.onnx
 ApplicationMgr:
   EvtMax: 20000
   TopAlg: [ToyJets, Inference/Tagger, TagScores]

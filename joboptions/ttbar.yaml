@@ -1,8 +1,14 @@
-# A top-pair analysis with weights and systematic variations, of the samples in the folder that TTBAR names.
+# A top-pair analysis with weights and systematic variations, of samples that you supply.
 #
-#   TTBAR=FOLDER athrun joboptions/ttbar.yaml --output-dir out
+# It needs a folder of samples, which the variable TTBAR names:
 #
-# For an analysis that needs no input files, see docs/analysis.md.
+#   TTBAR=FOLDER athrun ttbar --output-dir out
+#
+# FOLDER has NanoAOD files in the subfolders ttbar, ttbar_ME, wjets_low, wjets_high, single_top and data, the
+# luminosity mask golden.json, and the correctionlib file corrections.json with "electron" and "btag".
+# athrun comes with none of these. For an analysis that makes its own toy samples:
+#
+#   athrun new top --template analysis
 ApplicationMgr:
   TopAlg: [Sequencer/Analysis]
 Analysis:

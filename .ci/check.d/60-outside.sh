@@ -9,6 +9,7 @@ sha256sum --quiet --check ./*.sha256
 tar xzf athrun-v9.8.7-*.tar.gz --strip-components=1
 [[ $(./athrun --version) == "athrun v9.8.7 "* ]]
 ./athrun joboptions/linear_transform_task.opts --evt-max 10 --log-level error
+./athrun jet_tagging --evt-max 10 --log-level error --output-dir "$outside/tagged"
 
 # snapshot DIR NAME TAG: commits the files of DIR to the repository $outside/NAME.git.
 snapshot() {

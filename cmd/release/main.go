@@ -73,7 +73,7 @@ func release(tag string, cuda bool, dir string) error {
 // companions reads what goes beside the binary.
 func companions() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, top := range []string{"LICENSE", "README.md", "docs", "joboptions"} {
+	for _, top := range []string{"LICENSE", "README.md", "docs", "joboptions", "examples/jet_tagging/tagger.onnx"} {
 		err := fs.WalkDir(os.DirFS("."), top, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && path.Ext(name) != ".go" {
 				files[name], err = os.ReadFile(name)

@@ -27,6 +27,12 @@ type Collector interface {
 	Reserve(layout *slot.Layout)
 }
 
+// InputError is how Collect reports that the job's input cannot be read, which is no fault of the Collector.
+type InputError struct{ Err error }
+
+func (e InputError) Error() string { return e.Err.Error() }
+func (e InputError) Unwrap() error { return e.Err }
+
 // SampleCollector is a Collector whose inputs differ from sample to sample.
 type SampleCollector interface {
 	// Copies reports whether it needs a key in the sample that has the given index.

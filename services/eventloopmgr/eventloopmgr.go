@@ -96,6 +96,11 @@ func (s *service) Start() error {
 	for _, column := range request.Columns {
 		names = append(names, column.Name)
 	}
+	const shown = 20 // a stream may copy thousands
+	if len(names) > shown {
+		s.Log(nil).Debug().Msgf("Inputs: %s", strings.Join(names, ", "))
+		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
+	}
 	if len(names) > 0 {
 		s.Log(nil).Info().Msgf("Inputs taken from %s: %s", s.source.Name(), strings.Join(names, ", "))
 	}

@@ -60,23 +60,27 @@ func (s *service) Initialize() error {
 
 func (s *service) Unmet() error {
 	const most = 20
-	var produced []string
-	for _, key := range s.graph.Keys {
-		if len(key.Producers) > 0 {
-			produced = append(produced, key.Name)
-		}
-	}
 	var errs []error
-	for _, node := range s.graph.Nodes {
+	for n, node := range s.graph.Nodes {
 		for _, in := range node.Inputs {
 			key := s.graph.Keys[in.Key]
 			if len(key.Producers) == 0 && !in.Optional && len(errs) < most {
 				errs = append(errs, fmt.Errorf("unmet input: %s reads %q, which no algorithm produces, and the job has no input file%s",
-					node.Name, key.Name, cmp.Or(s.hintAtViews(key.Name), suggest.Nearest(key.Name, produced))))
+					node.Name, key.Name, cmp.Or(s.hintAtViews(key.Name), suggest.Nearest(key.Name, s.producedByOthers(n)))))
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// producedByOthers lists the keys that a node could read.
+func (s *service) producedByOthers(node int) (names []string) {
+	for _, key := range s.graph.Keys {
+		if len(key.Producers) > 0 && !slices.Contains(key.Producers, node) {
+			names = append(names, key.Name)
+		}
+	}
+	return names
 }
 
 // hintAtViews is empty unless some views have the key.

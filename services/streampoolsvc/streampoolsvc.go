@@ -72,7 +72,7 @@ func (s *service) Validate() error {
 func (s *service) Initialize() error {
 	required := s.ApplicationMgr.Settings().Device == "gpu"
 	if required && s.Backend == "host" {
-		return errors.New("the device is to be gpu, but the Backend is host")
+		return errors.New("the device is to be gpu, but the Backend is host; to put every task on a host device, set KernelRunnerSvc.Placement=gpu in place of --device gpu")
 	}
 	s.pools = map[*interfaces.Device]*pool{}
 	ids, why := s.choose()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,9 @@ func listCommand() *cobra.Command {
 			}
 			for _, job := range joboptions.ShippedJobs() {
 				rows["jobs"] = append(rows["jobs"], []string{job.Name, job.Summary})
+			}
+			if slices.Equal(only, []string{"jobs"}) && rows["jobs"] == nil {
+				rows["jobs"] = [][]string{{"none:", joboptions.NoneShipped}}
 			}
 			var sections []string
 			for _, group := range command.ValidArgs {

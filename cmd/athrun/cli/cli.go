@@ -51,17 +51,35 @@ func Main() {
 	}
 	root.Args = cobra.MatchAll(root.Args, notAMistypedCommand)
 	root.InitDefaultCompletionCmd()
-	root.Example = `  athrun dimuon                     # a shipped job; "athrun list jobs" shows the others
-  athrun job.yaml --input 'data/*.root' --output-dir out
+	root.Example = `  athrun job.yaml --input 'data/*.root' --output-dir out
   athrun new myana                  # start a package of your own`
+	if joboptions.ShippedJobs() != nil {
+		root.Example += `
+  athrun dimuon                     # a shipped job; "athrun list jobs" shows the others`
+	}
 	groupCommands(root)
 	addCompletions(root)
 	refuseMisuse(root)
-	err := root.ExecuteContext(untilSignal())
+	command, err := root.ExecuteContextC(untilSignal())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "athrun:", err)
 	}
+	if exitStatus(err) == exitRefused {
+		explainShippedJobs(command)
+	}
 	os.Exit(exitStatus(err))
+}
+
+// explainShippedJobs says what the shipped jobs of a refused command need, since the user cannot read their files.
+func explainShippedJobs(command *cobra.Command) {
+	if command.Flags().Lookup("input") == nil {
+		return // its arguments are not jobs
+	}
+	for _, job := range command.Flags().Args() {
+		if needs := joboptions.ShippedNeeds(job); needs != "" {
+			fmt.Fprintf(os.Stderr, "\n%s\n", needs)
+		}
+	}
 }
 
 // groupCommands arranges the help by what the user wants to do. The rest come last.

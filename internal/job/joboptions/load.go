@@ -92,6 +92,9 @@ func (s source) suggestion() string {
 	if hint := suggest.Nearest(filepath.Base(s.name), names); hint != "" || s.fsys != nil {
 		return hint
 	}
+	if shipped == nil && filepath.Ext(s.name) == "" {
+		return ", and " + NoneShipped
+	}
 	names = nil
 	for _, job := range ShippedJobs() {
 		names = append(names, job.Name)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/athrun/athrun/internal/version"
 )
 
 // shipped holds the job files that are built into the binary; nil if it has none.
@@ -12,6 +14,9 @@ var shipped fs.FS
 
 // Ship makes the job files at the top of fsys available by name. Call it from an init function.
 func Ship(fsys fs.FS) { shipped = fsys }
+
+// NoneShipped explains why a user's own binary has no jobs to run by name.
+const NoneShipped = "this binary has no shipped jobs; 'athrun build --with " + version.Module + "/joboptions' adds them"
 
 // ShippedJob is a job that is built into the binary.
 type ShippedJob struct {
@@ -31,6 +36,29 @@ func ShippedJobs() (jobs []ShippedJob) {
 		jobs = append(jobs, ShippedJob{strings.TrimSuffix(entry.Name(), ".yaml"), firstSentence(string(text))})
 	}
 	return jobs
+}
+
+// ShippedNeeds says what a user must supply for the shipped job that a name stands for: the lines of its opening
+// comment from "It needs" on. It is empty for a job that runs as it is, and for any other name.
+func ShippedNeeds(name string) string {
+	file, ok := ShippedFile(name)
+	if !ok {
+		return ""
+	}
+	text, _ := fs.ReadFile(shipped, file) // embedded files cannot fail
+	var comment []string
+	for line := range strings.Lines(string(text)) {
+		rest, isComment := strings.CutPrefix(strings.TrimSpace(line), "#")
+		if !isComment {
+			break
+		}
+		comment = append(comment, strings.TrimPrefix(rest, " "))
+	}
+	_, needs, found := strings.Cut(strings.Join(comment, "\n"), "\nIt needs ")
+	if !found {
+		return ""
+	}
+	return "The job " + stemOf(file) + " needs " + needs
 }
 
 func firstSentence(text string) string {

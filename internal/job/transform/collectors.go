@@ -1,6 +1,8 @@
 package transform
 
 import (
+	"errors"
+
 	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/event/slot"
 	"github.com/athrun/athrun/internal/job/plan"
@@ -19,6 +21,9 @@ func addCollectedInputs(p *plan.Plan) (errs []error) {
 			continue
 		}
 		ports, err := collector.Collect(products)
+		if input, bad := errors.AsType[wiring.InputError](err); bad {
+			return append(errs, input.Err) // the other collectors would only repeat it
+		}
 		errs = append(errs, node.Blame(err)...)
 		for _, port := range ports {
 			node.Bindings = append(node.Bindings, plan.Binding{Key: port.Key, Handle: port, Path: node.Name})

@@ -94,7 +94,7 @@ func (s *Stream) Collect(products []wiring.Product) (ports []wiring.Port, err er
 	}
 	input, err := s.inputColumns()
 	if err != nil {
-		return nil, err
+		return nil, wiring.InputError{Err: err}
 	}
 	ports, names, err := s.choose(input, products)
 	return ports, errors.Join(err, s.checkPatterns(names, products, ports, err))

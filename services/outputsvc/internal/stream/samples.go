@@ -39,7 +39,7 @@ func (s *Stream) writers() []*Stream {
 func (s *Stream) collectSamples(sampled inputcatalog.Sampled, products []wiring.Product) (ports []wiring.Port, err error) {
 	samples, err := sampled.SampleColumns()
 	if err != nil {
-		return nil, err
+		return nil, wiring.InputError{Err: err}
 	}
 	type typedKey struct {
 		key string
