@@ -33,11 +33,7 @@ import (
 func TestGoSnippets(t *testing.T) {
 	root, dir := testenv.Root(t), t.TempDir()
 	importable := importableByName(t, root)
-	goMod, err := os.ReadFile(filepath.Join(root, "go.mod"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	goLine := regexp.MustCompile(`(?m)^go \S+`).Find(goMod)
+	goLine := goDirective(t)
 	// In a workspace, the framework's packages come from the build cache as they are.
 	files := map[string]string{
 		"go.mod":  fmt.Sprintf("module example.com/snippets\n%s\n", goLine),
@@ -67,6 +63,15 @@ func TestGoSnippets(t *testing.T) {
 			}
 		}
 	}
+}
+
+// goDirective returns the line of athrun's go.mod that gives the version of Go.
+func goDirective(t *testing.T) []byte {
+	goMod, err := os.ReadFile(testenv.Root(t, "go.mod"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return regexp.MustCompile(`(?m)^go \S+`).Find(goMod)
 }
 
 func write(t *testing.T, path, text string) {

@@ -3,6 +3,7 @@
 package docs_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,15 +14,16 @@ import (
 	"github.com/athrun/athrun/internal/testenv"
 )
 
-func TestTutorial(t *testing.T) { follow(t, "tutorial.md", "output/again/energy.png") }
+func TestTutorial(t *testing.T) { follow(t, "tutorial.md", "myana", "output/again/energy.png") }
 
-func TestAnalysis(t *testing.T) { follow(t, "analysis.md", "output/ht.png") }
+func TestAnalysis(t *testing.T) { follow(t, "analysis.md", "top", "output/ht.png") }
 
 // follow does what a page says, in an empty folder. It saves the blocks that it is told to save,
 // runs the shell blocks, and looks for each line of a text block in the output of the one before.
-func follow(t *testing.T, name, lastPlot string) {
+func follow(t *testing.T, name, module, lastPlot string) {
 	shell, root := testenv.Program(t, "sh"), testenv.Root(t)
 	dir, whereNow := t.TempDir(), filepath.Join(t.TempDir(), "pwd")
+	shareCompiledPackages(t, filepath.Join(dir, module))
 	saveAs := regexp.MustCompile("Save this as `(.*)`:$")
 	squeeze := func(text string) string { return " " + strings.Join(strings.Fields(text), " ") + " " }
 	var output []byte
@@ -52,4 +54,23 @@ func follow(t *testing.T, name, lastPlot string) {
 	if _, err := os.Stat(filepath.Join(dir, lastPlot)); err != nil {
 		t.Errorf("%s did not get to its last plot: %v", name, err)
 	}
+	// The workspace would hide a requirement or a checksum that the new module lacks.
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-test", "./...", "tool")
+	list.Dir, list.Env = dir, append(os.Environ(), "GOWORK=off")
+	if output, err := list.CombinedOutput(); err != nil {
+		t.Errorf("the module does not stand by itself: %v\n%s", err, output)
+	}
+}
+
+// shareCompiledPackages puts a module that is yet to be made in a workspace with the checkout. Under -trimpath, Go
+// would otherwise compile all of athrun again for it. .ci/check.d/60-outside.sh builds modules without a workspace.
+func shareCompiledPackages(t *testing.T, module string) {
+	root, workspace := testenv.Root(t), filepath.Join(t.TempDir(), "go.work")
+	write(t, workspace, fmt.Sprintf("%s\nuse %q\nuse %q\n", goDirective(t), module, root))
+	flags, err := exec.CommandContext(t.Context(), "go", "env", "GOFLAGS").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GOWORK", workspace)
+	t.Setenv("GOFLAGS", strings.TrimSpace(string(flags))+" -ldflags=-w") // debugging data are half of a link's time
 }
