@@ -1,7 +1,7 @@
 # Tags toy jets with a deep-sets network, on a GPU if that is quicker.
 #
-# It needs the network's file, which is in athrun's checkout and in its release archive. Run the job at the top
-# of either, or name the file:
+# It needs the network's file, which is in athrun's checkout and in its release archive.
+# Run the job at the top of either, or name the file:
 #
 #   athrun jet_tagging --set Tagger.Model=CHECKOUT/examples/jet_tagging/tagger.onnx
 ApplicationMgr:

@@ -45,7 +45,11 @@ func placements(typ wiring.Type) []string {
 	if typ.Kind == wiring.Service {
 		return []string{"ApplicationMgr.TopAlg=[Neighbour]", "ApplicationMgr.ExtSvc=['" + typ.Name + "']"}
 	}
-	return []string{"ApplicationMgr.TopAlg=['" + typ.Name + "', Neighbour]"}
+	settings := []string{"ApplicationMgr.TopAlg=['" + typ.Name + "', Neighbour]"}
+	if typ.Name == "TiledGemmExampleAlg" {
+		settings = append(settings, typ.Name+".Size=16") // its default takes most of this test's time
+	}
+	return settings
 }
 
 // TestEveryComponentKeepsTheLifeCycle takes each type of the standard binary through a job that ends

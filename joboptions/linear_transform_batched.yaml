@@ -1,4 +1,4 @@
-# The same algorithm with hundreds of events in flight, so that waiting tasks share launches.
+# The linear transform with hundreds of events in flight, so that waiting tasks share launches.
 Include: [linear_transform_task.yaml]
 ApplicationMgr: {EvtMax: 1000000}
 CUDAKernelRunnerSvc: {Placement: gpu}

@@ -32,7 +32,7 @@ type sampleService struct {
 	Luminosity   luminosity               `doc:"that of the collisions, such as 3378/pb or 138/fb"`
 	Samples      map[string]sampleOptions `doc:"each by its name; one without a CrossSection is collisions"`
 	Weight       string                   `doc:"the column that weighs a simulated event; 1: none"`
-	SumOfWeights string                   `doc:"a simulated sample's: TREE.COLUMN in its files, a number, a COLUMN to sum over the events read, or events for the sum of their Weight"`
+	SumOfWeights string                   `doc:"a simulated sample's: TREE.COLUMN in its files, a number, a COLUMN to sum over the events read, or events for the sum of their Weight; a skim brings its own, unless this is a number"`
 
 	Catalog string `provenance:"-" doc:"what athrun submit found in the samples' files, to use in place of each Input"`
 

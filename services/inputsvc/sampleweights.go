@@ -56,7 +56,7 @@ func quantity(text string, ending *regexp.Regexp) (x float64, ok bool) {
 }
 
 // sumOfWeights says where a simulated sample's is: in a column of a tree of its files, or in number. If in
-// neither, it is summed over the events read.
+// neither, it is summed over the events read. A skim records the sum of its input, which only a number overrides.
 type sumOfWeights struct {
 	tree, column string
 	number       float64
@@ -96,7 +96,7 @@ func (m *sample) chooseWeights(s *sampleService, options sampleOptions) error {
 // survey reads a file's sum of weights, if the sample takes it from there. The sample may be nil. Several files
 // are surveyed at once.
 func (m *sample) survey(name string, f *openFile) error {
-	if m == nil || m.sumOfWeights.tree == "" {
+	if m == nil || !m.Simulated || m.sumOfWeights.number != 0 {
 		return nil
 	}
 	sum, err := m.sumOfWeights.read(f)
@@ -110,11 +110,15 @@ func (m *sample) survey(name string, f *openFile) error {
 	return nil
 }
 
-// read prefers what a skim of a sample records, as that allows for the share of its input that was read.
+// read prefers what a skim of a sample records, as that allows for the share of its input that was read, and for the
+// events that it dropped. It gives 0 for any other file whose events are to be summed.
 func (w sumOfWeights) read(f *openFile) (float64, error) {
 	provenance, _ := f.file.Provenance() // one that cannot be read says nothing
 	if skimmed, ok := analysis.SkimmedSample(provenance); ok {
 		return float64(skimmed.SumOfWeights), nil
+	}
+	if w.tree == "" {
+		return 0, nil
 	}
 	table, err := f.file.Table(w.tree)
 	if err != nil {
@@ -155,12 +159,19 @@ func (w sumOfWeights) read(f *openFile) (float64, error) {
 // sumFiles tells the analysis the sample's sum of weights, once its files have been surveyed.
 func (m *sample) sumFiles() error {
 	w := m.sumOfWeights
-	m.state.SumOfWeights, m.state.Counted = w.number, m.Simulated && w == sumOfWeights{}
+	m.state.SumOfWeights = w.number
 	if w.number != 0 && len(m.files.skipped) > 0 {
 		return fmt.Errorf("%s cannot be opened, and a SumOfWeights that is a number cannot allow for that; take it from the files", m.files.skipped[0].Name)
 	}
-	if w.tree == "" {
+	if !m.Simulated || w.number != 0 {
 		return nil
+	}
+	if w.tree == "" {
+		skims, err := m.isOfSkims()
+		m.state.Counted = !skims
+		if err != nil || !skims {
+			return err
+		}
 	}
 	var sum exact.Sum
 	for _, f := range m.files.files {
@@ -168,7 +179,27 @@ func (m *sample) sumFiles() error {
 	}
 	m.state.SumOfWeights = sum.Value()
 	if m.state.SumOfWeights <= 0 {
-		return fmt.Errorf("%s.%s adds up to %v in its files, so it cannot be scaled", w.tree, w.column, m.state.SumOfWeights)
+		source := "the sum of weights"
+		if w.tree != "" {
+			source = w.tree + "." + w.column
+		}
+		return fmt.Errorf("%s adds up to %v in its files, so it cannot be scaled", source, m.state.SumOfWeights)
 	}
 	return nil
+}
+
+// isOfSkims reports whether a sample whose weights would be summed over its events has only skims, which know better.
+func (m *sample) isOfSkims() (bool, error) {
+	var skim, other string
+	for _, f := range m.files.files {
+		if m.sums[f.Fingerprint] != 0 {
+			skim = f.Name
+		} else if f.Entries > 0 {
+			other = f.Name
+		}
+	}
+	if skim != "" && other != "" {
+		return false, fmt.Errorf("%s is a skim and %s is not, so their weights cannot be summed over the events; give SumOfWeights as a number", skim, other)
+	}
+	return skim != "", nil
 }

@@ -204,8 +204,14 @@ func TestSkimsHoldEventsThatPassInAnyVariation(t *testing.T) {
 			t.Errorf("\n got %s\nwant %s", got, want)
 		}
 		// The skim is a sample in turn, and remembers the sum of weights of the events that it dropped.
-		again := j.run("Fill.Least=6", "SampleSvc.SumOfWeights=Runs.genEventSumw", "SampleSvc.Samples={w: {Input: ["+r.dir+"/s_low"+ending+"], CrossSection: 4*fb}}")
-		again.has(t, bins{"Fill.H_w": {6: 4}, "Fill.H_w_up": {6: -4, 7: 4}, "Fill.H_w_heavy": {6: 8}})
+		skim := r.dir + "/s_low" + ending
+		sampleOf := func(files string) string { return "SampleSvc.Samples={w: {Input: [" + files + "], CrossSection: 4*fb}}" }
+		for _, sum := range []string{"Runs.genEventSumw", "events", "genWeight"} {
+			again := j.run("Fill.Least=6", "SampleSvc.SumOfWeights="+sum, sampleOf(skim))
+			again.has(t, bins{"Fill.H_w": {6: 4}, "Fill.H_w_up": {6: -4, 7: 4}, "Fill.H_w_heavy": {6: 8}})
+		}
+		j.run("Fill.Least=6", "SampleSvc.SumOfWeights=2", sampleOf(skim), "VariationSvc.Run=[]").has(t, bins{"Fill.H_w": {6: 8}})
+		j.refused("is a skim and", sampleOf(skim+", "+j.dir+"/a.csv"))
 	}
 	r := j.run(skimmed, "Skim.File='{sample}/s.root'", "Skim.Samples=[data, high]")
 	if got := fmt.Sprint(files(t, r.dir)); !strings.Contains(got, "data/s.root") || !strings.Contains(got, "high/s.root") || strings.Contains(got, "low") {

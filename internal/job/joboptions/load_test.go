@@ -280,3 +280,12 @@ func TestUnitsLeftOutOfAUnitsFile(t *testing.T) {
 		t.Errorf("as a number: %v", err)
 	}
 }
+
+func TestNameOfAJobInABinaryWithoutShippedJobs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, explained := range map[string]bool{"dimuon": true, "mine.yaml": false} {
+		if err := New().LoadFile(name); err == nil || strings.Contains(err.Error(), NoneShipped) != explained {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

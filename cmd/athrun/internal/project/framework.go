@@ -53,7 +53,7 @@ func findFramework(g goTool, path string) (framework, error) {
 	}
 	const fix = "name a checkout of athrun with --framework PATH"
 	if built.Version == version.Unknown || built.Replace != nil {
-		return framework{}, errors.New("this athrun has no version that a module could depend on; " + fix)
+		return framework{}, errors.New("this athrun has no version that a module could depend on, and does not know where its source is, as after a build with -trimpath; " + fix)
 	}
 	g.dir = os.TempDir() // outside the user's module, whose go.sum the download would add to
 	var downloaded struct{ Dir, Sum, GoModSum, Error string }
