@@ -25,7 +25,11 @@ func graphCommand() *cobra.Command {
 		Long: `Print a job's control flow and data flow as DOT or Mermaid.
 
 Solid arrows carry data, and dashed ones lead from a sequence to its members, and from variations to
-what they run again. The job is not run, and needs no GPU. It needs no input but its samples'.`,
+what they run again. The job is not run, and needs no GPU. It needs no input but its samples'.
+
+Graphviz takes too long to lay out a whole experiment. So with more than 300 arrows, the DOT brings its
+own positions, and the keys become tooltips. Mermaid refuses more than 500 arrows or 50,000 characters
+unless its limits are raised, and athrun warns of that. --around helps with both.`,
 		Example: "  athrun graph job.yaml | dot -Tsvg > job.svg\n  athrun graph job.yaml --format mermaid --around FitTracks",
 		Args:    needJobFiles,
 	}
