@@ -50,7 +50,7 @@ func list(dir string, paths []string) map[string]listed {
 }
 
 // Check fails if the source of a package's kernels has changed since they were generated. The import
-// paths are resolved from dir.
+// paths are resolved from dir. Generated files of the first release have no record of their source, and pass.
 func Check(dir string, paths []string) error {
 	found := list(dir, paths)
 	var errs []error

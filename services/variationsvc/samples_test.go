@@ -205,7 +205,9 @@ func TestSkimsHoldEventsThatPassInAnyVariation(t *testing.T) {
 		}
 		// The skim is a sample in turn, and remembers the sum of weights of the events that it dropped.
 		skim := r.dir + "/s_low" + ending
-		sampleOf := func(files string) string { return "SampleSvc.Samples={w: {Input: [" + files + "], CrossSection: 4*fb}}" }
+		sampleOf := func(files string) string {
+			return "SampleSvc.Samples={w: {Input: [" + files + "], CrossSection: 4*fb}}"
+		}
 		for _, sum := range []string{"Runs.genEventSumw", "events", "genWeight"} {
 			again := j.run("Fill.Least=6", "SampleSvc.SumOfWeights="+sum, sampleOf(skim))
 			again.has(t, bins{"Fill.H_w": {6: 4}, "Fill.H_w_up": {6: -4, 7: 4}, "Fill.H_w_heavy": {6: 8}})
