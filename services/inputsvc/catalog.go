@@ -57,6 +57,7 @@ func (s *selector) useCatalog() error {
 		return err
 	}
 	s.adopt(catalog)
+	s.frozenTrees = inputcatalog.TreesOf(s.Catalog)
 	return nil
 }
 
@@ -81,7 +82,7 @@ func (s *selector) cataloguedColumns() (columns []columnar.Column) {
 // lookUpCounters takes the counters from the first file. If that is out of reach, each list stays on
 // its own, which is always right.
 func (s *selector) lookUpCounters(columns []columnar.Column) {
-	f, err := s.openAfresh(s.sources[0])
+	f, err := s.openAfresh(0)
 	if err != nil {
 		return
 	}

@@ -70,7 +70,7 @@ func (s *sampleService) newSample(name string, template *selector, catalog *inpu
 		}
 	}
 	if catalog != nil {
-		m.files.Catalog = s.Catalog
+		m.files.Catalog, m.files.frozenTrees = s.Catalog, s.frozenTrees
 		return m, m.useCatalog(catalog)
 	}
 	if len(options.Input) == 0 {

@@ -44,6 +44,9 @@ type sampleService struct {
 	handles map[string]*core.OptionalIn[float64]
 	// unread are the samples of which Next has yet to deliver events.
 	unread []*sample
+	// frozenTrees is nil without a Catalog. All samples share it.
+	frozenTrees *inputcatalog.FrozenTrees
+	directory   directory
 }
 
 var (
@@ -75,6 +78,7 @@ func (s *sampleService) Validate() error {
 		if err != nil {
 			return err
 		}
+		s.frozenTrees = inputcatalog.TreesOf(s.Catalog)
 	}
 	s.handles = map[string]*core.OptionalIn[float64]{}
 	for _, name := range slices.Sorted(maps.Keys(s.Samples)) {

@@ -52,8 +52,10 @@ type selector struct {
 	servers storage.Session        // what is known of the servers that have them
 	lists   []string               // the files in Input that list others
 	files   []interfaces.InputFile // nil until they have been surveyed
-	// catalog is what Catalog holds, or nil.
-	catalog *inputcatalog.Catalog
+	// catalog is what Catalog holds, and frozenTrees what stands beside that; or else both are nil.
+	catalog     *inputcatalog.Catalog
+	frozenTrees *inputcatalog.FrozenTrees
+	directory   directory
 	// skipped has the files that were left out of sources and files.
 	skipped []interfaces.SkippedFile
 	// specimens has the first file with each distinct set of columns, among those with events.

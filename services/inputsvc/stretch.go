@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/athrun/athrun/internal/data/columnar"
-	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/guard"
 )
 
@@ -37,9 +36,6 @@ func (r *reader) openInput(in *input) {
 		in.file, err = r.open(in.index)
 		if err != nil {
 			return fileError(known.Name, r.products, err)
-		}
-		if !inputcatalog.SameContents(in.file.fingerprint, known.Fingerprint) {
-			return fileError(known.Name, nil, errReplaced)
 		}
 		in.plan, err = r.newPlan(known.Name, in.file.Table, r.products)
 		r.Log(nil).Debug().Msgf("Reading %d columns of %s, entries %d to %d", len(in.plan.columns), known.Name, in.next, in.end-1)

@@ -35,13 +35,15 @@ func (s *selector) open(i int) (*openFile, error) {
 			return f, nil
 		}
 	}
-	return s.openAfresh(s.sources[i])
+	return s.openAfresh(i)
 }
 
 // treeOf gives the tree that the job asks for in a file, or "".
 func (s *selector) treeOf(from source) string { return cmp.Or(from.tree, s.Tree) }
 
-func (s *selector) openAfresh(from source) (*openFile, error) {
+// openAfresh is open without the file that is kept. One that has been surveyed must be as it was.
+func (s *selector) openAfresh(i int) (*openFile, error) {
+	from := s.sources[i]
 	if from.absent != nil {
 		return nil, from.absent
 	}
@@ -58,6 +60,9 @@ func (s *selector) openAfresh(from source) (*openFile, error) {
 		if err == nil {
 			f.fingerprint, err = inputcatalog.WithFriend(f.fingerprint, friend, friend.Size(), remote)
 		}
+	}
+	if err == nil && s.files != nil && !inputcatalog.SameContents(f.fingerprint, s.files[i].Fingerprint) {
+		err = errors.New("the file changed after the job had started")
 	}
 	if err != nil {
 		f.close()
@@ -221,14 +226,9 @@ func (s *selector) check(products []*product) error {
 	})
 }
 
-// revisit is visit for files that have been surveyed. Each must open, and be as it was.
+// revisit is visit for files that have been surveyed. Each must open.
 func (s *selector) revisit(files []int, use func(i int, f *openFile) error) error {
-	errs, err := s.visit(files, func(i int, f *openFile) error {
-		if !inputcatalog.SameContents(f.fingerprint, s.files[i].Fingerprint) {
-			return fileError(s.files[i].Name, nil, errReplaced)
-		}
-		return use(i, f)
-	})
+	errs, err := s.visit(files, use)
 	for k, unopened := range errs {
 		if unopened != nil {
 			errs[k] = fileError(s.files[files[k]].Name, nil, unopened)
@@ -281,8 +281,6 @@ func (s *selector) keepOrClose(i int, f *openFile) {
 		f.close()
 	}
 }
-
-var errReplaced = errors.New("the file changed after the job had started")
 
 // inParallel runs tasks 0 to n-1 on at most limit goroutines, the caller's among them. It returns
 // the error of the first task that has one, and a panic as an error.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/athrun/athrun/interfaces"
@@ -130,23 +131,11 @@ func (s *selector) readTrees(files []int, names []string) ([]inputcatalog.Tree, 
 }
 
 func (s *selector) cataloguedTrees(files []int, names []string) (trees []inputcatalog.Tree, err error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
-	stored, err := inputcatalog.ReadTrees(s.Catalog)
-	if err != nil {
-		return nil, err
-	}
-	type id struct{ fingerprint, name string }
-	byID := map[id]inputcatalog.Tree{}
-	for _, tree := range stored {
-		byID[id{tree.Fingerprint, tree.Name}] = tree
-	}
 	for _, i := range files {
 		for _, name := range s.treesOf(i, names) {
-			tree, ok := byID[id{s.files[i].Fingerprint, name}]
-			if !ok {
-				return nil, fmt.Errorf("%s lacks the tree %s of %s", s.Catalog+inputcatalog.TreesEnding, name, s.files[i].Name)
+			tree, err := s.frozenTrees.Find(s.files[i], name)
+			if err != nil {
+				return nil, err
 			}
 			trees = append(trees, tree)
 		}
@@ -176,39 +165,57 @@ func readWhole(f *openFile, name string, budget *treeBudget) (inputcatalog.Tree,
 
 // ReadTree implements wiring.TreeReader.
 func (s *selector) ReadTree(tree string, files []string, rows reflect.Value) error {
-	return readTree([]*selector{s}, tree, files, rows)
+	return s.directory.readTree(tree, files, rows, func() []*selector { return []*selector{s} })
 }
 
 // ReadTree implements wiring.TreeReader.
 func (s *sampleService) ReadTree(tree string, files []string, rows reflect.Value) error {
-	var selectors []*selector
-	for _, m := range s.samples {
-		selectors = append(selectors, m.files)
-	}
-	return readTree(selectors, tree, files, rows)
+	return s.directory.readTree(tree, files, rows, func() (selectors []*selector) {
+		for _, m := range s.samples {
+			selectors = append(selectors, m.files)
+		}
+		return selectors
+	})
 }
 
-// readTree appends the rows of the named files, or of all if there are no names.
-func readTree(selectors []*selector, tree string, names []string, rows reflect.Value) error {
-	type file struct {
-		*selector
-		index int
-	}
-	var files []file
-	byName := map[string]file{}
+// A directory has all of a job's input files. It is made for the first call of ReadTree, as each file may have one.
+type directory struct {
+	once   sync.Once // guards the rest
+	files  []listedFile
+	byName map[string]listedFile
+	err    error
+}
+
+type listedFile struct {
+	*selector
+	index int
+}
+
+func (d *directory) list(selectors []*selector) error {
+	d.byName = map[string]listedFile{}
 	for _, s := range selectors {
 		if _, err := s.InputFiles(); err != nil {
 			return err
 		}
 		for i, f := range s.files {
-			files, byName[f.Name] = append(files, file{s, i}), file{s, i}
+			d.files, d.byName[f.Name] = append(d.files, listedFile{s, i}), listedFile{s, i}
 		}
 	}
+	return nil
+}
+
+// readTree appends the rows of the named files, or of all if there are no names.
+func (d *directory) readTree(tree string, names []string, rows reflect.Value, selectors func() []*selector) error {
+	d.once.Do(func() { d.err = d.list(selectors()) })
+	if d.err != nil {
+		return d.err
+	}
+	files := d.files
 	if len(names) > 0 {
 		files = nil
 	}
 	for _, name := range names {
-		f, ok := byName[storage.Redact(name)]
+		f, ok := d.byName[storage.Redact(name)]
 		if !ok {
 			return fmt.Errorf("%s is not one of the job's input files", storage.Redact(name))
 		}
@@ -240,14 +247,11 @@ func (s *selector) readRows(file int, tree string, slice reflect.Type, budget *t
 	if err != nil {
 		return rows, err
 	}
-	f, err := s.openAfresh(s.sources[file])
+	f, err := s.openAfresh(file)
 	if err != nil {
 		return rows, err
 	}
 	defer f.close()
-	if !inputcatalog.SameContents(f.fingerprint, s.files[file].Fingerprint) {
-		return rows, errReplaced
-	}
 	if events, others := f.file.Trees(s.treeOf(s.sources[file])); tree == "" || tree != events && !slices.Contains(others, tree) {
 		return rows, errors.New("the file has none of that name")
 	}

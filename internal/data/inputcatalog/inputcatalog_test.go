@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/athrun/athrun/interfaces"
 )
 
 const fixture = "testdata/format3.json"
@@ -67,15 +69,26 @@ func TestDamage(t *testing.T) {
 }
 
 func TestTreesOfFormat1(t *testing.T) {
-	trees, err := ReadTrees(fixture)
+	want, _ := os.ReadFile(fixture + TreesEnding)
+	catalog := filepath.Join(t.TempDir(), "input.json")
+	if err := os.WriteFile(catalog+TreesEnding, want, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	frozen, file := TreesOf(catalog), interfaces.InputFile{Name: "late.root", Fingerprint: "6bc49ae5e2e2317e+sample:6476203ca8a1e0cf"}
+	if _, err := frozen.Find(file, "Other"); err == nil || !strings.HasSuffix(err.Error(), "lacks the tree Other of late.root") {
+		t.Errorf("for a tree that it lacks the error is %v", err)
+	}
+	if err := os.Remove(catalog + TreesEnding); err != nil { // as it is read only once
+		t.Fatal(err)
+	}
+	tree, err := frozen.Find(file, "Runs")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(trees[0].Name, trees[0].Vectors["LHEScaleSumw"].Value(0)); got != "Runs[0.5 2]" {
+	if got := fmt.Sprint(tree.Name, tree.Vectors["LHEScaleSumw"].Value(0)); got != "Runs[0.5 2]" {
 		t.Errorf("it is read as %s", got)
 	}
-	want, _ := os.ReadFile(fixture + TreesEnding)
-	if got, err := (&Catalog{Trees: trees}).MarshalTrees(); err != nil || string(got) != string(want) {
+	if got, err := (&Catalog{Trees: []Tree{tree}}).MarshalTrees(); err != nil || string(got) != string(want) {
 		t.Errorf("it is written as %s, %v", got, err)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
+	"github.com/athrun/athrun/interfaces"
 	"github.com/athrun/athrun/internal/data/columnar"
 )
 
@@ -90,7 +92,7 @@ func (s storedVector) fill(v *columnar.Vector) {
 	}
 }
 
-// MarshalTrees returns the text that ReadTrees reads.
+// MarshalTrees returns the text that FrozenTrees read.
 func (c *Catalog) MarshalTrees() ([]byte, error) {
 	all := storedTrees{Format: treesFormat}
 	for _, t := range c.Trees {
@@ -107,9 +109,32 @@ func (c *Catalog) MarshalTrees() ([]byte, error) {
 	return json.Marshal(all)
 }
 
-// ReadTrees gives the Trees of the catalog at a path.
-func ReadTrees(catalog string) (trees []Tree, err error) {
-	text, err := os.ReadFile(catalog + TreesEnding)
+// FrozenTrees are the Trees of a catalog. Their file is read once, when the first is wanted.
+type FrozenTrees struct {
+	path string
+	read func() (map[treeID]Tree, error)
+}
+
+type treeID struct{ fingerprint, name string }
+
+// TreesOf returns those of the catalog at a path.
+func TreesOf(catalog string) *FrozenTrees {
+	path := catalog + TreesEnding
+	return &FrozenTrees{path, sync.OnceValues(func() (map[treeID]Tree, error) { return readTrees(path) })}
+}
+
+// Find gives a file's tree, which must not be changed.
+func (f *FrozenTrees) Find(file interfaces.InputFile, name string) (Tree, error) {
+	trees, err := f.read()
+	tree, found := trees[treeID{file.Fingerprint, name}]
+	if err == nil && !found {
+		err = fmt.Errorf("%s lacks the tree %s of %s", f.path, name, file.Name)
+	}
+	return tree, err
+}
+
+func readTrees(path string) (map[treeID]Tree, error) {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -118,13 +143,14 @@ func ReadTrees(catalog string) (trees []Tree, err error) {
 	if err == nil && all.Format != treesFormat {
 		err = fmt.Errorf("it has format %d, and this athrun reads format %d", all.Format, treesFormat)
 	}
+	trees := map[treeID]Tree{}
 	for i := 0; i < len(all.Trees) && err == nil; i++ {
 		var tree Tree
 		tree, err = all.Trees[i].restore()
-		trees = append(trees, tree)
+		trees[treeID{tree.Fingerprint, tree.Name}] = tree
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", catalog+TreesEnding, err)
+		return nil, fmt.Errorf("%s cannot be read: %w", path, err)
 	}
 	return trees, nil
 }
