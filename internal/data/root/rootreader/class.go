@@ -225,6 +225,9 @@ func (c *class) addCounted(e *element, elem codec) {
 		c.problem = fmt.Sprintf("%.100s is an array of pointers to arrays", e.name)
 		return
 	}
+	if !elem.hasData() { // the objects have a Streamer of their own, and may well hold some
+		elem.problem = cmp.Or(elem.problem, noData)
+	}
 	pick := c.place(e.name, e.typeName, elem.lists(storedLength))
 	c.steps = append(c.steps, func(r *entry, fields []*columnar.Vector, n int, _ bool) {
 		v, counts := pick(fields), fields[counter]

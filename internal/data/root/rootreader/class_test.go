@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,19 @@ func TestLimitsOnClasses(t *testing.T) {
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%.30s: got %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestAnArrayOfObjectsWithoutMembersIsListedAsUnreadable(t *testing.T) {
+	records := map[string][]*classRecord{
+		"Hit": {{name: "Hit", version: 1}},
+		"Frame": {{name: "Frame", version: 1, elements: []*element{
+			{name: "n", code: codeInt}, {name: "hits", typeName: "Hit*", code: codeLoop, counter: "n"},
+		}}},
+	}
+	frames := newDictionary(&File{records: func() (map[string][]*classRecord, error) { return records, nil }}).typeNamed("Frame")
+	if want := []omission{{".hits", "Hit*", noData}}; frames.problem != "" || !slices.Equal(frames.omitted, want) {
+		t.Errorf("it leaves out %v, and has the problem %q", frames.omitted, frames.problem)
 	}
 }
 
