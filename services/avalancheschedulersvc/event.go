@@ -58,6 +58,7 @@ func newEvent(p *program, store *slot.Slot) *event {
 func (e *event) begin() {
 	e.entry, e.err = e.store.Entry, nil
 	if e.history.run != e.store.RunStart {
+		e.countArrivals()
 		e.history.mark(e.store, e.counts)
 	}
 	e.serial++

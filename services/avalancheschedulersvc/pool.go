@@ -352,6 +352,7 @@ func (p *pool) each(visit func(*event)) {
 	for _, e := range events {
 		e.mu.Lock()
 		e.leaveTrail()
+		e.countArrivals()
 		visit(e)
 		e.mu.Unlock()
 	}

@@ -30,8 +30,9 @@ type trail struct {
 	// steps has the first at 0. An element is set before any step leads to it.
 	steps []*step
 
-	mu   sync.Mutex // guards made; it is taken under an event's
-	made atomic.Int32
+	mu      sync.Mutex // guards made and endings; it is taken under an event's
+	made    atomic.Int32
+	endings uint // steps without an algorithm
 }
 
 // step is the start of an algorithm, or the end of an event if algorithm is nil. Only next changes.
@@ -39,7 +40,9 @@ type step struct {
 	// next is by the decision: rejected or passed.
 	next      [2]atomic.Pointer[step]
 	algorithm interfaces.IAlgorithm
-	node      *node
+	// name and cost are those of the node.
+	name *string
+	cost *atomic.Int64
 	// short is the cost below which the algorithm would keep the event to itself.
 	short  int64
 	number uint64
@@ -47,8 +50,9 @@ type step struct {
 	index, place int32
 	// decisions has those that have been made before it.
 	decisions []decision
-	// passed is the root's decision, at the end of an event.
+	// At the end of an event, passed is the root's decision, and ending the step's place among those of its kind.
 	passed bool
+	ending uint
 
 	cells []cell
 	ready readySet // without the algorithm
@@ -72,6 +76,8 @@ type follower struct {
 	repeated []int32
 	// left is the serial of the last walk that has left the trail or come to its end. The lock guards it.
 	left uint64
+	// arrivals has, by the ending's place, events that are not yet in the counts. The lock guards it.
+	arrivals []arrivals
 }
 
 // newTrail returns nil for a program whose flow depends on more than decisions, or that has no algorithm.
@@ -102,14 +108,17 @@ func (t *trail) add(f *flow) *step {
 		s.ready.assign(&f.ready)
 		s.index = s.ready.best()
 		s.ready.dropBest()
-		s.node = &t.nodes[s.index]
-		s.algorithm, s.place, s.short = s.node.Instances[0], s.node.index, sampledCost
+		n := &t.nodes[s.index]
+		s.algorithm, s.name, s.cost, s.place, s.short = n.Instances[0], &n.Name, &n.cost, n.index, sampledCost
 		if s.ready.count > 0 {
 			s.short = min(longAlgorithm, handOverCost/int64(s.ready.count))
 		}
-		if s.node.preempts || s.node.limits != nil || s.node.makesViews {
+		if n.preempts || n.limits != nil || n.makesViews {
 			s.short = 0
 		}
+	} else {
+		s.ending = t.endings
+		t.endings++
 	}
 	t.steps[s.number] = s
 	return s
@@ -156,7 +165,7 @@ func (e *event) isMarked() bool {
 
 // mayTake reports whether a step is short, and no older event is waiting.
 func (w *worker) mayTake(s *step) bool {
-	return s.node.cost.Load() < s.short && w.pool.oldest.Load() >= w.entry && w.permit.waiting.Load() == 0
+	return s.cost.Load() < s.short && w.pool.oldest.Load() >= w.entry && w.permit.waiting.Load() == 0
 }
 
 // followTrail runs one pass of an event from a step on, and returns as runPasses does. If the slot has gone on
@@ -164,7 +173,11 @@ func (w *worker) mayTake(s *step) bool {
 func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ended bool, outcome error) {
 	f := &e.follower
 	f.worker, f.trail, f.varying, f.repeated = w, t, varying, f.repeated[:0]
-	last, pass, err := w.walk(e, from)
+	walk := (*worker).walk
+	if w.mayWalkOn(e) {
+		walk = (*worker).walkOn
+	}
+	last, pass, err := walk(w, e, from)
 	switch last {
 	case atUnbegun:
 		return w.runOffTrail(e, true, inTurn)
@@ -181,7 +194,7 @@ func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ende
 	if next := last.after(pass).Load(); undisturbed && err == nil && next != nil && next.algorithm == nil {
 		f.left, e.passed, ended = f.serial, next.passed, true
 		if !varying {
-			e.count(next)
+			e.count(next, 1)
 		}
 		if !varying && e.passes != nil {
 			e.endNominalAt(next)
@@ -190,7 +203,7 @@ func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ende
 		e.leaveTrail()
 		e.removeRunning(w)
 		if err != nil {
-			e.fail(last.index, guard.Name(e.store.Within(last.node.Name), err))
+			e.fail(last.index, guard.Name(e.store.Within(*last.name), err))
 		} else {
 			e.finish(last.index, pass)
 		}
@@ -203,87 +216,62 @@ func (w *worker) followTrail(e *event, t *trail, from *step, varying bool) (ende
 	return ended, outcome
 }
 
-// These stand for a step where a walk has ended its last event: the next is loaded, or the feed has none.
-var atUnbegun, atExhausted = new(step), new(step)
-
 // walk runs algorithms as interfaces.Node.Execute would, for as long as the event can stay on the trail. It
-// returns the last step with its result. Where ending and loading an event take no more than the feed's calls,
-// it makes those too and goes on, since returning to work would cost more than a short algorithm.
+// returns the last step with its result.
 func (w *worker) walk(e *event, from *step) (s *step, pass bool, err error) {
-	c, f, p := &w.cursor, &e.follower, w.pool
-	goesOn := e.lane == nil && e.passes == nil && e.subslots == nil && w.trace == nil && p.timeout == 0
-	defer func() {
-		if c.Node() >= 0 { // the algorithm has not returned
-			err = guard.Recovered(recover())
-			c.Leave()
+	defer w.catch(&err)
+	c, f := &w.cursor, &e.follower
+	s = from
+	w.beginWalk(f, s)
+	for {
+		replayed := false
+		if f.varying {
+			pass, replayed = e.passes.Replay(s.index)
+		}
+		if !replayed {
+			c.SetNode(s.place)
+			w.trace.Enter(s.place, e.store)
+			c.Enter(s.name)
+			err = s.algorithm.Execute(twin.Event(c))
+			pass = c.Leave()
 			c.SetNode(-1)
 			w.trace.Leave()
 		}
-	}()
-	for {
-		w.delayCaused = 0
-		w.permit.setLong(false)
-		f.serial++
-		s = from
-		f.position.Store(f.serial<<stepBits | s.number)
-		var next *step
-		for {
-			replayed := false
-			if f.varying {
-				pass, replayed = e.passes.Replay(s.index)
-			}
-			if !replayed {
-				c.SetNode(s.place)
-				w.trace.Enter(s.place, e.store)
-				c.Enter(&s.node.Name)
-				err = s.algorithm.Execute(twin.Event(c))
-				pass = c.Leave()
-				c.SetNode(-1)
-				w.trace.Leave()
-			}
-			if f.varying && !replayed {
-				f.repeated = append(f.repeated, s.index)
-				e.passes.Ran(s.index)
-			}
-			next = s.after(pass).Load()
-			if err != nil || next == nil {
-				return s, pass, err
-			}
-			if next.algorithm == nil {
-				break
-			}
-			serial := f.serial << stepBits
-			advanced := w.mayTake(next) && f.position.CompareAndSwap(serial|s.number, serial|next.number)
-			if !advanced {
-				return s, pass, nil
-			}
-			s = next
+		if f.varying && !replayed {
+			f.repeated = append(f.repeated, s.index)
+			e.passes.Ran(s.index)
 		}
-		if !goesOn || w.shouldPause() {
+		next := s.after(pass).Load()
+		if err != nil || next == nil || next.algorithm == nil || !w.mayTake(next) {
+			return s, pass, err
+		}
+		advanced := f.advance(s, next)
+		if !advanced {
 			return s, pass, nil
 		}
-		e.mu.Lock()
-		undisturbed := f.left != f.serial
-		if undisturbed {
-			f.left = f.serial
-			e.count(next)
-		}
-		e.mu.Unlock()
-		if !undisturbed {
-			return s, pass, nil
-		}
-		p.feed.Done(twin.Event(c), nil)
-		w.feeding = true
-		loaded := p.feed.Next(twin.Event(c))
-		w.feeding = false
-		if !loaded {
-			return atExhausted, false, nil
-		}
-		w.entry = e.store.Entry
-		if e.isMarked() || !w.mayTake(from) {
-			return atUnbegun, false, nil
-		}
-		e.serial++
+		s = next
+	}
+}
+
+func (w *worker) beginWalk(f *follower, from *step) {
+	w.delayCaused = 0
+	w.permit.setLong(false)
+	f.serial++
+	f.position.Store(f.serial<<stepBits | from.number)
+}
+
+// advance reports whether the event was still on the trail.
+func (f *follower) advance(from, to *step) bool {
+	return f.position.CompareAndSwap(f.serial<<stepBits|from.number, f.serial<<stepBits|to.number)
+}
+
+// catch is deferred by a walk. It makes an error of the panic of an algorithm, but not of the feed's.
+func (w *worker) catch(err *error) {
+	if c := &w.cursor; c.Node() >= 0 {
+		*err = guard.Recovered(recover())
+		c.Leave()
+		c.SetNode(-1)
+		w.trace.Leave()
 	}
 }
 
@@ -305,7 +293,7 @@ func (e *event) leaveTrail() {
 	copy(e.cells, s.cells)
 	e.ready.assign(&s.ready)
 	if !e.varying {
-		e.count(s)
+		e.count(s, 1)
 	}
 	w.node = s.index
 	e.running = append(e.running, w)
@@ -317,10 +305,11 @@ func (e *event) catchUp() {
 	e.useProgram(e.follower.trail.program)
 }
 
-func (e *event) count(s *step) {
+// count adds the decisions of so many events that have come to a step.
+func (e *event) count(s *step, events int64) {
 	for _, d := range s.decisions {
 		c := &e.counts[d.node]
-		c.decided++
-		c.passed += int64(d.passed)
+		c.decided += events
+		c.passed += int64(d.passed) * events
 	}
 }
