@@ -17,7 +17,7 @@ type ID struct {
 
 // Layout says what every slot of a job stores. It is fixed before the first slot is made.
 type Layout struct {
-	// Cells makes each cell: first a *T per product, in the order of the graph's keys, then
+	// Cells makes each cell: first a pointer to a zero T per product, in the order of the graph's keys, then
 	// whatever else handles keep per slot.
 	Cells []func() any
 	// Products counts the cells that are products.
@@ -29,6 +29,9 @@ type Layout struct {
 	ByEntry bool
 	// Supervise, if set, runs each execution of an algorithm, to check what it does.
 	Supervise func(c *Cursor, execute func() error) error
+
+	packOnce sync.Once // guards packing
+	packing  packing
 }
 
 // Add reserves a cell and returns its index.
@@ -91,10 +94,7 @@ type Slot struct {
 func New(index int, layout *Layout) *Slot {
 	s := cacheline.New[Slot]()
 	s.Index, s.layout, s.Supervise = index, layout, layout.Supervise
-	s.Cells, s.Written = cacheline.Slice[any](len(layout.Cells)), cacheline.Slice[uint64](layout.Products)
-	for i, newCell := range layout.Cells {
-		s.Cells[i] = newCell()
-	}
+	s.Cells, s.Written = layout.newCells(), cacheline.Slice[uint64](layout.Products)
 	s.root.slot = s
 	s.initRuns()
 	return s
