@@ -34,7 +34,7 @@ var rows = []string{
 
 	// What authors import.
 	`core core/device internal/{analysis,exact,histogram}
-	 internal/{twin,twin/tasktwin,wiring}
+	 internal/{headroom,twin,twin/tasktwin,wiring}
 	 kernel kernel/{abi,atomic,gemm,gen,group,kmath,random,reduce}
 	 kernel/compiler kernel/compiler/withkernels kernel/compiler/internal/{compile,emitc,emitgo,ir,load,lower,prove,standin}
 	 kernel/internal/{cpupath,crosscheck,place,proof}`,

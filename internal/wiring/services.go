@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"context"
 	"reflect"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,22 @@ type InputChecker interface {
 	// CheckInput refuses what Start would. If there is no input and mayBeAbsent is set, it returns the
 	// columns that an input must have instead.
 	CheckInput(mayBeAbsent bool) ([]interfaces.Column, error)
+}
+
+// InputPipeliner is a source of events whose reading ahead the loop's threads can take part in.
+type InputPipeliner interface {
+	// Pipeline is called after Open. Unless it returns nil, the loop uses that in place of Next.
+	Pipeline() InputPipeline
+}
+
+// InputPipeline lets a thread that lacks events make some, where Next would put it to sleep. Waking it again
+// takes about as long as a block of cheap events lasts on many cores.
+type InputPipeline interface {
+	// Poll returns what Next would, if that needs no wait. Otherwise it may return a task, which brings the next
+	// blocks nearer and which the caller must run. Calls do not overlap, and do not call the loop.
+	Poll() (block interfaces.IEventBlock, task func(), err error)
+	// Await returns once another Poll is worth trying, or ctx has ended. Calls do not overlap.
+	Await(ctx context.Context)
 }
 
 // EventForecaster is an event loop that knows, once started, how long it will be.

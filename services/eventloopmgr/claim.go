@@ -23,6 +23,9 @@ const (
 	awaitChange
 	announceRetired
 	fetchBlock
+	runInputTask
+	awaitInput
+	lookAgain
 	crossBoundary
 	takeCheckpoint
 )
@@ -34,7 +37,7 @@ func (f *feed) renew(evt *interfaces.Event, r *reservation) bool {
 		now := time.Since(f.began)
 		f.mu.Lock()
 		next := f.nextAction(evt, r, now)
-		if next == process || next == stop {
+		if next == process || next == stop || next == runInputTask {
 			f.wakeOthers()
 		}
 		seen := f.changes
@@ -54,6 +57,12 @@ func (f *feed) renew(evt *interfaces.Event, r *reservation) bool {
 			f.announceAll(now)
 		case fetchBlock:
 			evt.Block(f.fetch)
+		case runInputTask:
+			evt.Block(r.task)
+			r.task = nil
+		case awaitInput:
+			evt.Block(f.awaitInput)
+		case lookAgain:
 		case crossBoundary:
 			evt.Block(f.cross)
 		case takeCheckpoint:
@@ -94,6 +103,8 @@ func (f *feed) nextAction(evt *interfaces.Event, r *reservation, now time.Durati
 	case inFlight && (p.boundary || f.checkpoints.draining || f.congested()):
 		// Whatever is waited for is in flight, and will end with a signal.
 		return awaitChange
+	case f.pipeline != nil && p.block == nil && !f.checkpoints.draining:
+		return f.poll(r)
 	case f.fetching && (p.block == nil || f.checkpoints.draining):
 		return awaitChange
 	case f.checkpoints.draining:

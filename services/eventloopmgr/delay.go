@@ -3,11 +3,11 @@ package eventloopmgr
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/athrun/athrun/internal/headroom"
 	"github.com/athrun/athrun/internal/wiring"
 )
 
@@ -20,12 +20,12 @@ const (
 
 // schedule runs the scheduler, and meanwhile shares out overdue events and explains any delay.
 func (s *service) schedule(ctx context.Context) error {
+	defer headroom.Keep(s.feed.threads)()
 	ended := make(chan struct{})
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer close(ended)
 	watching.Go(func() { s.feed.keepTime(ended) })
-	watching.Go(func() { keepHeadroom(min(s.feed.threads, runtime.GOMAXPROCS(0)), countCollections, ended) })
 	watching.Go(func() {
 		watchDelays(ctx.Done(), ended, s.feed.oldest, func(delay string) {
 			s.Log(nil).Info().Msgf("Processed %d events; %s. %s", s.feed.ended(), delay, s.describeRunning())

@@ -30,9 +30,12 @@ type feed struct {
 	// retractor is the scheduler, or nil if events cannot be retracted because it could not uncount them.
 	retractor    slot.Retractor
 	reservations []reservation // for each slot
-	_            cacheline.Pad
+	// pipeline is the source's, or nil.
+	pipeline wiring.InputPipeline
+	_        cacheline.Pad
 
-	// mu guards the rest. It is not held while the input, a listener or the scheduler is called.
+	// mu guards the rest. It is not held while the input, a listener or the scheduler is called, except
+	// to poll the pipeline.
 	mu sync.Mutex
 	// changes counts the signals of changed, which tell of anything that the waiting slots may wait for.
 	changed sync.Cond
@@ -44,7 +47,7 @@ type feed struct {
 	returned         []*span // in input order
 	// working counts the slots that have a span, and open those of them whose reservation is.
 	working, open int
-	// fetching is set while one goroutine asks the source for what will be ahead.
+	// fetching is set while one goroutine asks the source for what will be ahead, or awaits the pipeline.
 	fetching bool
 	ahead    *fetched
 	// paused stops new spans while one goroutine calls listeners or takes a checkpoint. That goroutine
@@ -75,6 +78,9 @@ func newFeed(ctx context.Context, loop *service) *feed {
 	f := &feed{loop: loop, ctx: ctx, sourceName: loop.source.Name(), began: time.Now(), claimed: loop.first, retired: loop.first, stopAt: math.MaxInt64}
 	f.reservations, f.threads = make([]reservation, wiring.EventsInFlight(loop.EventDataSvc, loop.ApplicationMgr)), max(1, loop.Scheduler.Threads())
 	f.retractor, _ = loop.Scheduler.(slot.Retractor)
+	if source, ok := loop.source.(wiring.InputPipeliner); ok {
+		f.pipeline = source.Pipeline()
+	}
 	if loop.checkpointer != nil {
 		interval := loop.checkpointer.Interval()
 		f.checkpoints = checkpoints{interval: interval, next: interval, saved: loop.first}

@@ -20,7 +20,7 @@ type fetched struct {
 // events, so that they would all wait for the next. The caller holds mu.
 func (f *feed) shouldFetchAhead(r *reservation) bool {
 	left := int64(f.position.size - f.position.offset)
-	return f.working > 0 && r.size > 1 && left <= r.size*int64(f.threads) && left < f.loop.end-f.claimed &&
+	return f.pipeline == nil && f.working > 0 && r.size > 1 && left <= r.size*int64(f.threads) && left < f.loop.end-f.claimed &&
 		!f.fetching && f.ahead == nil && !f.boundariesHeard
 }
 
@@ -46,6 +46,36 @@ func (f *feed) fetch() {
 	if next.block != nil || next.err != nil && f.ctx.Err() == nil {
 		f.ahead = next
 	}
+	f.signal()
+}
+
+// poll is for a slot that finds no block. It takes one from the pipeline, or says how to come by one. The caller holds mu.
+func (f *feed) poll(r *reservation) action {
+	block, task, err := f.pipeline.Poll()
+	switch {
+	case err != nil:
+		f.ahead = &fetched{err: err}
+		return lookAgain
+	case block != nil:
+		f.ahead = &fetched{block: block, size: block.Len()}
+		return lookAgain
+	case task != nil:
+		r.task = task
+		return runInputTask
+	case f.fetching:
+		return awaitChange
+	}
+	f.fetching = true
+	return awaitInput
+}
+
+// awaitInput waits for the pipeline. The caller has set fetching, and this clears it.
+func (f *feed) awaitInput() {
+	f.pipeline.Await(f.ctx)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fetching = false
 	f.signal()
 }
 

@@ -47,6 +47,8 @@ type reservation struct {
 	rows *slot.Input
 	// size is how many events to claim next.
 	size int64
+	// task is the pipeline's, for the slot to run.
+	task func()
 
 	// These are written under the feed's mu.
 	store *slot.Slot // nil until it has had a span
@@ -54,7 +56,7 @@ type reservation struct {
 	// open means that the span may have unbegun events, and reclaimed that it was returned by a slot.
 	open, reclaimed   bool
 	claimedAt, target time.Duration
-	_                 [96]byte
+	_                 [88]byte
 }
 
 // resize fits the size of the next span to the time that the last one took for its events.

@@ -21,6 +21,8 @@ const (
 	// leastWidth is how many stretches are read ahead at first. remoteWidth is the most from a server.
 	leastWidth  = 2
 	remoteWidth = 8
+	// surplusStretches bounds the surplus, for each thread but one.
+	surplusStretches = 3
 	// mostHeld bounds the bytes of the blocks that the loop has not released, as when they wait behind a slow
 	// event, unless it takes more to give each slot an event or each thread a stretch. heldFiles, and four for
 	// each thread, bounds the files that they keep open.
@@ -29,13 +31,14 @@ const (
 )
 
 // A reader gives the event loop blocks in input order. It opens several files and reads several stretches at
-// once. It has no goroutine of its own: whatever makes room calls schedule, which starts one for each task.
+// once. It has no goroutine of its own: whatever makes room calls schedule, which queues tasks. These are run,
+// oldest first, by the loop's threads when they lack events, and otherwise by goroutines that run one each.
 type reader struct {
 	*selector
 	products []*product
 	// numbers is the demand for the events' IDs.
 	numbers demand
-	wake    chan struct{} // tells next that it may be able to go on
+	wake    chan struct{} // tells Await that it may be able to go on
 	tasks   sync.WaitGroup
 
 	// mu guards the rest, and what the stretches, blocks and demands say it does.
@@ -48,7 +51,16 @@ type reader struct {
 	// width is how many stretches may be read ahead. It grows whenever the loop has to wait, so a job that is
 	// slower than its input holds little of it.
 	width int
-	busy  int // tasks that are preparing blocks
+	// widened means that the wait for the next block has had that effect.
+	widened bool
+	// surplus is how many more stretches may be read because the oldest is late, as when its thread has been
+	// descheduled, and the loop's threads had nothing else to do.
+	surplus int
+	cores   int // the selector's threads, as of the last schedule
+	busy    int // tasks that are preparing blocks, or are queued to
+	// queued has the tasks that nobody has taken, and runners counts the goroutines that have yet to look for one.
+	queued  []func()
+	runners int
 	// demands counts the times that something has come to be read ahead.
 	demands int
 	// held has the blocks that the loop has not released, and heldInputs counts their files.
@@ -92,52 +104,60 @@ func (r *reader) update(change func()) {
 }
 
 func (r *reader) next(ctx context.Context) (interfaces.IEventBlock, error) {
-	for waited := false; ; waited = true {
-		b, err := r.deliver(!waited)
-		if b != nil {
-			return b, nil
+	for {
+		b, task, err := r.Poll()
+		switch {
+		case b != nil || err != nil:
+			return b, err
+		case task != nil:
+			task()
+		default:
+			r.Await(ctx)
 		}
-		if err != nil {
-			return nil, err
-		}
-		select {
-		case <-r.wake:
-		case <-ctx.Done():
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// deliver returns the next block or error, or neither if the loop must wait.
-func (r *reader) deliver(mayWiden bool) (*block, error) {
+// Await implements wiring.InputPipeline.
+func (r *reader) Await(ctx context.Context) {
+	select {
+	case <-r.wake:
+	case <-ctx.Done():
+	}
+}
+
+// Poll implements wiring.InputPipeline.
+func (r *reader) Poll() (interfaces.IEventBlock, func(), error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	defer r.schedule()
 	switch {
 	case r.untold != nil:
-		return nil, r.takeUntold()
+		return nil, nil, r.takeUntold()
 	case len(r.stretches) == 0 && len(r.inputs) == 0:
 		r.ended, r.spare = true, nil
-		return nil, io.EOF
+		return nil, nil, io.EOF
 	case r.holdsTooMuch():
-		return nil, nil
+		return nil, r.takeTask(), nil
 	case len(r.stretches) > 0 && r.stretches[0].err != nil:
-		return nil, r.stretches[0].err
+		return nil, nil, r.stretches[0].err
 	case len(r.stretches) == 0 || r.stretches[0].delivered == r.stretches[0].ready:
-		if mayWiden {
-			r.width = min(r.width+1, max(2*r.threads()-1, leastWidth))
-		}
-		return nil, nil
+		r.widen()
+		return nil, r.takeTask(), nil
 	}
-	st := r.stretches[0]
-	b := st.blocks[st.delivered]
-	st.delivered++
-	if st.delivered == st.count {
-		r.stretches = slices.Delete(r.stretches, 0, 1)
+	return r.deliver(), nil, nil
+}
+
+// runQueued is a runner's goroutine.
+func (r *reader) runQueued() {
+	r.mu.Lock()
+	r.runners--
+	task := r.takeTask()
+	r.mu.Unlock()
+	if task != nil {
+		task()
 	}
-	r.hold(b, 1)
-	r.held[b] = true
-	return b, nil
 }
 
 // release takes a block back from the loop.
@@ -195,6 +215,55 @@ func (r *reader) stop() error {
 
 // The methods below need mu held.
 
+// deliver takes the next block, which is ready.
+func (r *reader) deliver() *block {
+	st := r.stretches[0]
+	b := st.blocks[st.delivered]
+	st.delivered++
+	if st.delivered == st.count {
+		r.stretches = slices.Delete(r.stretches, 0, 1)
+		r.surplus = max(r.surplus-1, 0)
+	}
+	r.hold(b, 1)
+	r.held[b] = true
+	r.widened = false
+	r.schedule()
+	return b
+}
+
+// widen is for when the next block is not ready.
+func (r *reader) widen() {
+	if !r.widened {
+		r.width, r.widened = min(r.width+1, max(2*r.cores-1, leastWidth)), true
+	} else if len(r.queued) == 0 && r.busy < r.cores {
+		r.surplus = min(r.surplus+1, surplusStretches*(r.cores-1))
+	}
+	r.schedule()
+}
+
+// enqueue has a task run. One that may wait for a server is kept from the loop's threads, which have to notice a signal.
+func (r *reader) enqueue(in *input, task func()) {
+	if in.remote {
+		r.tasks.Go(task)
+		return
+	}
+	r.queued = append(r.queued, task)
+	if r.runners < len(r.queued) {
+		r.runners++
+		r.tasks.Go(r.runQueued)
+	}
+}
+
+// takeTask returns the oldest queued task, or nil.
+func (r *reader) takeTask() func() {
+	if len(r.queued) == 0 {
+		return nil
+	}
+	task := r.queued[0]
+	r.queued = slices.Delete(r.queued, 0, 1)
+	return task
+}
+
 func (r *reader) takeUntold() error {
 	err := r.untold
 	r.untold = nil
@@ -213,14 +282,15 @@ func (r *reader) hold(b *block, sign int) {
 
 // holdsTooMuch is never true of one block, as the loop may ask for the next before it has finished that.
 func (r *reader) holdsTooMuch() bool {
-	tooLarge := r.heldBytes > max(mostHeld, int64(r.threads())*stretchBytes) && r.heldEvents > int64(wiring.EventsInFlight(r.EventDataSvc, r.ApplicationMgr))
-	return len(r.held) > 1 && tooLarge || r.heldInputs > heldFiles+4*r.threads()
+	tooLarge := r.heldBytes > max(mostHeld, int64(r.cores)*stretchBytes) && r.heldEvents > int64(wiring.EventsInFlight(r.EventDataSvc, r.ApplicationMgr))
+	return len(r.held) > 1 && tooLarge || r.heldInputs > heldFiles+4*r.cores
 }
 
 func (r *reader) schedule() {
 	if r.ctx.Err() != nil {
 		return
 	}
+	r.cores = r.threads()
 	r.addStretches()
 	r.openInputs()
 	for _, st := range r.stretches {
@@ -232,7 +302,7 @@ func (r *reader) widthFor(in *input) int {
 	if in.remote {
 		return min(r.width, remoteWidth)
 	}
-	return r.width
+	return r.width + r.surplus
 }
 
 // addStretches cuts stretches from the open files while there is room. A decoder may hold all of its stretch.
@@ -242,7 +312,7 @@ func (r *reader) addStretches() {
 		room -= st.bytes()
 	}
 	for len(r.inputs) > 0 && r.inputs[0].ready && len(r.stretches) < r.widthFor(r.inputs[0]) {
-		if room <= 0 && len(r.stretches) >= min(leastWidth, r.threads()) {
+		if room <= 0 && len(r.stretches) >= min(leastWidth, r.cores) {
 			return
 		}
 		in := r.inputs[0]
@@ -267,7 +337,7 @@ func (r *reader) openInputs() {
 		stretches += 1 + (in.end-in.next)/(2*longestBlock)
 		if i == r.opened {
 			r.opened++
-			r.tasks.Go(func() { r.openInput(in) })
+			r.enqueue(in, func() { r.openInput(in) })
 		}
 	}
 }
@@ -296,7 +366,7 @@ func (r *reader) prepareBlocks(st *stretch) {
 }
 
 func (r *reader) mayStart(st *stretch) bool {
-	return r.busy < r.threads() || r.Threads == 0 && st.input.remote && r.busy < remoteWidth
+	return r.busy < r.cores || r.Threads == 0 && st.input.remote && r.busy < remoteWidth
 }
 
 func (r *reader) newBlock(st *stretch) *block {
@@ -318,7 +388,7 @@ func (r *reader) start(st *stretch, b *block) {
 	isNew, atOnce := b.index == st.ready, r.columnsAtOnce(st, len(r.stretches))
 	r.busy++
 	b.users.Add(1)
-	r.tasks.Go(func() {
+	r.enqueue(st.input, func() {
 		var err error
 		if isNew {
 			b.reset()

@@ -17,6 +17,7 @@ import (
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/jobfiles"
+	"github.com/athrun/athrun/internal/wiring"
 )
 
 func init() { core.Declare("EventSelector", newSelector) }
@@ -228,6 +229,16 @@ func (s *selector) Next(ctx context.Context) (interfaces.IEventBlock, error) {
 		return s.Fallback.Next(ctx)
 	}
 	return nil, io.EOF
+}
+
+var _ wiring.InputPipeliner = (*selector)(nil)
+
+// Pipeline implements wiring.InputPipeliner.
+func (s *selector) Pipeline() wiring.InputPipeline {
+	if s.reader == nil {
+		return nil
+	}
+	return s.reader
 }
 
 // Finalize ends the reading ahead and closes the files.

@@ -17,6 +17,7 @@ import (
 	"github.com/athrun/athrun/internal/data/inputcatalog"
 	"github.com/athrun/athrun/internal/data/storage"
 	"github.com/athrun/athrun/internal/guard"
+	"github.com/athrun/athrun/internal/headroom"
 )
 
 type openFile struct {
@@ -106,6 +107,7 @@ func (s *selector) survey(products []*product) error {
 	for i := range all {
 		all[i] = i
 	}
+	defer headroom.Keep(s.threads())()
 	unopened, err := s.visit(all, func(i int, f *openFile) error {
 		found[i] = s.examine(s.sources[i], f)
 		return s.sample.survey(found[i].Name, f)
