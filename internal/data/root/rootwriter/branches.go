@@ -3,6 +3,7 @@ package rootwriter
 import (
 	"encoding/binary"
 	"fmt"
+	"sync"
 
 	"github.com/athrun/athrun/internal/data/columnar"
 	"github.com/athrun/athrun/internal/data/records"
@@ -31,6 +32,7 @@ type branch struct {
 	pending        []byte // the compressed contents of the basket being written
 	pendingKey     key
 	compressionErr error
+	packed         sync.WaitGroup // is done once those three are set
 }
 
 type basket struct {

@@ -61,16 +61,21 @@ func (f *File) PutTree(name string, table records.Table, threads int) {
 		}
 		var next atomic.Int64
 		var wg sync.WaitGroup
+		defer wg.Wait()
+		for _, b := range branches {
+			b.packed.Add(1)
+		}
 		for i := range packers {
 			packers[i].method = t.compression
 			wg.Go(func() {
 				for at := next.Add(1); int(at) <= len(branches); at = next.Add(1) {
 					packers[i].pack(name, branches[at-1], c)
+					branches[at-1].packed.Done()
 				}
 			})
 		}
-		wg.Wait()
-		for _, b := range branches {
+		for _, b := range branches { // on many cores, writing takes longer than packing the later ones
+			b.packed.Wait()
 			k := &b.pendingKey
 			f.fail(b.compressionErr)
 			f.appendRecord(k, b.pending)
