@@ -22,7 +22,7 @@ const (
 	leastWidth  = 2
 	remoteWidth = 8
 	// surplusStretches bounds the surplus, for each thread but one.
-	surplusStretches = 3
+	surplusStretches = 4
 	// mostHeld bounds the bytes of the blocks that the loop has not released, as when they wait behind a slow
 	// event, unless it takes more to give each slot an event or each thread a stretch. heldFiles, and four for
 	// each thread, bounds the files that they keep open.
@@ -48,7 +48,7 @@ type reader struct {
 	opened int
 	// stretches has those with blocks that the loop has not had.
 	stretches []*stretch
-	// width is how many stretches may be read ahead. It grows whenever the loop has to wait, so a job that is
+	// width is how many stretches of average size may be read ahead. It grows whenever the loop has to wait, so a job that is
 	// slower than its input holds little of it.
 	width int
 	// widened means that the wait for the next block has had that effect.
@@ -235,10 +235,12 @@ func (r *reader) deliver() *block {
 func (r *reader) widen() {
 	if !r.widened {
 		r.width, r.widened = min(r.width+1, max(2*r.cores-1, leastWidth)), true
-	} else if len(r.queued) == 0 && r.busy < r.cores {
-		r.surplus = min(r.surplus+1, surplusStretches*(r.cores-1))
+		r.schedule()
 	}
-	r.schedule()
+	if len(r.queued) == 0 && r.busy < r.cores {
+		r.surplus = min(r.surplus+1, surplusStretches*(r.cores-1))
+		r.schedule()
+	}
 }
 
 // enqueue has a task run. One that may wait for a server is kept from the loop's threads, which have to notice a signal.
@@ -302,7 +304,7 @@ func (r *reader) widthFor(in *input) int {
 	if in.remote {
 		return min(r.width, remoteWidth)
 	}
-	return r.width + r.surplus
+	return min(r.width, max(r.cores, leastWidth)) + r.surplus // what is read early leaves the caches before its turn
 }
 
 // addStretches cuts stretches from the open files while there is room. A decoder may hold all of its stretch.
