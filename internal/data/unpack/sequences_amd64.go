@@ -14,10 +14,10 @@ var periods = func() (shuffles [wideCopy][wideCopy]byte) {
 // but not written: the last but one, or one that is faulty or would end after lastLiteral or lastOut.
 //
 //go:noescape
-func runSequences(e *execution, lastLiteral, lastOut int)
+func runSequences(e *execution, lastLiteral, lastOut int, shuffles *[wideCopy][wideCopy]byte)
 
 func (e *execution) runInAssembly() {
 	// It copies two pieces at a time, and may read what follows the literals.
 	const margin = 2 * wideCopy
-	runSequences(e, min(len(e.literals), cap(e.literals)-margin), len(e.dst)-margin)
+	runSequences(e, min(len(e.literals), cap(e.literals)-margin), len(e.dst)-margin, &periods)
 }

@@ -45,8 +45,8 @@
 	ADDL    width, DX;                    \
 	STATE(i, DX, state)
 
-// func runSequences(e *execution, lastLiteral, lastOut int)
-TEXT ·runSequences(SB), NOSPLIT, $16-24
+// func runSequences(e *execution, lastLiteral, lastOut int, shuffles *[16][16]byte)
+TEXT ·runSequences(SB), NOSPLIT, $16-32
 	MOVQ e+0(FP), E
 	MOVQ execution_unread(E), UNREAD
 	MOVQ execution_literals(E), LITERALS
@@ -171,7 +171,7 @@ periodic:
 	MOVOU   (AX), X0
 	LEAQ    ·wholePeriods(SB), AX
 	MOVBLZX (AX)(OFFSET*1), R14
-	LEAQ    ·periods(SB), AX
+	MOVQ    shuffles+24(FP), AX
 	SHLQ    $4, OFFSET
 	MOVOU   (AX)(OFFSET*1), X1
 	PSHUFB  X1, X0
