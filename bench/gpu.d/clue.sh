@@ -9,7 +9,7 @@ check() {
 
 measure() {
   local file hits events lanes clue=(joboptions/clue.yaml --set HistogramSvc.Plots=[])
-  for file in 1000:18000 10000:1800; do
+  for file in 1000:18000 10000:3600; do
     hits=$((${file%:*} * 100)) events=${file#*:}
     export CLUE_HITS=$shared/clue/toyDetector_${file%:*}.csv
     for lanes in 1 4; do

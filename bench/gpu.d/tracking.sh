@@ -5,12 +5,12 @@ build() { build_athrun; }
 measure() {
   local tracking=(joboptions/tracking.yaml --set HistogramSvc.Plots=[]) threads
   time_job cpu "${tracking[@]}" --evt-max 2000 --device cpu
-  time_job default "${tracking[@]}" --evt-max 100000
+  time_job default "${tracking[@]}" --evt-max 200000
   ratio "at least 5" default cpu
 
   local CORES=${ALL_CORES:-0-15}
   for threads in 3 14; do
-    time_job "$threads threads" "${tracking[@]}" --evt-max 150000 --threads $threads
+    time_job "$threads threads" "${tracking[@]}" --evt-max 250000 --threads $threads
   done
   ratio "at least 0.9" "3 threads" "14 threads"
   [ -n "${RELEASE:-}" ] || return 0
