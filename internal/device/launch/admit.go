@@ -20,7 +20,7 @@ func (p *peak) note(size int64, ended bool) {
 	case size > known:
 		p.Store(size)
 	case ended && size < known/2:
-		p.Store(known - known/16)
+		p.Store(known - (known+15)/16) // rounded up, so that it comes to rest
 	}
 }
 
