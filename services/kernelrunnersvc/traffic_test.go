@@ -74,6 +74,31 @@ func TestOnlyTheRangeInUseMoves(t *testing.T) {
 	})
 }
 
+func TestResultsOfVaryingLengthComeBackWithTheirChain(t *testing.T) {
+	const events, n = 40, 100_000
+	r := onHost()
+	var lateCopies atomic.Int64
+	r.start = func(s *script) error {
+		s.inject(gpu.Faults{Enqueue: func(op gpu.Op) error {
+			if op.Kind == gpu.OpCopy && op.Label == gpu.CopyOut { // a chain's small copies are a launch
+				lateCopies.Add(1)
+			}
+			return nil
+		}})
+		return nil
+	}
+	r.first = func(s *script, evt *core.Event) error {
+		array := kernel.MakeUnzeroed[int64](evt, n)
+		task := sample.RampTask(n, array, 0)
+		read := array.Slice(0, []int{100, 3, 40, 1}[evt.Entry()%4])
+		return errors.Join(s.run(evt, task), task.Wait(evt), expect(evt, read, func(i int64) int64 { return i }))
+	}
+	r.run(t, events, "EventDataSvc.EventSlots=1")
+	if lateCopies.Load() != 1 {
+		t.Errorf("%d events had to wait for a second copy; want only the first", lateCopies.Load())
+	}
+}
+
 const tableLen, runs, eventsPerRun = 50_000, 12, 10
 
 // tables is a condition algorithm with a slice and a constant for each run.

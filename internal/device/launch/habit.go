@@ -66,9 +66,19 @@ func (t *Task) learn() {
 		if !u.write {
 			continue
 		}
-		readBack, read := &u.habit().readBack, int64(u.portionRead())
-		if readBack.Load() != read { // a store would take the cache line from every other worker
-			readBack.Store(read)
+		readBack, read := &u.habit().readBack, u.portionRead()
+		if !u.stillSuits(portion(readBack.Load()), read) { // a store would take the cache line from every other worker
+			readBack.Store(int64(read))
 		}
 	}
+}
+
+// stillSuits reports whether the portion that came back is still the one to expect, given what the host read. What
+// it reads varies with the event, and a copy that comes too short costs a wait for another.
+func (u *use) stillSuits(expected, read portion) bool {
+	const cheapBytes, mostWaste = 1024, 4
+	from, to := u.rangeOf(expected)
+	readFrom, readTo := u.rangeOf(read)
+	covered := read == 0 || from <= readFrom && readTo <= to
+	return expected == read || covered && to-from <= max(cheapBytes, mostWaste*(readTo-readFrom))
 }
