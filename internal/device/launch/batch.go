@@ -29,6 +29,8 @@ func (t *Task) indicesPerThread(indices int64, multiprocessors int) int64 {
 	switch full := int64(multiprocessors) * threadsPerMultiprocessor; {
 	case indices >= 32*full:
 		return 8
+	case t.overBus && indices >= full/2: // more threads would only queue for the bus, and keep other streams off the device
+		return 8
 	case indices >= 4*full:
 		return 4
 	}

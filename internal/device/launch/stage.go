@@ -123,8 +123,10 @@ func (t *Task) tryStage(c *slot.Cursor, kernel *KernelUse, how Staging) (blocker
 	}
 	ch.add(t)
 	t.stageLimits(ch)
+	t.overBus = len(t.uses) > 0
 	for i := range t.uses {
 		t.uses[i].planMoves(c, ch)
+		t.overBus = t.overBus && t.uses[i].mapped
 	}
 	t.claim(false)
 	t.fillSpans()

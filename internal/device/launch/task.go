@@ -35,6 +35,8 @@ type Task struct {
 	step int32
 	// claimed is whether its buffers list it.
 	claimed bool
+	// overBus is whether a staged task uses all its arrays in place.
+	overBus bool
 	args    []View
 	// limits are those of its lengths that are not known yet.
 	limits []limit
