@@ -129,7 +129,7 @@ def measure(args):
         speed_up, efficiency = rate / runs[0]["rate"], rate / runs[-1]["separate"]
         share, plain_share = serial_share(efficiency * cores, cores), serial_share(speed_up, cores)
         judge(f"{name}, {cores} cores / 1", speed_up, f"at least {TARGET_EFFICIENCY * cores:g}")
-        print(f"{'':7}{efficiency:.2f} of separate jobs; "
+        print(f"{'':7}{efficiency:.2f} of separate jobs, which reach {speed_up / efficiency:.1f}; "
               f"serial share {share:.1%} ({plain_share:.1%} plain); "
               f"estimate for {ESTIMATED_CORES} cores: {amdahl(share, ESTIMATED_CORES):.0f} ({amdahl(plain_share, ESTIMATED_CORES):.0f}) times")
 
