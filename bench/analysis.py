@@ -3,7 +3,7 @@
 
 It needs Go, and ROOT with its compiler on PATH:
 
-    micromamba create -n root -c conda-forge root_base cxx-compiler
+    micromamba create -n root -c conda-forge root_base=6.40 cxx-compiler
     micromamba run -n root bench/analysis.py ../shared/data/Run2012B_SingleMu_10000.root
 
 Both programs read the same file: first a TTree, then the RNTuple that ROOT makes of the same events.
