@@ -8,8 +8,9 @@
 # A part is a file in bench/cpu.d; by default all are taken. They read ../shared, and need an idle machine,
 # Go, g++, and the libraries of the baselines:
 #
-#   micromamba create -n bench -c conda-forge root_base=6.40 cxx-compiler tbb-devel uproot py-xgboost-cpu 'onnxruntime-cpp=*=*cpu*'
-#   micromamba run -n bench bench/cpu.sh
+#   micromamba create -n bench -c conda-forge root_base=6.40 cxx-compiler tbb-devel py-xgboost-cpu 'onnxruntime-cpp=*=*cpu*'
+#   micromamba create -n uproot -c conda-forge uproot    # it conflicts with that ROOT
+#   ATHRUN_TEST_PYTHON=$(micromamba run -n uproot which python) micromamba run -n bench bench/cpu.sh
 go=(env -u CC -u CXX -u CFLAGS -u CPPFLAGS -u LDFLAGS go) # as users build, whatever compiler conda names
 : "${LIMIT:=600}"
 

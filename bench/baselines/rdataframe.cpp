@@ -2,7 +2,7 @@
 // examples/: compiled and typed throughout (no JIT), float64, one event loop per job.
 // Prints the event loop's rate, then one line per histogram: underflow, bins, overflow.
 //
-//   micromamba create -n root -c conda-forge root_base cxx-compiler && micromamba activate root
+//   micromamba create -n root -c conda-forge root_base=6.40 cxx-compiler && micromamba activate root
 //   $(root-config --cxx) -O3 -march=native rdataframe.cpp $(root-config --cflags --libs) -o rdataframe
 //   ./rdataframe dimuon|adl THREADS FILE...
 #include <ROOT/RDataFrame.hxx>
