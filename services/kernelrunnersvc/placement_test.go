@@ -75,6 +75,34 @@ func TestWaitingTasksShareALaunch(t *testing.T) {
 	}
 }
 
+// A task outside any event is in the queue when Execute returns, so its launches can be counted exactly.
+func TestQueuedTasksTakeTheFewestLaunches(t *testing.T) {
+	const tasks = 16
+	for mostTasks, launches := range map[int]int64{64: 2, 5: 4} {
+		r := onHost()
+		r.first = func(*script, *core.Event) error { return nil }
+		r.start = func(s *script) (err error) {
+			launched, g := newGate(), newGate()
+			s.inject(gpu.Faults{Run: func(op gpu.Op) error {
+				launched.open()
+				return g.hold(op)
+			}})
+			defer g.open()
+			for n := 1; n <= tasks && err == nil; n++ {
+				err = s.run(nil, sample.ScaleTask(n, kernel.Make[int64](nil, n), 2))
+				if err == nil {
+					<-launched.opened
+				}
+			}
+			return err
+		}
+		k := r.run(t, 1, "KernelRunnerSvc.NParallelKernels=1", fmt.Sprint("KernelRunnerSvc.MaxBatchTasks=", mostTasks)).Kernels[scale]
+		if k.Launches != launches || k.MeanBatch != tasks/float64(launches) {
+			t.Errorf("want the first task alone and the rest in batches of %d, got %+v", mostTasks, k)
+		}
+	}
+}
+
 func TestOverflowRunsOnTheCPUWhenThereIsNoRoom(t *testing.T) {
 	for _, c := range []struct {
 		setting string
